@@ -1,0 +1,1 @@
+"""Typed settings, where they come from, and where things are stored."""

@@ -1,0 +1,22 @@
+"""Settings for the devices, and for what is made of the camera's frames."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from earsight.config.section import Section
+
+
+class DeviceSettings(Section):
+    """A part that is not set comes from the glasses if they have it, and else from the host."""
+
+    glasses: str = "none"
+    mic: str | None = None
+    speaker: str | None = None
+    camera: str | None = None
+
+
+class CameraSettings(Section):
+    send: Literal["question", "request", "connect", "stream"] = "question"
+    size: int = Field(default=768, ge=64, le=4096)
+    resolution: Literal["default", "low", "medium", "high"] = "default"

@@ -1,0 +1,9 @@
+"""The base of every table of settings."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Section(BaseModel):
+    """Refuses unknown keys, so that a mistyped one cannot be ignored in silence."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)

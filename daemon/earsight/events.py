@@ -1,0 +1,116 @@
+"""What the daemon tells the world, and the bus that carries it to the terminal and the API."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, ClassVar, Literal
+
+
+class State(StrEnum):
+    ASLEEP = "asleep"
+    LISTENING = "listening"
+    THINKING = "thinking"
+    SPEAKING = "speaking"
+    CONFIRMING = "confirming"
+
+
+class Earcon(StrEnum):
+    LISTENING = "listening"
+    WAITING = "waiting"
+    SLEEPING = "sleeping"
+    ERROR = "error"
+    ALARM = "alarm"
+
+
+@dataclass(frozen=True)
+class Event:
+    type: ClassVar[str]
+    """Its name among the server-sent events."""
+
+
+@dataclass(frozen=True)
+class StateChanged(Event):
+    type = "state"
+    state: State
+
+
+@dataclass(frozen=True)
+class Transcript(Event):
+    """The next piece of what somebody says. `device` is the daemon's own voice."""
+
+    type = "transcript"
+    speaker: Literal["wearer", "model", "device"]
+    text: str
+
+
+@dataclass(frozen=True)
+class EarconPlayed(Event):
+    type = "earcon"
+    earcon: Earcon
+
+
+@dataclass(frozen=True)
+class ToolCalled(Event):
+    type = "tool"
+    name: str
+    arguments: dict[str, Any]
+    outcome: str
+
+
+@dataclass(frozen=True)
+class TextShown(Event):
+    type = "text"
+    text: str
+
+
+@dataclass(frozen=True)
+class Source(Event):
+    """A page that an answer was grounded on."""
+
+    type = "source"
+    title: str
+    url: str
+
+
+@dataclass(frozen=True)
+class Usage(Event):
+    """The tokens that Gemini reported for one turn, and their estimated price."""
+
+    type = "usage"
+    input_tokens: int
+    output_tokens: int
+    usd: float
+
+
+@dataclass(frozen=True)
+class Problem(Event):
+    type = "problem"
+    part: str
+    message: str
+    fix: str
+
+
+@dataclass(frozen=True)
+class ProblemCleared(Event):
+    type = "problem_cleared"
+    part: str
+
+
+class Bus:
+    """Hands each event to every subscriber at once, so a subscriber must not block."""
+
+    def __init__(self) -> None:
+        self._subscribers: list[Callable[[Event], None]] = []
+
+    def publish(self, event: Event) -> None:
+        for subscriber in tuple(self._subscribers):
+            subscriber(event)
+
+    @contextmanager
+    def subscribed(self, subscriber: Callable[[Event], None]) -> Iterator[None]:
+        self._subscribers.append(subscriber)
+        try:
+            yield
+        finally:
+            self._subscribers.remove(subscriber)

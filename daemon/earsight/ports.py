@@ -1,0 +1,155 @@
+"""Where the parts meet. Each knows these protocols, and none knows another part.
+
+Every time is on the event loop's clock, and all sound is s16le mono.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from earsight.events import Earcon
+from earsight_drivers.types import Frame
+
+# Devices. These outlive the device behind them, which may come and go.
+
+
+class SoundIn(Protocol):
+    async def read(self, seconds: float) -> bytes:
+        """About `seconds` of 16 kHz sound that ends now, or more if more has gathered.
+
+        It never fails, and keeps real time: what the microphone leaves out comes as silence.
+        """
+
+
+class SoundOut(Protocol):
+    @property
+    def worn(self) -> bool: ...
+
+    @property
+    def lead_s(self) -> float: ...
+
+    @property
+    def away(self) -> bool:
+        """A speaker was chosen, but what is written now would not be heard."""
+
+    async def wait_until_back(self) -> None: ...
+
+    def write(self, pcm: bytes) -> None:
+        """Queue 24 kHz sound. It never fails and never blocks."""
+
+    def flush(self) -> None: ...
+
+
+class NoPicture(Exception):
+    """There is no current picture. The message says why, in words fit for the model."""
+
+
+class FrameSource(Protocol):
+    @property
+    def delay_s(self) -> float: ...
+
+    async def capture(self) -> Frame:
+        """Pull one frame, or raise `NoPicture`."""
+
+
+# Sight
+
+
+class View(Protocol):
+    """A frame that is ready to send."""
+
+    @property
+    def jpeg(self) -> bytes: ...
+
+    def shows_same_as(self, other: "View") -> bool: ...
+
+
+class Sight(Protocol):
+    """Each method that gives a view raises `NoPicture` rather than give an old one."""
+
+    def attend(self, attending: bool) -> None:
+        """A conversation began or ended. A camera that rests shoots only during one."""
+
+    async def view_at(self, moment: float) -> View:
+        """The sharpest frame from about `moment`; if there is none yet, the next to come."""
+
+    async def look(self) -> View:
+        """The first frame that is captured from now on."""
+
+    async def fit(self, image: bytes) -> View:
+        """Make an image in any common format ready to send, or raise `ValueError`."""
+
+
+# Tools
+
+
+@dataclass(frozen=True)
+class Declaration:
+    name: str
+    description: str
+    parameters: Mapping[str, Any] | None
+    """In the subset of OpenAPI that Live accepts. None if the tool takes no arguments."""
+
+
+@dataclass(frozen=True)
+class Call:
+    id: str
+    name: str
+    arguments: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Image:
+    data: bytes = field(repr=False)
+    mime_type: str = "image/jpeg"
+
+
+@dataclass(frozen=True)
+class Result:
+    response: Mapping[str, Any]
+    """JSON, with the key `output` or `error`."""
+    images: Sequence[Image] = ()
+    pending: bool = False
+    """The work goes on, or waits for approval, and its outcome will be announced."""
+    ends_conversation: bool = False
+
+
+class Tools(Protocol):
+    """`question` identifies one asking: within it, an effect happens once."""
+
+    def declarations(self) -> Sequence[Declaration]: ...
+
+    def briefing(self) -> str:
+        """What the instruction must add about the tools, such as the skills at hand."""
+
+    async def call(self, call: Call, question: str) -> Result:
+        """Answer a call promptly; it never raises. Cancelling this wait does not stop the work."""
+
+    def cancel(self, call: Call, question: str) -> None:
+        """Stop the work behind a call, if it is still going."""
+
+    def effects(self, question: str) -> Sequence[str]:
+        """A line for each effect that this question has had or begun, for the model to read."""
+
+
+# Announcements
+
+
+@dataclass(frozen=True)
+class Announcement:
+    text: str
+    """Short, since the device's own voice says it. The model is told with the next turn."""
+    earcon: Earcon | None = None
+    detail: str = ""
+    """Data too long to read out. The model tells it briefly; if it cannot, `text` is said."""
+    question: str = ""
+    """The question that led to this, so that telling it repeats none of that one's effects."""
+
+
+class Announcer(Protocol):
+    """Both waits end only when the wearer has heard it. Cancel one to withdraw it."""
+
+    async def announce(self, announcement: Announcement) -> None: ...
+
+    async def confirm(self, read_back: str) -> bool | None:
+        """Read an action back: True for a double tap, False for a tap, None for neither."""

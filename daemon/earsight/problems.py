@@ -1,0 +1,38 @@
+"""What is wrong right now, at most one thing for each part."""
+
+import logging
+
+from earsight.events import Bus, Problem, ProblemCleared
+
+log = logging.getLogger(__name__)
+
+
+class StartupError(Exception):
+    """Something that the user gave is wrong. The message is one line, and names the cause."""
+
+
+class Problems:
+    """The `problems` of the status. An outage is logged once, however often it is reported."""
+
+    def __init__(self, bus: Bus) -> None:
+        self._bus = bus
+        self._open: dict[str, Problem] = {}
+
+    @property
+    def current(self) -> list[Problem]:
+        return list(self._open.values())
+
+    def report(self, part: str, message: str, fix: str) -> bool:
+        """Record a problem, and return whether it is news. Both texts are whole sentences."""
+        problem = Problem(part, message, fix)
+        if self._open.get(part) == problem:
+            return False
+        self._open[part] = problem
+        log.warning("%s: %s %s", part, message, fix)
+        self._bus.publish(problem)
+        return True
+
+    def clear(self, part: str) -> None:
+        if self._open.pop(part, None):
+            log.info("%s: working again", part)
+            self._bus.publish(ProblemCleared(part))

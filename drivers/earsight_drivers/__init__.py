@@ -1,0 +1,1 @@
+"""Microphones, speakers, cameras, buttons and displays. Imports nothing of the daemon."""

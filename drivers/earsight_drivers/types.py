@@ -1,0 +1,97 @@
+"""What a driver offers. All sound is s16le mono, and every time is on the event loop's clock."""
+
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Protocol
+
+MIC_RATE = 16_000
+SPEAKER_RATE = 24_000
+SAMPLE_BYTES = 2
+
+
+class BadDevice(ValueError):
+    """The device was named wrongly, or its file is broken. Trying again cannot help."""
+
+
+class DeviceError(Exception):
+    """The device is away or misbehaves. It may work on a later try."""
+
+    def __init__(self, message: str, fix: str) -> None:
+        super().__init__(message)
+        self.message = message
+        self.fix = fix
+
+
+class Gesture(StrEnum):
+    TAP = "tap"
+    DOUBLE_TAP = "double_tap"
+    HOLD = "hold"
+    RELEASE = "release"
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A picture, still encoded, so that one which nobody asks about costs no decoding."""
+
+    data: bytes = field(repr=False)
+    captured_at: float
+
+
+class Microphone(Protocol):
+    gated: bool
+    """It leaves silence out, or sends it as zeros, so neither means that it is broken."""
+
+    async def read(self, seconds: float) -> bytes:
+        """Wait until `seconds` of sound have gathered, then return all that has.
+
+        The caller sets the pace, because waking up is most of what listening costs. A cancelled
+        read loses nothing.
+        """
+
+
+class Speaker(Protocol):
+    worn: bool
+    """Only the wearer hears it."""
+
+    lead_s: float
+    """How far ahead of real time it wants to be fed."""
+
+    def write(self, pcm: bytes) -> None:
+        """Queue sound without blocking."""
+
+    def flush(self) -> None:
+        """Drop what is queued, as far as the device can."""
+
+
+class Camera(Protocol):
+    delay_s: float
+    """How long a photo takes. Zero for a stream, whose newest frame is always at hand."""
+
+    async def capture(self) -> Frame: ...
+
+
+class Buttons(Protocol):
+    async def next_gesture(self) -> Gesture: ...
+
+
+class Display(Protocol):
+    async def show(self, text: str) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Parts:
+    """What a connected device can do. Any call on a part may raise `DeviceError`."""
+
+    mic: Microphone | None = None
+    speaker: Speaker | None = None
+    camera: Camera | None = None
+    buttons: Buttons | None = None
+    display: Display | None = None
+
+
+class Device(Protocol):
+    """One link to the outside, which serves all of its parts."""
+
+    def connect(self) -> AbstractAsyncContextManager[Parts]:
+        """Open the device, or raise `DeviceError`. It is called again after each failure."""

@@ -1,0 +1,42 @@
+"""An event loop whose clock stands still while there is work, and jumps when there is none.
+
+Sockets on loopback, threads and child processes stay real. A test that waits out a minute of
+deadlines takes a moment, and the load on the machine cannot change what it sees.
+"""
+
+import asyncio
+import selectors
+
+
+class _JumpingSelector(selectors.DefaultSelector):
+    def __init__(self):
+        super().__init__()
+        self.now = 1000.0
+        self.outside_work = 0
+
+    def select(self, timeout=None):
+        if (ready := super().select(0)) or timeout == 0:
+            return ready
+        if self.outside_work or timeout is None:
+            return super().select(1)
+        self.now += timeout
+        return []
+
+
+class FastClockLoop(asyncio.SelectorEventLoop):
+    """Time waits for work in threads, but not for a child process or a server on another loop."""
+
+    def __init__(self):
+        super().__init__(_JumpingSelector())
+
+    def time(self):
+        return self._selector.now
+
+    def run_in_executor(self, executor, func, *args):
+        future = super().run_in_executor(executor, func, *args)
+        self._selector.outside_work += 1
+        future.add_done_callback(self._work_done)
+        return future
+
+    def _work_done(self, _):
+        self._selector.outside_work -= 1
