@@ -1,5 +1,6 @@
 """What a driver offers. All sound is s16le mono, and every time is on the event loop's clock."""
 
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -8,6 +9,13 @@ from typing import Protocol
 MIC_RATE = 16_000
 SPEAKER_RATE = 24_000
 SAMPLE_BYTES = 2
+MIC_BYTES_PER_S = MIC_RATE * SAMPLE_BYTES
+SPEAKER_BYTES_PER_S = SPEAKER_RATE * SAMPLE_BYTES
+
+
+def byte_count(seconds: float, rate: int) -> int:
+    """The size of so much sound, in whole samples."""
+    return max(0, round(seconds * rate)) * SAMPLE_BYTES
 
 
 class BadDevice(ValueError):
@@ -88,6 +96,8 @@ class Parts:
     camera: Camera | None = None
     buttons: Buttons | None = None
     display: Display | None = None
+    watch: Callable[[], Awaitable[None]] | None = None
+    """Runs for as long as the link is used, and raises `DeviceError` when it is lost."""
 
 
 class Device(Protocol):

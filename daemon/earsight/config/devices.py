@@ -8,12 +8,19 @@ from earsight.config.section import Section
 
 
 class DeviceSettings(Section):
-    """A part that is not set comes from the glasses if they have it, and else from the host."""
+    """A part that is not set comes from the glasses if they have it, and else from the host.
+
+    With glasses chosen, the host's microphone and camera are never used unasked.
+    """
 
     glasses: str = "none"
     mic: str | None = None
     speaker: str | None = None
     camera: str | None = None
+    speaker_worn: bool = False
+    """Only the wearer hears the speaker, though its driver cannot tell."""
+    mic_gated: bool = False
+    """The microphone sends zeros or nothing while it is quiet, though its driver cannot tell."""
 
 
 class CameraSettings(Section):

@@ -1,0 +1,84 @@
+"""A camera that is tried at once, and again while it fails. Its faults never end the link."""
+
+import asyncio
+from contextlib import suppress
+
+from earsight.backoff import backoff_s
+from earsight.devices.health import Health, as_fault
+from earsight.ports import NoPicture
+from earsight_drivers.types import Camera, Frame
+
+SHOT_S = 10
+"""How long a photo may take, on top of twice the delay that the camera declares."""
+TRIAL_GAP_S = 1
+"""Trial shots keep this far from others, so that they never add up to over one a second."""
+LONGEST_WAIT_S = 10
+
+
+class CameraSocket:
+    """`ports.FrameSource`."""
+
+    def __init__(self, health: Health, *, chosen: bool) -> None:
+        self._health = health
+        self._absence = "The camera is not connected." if chosen else "There is no camera."
+        self._camera: Camera | None = None
+        self._asked = asyncio.Event()
+        self._outcome: asyncio.Future[Frame | str] | None = None
+        self._trial: Frame | None = None
+        self.tried = asyncio.Event()
+        """Clear from when the camera connects until its first shot has ended."""
+        self.tried.set()
+
+    @property
+    def delay_s(self) -> float:
+        return self._camera.delay_s if self._camera else 0
+
+    async def capture(self) -> Frame:
+        trial, self._trial = self._trial, None
+        if trial and asyncio.get_running_loop().time() - trial.captured_at < TRIAL_GAP_S:
+            return trial
+        if not self._outcome:
+            raise NoPicture(self._absence)
+        self._asked.set()
+        outcome = await asyncio.shield(self._outcome)
+        if isinstance(outcome, str):
+            raise NoPicture(outcome)
+        return outcome
+
+    async def serve(self, camera: Camera) -> None:
+        self._camera = camera
+        self._outcome = asyncio.Future()
+        self.tried.clear()
+        failures = 0
+        try:
+            while True:
+                outcome = await self._shoot(camera)
+                worked = isinstance(outcome, Frame)
+                if isinstance(outcome, Frame) and not self._asked.is_set():
+                    self._trial = outcome
+                self._outcome.set_result(outcome)
+                self._outcome = asyncio.Future()
+                self._asked.clear()
+                self.tried.set()
+                failures = 0 if worked else failures + 1
+                await self._rest(failures)
+        finally:
+            self._outcome.set_result(self._absence)
+            self._camera = self._outcome = self._trial = None
+            self.tried.set()
+
+    async def _shoot(self, camera: Camera) -> Frame | str:
+        try:
+            async with asyncio.timeout(SHOT_S + 2 * camera.delay_s):
+                frame = await camera.capture()
+        except Exception as error:
+            self._health.failed(["camera"], as_fault(error))
+            return "The camera is not working."
+        self._health.works("camera")
+        return frame
+
+    async def _rest(self, failures: int) -> None:
+        """Wait until a frame is asked for, or a broken camera is due for another trial."""
+        wait_s = TRIAL_GAP_S + backoff_s(failures, longest_s=LONGEST_WAIT_S) if failures else None
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._asked.wait(), wait_s)

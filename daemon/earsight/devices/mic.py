@@ -1,0 +1,118 @@
+"""Sound that keeps real time, whatever the microphone does."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from earsight.devices.health import Health
+from earsight_drivers.types import MIC_BYTES_PER_S, MIC_RATE, DeviceError, Microphone, byte_count
+
+LATE_S = 0.35
+"""Sound this overdue was left out. Shorter than the pause that ends a turn, so it delays none."""
+LONGEST_BURST_S = 2.5
+LONGEST_FILL_S = 5
+HUNG_S = 5
+ZEROS_S = 10
+ZEROS_REOPEN_S = 40
+"""Zeros most often mean muted, so it stays open for a while to catch the first word after."""
+GATED_PROOF_S = 1
+
+HUNG = (
+    "The microphone has stopped sending sound.",
+    "Check its connection. If it sends nothing while it is quiet, set devices.mic_gated.",
+)
+ZEROS = (
+    "The microphone sends only silence.",
+    "Check that it is not muted. If it has a noise gate, set devices.mic_gated.",
+)
+
+
+@dataclass
+class _Plugged:
+    mic: Microphone
+    gated: bool
+    fault: asyncio.Future[Exception] = field(default_factory=asyncio.Future)
+    listened_s: float = 0
+    nothing_s: float = 0
+    """How long it has sent nothing, which is also how much has been filled in."""
+    zeros_s: float = 0
+    burst_s: float = 0
+    """The most that it has lately sent at once. It may well take as long to send more."""
+
+    def patience_s(self, seconds: float) -> float:
+        if self.nothing_s:
+            return seconds + 0.02
+        return max(seconds, self.burst_s) + LATE_S
+
+    def note_sound(self, pcm: bytes) -> None:
+        length_s = len(pcm) / MIC_BYTES_PER_S
+        self.listened_s += length_s
+        self.nothing_s = 0
+        self.zeros_s = self.zeros_s + length_s if pcm == bytes(len(pcm)) else 0
+        self.burst_s = min(LONGEST_BURST_S, max(length_s, self.burst_s - length_s / 10))
+
+    def note_gap(self, length_s: float) -> None:
+        self.listened_s += length_s
+        self.nothing_s += length_s
+
+    def give_up(self, error: Exception) -> None:
+        if not self.fault.done():
+            self.fault.set_result(error)
+
+
+class MicSocket:
+    """`ports.SoundIn`. The caller reads the driver itself, so no task wakes in between."""
+
+    def __init__(self, health: Health, *, gated: bool) -> None:
+        self._health = health
+        self._gated = gated
+        self._plugged: _Plugged | None = None
+        self._given_until: float | None = None
+
+    async def serve(self, mic: Microphone) -> None:
+        self._plugged = _Plugged(mic, self._gated or mic.gated)
+        try:
+            raise await self._plugged.fault
+        finally:
+            self._plugged = None
+
+    async def read(self, seconds: float) -> bytes:
+        loop = asyncio.get_running_loop()
+        since = max(self._given_until or loop.time(), loop.time() - LONGEST_FILL_S)
+        plugged = self._plugged
+        pcm = b""
+        if plugged and (pcm := await _take(plugged, seconds, plugged.patience_s(seconds))):
+            plugged.note_sound(pcm)
+        else:
+            if plugged and not plugged.nothing_s:
+                pcm = await _take(plugged, 0, 0)  # the last word's end, too short to fill a read
+            await asyncio.sleep(since + seconds - loop.time())
+            gap_s = loop.time() - since
+            pcm = pcm.ljust(byte_count(gap_s, MIC_RATE), b"\0")
+            if plugged:
+                plugged.note_gap(gap_s)
+        self._given_until = loop.time()
+        if plugged and not plugged.fault.done():
+            self._judge(plugged)
+        return pcm
+
+    def _judge(self, plugged: _Plugged) -> None:
+        alive = not plugged.nothing_s and not plugged.zeros_s
+        if alive or (plugged.gated and plugged.listened_s >= GATED_PROOF_S):
+            self._health.works("mic")
+        elif plugged.nothing_s >= HUNG_S:
+            plugged.give_up(DeviceError(*HUNG))
+        elif plugged.zeros_s >= ZEROS_REOPEN_S:
+            plugged.give_up(DeviceError(*ZEROS))
+        elif plugged.zeros_s >= ZEROS_S:
+            self._health.failed(["mic"], DeviceError(*ZEROS))
+
+
+async def _take(plugged: _Plugged, seconds: float, patience_s: float) -> bytes:
+    try:
+        async with asyncio.timeout(patience_s):
+            return await plugged.mic.read(seconds)
+    except TimeoutError:
+        pass
+    except Exception as error:
+        plugged.give_up(error)
+    return b""

@@ -1,0 +1,63 @@
+"""A speaker that can always be written to, and says when that would not be heard."""
+
+import asyncio
+from collections.abc import Callable
+
+from earsight.devices.health import Health
+from earsight_drivers.types import Speaker
+
+DEFAULT_LEAD_S = 0.04
+
+
+class SpeakerSocket:
+    """`ports.SoundOut`."""
+
+    def __init__(self, health: Health, *, chosen: bool, worn: bool) -> None:
+        self._health = health
+        self._always_worn = worn
+        self._plugged: tuple[Speaker, asyncio.Future[Exception]] | None = None
+        self._here = asyncio.Event()
+        if not chosen:
+            self._here.set()
+        self.worn = worn
+        self.lead_s = DEFAULT_LEAD_S
+
+    @property
+    def away(self) -> bool:
+        return not self._here.is_set()
+
+    async def wait_until_back(self) -> None:
+        await self._here.wait()
+
+    def write(self, pcm: bytes) -> None:
+        self._use(lambda speaker: speaker.write(pcm))
+
+    def flush(self) -> None:
+        self._use(lambda speaker: speaker.flush())
+
+    async def serve(self, speaker: Speaker) -> None:
+        fault: asyncio.Future[Exception] = asyncio.Future()
+        self._plugged = speaker, fault
+        self.worn = self._always_worn or speaker.worn
+        self.lead_s = speaker.lead_s
+        self._here.set()
+        self._health.works("speaker")
+        try:
+            raise await fault
+        finally:
+            self._unplug()
+
+    def _use(self, action: Callable[[Speaker], None]) -> None:
+        if not self._plugged:
+            return
+        speaker, fault = self._plugged
+        try:
+            action(speaker)
+        except Exception as error:
+            self._unplug()
+            if not fault.done():
+                fault.set_result(error)
+
+    def _unplug(self) -> None:
+        self._plugged = None
+        self._here.clear()

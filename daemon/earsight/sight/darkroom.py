@@ -1,0 +1,103 @@
+"""All the work on pixels. It blocks, so it runs in a thread."""
+
+import io
+import threading
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps
+
+from earsight.ports import View
+from earsight.sight.likeness import Grey, same_view, sharpness
+from earsight_drivers.pictures import decode, open_picture
+
+QUALITY = 80
+CLEARLY_SHARPER = 1.15
+"""An earlier frame must beat a later one by this much, or else the fresher one is better."""
+SCENES_KEPT = 3
+
+
+@dataclass(frozen=True)
+class Print:
+    """`ports.View`. Its likeness to others was settled in the thread, so asking costs nothing."""
+
+    jpeg: bytes = field(repr=False)
+    scene: object
+
+    def shows_same_as(self, other: View) -> bool:
+        return self.jpeg == other.jpeg or (isinstance(other, Print) and other.scene is self.scene)
+
+
+class Darkroom:
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._one_at_a_time = threading.Lock()
+        # Each scene is known by its first picture, so small changes cannot add up unnoticed.
+        self._scenes: deque[tuple[object, Grey]] = deque(maxlen=SCENES_KEPT)
+
+    def develop(self, images: Sequence[bytes]) -> Print:
+        """The sharpest of `images`, which come oldest first, or `ValueError` if none is whole."""
+        with self._one_at_a_time:
+            image = images[0] if len(images) == 1 else _sharpest(images)
+            jpeg, picture = _fit(image, self._size)
+            return Print(jpeg, self._scene_of(np.asarray(picture.convert("L"))))
+
+    def _scene_of(self, grey: Grey) -> object:
+        for scene, first in self._scenes:
+            if same_view(first, grey):
+                return scene
+        scene = object()
+        self._scenes.appendleft((scene, grey))
+        return scene
+
+
+def _sharpest(images: Sequence[bytes]) -> bytes:
+    best, to_beat = images[-1], -1.0
+    for image in reversed(images):
+        with suppress(ValueError):
+            picture = open_picture(image)
+            decode(picture, 320)
+            if (score := sharpness(np.asarray(picture.convert("L")))) > to_beat:
+                best, to_beat = image, score * CLEARLY_SHARPER
+    return best
+
+
+def _fit(image: bytes, size: int) -> tuple[bytes, Image.Image]:
+    """An upright JPEG whose longer side is at most `size`, and its pixels."""
+    picture = open_picture(image)
+    small_enough = max(picture.size) <= size
+    decode(picture, size)
+    if small_enough and _can_go_as_it_is(picture, len(image)):
+        return image, picture
+    picture = _on_white(picture)
+    picture.thumbnail((size, size), Image.Resampling.BICUBIC)
+    picture = ImageOps.exif_transpose(picture)
+    encoded = io.BytesIO()
+    picture.save(encoded, "JPEG", quality=QUALITY, comment=b"")
+    return encoded.getvalue(), picture
+
+
+def _can_go_as_it_is(picture: Image.Image, file_size: int) -> bool:
+    if picture.format != "JPEG" or picture.mode not in ("RGB", "L"):
+        return False
+    exif = picture.getexif()
+    upright = exif.get(ExifTags.Base.Orientation, 1) == 1
+    tells_where = ExifTags.IFD.GPSInfo in exif
+    padded = file_size > 3 * picture.width * picture.height + 65_536
+    return upright and not tells_where and not padded
+
+
+def _on_white(picture: Image.Image) -> Image.Image:
+    """In 8-bit colour. Dropping transparency instead would leave black text on black."""
+    if picture.mode.startswith("I"):
+        picture = picture.point(lambda level: level / 256)
+    if not picture.has_transparency_data:
+        return picture if picture.mode == "RGB" else picture.convert("RGB")
+    layer = picture.convert("RGBA")
+    paper = Image.new("RGB", picture.size, "white")
+    paper.paste(layer, mask=layer)
+    paper.info = picture.info
+    return paper

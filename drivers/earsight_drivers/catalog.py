@@ -1,0 +1,96 @@
+"""From a device's name, such as `file:question.wav`, to its driver.
+
+A driver is imported only once it is named, so that a host needs no library for the others.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+
+from earsight_drivers.types import BadDevice, Device
+
+DEFAULT_WEBCAM = Path("/dev/video0")
+MAX_NAME = 4096
+
+
+@dataclass(frozen=True)
+class Kind:
+    usage: str
+    drivers: Mapping[str, str]
+    """For each part that it has, the `module:class` that is made with what follows the colon.
+
+    Parts that name the same class share one link when they come from the same glasses.
+    """
+    can_be_glasses: bool = True
+
+
+KINDS = {
+    "host": Kind(
+        "host[:NAME]",
+        {"mic": "host:HostMic", "speaker": "host:HostSpeaker", "camera": "video:Webcam"},
+    ),
+    "file": Kind(
+        "file:PATH",
+        {
+            "mic": "sound_files:FileMic",
+            "speaker": "sound_files:FileSpeaker",
+            "camera": "picture_files:FileCamera",
+        },
+        can_be_glasses=False,
+    ),
+    "command": Kind(
+        "command:ARGV",
+        {
+            "mic": "command:CommandMic",
+            "speaker": "command:CommandSpeaker",
+            "camera": "command:CommandCamera",
+        },
+        can_be_glasses=False,
+    ),
+    "http": Kind("http://...", {"camera": "web:HttpCamera"}),
+    "https": Kind("https://...", {"camera": "web:HttpsCamera"}),
+    "rtsp": Kind("rtsp://...", {"camera": "video:RtspCamera"}),
+}
+
+
+def device(part: str, name: str) -> Device | None:
+    """The device of this name as a "mic", "speaker" or "camera". None for `none`."""
+    if name == "none":
+        return None
+    kind, argument = _parse(name, lambda kind: part in kind.drivers)
+    return _make(kind.drivers[part], argument)
+
+
+def glasses(name: str) -> dict[str, Device]:
+    """The device behind each part that the glasses of this name have."""
+    if name == "none":
+        return {}
+    kind, argument = _parse(name, lambda kind: kind.can_be_glasses)
+    links = {driver: _make(driver, argument) for driver in dict.fromkeys(kind.drivers.values())}
+    return {part: links[driver] for part, driver in kind.drivers.items()}
+
+
+def host_has_webcam() -> bool:
+    return DEFAULT_WEBCAM.exists()
+
+
+def _parse(name: str, suits: Callable[[Kind], bool]) -> tuple[Kind, str]:
+    if len(name) > MAX_NAME or "\0" in name:
+        raise BadDevice(f"a device's name must be text of at most {MAX_NAME} characters")
+    word, _, argument = name.partition(":")
+    kind = KINDS.get(word.lower())
+    if not kind or not suits(kind):
+        choices = ", ".join(kind.usage for kind in KINDS.values() if suits(kind))
+        # Only the first word is repeated, since a password may follow it.
+        raise BadDevice(f"{word[:80]!r} is not a device for this. Choose from: none, {choices}")
+    return kind, argument
+
+
+def _make(driver: str, argument: str) -> Device:
+    module, _, name = driver.partition(":")
+    try:
+        make: Callable[[str], Device] = getattr(import_module(f"{__package__}.{module}"), name)
+    except ImportError as error:
+        raise BadDevice(f"this device needs a library that cannot be loaded: {error}") from None
+    return make(argument)

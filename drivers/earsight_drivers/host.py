@@ -1,0 +1,203 @@
+"""The host's own microphone and speaker."""
+
+import asyncio
+import threading
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from earsight_drivers import sound_server
+from earsight_drivers.backlog import STALL_S, Backlog
+from earsight_drivers.portaudio import Client, Stream, Target, not_found
+from earsight_drivers.sound import Converter
+from earsight_drivers.sound_server import PLAYBACK, RECORDING, Direction, Endpoint
+from earsight_drivers.threads import call_from_thread
+from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES, SPEAKER_RATE, DeviceError, Parts
+
+KEEP_S = 5
+
+Watch = Callable[[], Awaitable[None]]
+
+
+class HostMic:
+    def __init__(self, name: str) -> None:
+        self._route = _Route(RECORDING, name)
+
+    @asynccontextmanager
+    async def connect(self) -> AsyncIterator[Parts]:
+        mic = _Recorder()
+        async with self._route.open(mic) as (_, watch):
+            yield Parts(mic=mic, watch=watch)
+
+
+class HostSpeaker:
+    def __init__(self, name: str) -> None:
+        self._route = _Route(PLAYBACK, name)
+
+    @asynccontextmanager
+    async def connect(self) -> AsyncIterator[Parts]:
+        speaker = _Player()
+        async with self._route.open(speaker) as (stream, watch_route):
+
+            async def watch() -> None:
+                async with asyncio.TaskGroup() as group:
+                    group.create_task(speaker.rest_between_sounds())
+                    await watch_route()
+
+            await speaker.attach(stream)
+            yield Parts(speaker=speaker, watch=watch)
+
+
+class _Route:
+    """Finds the device that a name means, and keeps a stream on it and on no other."""
+
+    def __init__(self, direction: Direction, name: str) -> None:
+        self._direction = direction
+        self._name = name
+        self._pinned: Endpoint | None = None
+
+    @asynccontextmanager
+    async def open(self, client: Client) -> AsyncIterator[tuple[Stream, Watch]]:
+        endpoint = await self._find()
+        name = endpoint.name if endpoint else self._name
+        stream = Stream(Target(self._direction, name, on_server=bool(endpoint)), client)
+        async with AsyncExitStack() as stack:
+            guard = None
+            if endpoint:
+                guarding = sound_server.guarding(self._direction, endpoint)
+                guard = await stack.enter_async_context(guarding)
+            ended = await stack.enter_async_context(stream.opened())
+
+            async def watch() -> None:
+                async with asyncio.TaskGroup() as group:
+                    if guard:
+                        group.create_task(guard())
+                    raise await asyncio.shield(ended) or asyncio.CancelledError
+
+            yield stream, watch
+
+    async def _find(self) -> Endpoint | None:
+        """The sound server's device, or None to go straight to ALSA."""
+        present = await sound_server.endpoints(self._direction)
+        if "hw:" in self._name or (present is None and not self._pinned):
+            return None
+        present = present or []
+        name = self._name
+        if name in ("", "default", "pulse", "pipewire"):
+            name = await self._default(present)
+        elif self._pinned:
+            name = self._pinned.name
+        elif matches := _matches(name, present):
+            name = matches[0].name
+        endpoint = next((each for each in present if each.name == name), None)
+        if not endpoint:
+            raise not_found(self._direction, name, [each.name for each in present])
+        if self._direction is RECORDING:
+            self._pinned = endpoint
+        return endpoint
+
+    async def _default(self, present: list[Endpoint]) -> str:
+        """A microphone stays the one that was the default first, unless that was a mere monitor."""
+        name = await sound_server.default_name(self._direction)
+        is_real = any(each.name == name and not each.is_monitor for each in present)
+        if self._pinned and not (self._pinned.is_monitor and is_real):
+            return self._pinned.name
+        return name
+
+
+def _matches(name: str, present: list[Endpoint]) -> list[Endpoint]:
+    exact = [each for each in present if name in (each.name, each.description)]
+    return exact or [
+        each
+        for each in present
+        if name.casefold() in f"{each.name}\n{each.description}".casefold()
+        and not each.is_monitor  # a headset's monitor is no stand-in for its microphone
+    ]
+
+
+class _Recorder:
+    """Gathers blocks in PortAudio's thread, and wakes the loop only when a read is complete."""
+
+    gated = False
+    rate = MIC_RATE
+    block_s = 0.032
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._blocks: deque[bytes] = deque(maxlen=round(KEEP_S / self.block_s))
+        self._wanted: int | None = None
+        self._complete = asyncio.Event()
+
+    def adapt(self, rate: int, channels: int) -> None:
+        self._convert = Converter((rate, channels), (MIC_RATE, 1))
+
+    def exchange(self, recorded: bytes | None, frames: int) -> None:
+        self._blocks.append(self._convert(recorded or b""))
+        if (wanted := self._wanted) is not None and len(self._blocks) >= wanted:
+            self._wanted = None
+            call_from_thread(self._loop, self._complete.set)
+
+    async def read(self, seconds: float) -> bytes:
+        wanted = max(round(seconds / self.block_s), 1 if seconds else 0)
+        while True:
+            self._complete.clear()
+            self._wanted = wanted  # before counting, so that no block can slip in unannounced
+            if len(self._blocks) >= wanted:
+                self._wanted = None
+                return b"".join([self._blocks.popleft() for _ in range(len(self._blocks))])
+            await self._complete.wait()
+
+
+class _Player:
+    """Its stream runs only while there is sound, since every block costs a wake-up."""
+
+    worn = False
+    lead_s = 0.2
+    rate = SPEAKER_RATE
+    block_s = 0.02
+
+    def __init__(self) -> None:
+        self._queued = bytearray()
+        self._lock = threading.Lock()
+        self._pulled = threading.Event()
+        self._running = True
+        self._stalled = DeviceError("The speaker has stopped taking sound.", "Connect it again.")
+        self._backlog = Backlog(lambda: len(self._queued), self._stalled)
+
+    def adapt(self, rate: int, channels: int) -> None:
+        self._convert = Converter((SPEAKER_RATE, 1), (rate, channels))
+        self._frame_bytes = channels * SAMPLE_BYTES
+
+    def exchange(self, recorded: bytes | None, frames: int) -> bytes:
+        self._pulled.set()
+        size = frames * self._frame_bytes
+        with self._lock:
+            block = bytes(self._queued[:size])
+            del self._queued[:size]
+        return block.ljust(size, b"\0")
+
+    async def attach(self, stream: Stream) -> None:
+        self._stream = stream
+        if not await asyncio.to_thread(self._pulled.wait, STALL_S):
+            raise self._stalled
+
+    def write(self, pcm: bytes) -> None:
+        converted = self._convert(pcm)
+        with self._lock:
+            self._queued += converted
+        self._backlog.add(len(converted))
+        if not self._running:
+            self._running = True
+            self._stream.set_running(True)
+
+    def flush(self) -> None:
+        with self._lock:
+            self._backlog.add(-len(self._queued))
+            self._queued.clear()
+
+    async def rest_between_sounds(self) -> None:
+        self._backlog.add(0)
+        while True:
+            await self._backlog.until_idle()
+            self._running = False
+            self._stream.set_running(False)
