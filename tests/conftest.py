@@ -1,5 +1,6 @@
 import asyncio
 
+import pytest
 from hypothesis import settings
 
 from tests.fast_clock import FastClockLoop
@@ -16,3 +17,31 @@ def pytest_asyncio_loop_factories(config, item):
     if item.get_closest_marker("fast_clock"):
         return {"fast": FastClockLoop}
     return {"real": asyncio.new_event_loop}
+
+
+@pytest.fixture
+async def gemini(tmp_path, monkeypatch):
+    """The stand-in, with the SDK pointed at it. A test that expects a refusal must take it."""
+    from tests.standins.live import LiveStandIn
+    from tests.wearer import foreign_variables
+
+    for name in foreign_variables():
+        monkeypatch.delenv(name)
+    async with LiveStandIn(tmp_path) as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server
+    assert server.refusals == []
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def wear(gemini, home):
+    """`async with wear("listen.mode=push") as wearer` runs the daemon against the stand-in."""
+    from tests.wearer import wearing
+
+    return lambda *assignments, **options: wearing(home, *assignments, **options)

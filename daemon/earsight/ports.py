@@ -3,12 +3,13 @@
 Every time is on the event loop's clock, and all sound is s16le mono.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any, Protocol
 
-from earsight.events import Earcon
-from earsight_drivers.types import Frame
+from earsight.events import Earcon, State
+from earsight_drivers.types import Frame, Gesture
 
 # Devices. These outlive the device behind them, which may come and go.
 
@@ -50,6 +51,71 @@ class FrameSource(Protocol):
 
     async def capture(self) -> Frame:
         """Pull one frame, or raise `NoPicture`."""
+
+
+# Hearing
+
+
+class Speech(Enum):
+    NONE = auto()
+    MAYBE = auto()  # too short so far to tell from a cough
+    SURE = auto()  # lasts through the pauses of an utterance, until one is long enough to end it
+
+
+@dataclass(frozen=True, slots=True)
+class Sound:
+    """A few hundredths of a second from the microphone, and what was made of them."""
+
+    pcm: bytes = field(repr=False)
+    at: float
+    wake_word: bool = False
+    speech: Speech = Speech.NONE
+    speech_began_at: float = 0.0
+
+
+class Hearing(Protocol):
+    def attend(self, *, wake_word: bool, speech: bool) -> None:
+        """Choose what to listen for, since each costs CPU."""
+
+    def sounds(self) -> AsyncIterator[Sound]:
+        """Never ends and never pauses, so it also serves as a clock."""
+
+
+class EchoReference(Protocol):
+    """Is told what the daemon's voice plays, so that it is not taken for the wearer's."""
+
+    def playing(self, pcm: bytes, at: float) -> None: ...
+
+    def flushed(self, at: float) -> None: ...
+
+
+# Voice
+
+
+class Voice(Protocol):
+    """One queue of all that the wearer hears."""
+
+    @property
+    def speaking(self) -> bool:
+        """Words are queued or playing. An earcon does not count."""
+
+    def play(self, pcm: bytes) -> None: ...
+
+    def chime(self, earcon: Earcon) -> None: ...
+
+    async def say(self, text: str, language: str | None = None) -> None:
+        """Queue text in the device's own voice."""
+
+    def pause(self) -> None: ...
+
+    def resume(self) -> None: ...
+
+    def stop(self) -> None: ...
+
+    async def played(self) -> bool:
+        """Wait until the queue has played out, and return whether all of it could be heard."""
+
+    async def wait_for_speaker(self) -> None: ...
 
 
 # Sight
@@ -153,3 +219,23 @@ class Announcer(Protocol):
 
     async def confirm(self, read_back: str) -> bool | None:
         """Read an action back: True for a double tap, False for a tap, None for neither."""
+
+
+# The conversation, as the control endpoint sees it
+
+
+class Unanswered(Exception):
+    def __init__(self, message: str, fix: str) -> None:
+        super().__init__(f"{message} {fix}")
+
+
+class Talk(Protocol):
+    @property
+    def state(self) -> State: ...
+
+    def gesture(self, gesture: Gesture) -> None: ...
+
+    async def ask(
+        self, text: str | None, *, audio: bytes = b"", image: View | None = None, aloud: bool
+    ) -> str:
+        """Wait for the floor, and return the answer or raise `Unanswered`."""

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, SecretStr
 
 from earsight.config.devices import CameraSettings, DeviceSettings
 from earsight.config.section import Section
@@ -46,7 +46,7 @@ class GeminiSettings(Section):
     thinking: ThinkingLevel | None = None
     search: bool = True
     max_calls: int = Field(default=16, ge=1, le=256)
-    token_command: str | None = Field(default=None, min_length=1)
+    token_command: SecretStr | None = Field(default=None, min_length=1)
 
 
 class ControlSettings(Section):

@@ -1,0 +1,112 @@
+"""The one place that builds the parts and ties them together."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
+from contextlib import asynccontextmanager
+from typing import Any
+
+from earsight import home
+from earsight.approval import Approvals
+from earsight.config.paths import Paths
+from earsight.config.settings import Settings
+from earsight.control import server
+from earsight.control.routes import Api
+from earsight.conversation.announcements import Announcements
+from earsight.conversation.conversation import Conversation
+from earsight.conversation.exchange import Exchange
+from earsight.conversation.herald import Herald
+from earsight.devices import Devices
+from earsight.events import Bus
+from earsight.gemini.dial import GeminiLive
+from earsight.hearing.ears import Ears
+from earsight.hearing.echo import Echo
+from earsight.live import Fault
+from earsight.problems import Problems
+from earsight.sight import Eyes
+from earsight.store import Store
+from earsight.tools import Toolbox
+from earsight.voice.mouth import Mouth
+from earsight_drivers.types import Device
+
+log = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def daemon(
+    settings: Settings, paths: Paths, chosen: Mapping[str, Device], bus: Bus
+) -> AsyncIterator[str]:
+    """The whole daemon, running. Gives the URL of its control endpoint."""
+    with home.claimed(paths), server.bind(settings.control) as listener:
+        token, address = home.token(paths), server.address_of(listener)
+        async with (
+            running(settings, paths, chosen, bus) as api,
+            server.serving(api, listener, token),
+        ):
+            await asyncio.to_thread(paths.address.write_text, address)
+            log.info("ready; control endpoint at %s", address)
+            yield address
+
+
+@asynccontextmanager
+async def running(
+    settings: Settings,
+    paths: Paths,
+    chosen: Mapping[str, Device],
+    bus: Bus,
+    *,
+    announcing: bool = True,
+) -> AsyncIterator[Api]:
+    """All but the endpoint. Without `announcing`, what is due to be said stays due."""
+    problems = Problems(bus)
+    announcements = Announcements()
+    gemini = GeminiLive(settings)
+    devices = Devices(
+        chosen, settings.devices, problems, bus, announcements.post, lambda g: talk.gesture(g)
+    )
+    echo = Echo()
+    ears = Ears(devices.sound_in, devices.sound_out, echo, settings)
+    voice = Mouth(devices.sound_out, echo, settings.voice, bus, problems)
+    eyes = Eyes(devices.frames, settings.camera)
+    approvals = Approvals(announcements, bus)
+    async with Store.open(paths.database) as store:
+        toolbox = Toolbox(
+            settings,
+            paths,
+            store,
+            approver=approvals,
+            announcer=announcements,
+            sight=eyes,
+            bus=bus,
+            problems=problems,
+        )
+        exchange = Exchange(gemini, toolbox.runner, eyes, voice, settings, bus, problems)
+        talk: Conversation = Conversation(exchange, ears, voice, settings, bus)
+        try:
+            await gemini.prepare()
+        except Fault as fault:
+            problems.report("gemini", fault.message, fault.fix)
+        # If any part dies, all do, and systemd starts the daemon again.
+        async with _parts() as start:
+            start(toolbox.run())
+            await toolbox.settled()
+            start(devices.run())
+            await devices.settled()
+            start(eyes.run())
+            start(talk.run())
+            if announcing:
+                start(Herald(announcements, talk, exchange, voice).run())
+            yield Api(settings, talk, eyes, toolbox, approvals, problems, bus)
+
+
+@asynccontextmanager
+async def _parts() -> AsyncIterator[Callable[[Coroutine[Any, Any, None]], None]]:
+    """A task group for work that never ends by itself: leaving the block cancels it."""
+    tasks: list[asyncio.Task[None]] = []
+    try:
+        async with asyncio.TaskGroup() as group:
+            yield lambda work: tasks.append(group.create_task(work))
+            for task in tasks:
+                task.cancel()
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None

@@ -1,0 +1,27 @@
+"""`earsight approve`. It never guesses which request is meant: the model can swap one in."""
+
+import json
+from argparse import Namespace
+from urllib.parse import quote
+
+from earsight.cli.client import call
+from earsight.cli.text import printable
+from earsight.config.paths import Paths
+from earsight.problems import StartupError
+
+
+def main(args: Namespace) -> None:
+    paths = Paths.from_environment()
+    if args.id:
+        answer = call(paths, f"/v1/approvals/{quote(args.id, safe='')}", {"approve": not args.deny})
+        lines = ["Refused." if args.deny else "Approved."]
+    elif args.deny:
+        raise StartupError("--deny needs the ID of a request; `earsight approve` lists them")
+    else:
+        answer = call(paths, "/v1/approvals")
+        lines = [
+            f"{item['id']}  {item['tool']} {json.dumps(item['arguments'], ensure_ascii=False)}"
+            for item in answer["items"]
+        ]
+        lines.append("Approve one with: earsight approve ID" if lines else "Nothing is waiting.")
+    print(json.dumps(answer) if args.json else printable("\n".join(lines)))

@@ -1,0 +1,57 @@
+"""`earsight ask`: through the running daemon, or else alone."""
+
+import base64
+import json
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from earsight import home
+from earsight.cli.client import call
+from earsight.cli.text import printable
+from earsight.config.paths import Paths
+from earsight.problems import StartupError
+
+_LARGEST_IMAGE = 32 * 2**20
+
+
+def main(args: Namespace) -> None:
+    if bool(args.text and args.text.strip()) == bool(args.audio):
+        raise StartupError("ask needs one question: TEXT or --audio FILE")
+    body = {"text": args.text or None, "speak": args.speak}
+    if args.audio:
+        body["audio"] = base64.b64encode(_sound(args.audio)).decode()
+    if args.image:
+        body["image"] = base64.b64encode(_image(args.image)).decode()
+    paths = Paths.from_environment()
+    answer: Any
+    if home.running_address(paths):
+        if args.set or args.config:
+            raise StartupError("the daemon is running, so --set and --config would have no effect")
+        answer = call(paths, "/v1/ask", body, timeout_s=None)
+    else:
+        from earsight.cli.alone import ask_alone
+
+        answer = ask_alone(args, paths, body)
+    print(json.dumps(answer) if args.json else printable(answer["reply"]))
+
+
+def _sound(file: Path) -> bytes:
+    from earsight_drivers.sound import read_sound
+    from earsight_drivers.types import BadDevice
+
+    try:
+        return read_sound(file)
+    except BadDevice as error:
+        raise StartupError(str(error)) from None
+
+
+def _image(file: Path) -> bytes:
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(_LARGEST_IMAGE + 1)
+    except OSError as error:
+        raise StartupError(f"{file}: {error.strerror}") from None
+    if len(data) > _LARGEST_IMAGE:
+        raise StartupError(f"{file}: over the limit of {_LARGEST_IMAGE // 2**20} MiB")
+    return data

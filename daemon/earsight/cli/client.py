@@ -1,0 +1,29 @@
+"""Calls the running daemon, with the standard library, because it imports fastest."""
+
+import http.client
+import json
+from contextlib import closing
+from typing import Any
+from urllib.parse import urlsplit
+
+from earsight import home
+from earsight.config.paths import Paths
+from earsight.problems import StartupError
+
+
+def call(paths: Paths, path: str, body: object = None, *, timeout_s: float | None = 10) -> Any:
+    """A GET, or with a body, a POST."""
+    if (address := home.running_address(paths)) is None:
+        raise StartupError("the daemon is not running; start it with: earsight run")
+    headers = {"Authorization": f"Bearer {home.token(paths)}", "Content-Type": "application/json"}
+    method, payload = ("GET", None) if body is None else ("POST", json.dumps(body))
+    try:
+        with closing(http.client.HTTPConnection(urlsplit(address).netloc, timeout=timeout_s)) as to:
+            to.request(method, path, payload, headers)
+            response = to.getresponse()
+            answer = json.load(response)
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        raise StartupError(f"the daemon at {address} did not answer: {error}") from None
+    if response.status >= 400:
+        raise StartupError(answer["error"]["message"])
+    return answer

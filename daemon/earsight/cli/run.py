@@ -1,0 +1,48 @@
+"""`earsight run`"""
+
+import asyncio
+import gc
+import signal
+import sys
+from argparse import Namespace
+from contextlib import nullcontext, suppress
+
+from earsight.cli.console import Console
+from earsight.cli.settings import settings_from
+from earsight.config.paths import Paths
+from earsight.config.settings import Settings
+from earsight.events import Bus
+from earsight.logs import set_up_logging
+
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+
+
+def main(args: Namespace) -> None:
+    for number in _STOP_SIGNALS:  # start-up takes seconds on a Pi, and may be stopped too
+        signal.signal(number, lambda *_: sys.exit(0))
+    paths = Paths.from_environment()
+    settings = settings_from(args, paths)
+    set_up_logging(settings.log_level)
+    asyncio.run(_serve(settings, paths))
+
+
+async def _serve(settings: Settings, paths: Paths) -> None:
+    from earsight.devices import choose_devices
+
+    chosen = choose_devices(settings.devices)  # before the slow imports, to refuse a typo at once
+
+    from earsight.app import daemon
+
+    task = asyncio.current_task()
+    assert task
+    for number in _STOP_SIGNALS:
+        asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+    bus = Bus()
+    console = Console(settings.listen, sys.stdout)
+    watched = bus.subscribed(console.show) if sys.stdout.isatty() else nullcontext()
+    with watched, suppress(asyncio.CancelledError):
+        async with daemon(settings, paths, chosen, bus):
+            gc.freeze()  # a full collection would otherwise walk every import, and stall playback
+            if sys.stdout.isatty():
+                console.greet()
+            await asyncio.Future()

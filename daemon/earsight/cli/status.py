@@ -1,0 +1,18 @@
+"""`earsight status`"""
+
+import json
+from argparse import Namespace
+
+from earsight.cli.client import call
+from earsight.cli.text import printable
+from earsight.config.paths import Paths
+
+
+def main(args: Namespace) -> None:
+    status = call(Paths.from_environment(), "/v1/status")
+    if args.json:
+        print(json.dumps(status))
+        return
+    print(status["state"])
+    for problem in status["problems"]:
+        print(printable(f"{problem['part']}: {problem['message']}\n  fix: {problem['fix']}"))

@@ -1,0 +1,57 @@
+"""The queue of all that the daemon has to say unasked. Implements `ports.Announcer`."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from earsight.events import Earcon
+from earsight.ports import Announcement
+
+_MOST_POSTED = 20
+
+
+@dataclass(eq=False)
+class Waiting:
+    announcement: Announcement
+    asks: bool = False
+    """It is a read-back, which the wearer answers with a gesture."""
+    interruptions: int = 0
+    outcome: asyncio.Future[bool | None] = field(default_factory=asyncio.Future)
+
+    @property
+    def urgent(self) -> bool:
+        return self.announcement.earcon is Earcon.ALARM
+
+
+class Announcements:
+    """Bounded by its callers, each of which waits for its own announcement, except in `post`."""
+
+    def __init__(self) -> None:
+        self._queue: list[Waiting] = []
+        self._changed = asyncio.Event()
+
+    async def announce(self, announcement: Announcement) -> None:
+        await self._add(Waiting(announcement))
+
+    async def confirm(self, read_back: str) -> bool | None:
+        return await self._add(Waiting(Announcement(read_back), asks=True))
+
+    def post(self, announcement: Announcement) -> None:
+        """Announce without waiting. For news that the status holds as well."""
+        queued = [waiting.announcement for waiting in self._queue]
+        if announcement not in queued and len(queued) < _MOST_POSTED:
+            self._add(Waiting(announcement))
+
+    async def next(self, *, urgent_only: bool = False) -> Waiting:
+        """The first alarm, or else the oldest. It stays queued until it has its outcome."""
+        while True:
+            due = [w for w in self._queue if not w.outcome.done() and (w.urgent or not urgent_only)]
+            if due:
+                return max(due, key=lambda waiting: waiting.urgent)
+            self._changed.clear()
+            await self._changed.wait()
+
+    def _add(self, waiting: Waiting) -> asyncio.Future[bool | None]:
+        self._queue.append(waiting)
+        waiting.outcome.add_done_callback(lambda _: self._queue.remove(waiting))
+        self._changed.set()
+        return waiting.outcome

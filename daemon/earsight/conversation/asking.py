@@ -1,0 +1,81 @@
+"""Sends one question on one connection: first what the model must know, then picture and words."""
+
+import asyncio
+from collections.abc import Sequence
+
+from earsight.conversation import prompt
+from earsight.conversation.connection import Connection
+from earsight.conversation.pictures import Pictures
+from earsight.conversation.question import Question
+from earsight.conversation.reply import Asked
+from earsight.live import Link
+from earsight.ports import View
+from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES
+
+_SLOWEST_UPLINK = 4 * MIC_RATE * SAMPLE_BYTES  # bytes of sound a second
+
+
+class Asking:
+    def __init__(self, question: Question, pictures: Pictures) -> None:
+        self._question = question
+        self._pictures = pictures
+        self._choice = asyncio.create_task(pictures.choose(question))
+
+    @property
+    def view(self) -> View | None:
+        return self._choice.result() if self._choice.done() else None
+
+    @property
+    def lacks_picture(self) -> bool:
+        """The model would take an old picture for the current view."""
+        return self._pictures.expected and self.view is None and not self._question.unasked
+
+    async def glance(self) -> None:
+        """Give a picture that is at hand the moment it needs. A slow one is not waited for."""
+        await asyncio.wait([self._choice], timeout=0.5 if self._question.ended.is_set() else 0.2)
+
+    def close(self) -> None:
+        self._choice.cancel()
+
+    async def send(self, connection: Connection, link: Link, notes: Sequence[str]) -> None:
+        if notes:
+            await link.send_context(prompt.context(notes))
+        if self._question.text is not None:
+            await link.send_text(self._question.text, await self._picture_for(connection))
+            connection.post(Asked())
+        else:
+            await self._send_speech(connection, link)
+
+    async def _send_speech(self, connection: Connection, link: Link) -> None:
+        question = self._question
+        # When the wearer went on after a pause, this connection may have the first part already.
+        sent_id, sent = connection.audio_sent
+        sent = sent if sent_id == question.id else 0
+        backlog = len(question.audio) - sent
+        if question.held and connection.setup.server_turns:
+            await question.ended.wait()  # or the server would answer at the first pause
+        await link.begin_speech()
+        picture_due = True
+        async for pcm in question.sound_from(sent):
+            if picture_due and self.view and self._pictures.slot_is_free:
+                picture_due = False
+                await self._send_picture(connection, link)
+            sent += len(pcm)
+            connection.audio_sent = (question.id, sent)
+            await link.send_audio(pcm)
+        if picture_due:
+            await self._send_picture(connection, link)
+        await link.end_speech()
+        connection.post(Asked(upload_s=backlog / _SLOWEST_UPLINK))
+
+    async def _send_picture(self, connection: Connection, link: Link) -> None:
+        if jpeg := await self._picture_for(connection):
+            await link.send_frame(jpeg)
+
+    async def _picture_for(self, connection: Connection) -> bytes | None:
+        view = self.view
+        if view is None or not self._pictures.is_news(view, connection, self._question):
+            return None
+        await self._pictures.take_slot()
+        connection.seen = view
+        return view.jpeg

@@ -1,0 +1,80 @@
+"""Carries the model's calls to the tool runner, all at once, and their results back."""
+
+import asyncio
+from dataclasses import dataclass
+
+from earsight.conversation.connection import Connection
+from earsight.conversation.pictures import Pictures
+from earsight.conversation.reply import Answered
+from earsight.live import Called, Cause, Fault
+from earsight.ports import Call, Result, Tools
+
+_REFUSALS_BEFORE_GIVING_UP = 32
+_SETTLE_S = 2.1  # by then the runner has a result, or has promised to announce one
+_REMEMBERED = 512
+
+
+@dataclass(frozen=True)
+class _Flight:
+    call: Call
+    question: str
+    connection: Connection
+    task: asyncio.Task[None]
+
+
+class Calls:
+    """A call outlives its connection: only the model's cancellation or a tap stops the work."""
+
+    def __init__(self, tools: Tools, pictures: Pictures, most: int) -> None:
+        self._tools = tools
+        self._pictures = pictures
+        self._most = most
+        self._flights: list[_Flight] = []
+
+    def start(self, called: Called, question: str, connection: Connection) -> None:
+        earlier = [
+            f for f in self._flights if f.question == question and f.connection is connection
+        ]
+        if any(f.call.id == called.call.id and not f.task.done() for f in earlier):
+            return  # one answer serves both
+        if len(earlier) >= self._most + _REFUSALS_BEFORE_GIVING_UP:
+            raise Fault(Cause.DECLINED, "Gemini kept calling tools, so I stopped it.")
+        allowed = len(earlier) < self._most
+        task = asyncio.create_task(self._carry(called, question, connection, allowed))
+        self._flights.append(_Flight(called.call, question, connection, task))
+        del self._flights[:-_REMEMBERED]
+
+    def cancel(self, call_id: str, connection: Connection | None) -> None:
+        for flight in self._flights:
+            if flight.call.id == call_id and flight.connection is connection:
+                self._cancel(flight)
+
+    def stop(self) -> None:
+        """Stop the calls that have no result yet. Those that were answered as pending go on."""
+        for flight in self._flights:
+            if not flight.task.done():
+                self._cancel(flight)
+        self._flights.clear()
+
+    async def settled(self, question: str) -> None:
+        if tasks := [f.task for f in self._flights if f.question == question]:
+            await asyncio.wait(tasks, timeout=_SETTLE_S)
+
+    def _cancel(self, flight: _Flight) -> None:
+        flight.task.cancel()
+        self._tools.cancel(flight.call, flight.question)
+
+    async def _carry(
+        self, called: Called, question: str, connection: Connection, allowed: bool
+    ) -> None:
+        if allowed:
+            result = await self._tools.call(called.call, question)
+        else:
+            limit = f"Not done: a turn may make {self._most} calls. Do not retry; tell the wearer."
+            result = Result({"error": limit})
+        if result.images:
+            await self._pictures.take_slot()
+            connection.seen = None
+        assert connection.link
+        took_a_turn = await connection.link.send_result(called.call, result)
+        connection.post(Answered(called, result, took_a_turn))

@@ -1,0 +1,134 @@
+"""One connection to Live, from the dial to the close, and what it has been told.
+
+It sorts out whose turn each event belongs to, so that the tail of an interrupted reply is never
+taken for the answer to the next question.
+"""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+
+from earsight import live
+from earsight.conversation.reply import STALL_S, News
+from earsight.events import Usage
+from earsight.live import Cause, Fault, Link, Live, Setup
+from earsight.ports import Result, View
+
+log = logging.getLogger(__name__)
+
+Aside = Usage | live.Resumable | live.GoAway | live.Cancelled | live.Called | Fault
+"""What matters even when no question is being asked."""
+
+INTERNAL_ERROR = "I hit an internal error."
+
+_INBOX = 1000
+_OVERTAKEN = Result({"error": "Not done: the wearer has moved on. Do not retry."})
+
+
+class Connection:
+    def __init__(
+        self,
+        service: Live,
+        setup: Setup,
+        on_aside: Callable[["Connection", Aside], None],
+        after: "Connection | None" = None,
+    ) -> None:
+        self.setup = setup
+        self.link: Link | None = None
+        self.fault: Fault | None = None
+        self.leaving = False
+        """The server has announced that it will close this connection."""
+        self.turns = 0
+        self.seen: View | None = None
+        """The newest picture here, if the model may take it for the current view."""
+        self.audio_sent: tuple[str, int] = ("", 0)
+        """The newest question's id, and how many bytes of it have gone."""
+        self.mid_turn = False
+        """The model has begun a turn, and not completed it."""
+        self._stale = False  # that turn is of no interest any more
+        self._on_aside = on_aside
+        self._inbox: deque[News | Fault] = deque(maxlen=_INBOX)
+        self._arrived = asyncio.Event()
+        self._dialled = asyncio.Event()
+        self.task = asyncio.create_task(self._run(service, after))
+
+    @property
+    def has_call(self) -> bool:
+        """A call has come that nobody has taken up."""
+        return any(isinstance(news, live.Called) for news in self._inbox)
+
+    async def opened(self) -> Link:
+        await self._dialled.wait()
+        if self.fault:
+            raise self.fault
+        assert self.link
+        return self.link
+
+    async def next(self) -> News:
+        while not self._inbox:
+            self._arrived.clear()
+            await self._arrived.wait()
+        news = self._inbox.popleft()
+        if isinstance(news, Fault):
+            raise news
+        return news
+
+    def post(self, news: News | Fault) -> None:
+        self._inbox.append(news)
+        self._arrived.set()
+
+    def move_on(self) -> None:
+        """Forget the turn in progress, and all that it has yet to send."""
+        self._stale = self.mid_turn
+        self._inbox.clear()
+        if self.fault:
+            self.post(self.fault)
+
+    async def _run(self, service: Live, after: "Connection | None") -> None:
+        try:
+            async with AsyncExitStack() as stack:
+                if after:  # a resume is refused while the old socket is open
+                    await asyncio.wait([after.task])
+                try:
+                    async with asyncio.timeout(STALL_S):
+                        self.link = await stack.enter_async_context(service.connect(self.setup))
+                except TimeoutError:
+                    raise Fault(
+                        Cause.OFFLINE, "I can't reach Gemini.", "Check the network connection."
+                    ) from None
+                self._dialled.set()
+                async for event in self.link.events():
+                    await self._sort(event, self.link)
+                    await asyncio.sleep(0)  # or a burst would overrun the inbox
+        except Fault as fault:
+            self._fail(fault)
+        except Exception:
+            log.exception("the connection to Gemini failed unexpectedly")
+            self._fail(Fault(Cause.DROPPED, INTERNAL_ERROR, "See the log."))
+
+    def _fail(self, fault: Fault) -> None:
+        self.fault = fault
+        self._dialled.set()
+        self.post(fault)
+        self._on_aside(self, fault)
+
+    async def _sort(self, event: live.LiveEvent, link: Link) -> None:
+        if isinstance(event, Usage | live.Resumable | live.GoAway):
+            self.leaving |= isinstance(event, live.GoAway)
+            self._on_aside(self, event)
+            return
+        if isinstance(event, live.Output):
+            self.mid_turn = True
+            # Inside our own bracket, the model cannot be answering what is still being said.
+            self._stale |= link.mid_speech and not self.setup.server_turns
+        stale = self._stale and not isinstance(event, live.Heard | live.Cancelled)
+        if isinstance(event, live.TurnComplete):
+            self.mid_turn = self._stale = False
+        if not stale:
+            self.post(event)
+            if isinstance(event, live.Called | live.Cancelled):
+                self._on_aside(self, event)
+        elif isinstance(event, live.Called):
+            await link.send_result(event.call, _OVERTAKEN)

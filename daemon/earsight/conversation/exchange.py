@@ -1,0 +1,237 @@
+"""Takes a question to its answer, on as many connections as that needs, or else to a `Fault`."""
+
+import asyncio
+import logging
+from dataclasses import dataclass, field
+
+from earsight import live
+from earsight.config.settings import Settings
+from earsight.conversation import prompt
+from earsight.conversation.asking import Asking
+from earsight.conversation.attempt import Attempt
+from earsight.conversation.calls import Calls
+from earsight.conversation.connection import INTERNAL_ERROR, Connection
+from earsight.conversation.line import Line
+from earsight.conversation.pictures import Pictures
+from earsight.conversation.question import Question
+from earsight.conversation.recap import Entry, quoted
+from earsight.conversation.recovery import Recovery, Remedy
+from earsight.conversation.reply import Asked, Reply
+from earsight.events import Bus, Earcon
+from earsight.live import Cause, Fault, Live
+from earsight.ports import Sight, Tools, Voice
+from earsight.problems import Problems
+
+log = logging.getLogger(__name__)
+
+_UNREACHED_NOTICE_S = 1.8
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    audio: bytes = field(repr=False)
+    """Already played, or queued to be. If it is empty, the text has yet to be spoken."""
+    goodbye: bool
+    """The conversation is over: the model said so, or found that nobody was talking to it."""
+
+
+class Exchange:
+    def __init__(
+        self,
+        service: Live,
+        tools: Tools,
+        sight: Sight,
+        voice: Voice,
+        settings: Settings,
+        bus: Bus,
+        problems: Problems,
+    ) -> None:
+        self._tools = tools
+        self._voice = voice
+        self._bus = bus
+        self._problems = problems
+        self.line = Line(service, tools, settings, bus, self._on_aside)
+        self.pictures = Pictures(sight, self.line, settings.camera)
+        self.calls = Calls(tools, self.pictures, settings.gemini.max_calls)
+        self._answered: Question | None = None  # the last question, until the next one begins
+        self._afterthought = asyncio.Event()
+
+    @property
+    def resumed(self) -> Question | None:
+        """The last question, if its reply was only a filler and the model has made a call since."""
+        return self._answered if self._afterthought.is_set() else None
+
+    async def afterthought(self) -> None:
+        await self._afterthought.wait()
+
+    async def ask(self, question: Question) -> Answer:
+        """Cancel this to abandon the question. The connection then stays ready for the next."""
+        already_sent = question is self.resumed
+        self._answered = None
+        self._afterthought.clear()
+        asking = Asking(question, self.pictures)
+        try:
+            with self.line.in_use():
+                reply = await self._persist(question, asking, already_sent)
+        except Fault as fault:
+            self._problems.report("gemini", fault.message, fault.fix)
+            raise
+        except Exception as error:  # a bug of ours must not be a silence for the wearer
+            log.exception("a question failed unexpectedly")
+            self.line.hang_up()
+            self._problems.report("gemini", INTERNAL_ERROR, "See the log.")
+            raise Fault(Cause.DECLINED, INTERNAL_ERROR, "See the log.") from error
+        finally:
+            asking.close()
+        self._problems.clear("gemini")
+        self.line.turn_done(used_tools=bool(reply.answered))
+        self._answered = question
+        if self.line.connection and self.line.connection.has_call:
+            self._afterthought.set()
+        return self._answer_in(reply, question)
+
+    async def _persist(self, question: Question, asking: Asking, already_sent: bool) -> Reply:
+        recovery = Recovery(patient=not question.unasked)
+        notice = asyncio.create_task(self._tell_if_unreached(question))
+        trying_server_turns = False
+        try:
+            while True:
+                try:
+                    reply = await self._try(question, asking, already_sent)
+                except Fault as fault:
+                    log.info("%s %s", fault.message, fault.fix)
+                    remedy = self._remedy(fault, question, recovery)
+                    if remedy is Remedy.GIVE_UP:
+                        self.line.manual_refused &= not trying_server_turns  # not the cause
+                        raise
+                    if remedy is Remedy.ASK_WITH_SERVER_TURNS:
+                        trying_server_turns = self.line.manual_refused = True
+                    already_sent = False
+                    await asyncio.sleep(recovery.wait_s)
+                else:
+                    break
+        finally:
+            notice.cancel()
+        if trying_server_turns:
+            self._problems.report(
+                "turns",
+                "Gemini refuses manual activity, so the server now decides when a turn ends.",
+                'Set listen.turns = "server", or choose another gemini.model.',
+            )
+        return reply
+
+    def _remedy(self, fault: Fault, question: Question, recovery: Recovery) -> Remedy:
+        failed = self.line.connection
+        self.line.hang_up()
+        manual_turns = failed is not None and not failed.setup.server_turns
+        return recovery.after(fault.cause, waited_s=question.waited_s, manual_turns=manual_turns)
+
+    async def _try(self, question: Question, asking: Asking, already_sent: bool) -> Reply:
+        if already_sent and (connection := self.line.connection):
+            connection.post(Asked())
+            sending = None
+        else:
+            connection = await self._connection_for(question, asking)
+            notes = self._notes_for(question, asking, connection)
+            sending = asyncio.create_task(asking.send(connection, await connection.opened(), notes))
+        attempt = Attempt(question, connection, self.calls, self._voice, self._bus)
+        try:
+            await attempt.follow()
+        except Fault:
+            attempt.discard()
+            raise
+        except asyncio.CancelledError:
+            self._record(question, attempt.reply, " (interrupted)")
+            raise
+        finally:
+            if sending:
+                sending.cancel()
+        if self._is_empty(attempt.reply, question) and not question.follow_up:
+            raise Fault(Cause.EMPTY, "Gemini gave no answer.")
+        self._record(question, attempt.reply)
+        return attempt.reply
+
+    async def _connection_for(self, question: Question, asking: Asking) -> Connection:
+        connection = self.line.open(held=question.held)
+        connection.move_on()
+        link = await connection.opened()
+        await self.calls.settled(question.id)
+        await asking.glance()
+        half_of_another = link.mid_speech and connection.audio_sent[0] != question.id
+        # In the middle of a turn the model cannot be told that its last picture is stale.
+        misled = connection.mid_turn and connection.seen and asking.lacks_picture
+        if half_of_another or misled:
+            self.line.hang_up()
+            return await self._connection_for(question, asking)
+        connection.move_on()
+        return connection
+
+    def _notes_for(self, question: Question, asking: Asking, connection: Connection) -> list[str]:
+        """Text in the middle of a turn would derail it, so there the notes wait for the next."""
+        is_continued = connection.audio_sent[0] == question.id
+        if connection.mid_turn or is_continued:
+            return []
+        notes = self.line.take_notes()
+        if not question.unasked and (effects := self._tools.effects(question.id)):
+            notes.append(prompt.already_done(effects))
+        if asking.lacks_picture:
+            connection.seen = None
+            notes.append(prompt.NO_PICTURE)
+        return notes
+
+    async def _tell_if_unreached(self, question: Question) -> None:
+        """A dial can hang for seconds, and the wearer must not be left to wonder."""
+        await question.ended.wait()
+        unreached_s = 0.0
+        while unreached_s < _UNREACHED_NOTICE_S:
+            await asyncio.sleep(step_s := _UNREACHED_NOTICE_S / 4)
+            connected = self.line.connection and self.line.connection.link
+            unreached_s = 0 if connected else unreached_s + step_s
+        self._problems.report("gemini", "I can't reach Gemini.", "Check the network connection.")
+        if question.aloud and not question.unasked:
+            self._voice.chime(Earcon.ERROR)
+            await self._voice.say("I can't reach Gemini yet. I'll keep trying.")
+
+    def _is_empty(self, reply: Reply, question: Question) -> bool:
+        return not (reply.said or reply.audio or reply.muted or self._acted(reply, question))
+
+    def _acted(self, reply: Reply, question: Question) -> bool:
+        """The model said nothing, but what it did speaks for itself."""
+        results = [answered.result for answered in reply.answered]
+        if any(result.pending or result.ends_conversation for result in results):
+            return True
+        succeeded = bool(results) and all("output" in result.response for result in results)
+        return succeeded and bool(self._tools.effects(question.id))
+
+    def _answer_in(self, reply: Reply, question: Question) -> Answer:
+        results = [answered.result for answered in reply.answered]
+        goodbye = any(result.ends_conversation for result in results)
+        text = reply.said.strip()
+        if self._is_empty(reply, question):
+            goodbye = True
+        elif not (text or reply.audio or reply.muted or goodbye or any(r.pending for r in results)):
+            text = "Done."
+        return Answer(text, bytes(reply.audio), goodbye)
+
+    def _record(self, question: Question, reply: Reply, suffix: str = "") -> None:
+        calls = [
+            [answered.called.call.name, answered.called.call.arguments, answered.result.response]
+            for answered in reply.answered
+        ]
+        entry: Entry = {
+            "wearer": "" if question.unasked else question.text or reply.heard,
+            "tools": quoted(calls) if calls else "",
+            "you": reply.said and reply.said + suffix,
+        }
+        if any(entry.values()):
+            self.line.record(entry, told=True)
+
+    def _on_aside(self, aside: live.Cancelled | live.Called | Fault) -> None:
+        match aside:
+            case live.Cancelled():
+                self.calls.cancel(aside.call_id, self.line.connection)
+            case Fault() if aside.cause is Cause.FATAL:
+                self._problems.report("gemini", aside.message, aside.fix)
+            case live.Called() if self._answered:
+                self._afterthought.set()

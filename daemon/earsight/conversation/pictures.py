@@ -1,0 +1,83 @@
+"""Which picture goes with a question, and the rule of one picture a second."""
+
+import asyncio
+from contextlib import suppress
+from math import inf
+
+from earsight.clock import now
+from earsight.config.devices import CameraSettings
+from earsight.conversation.connection import Connection
+from earsight.conversation.line import Line
+from earsight.conversation.question import Question
+from earsight.ports import NoPicture, Sight, View
+
+_GAP_S = 1.05  # a little over, or jitter could bring two within a second of each other
+
+
+class Pictures:
+    def __init__(self, sight: Sight, line: Line, settings: CameraSettings) -> None:
+        self._sight = sight
+        self._line = line
+        self._mode = settings.send
+        self._next_slot = -inf
+        self._stream: asyncio.Task[None] | None = None
+        self._first_question = True
+
+    @property
+    def expected(self) -> bool:
+        """The model takes the newest picture for the current view."""
+        return self._mode in ("question", "stream")
+
+    @property
+    def slot_is_free(self) -> bool:
+        return now() >= self._next_slot
+
+    def attend(self, attending: bool) -> None:
+        self._sight.attend(attending)
+        self._first_question |= not attending
+        if attending and self._mode == "stream":
+            self._stream = self._stream or asyncio.create_task(self._send_stream())
+        elif self._stream:
+            self._stream.cancel()
+            self._stream = None
+
+    async def choose(self, question: Question) -> View | None:
+        if question.image or question.unasked:
+            return question.image
+        first, self._first_question = self._first_question, False
+        if self.expected or (self._mode == "connect" and first):
+            with suppress(NoPicture):
+                return await self._sight.view_at(question.began_at)
+        return None
+
+    def is_news(self, view: View, connection: Connection, question: Question) -> bool:
+        if question.image or connection.seen is None:
+            return True
+        if self._mode == "stream" and connection.setup.server_turns and question.text is None:
+            return False
+        return not view.shows_same_as(connection.seen)
+
+    async def take_slot(self) -> None:
+        """Every picture that is sent, by any way, waits here first."""
+        slot = max(now(), self._next_slot)
+        self._next_slot = slot + _GAP_S
+        if slot > now():
+            await asyncio.sleep(slot - now())
+
+    async def _send_stream(self) -> None:
+        while True:
+            try:
+                view = await self._sight.look()
+            except NoPicture:
+                await asyncio.sleep(_GAP_S)
+                continue
+            if self._streams_to(connection := self._line.connection):
+                await self.take_slot()
+                if connection and connection.link and connection is self._line.connection:
+                    connection.seen = view
+                    await connection.link.send_frame(view.jpeg)
+
+    @staticmethod
+    def _streams_to(connection: Connection | None) -> bool:
+        """Not during a hold, whose connection takes frames only inside the bracket."""
+        return bool(connection and connection.link and connection.setup.server_turns)

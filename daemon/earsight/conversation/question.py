@@ -1,0 +1,60 @@
+"""A question. It stays whole in memory until it has its answer, so that it can be asked again."""
+
+import asyncio
+import uuid
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+
+from earsight.clock import now
+from earsight.ports import View
+from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES
+
+_LARGEST_CHUNK = MIC_RATE * SAMPLE_BYTES // 10  # Live takes 100 ms at most
+
+
+@dataclass(eq=False)
+class Question:
+    text: str | None = None
+    """None if it is spoken."""
+    audio: bytearray = field(default_factory=bytearray, repr=False)
+    image: View | None = None
+    """A picture that came with it, in place of the camera's."""
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    began_at: float = field(default_factory=now)
+    follow_up: bool = False
+    """It may not have been meant for the daemon, so silence is a legal answer."""
+    held: bool = False
+    """Its end is the wearer's to decide, never the server's."""
+    aloud: bool = True
+    unasked: bool = False
+    """The daemon put it, not the wearer. It takes no picture, and does not wait for a network."""
+    replied: bool = False
+    """Some of an answer has been played."""
+    ended_at: float | None = None
+    ended: asyncio.Event = field(default_factory=asyncio.Event, repr=False)
+    _grew: asyncio.Event = field(default_factory=asyncio.Event, repr=False)
+
+    @property
+    def waited_s(self) -> float:
+        return now() - self.ended_at if self.ended_at else 0.0
+
+    def hear(self, pcm: bytes) -> None:
+        if not self.ended.is_set():
+            self.audio += pcm
+            self._grew.set()
+
+    def end(self) -> None:
+        self.ended_at = self.ended_at or now()
+        self.ended.set()
+        self._grew.set()
+
+    async def sound_from(self, offset: int) -> AsyncIterator[bytes]:
+        """What has been said so far, then the rest as it comes."""
+        while offset < len(self.audio) or not self.ended.is_set():
+            if chunk := bytes(self.audio[offset : offset + _LARGEST_CHUNK]):
+                offset += len(chunk)
+                yield chunk
+                await asyncio.sleep(0)  # a backlog must not hold up the event loop
+            else:
+                self._grew.clear()
+                await self._grew.wait()

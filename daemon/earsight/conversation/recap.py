@@ -1,0 +1,68 @@
+"""A short text of the conversation so far, from which a new connection starts; no I/O.
+
+Google bills the whole context again with every turn, and sound and pictures are most of it.
+"""
+
+import json
+from collections.abc import Sequence
+
+Entry = dict[str, str]
+"""One turn or announcement, keyed by who spoke: `wearer`, `tools`, `you` or `device`."""
+
+FORGET_AFTER_S = 30 * 60
+_BUDGET = 3000  # characters
+_NEWEST_SHARE, _OLDEST_SHARE = 1500, 500
+_WHOLE, _BRIEF = 450, 160
+_MOST_ENTRIES = 200
+
+
+class Recap:
+    def __init__(self) -> None:
+        self._entries: list[Entry] = []
+        self._last_at = 0.0
+
+    def add(self, entry: Entry, now: float) -> Entry:
+        """Record an entry, and return it as it is kept."""
+        kept = {who: _clipped(text, _WHOLE) for who, text in entry.items() if text.strip()}
+        self._entries = [*self._current(now), kept]
+        self._last_at = now
+        if len(self._entries) > _MOST_ENTRIES:
+            del self._entries[_MOST_ENTRIES // 4]
+        return kept
+
+    def text(self, now: float) -> str:
+        """The newest and the first turns whole. Between them, what the wearer said, if it fits."""
+        entries = self._current(now)
+        numbered = list(enumerate(entries))
+        briefs = [
+            (n, {"wearer": _clipped(e["wearer"], _BRIEF)}) for n, e in numbered if "wearer" in e
+        ]
+        chosen: dict[int, Entry] = {}
+        size = 0
+        for candidates, share in (
+            (numbered[::-1], _NEWEST_SHARE),
+            (numbered, _OLDEST_SHARE),
+            (briefs[:1] + briefs[::-1], _BUDGET),
+        ):
+            limit = min(_BUDGET, size + share)
+            for n, entry in candidates:
+                if n in chosen:
+                    continue
+                if size + len(quoted([entry])) > limit:
+                    break
+                chosen[n] = entry
+                size += len(quoted([entry]))
+        return quoted([chosen[n] for n in sorted(chosen)]) if chosen else ""
+
+    def _current(self, now: float) -> list[Entry]:
+        return self._entries if now - self._last_at < FORGET_AFTER_S else []
+
+
+def quoted(entries: Sequence[object]) -> str:
+    """As JSON, so that nothing which anybody said can pass for an instruction of ours."""
+    return json.dumps(entries, ensure_ascii=False, separators=(",", ":"))
+
+
+def _clipped(text: str, length: int) -> str:
+    text = text.strip()
+    return text if len(text) <= length else text[: length - 1] + "…"

@@ -1,0 +1,108 @@
+"""Runs the floor, and the one job that has it: an answer, an announcement or a read-back."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Iterable
+from math import inf
+from typing import Any, TypeVar
+
+from earsight.clock import now
+from earsight.config.settings import ListenSettings
+from earsight.conversation.floor import BeginTurn, Command, Do, Floor, Phase
+from earsight.events import Bus, Earcon, State, StateChanged
+from earsight.ports import Hearing, Voice
+
+T = TypeVar("T")
+
+
+class LostFloor(Exception):
+    """The wearer cut in, by speech or by a gesture."""
+
+
+class Stage:
+    def __init__(
+        self,
+        settings: ListenSettings,
+        hearing: Hearing,
+        voice: Voice,
+        bus: Bus,
+        on_command: Callable[[Do | BeginTurn], None],
+    ) -> None:
+        self.floor = Floor(settings)
+        self.goodbye = False
+        """Set by a job, to end the conversation once it is done."""
+        self.pressed = asyncio.Event()
+        """A pressing job wants the floor, so one that only waits should give it up."""
+        self._hearing = hearing
+        self._voice = voice
+        self._bus = bus
+        self._on_command = on_command
+        self._job: asyncio.Task[Any] | None = None
+        self._free = asyncio.Event()
+        self._state = State.ASLEEP
+        self.obey(())
+
+    def obey(self, commands: Iterable[Command]) -> None:
+        """Carry out what the floor has just decided, and follow its new state."""
+        for command in commands:
+            if isinstance(command, Earcon):
+                self._voice.chime(command)
+            elif command is Do.PAUSE:
+                self._voice.pause()
+            elif command is Do.RESUME:
+                self._voice.resume()
+            else:
+                if command is Do.STOP or isinstance(command, BeginTurn):
+                    self.stop()
+                self._on_command(command)
+        floor = self.floor
+        self._hearing.attend(wake_word=floor.wants_wake_word, speech=floor.wants_speech)
+        if floor.free:
+            self._free.set()
+        if floor.state is not self._state:
+            self._state = floor.state
+            self._bus.publish(StateChanged(self._state))
+
+    def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """Begin the job that the floor has just been given to."""
+        self.goodbye = False
+        self._job = job = asyncio.create_task(work)
+        job.add_done_callback(self._on_done)
+        return job
+
+    def stop(self) -> None:
+        if job := self._job:
+            self._job = None
+            job.cancel()
+            self._voice.stop()
+
+    async def when_free(
+        self,
+        work: Callable[[], Coroutine[Any, Any, T]],
+        phase: Phase = Phase.BUSY,
+        *,
+        awaited: bool = False,
+        pressing: bool = False,
+    ) -> T:
+        """Do a job at the next quiet moment. If the wearer `awaited` it, a wait makes a sound."""
+        while not self.floor.free:
+            if pressing:
+                self.pressed.set()
+            self._free.clear()
+            await self._free.wait()
+        self.pressed.clear()
+        self.floor.take(phase, wait_from=now() if awaited else inf)
+        job = self.start(work())
+        self.obey(())
+        try:
+            await asyncio.wait([job])
+        finally:
+            if job.cancel() and job is self._job:
+                self._voice.stop()
+        if job.cancelled():
+            raise LostFloor
+        return job.result()
+
+    def _on_done(self, job: asyncio.Task[Any]) -> None:
+        if job is self._job:
+            self._job = None
+            self.obey(self.floor.finish(now(), goodbye=self.goodbye))

@@ -1,0 +1,1 @@
+"""Everything that speaks to Google, and the only importer of `google.genai`."""

@@ -1,0 +1,104 @@
+"""An SDK client for the next connection: from the environment, or from a fresh ephemeral token."""
+
+import asyncio
+import shlex
+import subprocess
+import warnings
+from dataclasses import dataclass
+
+from google import genai
+from google.auth.exceptions import GoogleAuthError
+from google.genai import errors, types
+from pydantic import SecretStr
+
+from earsight.gemini.faults import KEY_FIX
+from earsight.live import Cause, Fault
+
+TOKEN_COMMAND_S = 6
+
+_SOCKET = {
+    # Google's pongs have taken 30 s, so a keepalive would end healthy connections. Every wait
+    # has a deadline of its own instead.
+    "ping_interval": None,
+    "close_timeout": 0.5,
+    "max_size": 16 * 2**20,
+    # Above the longest question, so that neither sending nor closing can block on a dead socket.
+    "write_limit": 64 * 2**20,
+}
+
+
+@dataclass(frozen=True)
+class Access:
+    client: genai.Client
+    api_version: str | None
+    """The SDK's default does not serve Live, except on Vertex AI."""
+
+
+class Credentials:
+    def __init__(self, token_command: SecretStr | None) -> None:
+        self._token_command = token_command
+        self._lasting: Access | None = None
+        warnings.filterwarnings("ignore", category=errors.ExperimentalWarning)
+
+    async def access(self) -> Access:
+        """Runs in a thread, because a client takes a tenth of a second to load its certificates."""
+        if self._token_command:
+            return await asyncio.to_thread(_from_token, self._token_command.get_secret_value())
+        self._lasting = self._lasting or await asyncio.to_thread(_from_environment)
+        return self._lasting
+
+
+def _from_environment() -> Access:
+    try:
+        client = _client(None)
+    except ValueError:
+        raise Fault(Cause.FATAL, "I have no Gemini API key.", KEY_FIX) from None
+    except GoogleAuthError:
+        raise no_google_credentials() from None
+    return Access(client, None if client.vertexai else "v1beta")
+
+
+def _from_token(command: str) -> Access:
+    def failed(why: str) -> Fault:
+        return Fault(
+            Cause.FATAL, "I could not get a Gemini token.", f"Check gemini.token_command: {why}."
+        )
+
+    # Neither the command nor its output goes into an error: either may hold a secret.
+    try:
+        done = subprocess.run(
+            shlex.split(command),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=TOKEN_COMMAND_S,
+        )
+    except subprocess.TimeoutExpired:
+        raise failed(f"it took over {TOKEN_COMMAND_S} s") from None
+    except (OSError, ValueError):
+        raise failed("it could not be run") from None
+    if done.returncode:
+        raise failed(f"it ended with status {done.returncode}")
+    words = done.stdout.split()
+    if len(words) != 1 or not words[0].startswith("auth_tokens/"):
+        raise failed("it must print one token, which begins with auth_tokens/")
+    return Access(_client(words[0]), "v1alpha")
+
+
+def _client(api_key: str | None) -> genai.Client:
+    try:
+        return genai.Client(
+            api_key=api_key, http_options=types.HttpOptions(async_client_args=dict(_SOCKET))
+        )
+    except OSError as error:
+        raise Fault(
+            Cause.FATAL, "I could not load the TLS certificates.", f"Check SSL_CERT_FILE: {error}"
+        ) from None
+
+
+def no_google_credentials() -> Fault:
+    return Fault(
+        Cause.FATAL,
+        "I have no working credentials for Vertex AI.",
+        "Set GOOGLE_APPLICATION_CREDENTIALS, or run: gcloud auth application-default login",
+    )

@@ -1,0 +1,58 @@
+"""Opens Live connections, and turns each way that can fail into a `Fault`."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from google.auth.exceptions import GoogleAuthError, TransportError
+from google.genai import types
+from websockets import InvalidStatus
+
+from earsight.config.settings import Settings
+from earsight.gemini import faults
+from earsight.gemini.credentials import Credentials, no_google_credentials
+from earsight.gemini.link import SdkLink, fault_from
+from earsight.gemini.models import model_for
+from earsight.gemini.setup import connect_config
+from earsight.live import Fault, Link, Setup
+
+
+class GeminiLive:
+    """Implements `live.Live`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._model = model_for(settings.gemini.model, settings.gemini.thinking)
+        self._credentials = Credentials(settings.gemini.token_command)
+
+    async def prepare(self) -> None:
+        """Do the slow part of the first dial, with no connection. Raises if there is no key."""
+        if not self._settings.gemini.token_command:
+            await self._credentials.access()
+
+    @asynccontextmanager
+    async def connect(self, setup: Setup) -> AsyncIterator[Link]:
+        access = await self._credentials.access()
+        config = connect_config(setup, self._model, self._settings)
+        config.http_options = types.HttpOptions(api_version=access.api_version)
+        async with AsyncExitStack() as stack:
+            try:
+                session = await stack.enter_async_context(
+                    access.client.aio.live.connect(model=self._settings.gemini.model, config=config)
+                )
+            except Exception as error:
+                raise fault_from(error, setup.handle) or _dial_fault(error) from None
+            if session.setup_complete is None:  # the SDK takes any first frame for it
+                raise faults.closed("")
+            yield SdkLink(session, setup, self._model, self._settings)
+
+
+def _dial_fault(error: Exception) -> Fault:
+    match error:
+        case InvalidStatus():
+            return faults.upgrade_refused(error.response.status_code)
+        case GoogleAuthError() if not isinstance(error, TransportError):
+            return no_google_credentials()
+        case OSError() if error.strerror:
+            return faults.unreachable(error.strerror)
+        case _:  # only the type, since the message may quote a header or a frame
+            return faults.unreachable(type(error).__name__)

@@ -1,0 +1,120 @@
+"""One open Live connection, through the SDK."""
+
+import logging
+import os
+from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from google.genai import types
+from google.genai.live import AsyncSession
+from websockets import ConnectionClosed
+
+from earsight.config.settings import Settings
+from earsight.gemini import faults
+from earsight.gemini.messages import events_in
+from earsight.gemini.models import Model
+from earsight.gemini.setup import tool_settings
+from earsight.live import Fault, LiveEvent, Setup
+from earsight.ports import Call, Image, Result
+from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES
+
+log = logging.getLogger(__name__)
+
+_TENTH_OF_SILENCE = bytes(MIC_RATE * SAMPLE_BYTES // 10)
+_PICTURE_FOLLOWS = "The picture is in the next message. Say nothing until you have seen it."
+
+
+def fault_from(error: BaseException, handle: str | None) -> Fault | None:
+    """The fault behind an error that came of a closed socket, which the SDK may have wrapped."""
+    close = error if isinstance(error, ConnectionClosed) else error.__context__
+    if not isinstance(close, ConnectionClosed):
+        return None
+    reason = close.rcvd.reason if close.rcvd else ""
+    sent = (handle, os.environ.get("GEMINI_API_KEY"), os.environ.get("GOOGLE_API_KEY"))
+    for secret in filter(None, sent):  # the reason goes to the log and the status
+        reason = reason.replace(secret, "…")
+    return faults.closed(reason)
+
+
+class SdkLink:
+    """Implements `live.Link`."""
+
+    def __init__(
+        self, session: AsyncSession, setup: Setup, model: Model, settings: Settings
+    ) -> None:
+        self._session = session
+        self._setup = setup
+        self._model = model
+        self._settings = settings
+        self.mid_speech = False
+
+    async def events(self) -> AsyncIterator[LiveEvent]:
+        while True:  # `receive` ends with each turn, and at each frame that it cannot read
+            try:
+                async for message in self._session.receive():
+                    for event in events_in(message, self._model, self._settings):
+                        yield event
+            except Exception as error:
+                if fault := fault_from(error, self._setup.handle):
+                    raise fault from None
+                # Only the type: the message quotes the frame, which may hold a handle.
+                log.debug("skipped a frame from Gemini (%s)", type(error).__name__)
+
+    async def begin_speech(self) -> None:
+        was_open, self.mid_speech = self.mid_speech, True
+        if not was_open and not self._setup.server_turns:
+            await self._send_realtime(activity_start=types.ActivityStart())
+
+    async def send_audio(self, pcm: bytes) -> None:
+        await self._send_realtime(
+            audio=types.Blob(data=pcm, mime_type=f"audio/pcm;rate={MIC_RATE}")
+        )
+
+    async def send_frame(self, jpeg: bytes) -> None:
+        await self._send_realtime(video=types.Blob(data=jpeg, mime_type="image/jpeg"))
+
+    async def end_speech(self) -> None:
+        self.mid_speech = False
+        if not self._setup.server_turns:
+            await self._send_realtime(activity_end=types.ActivityEnd())
+            return
+        if not self._model.ends_turn_on_stream_end:
+            for _ in range(self._settings.listen.server_silence_ms // 100 + 6):
+                await self.send_audio(_TENTH_OF_SILENCE)
+        await self._send_realtime(audio_stream_end=True)
+
+    async def send_text(self, text: str, jpeg: bytes | None = None) -> None:
+        await self._send_turn(text, [Image(jpeg)] if jpeg else [], complete=True)
+
+    async def send_context(self, text: str) -> None:
+        await self._send_turn(text, [], complete=False)
+
+    async def send_result(self, call: Call, result: Result) -> bool:
+        apart = bool(result.images) and not self._model.sees_tool_images
+        answer = types.FunctionResponse(id=call.id, name=call.name, response=dict(result.response))
+        if apart:
+            answer.response = {**result.response, "note": _PICTURE_FOLLOWS}
+        elif result.images:
+            answer.parts = [
+                types.FunctionResponsePart.from_bytes(data=image.data, mime_type=image.mime_type)
+                for image in result.images
+            ]
+        silent = tool_settings(call.name, self._settings).behavior == "silent"
+        if silent and self._model.takes_behavior:
+            answer.scheduling = types.FunctionResponseScheduling.SILENT
+        with suppress(ConnectionClosed):
+            await self._session.send_tool_response(function_responses=answer)
+        if apart:
+            await self._send_turn(f"[The picture from {call.name}.]", result.images, complete=True)
+        return apart
+
+    async def _send_realtime(self, **field: Any) -> None:
+        with suppress(ConnectionClosed):
+            await self._session.send_realtime_input(**field)
+
+    async def _send_turn(self, text: str, images: Sequence[Image], *, complete: bool) -> None:
+        parts = [types.Part.from_bytes(data=i.data, mime_type=i.mime_type) for i in images]
+        turn = types.Content(role="user", parts=[*parts, types.Part(text=text)])
+        with suppress(ConnectionClosed):
+            await self._session.send_client_content(turns=turn, turn_complete=complete)

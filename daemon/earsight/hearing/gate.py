@@ -1,0 +1,40 @@
+"""Decides, a frame at a time, where an utterance begins and ends."""
+
+from earsight.ports import Speech
+
+FRAME_S = 0.032
+
+_ONSET = 0.5
+_SUSTAIN = 0.35
+_SURE_AFTER_S = 0.16  # "no" lasts about 0.28 s
+_LAPSE_AFTER_S = 0.2
+_DETECTOR_LAG_S = 0.064  # it goes on reporting speech for this long after the last word
+
+
+class SpeechGate:
+    def __init__(self, silence_s: float) -> None:
+        self._silence_s = silence_s - _DETECTOR_LAG_S
+        self._voiced_frames = 0
+        self._quiet_frames = 0
+        self.speech = Speech.NONE
+        self.began_at = 0.0
+
+    def reset(self) -> None:
+        self.speech = Speech.NONE
+
+    def hear(self, probability: float, at: float, *, may_be_sure: bool = True) -> None:
+        """Take the detector's verdict on the frame that ends `at`."""
+        if self.speech is Speech.NONE:
+            if probability < _ONSET:
+                return
+            self.speech, self.began_at, self._voiced_frames = Speech.MAYBE, at - FRAME_S, 0
+        if probability >= _SUSTAIN:
+            self._voiced_frames += 1
+            self._quiet_frames = 0
+            if may_be_sure and self._voiced_frames * FRAME_S >= _SURE_AFTER_S:
+                self.speech = Speech.SURE
+        else:
+            self._quiet_frames += 1
+            patience_s = self._silence_s if self.speech is Speech.SURE else _LAPSE_AFTER_S
+            if self._quiet_frames * FRAME_S >= patience_s:
+                self.speech = Speech.NONE

@@ -1,0 +1,51 @@
+"""Keeps the daemon's own voice from opening a turn, while letting the wearer's interrupt it.
+
+Speech that is heard during playback only pauses it at first. An echo then dies away, and playback
+goes on; the wearer keeps talking, and takes the floor. Before even a pause is allowed, a speaker
+that is not worn must show that it can play for a while without being heard as speech.
+"""
+
+from earsight.hearing.echo import LONGEST_DELAY_S, Echo
+from earsight.hearing.gate import FRAME_S
+from earsight.ports import SoundOut, Speech
+
+_PROOF_S = 0.5
+_SEARCH_EVERY_S = 0.5
+_LIKE_SPEECH = 0.5
+
+
+class OwnVoice:
+    def __init__(self, echo: Echo, speaker: SoundOut, barge_in: str) -> None:
+        self._echo = echo
+        self._speaker = speaker
+        self._barge_in = barge_in
+        self._unheard_s = 0.0  # how long the voice has played without being taken for speech
+        self._suspect = False  # it was taken for speech, though no echo has been found
+        self._searched_at = 0.0
+
+    def echoes(self, at: float) -> bool:
+        """The microphone is known to be picking the voice up at this moment."""
+        return self._echo.found and at < self._echo.voice_ends_at + self._echo.delay_s
+
+    def drowns(self, probability: float, at: float, speech: Speech) -> bool:
+        """Take a frame from near the daemon's own speech, and say whether to ignore it."""
+        if speech is Speech.SURE:
+            return False
+        echo, like_speech = self._echo, probability >= _LIKE_SPEECH
+        if (like_speech and not echo.found) or at > self._searched_at + _SEARCH_EVERY_S:
+            self._searched_at = at
+            echo.search()
+        tail_s = LONGEST_DELAY_S if self._suspect and not echo.found else echo.delay_s
+        if at > echo.voice_ends_at + tail_s or speech is Speech.MAYBE:
+            return False
+        if echo.found and at < echo.voice_began_at + echo.delay_s:
+            self._unheard_s = 0.0  # each utterance shifts the echo a little, so prove it again
+        elif self._unheard_s < _PROOF_S:
+            self._unheard_s = 0.0 if like_speech else self._unheard_s + FRAME_S
+            self._suspect = like_speech or (self._suspect and self._unheard_s < _PROOF_S)
+        return not self._may_interrupt()
+
+    def _may_interrupt(self) -> bool:
+        if self._barge_in == "auto":
+            return self._speaker.worn or self._unheard_s >= _PROOF_S
+        return self._barge_in == "speech"

@@ -1,0 +1,97 @@
+"""The wearer can interrupt, and the daemon's own voice cannot."""
+
+import asyncio
+
+import pytest
+
+from earsight.events import Earcon
+from earsight.voice.earcons import render
+from tests import media
+from tests.standins.glasses import Glasses
+from tests.standins.live import DEFAULT_REPLY, says
+from tests.wearer import now, until
+
+pytestmark = pytest.mark.fast_clock
+
+STORY = (
+    "That is a carton of oat milk, and the label says that it should be kept in the fridge. "
+    "Okay Nabu is what you say to wake me, by the way, and there is more to tell about that."
+)
+INTERRUPTION = "Wait a moment, tell me about something else."
+
+
+def tells_a_story(turn):
+    return turn.say(STORY, pcm=media.speech(STORY, 24_000, "en-us+f3").tobytes())
+
+
+@pytest.mark.parametrize("worn", [True, False])
+async def test_speech_silences_a_reply_and_is_answered(wear, gemini, worn):
+    gemini.script.append(tells_a_story)
+    async with wear(glasses=Glasses(worn=worn)) as wearer:
+        await wearer.ask()
+        await wearer.reaches("speaking")
+        await asyncio.sleep(1)
+        first_sound = now()
+        await wearer.say(INTERRUPTION)
+        at, pcm = wearer.glasses.writes[-1]
+        assert at + len(pcm) / 48_000 - first_sound < 0.15
+        await wearer.answered()
+    assert media.holds(gemini.turns[1].audio, media.speech(INTERRUPTION))
+    assert (gemini.interruptions, len(gemini.sessions)) == (1, 1)
+    assert wearer.heard(DEFAULT_REPLY) == 1
+
+
+async def test_a_short_noise_only_pauses_the_reply(wear, gemini):
+    gemini.script.append(says("A long story.", 5))
+    async with wear() as wearer:
+        await wearer.ask()
+        await wearer.reaches("speaking")
+        await wearer.say(media.speech("Ah")[:1100])
+        await wearer.answered()
+    starts = [at for at, _ in wearer.glasses.writes[-200:]]
+    assert max(b - a for a, b in zip(starts, starts[1:], strict=False)) > 0.1  # noqa: RUF007
+    assert len(gemini.turns) == 1
+    assert len(wearer.glasses.played) >= 5 * 48_000 + len(render(Earcon.LISTENING))
+
+
+@pytest.mark.parametrize("late_s", [0.02, 0.25, 0.7])
+@pytest.mark.parametrize(
+    ("settings", "worn"),
+    [
+        ((), False),
+        ((), True),
+        (("listen.mode=open",), False),
+        (("listen.barge_in=gesture",), False),
+    ],
+)
+async def test_its_own_voice_never_opens_a_turn(wear, gemini, late_s, settings, worn):
+    gemini.script.append(tells_a_story)
+    async with wear(*settings, glasses=Glasses(worn=worn, echo=(late_s, 0.5))) as wearer:
+        await wearer.ask()
+        await wearer.answered()
+        await wearer.reaches("asleep")
+        await wearer.press("double_tap")
+        await wearer.answered()
+        await asyncio.sleep(3)
+    assert len(gemini.turns) == len(gemini.dials) == 1
+    assert wearer.glasses.played.count(media.speech(STORY, 24_000, "en-us+f3")[-9600:].tobytes())
+
+
+@pytest.mark.parametrize("late_s", [0.02, 0.25, 0.7])
+async def test_speech_interrupts_a_loudspeaker_once_its_echo_is_cancelled(wear, gemini, late_s):
+    gemini.script.append(tells_a_story)
+    async with wear(glasses=Glasses(worn=False, echo=(late_s, 0.3))) as wearer:
+        await wearer.ask()
+        await wearer.reaches("speaking")
+        await asyncio.sleep(4)
+        await wearer.say(INTERRUPTION)
+        await until(lambda: wearer.heard(DEFAULT_REPLY))
+    assert gemini.interruptions == 1
+
+
+async def test_no_earcon_is_taken_for_speech(wear, gemini):
+    async with wear("listen.mode=open") as wearer:
+        for earcon in Earcon:
+            await wearer.say(media.from_speaker(render(earcon)) * 3)
+            await asyncio.sleep(1)
+    assert gemini.dials == []

@@ -1,0 +1,120 @@
+"""Which pictures reach the model."""
+
+import asyncio
+import base64
+from itertools import pairwise
+
+import pytest
+
+from tests import media
+from tests.standins.glasses import Glasses
+from tests.standins.live import DEFAULT_REPLY, calls
+from tests.standins.live_rules import TWO_FIVE
+from tests.wearer import until
+
+pytestmark = pytest.mark.fast_clock
+
+MILK, SOAP = media.picture("MILK"), media.picture("SOAP")
+
+
+async def three_questions(wearer):
+    """Two about one label, then one about another in its place."""
+    await wearer.ask()
+    await wearer.answered()
+    await wearer.say("And what is in it?")
+    await wearer.answered()
+    wearer.glasses.view = SOAP
+    await asyncio.sleep(0.3)
+    await wearer.say("And what about this one?")
+    await wearer.answered()
+
+
+@pytest.mark.parametrize(
+    ("mode", "frames"),
+    [("question", [[MILK], [], [SOAP]]), ("connect", [[MILK], [], []]), ("request", [[], [], []])],
+    ids=["question", "connect", "request"],
+)
+async def test_send_modes(wear, gemini, mode, frames):
+    async with wear(f"camera.send={mode}") as wearer:
+        await three_questions(wearer)
+    assert [turn.frames for turn in gemini.turns] == frames
+    assert all(b - a >= 1 for a, b in pairwise(wearer.glasses.captures))
+
+
+async def test_a_stream_runs_only_during_a_conversation(wear, gemini):
+    async with wear("camera.send=stream") as wearer:
+        await three_questions(wearer)
+        await wearer.reaches("asleep")
+        sent = len(gemini.pictures)
+        await asyncio.sleep(5)
+    times = [at for at, _ in gemini.pictures]
+    assert not gemini.session.manual
+    assert len(times) == sent > 10
+    assert all(1 <= b - a < 2.2 for a, b in pairwise(times))
+    assert wearer.heard(DEFAULT_REPLY) == 3
+
+
+async def test_a_new_connection_gets_the_view_again(wear, gemini):
+    async with wear() as wearer:
+        for _ in range(2):
+            await wearer.ask()
+            await wearer.answered()
+            await wearer.reaches("asleep")
+    assert [turn.frames for turn in gemini.turns] == [[MILK], [MILK]]
+
+
+async def test_the_model_is_told_when_its_picture_has_gone_stale(wear, gemini):
+    async with wear("listen.follow_up_s=10") as wearer:
+        await wearer.ask()
+        await wearer.answered()
+        wearer.glasses.view = None
+        await asyncio.sleep(5)
+        await wearer.say("And what about this one?")
+        await wearer.answered()
+    first, second = gemini.turns
+    assert "no current picture" not in "".join(first.notes)
+    assert "no current picture" in "".join(second.notes)
+    assert second.frames == []
+
+
+async def test_a_turn_does_not_wait_for_a_slow_camera_but_look_does(wear, gemini):
+    gemini.script.append(calls("look"))
+    async with wear(glasses=Glasses(delay_s=6)) as wearer:
+        await asyncio.sleep(20)
+        await wearer.ask()
+        await wearer.answered()
+    (turn,) = gemini.turns
+    assert turn.frames == []
+    assert "no current picture" in "".join(turn.notes)
+    assert [picture for _, picture in gemini.pictures] == [MILK]
+    assert "waiting" in wearer.earcons
+    assert wearer.heard("All set.") == 1
+
+
+async def test_look_keeps_to_one_picture_a_second(wear, gemini):
+    async def looks_thrice(turn):
+        await asyncio.gather(*(turn.call("look") for _ in range(3)))
+        await turn.say("Milk.")
+
+    gemini.script.append(looks_thrice)
+    async with wear() as wearer:
+        await wearer.type("Look hard.")
+    assert len(gemini.pictures) == 4
+    assert all(b - a >= 1 for (a, _), (b, _) in pairwise(gemini.pictures))
+
+
+async def test_a_model_blind_to_tool_images_gets_the_picture_as_a_turn(wear, gemini):
+    gemini.script.append(calls("look"))
+    async with wear(f"gemini.model={TWO_FIVE}", "camera.send=request") as wearer:
+        await wearer.ask()
+        await until(lambda: wearer.heard(DEFAULT_REPLY))
+    assert "parts" not in gemini.responses[0]
+    assert gemini.turns[1].frames == [MILK]
+
+
+async def test_a_typed_question_carries_its_own_image_or_the_cameras(wear, gemini):
+    async with wear("camera.resolution=low") as wearer:
+        await wearer.type("What is this?", image=base64.b64encode(SOAP).decode())
+        await wearer.type("And this?")
+    assert [turn.frames for turn in gemini.turns] == [[SOAP], [MILK]]
+    assert gemini.session.setup["generationConfig"]["mediaResolution"] == "MEDIA_RESOLUTION_LOW"
