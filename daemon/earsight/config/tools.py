@@ -1,20 +1,118 @@
 """Settings for what the model may do."""
 
-from typing import Literal
+import re
+import shlex
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field, SecretStr, StringConstraints, model_validator
 
 from earsight.config.section import Section
 
 Behavior = Literal["blocking", "non_blocking", "silent"]
+Policy = Literal["allow", "ask", "deny"]
+
+_LAUNCHER = re.compile(
+    r"(a|ba|c|da|fi|k|tc|z)?sh|busybox|toybox|env|nice|nohup|setsid|stdbuf|sudo|time|timeout|watch"
+    r"|xargs|find|flock|[gm]?awk|sed|make|git|npm|npx|uvx?|pipx?|bun|deno|node(js)?"
+    r"|(python|pypy|perl|ruby|php|lua)[\d.]*"
+)
+"""Programs that run whatever their arguments, or the files in the workspace, tell them to."""
+
+
+def _command_pattern(pattern: str) -> str:
+    program, *arguments = shlex.split(pattern) or [""]
+    if ".." in program or not re.fullmatch(r"(/(usr|bin|skills)/[\w./+-]+|[\w.+-]+)", program):
+        raise ValueError("must start with a program's name, or a path in /usr, /bin or /skills")
+    script = arguments[0] if arguments else ""
+    runs_a_skill = re.fullmatch(r"/skills/[\w./+-]+", script) and ".." not in script
+    if _LAUNCHER.fullmatch(PurePosixPath(program).name) and not runs_a_skill:
+        raise ValueError(f"{program} can run anything, so a script in /skills must follow it")
+    return pattern
+
+
+def _web_address(url: SecretStr) -> SecretStr:
+    parts = urlsplit(url.get_secret_value())
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("must be an http:// or https:// address")
+    return url
+
+
+def _folder(path: Path) -> Path:
+    path = path.expanduser()
+    if not path.is_absolute():
+        raise ValueError("must start with / or ~")
+    return path
+
+
+CommandPattern = Annotated[str, AfterValidator(_command_pattern)]
+Folder = Annotated[Path, AfterValidator(_folder)]
+Host = Annotated[
+    str, StringConstraints(to_lower=True, pattern=r"^((\*\.)?[\w.-]+|\[[\w:.]+\])(:\d{1,5})?$")
+]
+ServerName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,31}$")]
+WebAddress = Annotated[SecretStr, AfterValidator(_web_address)]
 
 
 class ToolSettings(Section):
     """One `[tools.NAME]` table."""
 
-    policy: Literal["allow", "ask", "deny"] | None = None
+    policy: Policy | None = None
     behavior: Behavior = "blocking"
+
+
+class ShellSettings(Section):
+    allow: tuple[CommandPattern, ...] = ()
+    allow_online: tuple[CommandPattern, ...] = ()
+    programs: tuple[Folder, ...] = ()
+    timeout_s: float = Field(default=120, gt=0, le=3600)
+    memory_mb: int = Field(default=512, ge=16, le=65536)
+
+
+class FetchSettings(Section):
+    allow: tuple[Host, ...] = ()
+    private_hosts: tuple[Host, ...] = ()
+
+
+class SkillSettings(Section):
+    folders: tuple[Folder, ...] = ()
+    env: dict[str, SecretStr] = Field(default_factory=dict)
+
+
+class McpSettings(Section):
+    """One `[mcp.NAME]` table. Whatever may hold a key is a secret."""
+
+    command: str | None = Field(default=None, min_length=1)
+    args: tuple[SecretStr, ...] = ()
+    env: dict[str, SecretStr] = Field(default_factory=dict)
+    url: WebAddress | None = None
+    headers: dict[str, SecretStr] = Field(default_factory=dict)
+    policy: Policy | None = None
+    timeout_s: float = Field(default=60, gt=0, le=3600)
+
+    @model_validator(mode="after")
+    def _one_transport(self) -> Self:
+        local = bool(self.command or self.args or self.env)
+        remote = bool(self.url or self.headers)
+        if local == remote or not (self.command or self.url):
+            raise ValueError("needs either command (with args and env) or url (with headers)")
+        return self
+
+
+class OpenClawSettings(Section):
+    url: WebAddress = SecretStr("http://127.0.0.1:18789")
+    token: SecretStr
+    agent: str = Field(default="default", pattern=r"^[\w.-]{1,64}$")
+    timeout_s: float = Field(default=900, gt=0, le=86400)
 
 
 class ToolboxSettings(Section):
     """The top-level tables that the tools read."""
 
-    tools: dict[str, ToolSettings] = {}  # noqa: RUF012 (pydantic copies a default)
+    tools: dict[str, ToolSettings] = Field(default_factory=dict)
+    shell: ShellSettings = ShellSettings()
+    fetch: FetchSettings = FetchSettings()
+    skills: SkillSettings = SkillSettings()
+    mcp: dict[ServerName, McpSettings] = Field(default_factory=dict)
+    openclaw: OpenClawSettings | None = None

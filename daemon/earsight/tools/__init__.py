@@ -1,0 +1,6 @@
+"""The tool runner, and the tools that come with it."""
+
+from earsight.tools.tool import Effect, Plan, Tool, planner, tool
+from earsight.tools.toolbox import Toolbox
+
+__all__ = ["Effect", "Plan", "Tool", "Toolbox", "planner", "tool"]

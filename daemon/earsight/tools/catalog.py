@@ -1,0 +1,95 @@
+"""Which tools there are, and what the user lets each of them do."""
+
+import difflib
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Protocol
+
+from earsight.actions import ToolError
+from earsight.config.tools import Policy, ToolSettings
+from earsight.ports import Call, Declaration
+from earsight.tools.tool import Effect, Intent, Tool
+
+MAX_ARGUMENT_BYTES = 1_000_000
+
+
+class Source(Protocol):
+    """Tools that come and go."""
+
+    def tools(self) -> Sequence[Tool]:
+        """All that can be called."""
+
+    def declared(self) -> Sequence[Tool]:
+        """Those that the prompt has room for."""
+
+
+class Catalog:
+    def __init__(self, settings: Mapping[str, ToolSettings]) -> None:
+        self._settings = settings
+        self._tools: dict[str, Tool] = {}
+        self.sources: list[Source] = []
+        self.briefings: list[Callable[[], str]] = []
+
+    def add(self, *tools: Tool) -> None:
+        for each in tools:
+            if each.name in self._tools:
+                raise ValueError(f"there is already a tool called {each.name}")
+            self._tools[each.name] = each
+
+    def names(self) -> list[str]:
+        """Of the tools that are always there."""
+        return list(self._tools)
+
+    def declarations(self) -> list[Declaration]:
+        visiting = (each for source in self.sources for each in source.declared())
+        tools = (*self._tools.values(), *visiting)
+        return [each.declaration for each in tools if not self.denies(each)]
+
+    def briefing(self) -> str:
+        return "\n".join(filter(None, (briefing() for briefing in self.briefings)))
+
+    def denies(self, tool: Tool) -> bool:
+        return self._policy(tool) == "deny"
+
+    def understand(self, call: Call) -> Intent:
+        """Raises `ToolError` for an unknown or denied tool, and for wrong arguments."""
+        found = next((each for each in self._all() if each.name == call.name), None)
+        if found is None:
+            names = [each.name for each in self.declarations()]
+            close = difflib.get_close_matches(call.name[:128], names, n=1)
+            hint = f" Did you mean {close[0]}?" if close else ""
+            raise ToolError(f"There is no tool {call.name[:128]!r}.{hint}", retry=bool(close))
+        self._refuse_if_denied(found)
+        try:
+            size = len(
+                json.dumps(dict(call.arguments), ensure_ascii=False, allow_nan=False).encode()
+            )
+        except (ValueError, TypeError, RecursionError):
+            raise ToolError("The arguments are not valid JSON.", retry=True) from None
+        if size > MAX_ARGUMENT_BYTES:
+            raise ToolError(f"The arguments exceed {MAX_ARGUMENT_BYTES:,} bytes.", retry=True)
+        intent = found.intend(dict(call.arguments))
+        self._refuse_if_denied(intent.tool)  # one tool may stand in for another
+        return intent
+
+    def standing_approval(self, intent: Intent) -> str | None:
+        """What lets this run without asking, in a word for the journal."""
+        plan = intent.plan
+        if plan.must_ask:
+            return None
+        if plan.permitted:
+            return "standing permission"
+        default = "ask" if plan.effect is Effect.OUTSIDE else "allow"
+        return "policy" if (self._policy(intent.tool) or default) == "allow" else None
+
+    def _all(self) -> Iterator[Tool]:
+        yield from self._tools.values()
+        for source in self.sources:
+            yield from source.tools()
+
+    def _policy(self, tool: Tool) -> Policy | None:
+        return self._settings.get(tool.name, ToolSettings()).policy or tool.policy
+
+    def _refuse_if_denied(self, tool: Tool) -> None:
+        if self.denies(tool):
+            raise ToolError(f"The user's settings forbid {tool.name}.")

@@ -1,0 +1,31 @@
+"""The two kinds of time that a timer can follow."""
+
+import asyncio
+import time
+import uuid
+from datetime import datetime
+from pathlib import Path
+
+
+class Clock:
+    def __init__(self) -> None:
+        try:
+            self.boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        except OSError:  # Android hides it; every start then counts as a new boot
+            self.boot = uuid.uuid4().hex
+
+    def uptime(self) -> float:
+        """Seconds that nobody can set. All processes of one boot agree on them."""
+        suspended = 0.0
+        if hasattr(time, "CLOCK_BOOTTIME"):  # the loop's clock stops while the device sleeps
+            suspended = time.clock_gettime(time.CLOCK_BOOTTIME) - time.monotonic()
+        return asyncio.get_running_loop().time() + round(suspended, 1)
+
+    def wall(self) -> float:
+        """Seconds since the epoch. It also takes up any change of the time zone."""
+        time.tzset()
+        return time.time()
+
+
+def timestamp(epoch_s: float) -> str:
+    return datetime.fromtimestamp(epoch_s).astimezone().isoformat(timespec="seconds")

@@ -1,0 +1,146 @@
+"""The life of one call: journal it, get it approved, run it, journal how it ended."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
+
+from earsight.actions import Approver, ToolError
+from earsight.ports import Result
+from earsight.store import StoreError
+from earsight.tools import replies
+from earsight.tools.journal import Draft, Journal, Outcome
+from earsight.tools.tool import Effect, Intent
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+class _Stopped(Exception):
+    pass
+
+
+class Job:
+    """`run` is never cancelled, so the journal stays true. `stop` ends only the step in hand."""
+
+    def __init__(self, intent: Intent, question: str, approved_by: str | None) -> None:
+        self.intent = intent
+        self.once = intent.plan.effect is not Effect.NONE or approved_by is None
+        """A repeat must not run it, or ask the wearer, again."""
+        fingerprint = intent.fingerprint if self.once else None
+        self.draft = Draft(
+            question, intent.tool.name, intent.arguments, fingerprint, approved_by or ""
+        )
+        self.call_ids: set[str] = set()
+        """The calls that want it: the first and its repeats, less those that were cancelled."""
+        self.stopped = False
+        self.deferred = False
+        """The model was told that it is pending, so the wearer must be told how it ends."""
+        self.result: Result | None = None
+        self.ended = asyncio.Event()
+        self._interim = replies.RUNNING
+        self._answerable = asyncio.Event()
+        self._step: asyncio.Future[Any] | None = None
+
+    async def answer(self) -> Result:
+        await self._answerable.wait()
+        return self.result or self._interim
+
+    def stop(self) -> None:
+        self.stopped = True
+        if self._step:
+            self._step.cancel()
+
+    async def run(self, journal: Journal, approver: Approver) -> Result:
+        impatience = asyncio.get_running_loop().call_later(self.intent.tool.patience_s, self._defer)
+        try:
+            result = await self._perform(journal, approver)
+        except Exception as error:
+            result = self._fail(error)
+        impatience.cancel()
+        draft = self.draft
+        draft.response = result.response
+        withdrawn = draft.outcome is Outcome.CANCELLED and not self.call_ids
+        draft.untold = (self.deferred and not withdrawn) or draft.outcome is Outcome.UNKNOWN
+        with suppress(StoreError):  # it has happened, whether or not that can be written down
+            await journal.save(draft)
+        self.result = result
+        self._answerable.set()
+        self.ended.set()
+        return result
+
+    async def _perform(self, journal: Journal, approver: Approver) -> Result:
+        draft, plan = self.draft, self.intent.plan
+        if self.once and (earlier := await journal.earlier(draft)):
+            draft.outcome, draft.fingerprint, draft.approved_by = Outcome.REPEAT, None, ""
+            return Result(replies.stored_response(earlier))
+        if plan.prepare:
+            await self._stoppably(plan.prepare)
+        draft.untold = True  # should the daemon die from here on, its next start will say so
+        if not draft.approved_by:
+            await journal.save(draft)
+            await self._get_approval(approver)
+        if self.once:
+            await self._begin(journal)
+        output = await (plan.run() if plan.effect is Effect.LOCAL else self._stoppably(plan.run))
+        draft.outcome = Outcome.DONE
+        return output if isinstance(output, Result) else Result({"output": output})
+
+    async def _get_approval(self, approver: Approver) -> None:
+        draft, intent = self.draft, self.intent
+        self._interim = replies.ASKING
+        self._defer()
+        ask = partial(approver.ask, draft.tool, intent.arguments, intent.action)
+        verdict = await self._stoppably(ask)
+        self._interim = replies.RUNNING
+        if not verdict.approved:
+            draft.outcome = Outcome.REFUSED
+            raise ToolError(verdict.reason or "It was refused.")
+        draft.approved_by = verdict.by
+
+    async def _begin(self, journal: Journal) -> None:
+        self.draft.outcome = Outcome.RUNNING
+        try:
+            await journal.save(self.draft)
+            if self.stopped:
+                raise _Stopped
+        except (StoreError, _Stopped):
+            self.draft.outcome = Outcome.WAITING
+            raise
+
+    async def _stoppably(self, step: Callable[[], Awaitable[T]]) -> T:
+        if self.stopped:
+            raise _Stopped
+        self._step = future = asyncio.ensure_future(step())
+        await asyncio.wait([future])
+        if future.cancelled():
+            raise _Stopped
+        return future.result()
+
+    def _defer(self) -> None:
+        self.deferred = True
+        self._answerable.set()
+
+    def _fail(self, cause: Exception) -> Result:
+        draft = self.draft
+        began = draft.outcome is Outcome.RUNNING
+        outcome = Outcome.REFUSED if draft.outcome is Outcome.REFUSED else Outcome.FAILED
+        match cause:
+            case ToolError():
+                error = cause
+            case _Stopped() if began:
+                outcome, error = Outcome.UNKNOWN, replies.INTERRUPTED
+            case _Stopped():
+                outcome, error = Outcome.CANCELLED, replies.NEVER_BEGAN
+            case StoreError():
+                error = ToolError(f"Nothing can be saved: {cause}.", retry=True)
+            case _:
+                log.error("%s failed", draft.tool, exc_info=cause)
+                error = ToolError(f"It broke with an unexpected {type(cause).__name__}.")
+        draft.outcome = outcome
+        if error.retry:
+            draft.fingerprint = None
+        return replies.failure(error)

@@ -1,0 +1,171 @@
+"""Every call: what it was, who approved it, and how it ended.
+
+An effect is written down before it runs, so that after a crash it is reported and not repeated.
+"""
+
+import json
+import sqlite3
+import time
+import uuid
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, TypeVar
+
+from earsight.problems import Problems
+from earsight.store import Store, StoreError
+from earsight.tools.clock import timestamp
+from earsight.tools.tool import clip
+
+T = TypeVar("T")
+
+MAX_ENTRIES = 10_000
+MAX_ARGUMENT = 8_000
+"""Characters that are kept of each argument."""
+
+
+class Outcome(StrEnum):
+    WAITING = "waiting"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    REFUSED = "refused"
+    CANCELLED = "cancelled"
+    """Stopped before it began."""
+    UNKNOWN = "unknown"
+    """Stopped after it began."""
+    REPEAT = "repeat"
+    """Answered from an earlier call."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: int
+    at: str
+    question: str
+    tool: str
+    arguments: dict[str, Any]
+    approved_by: str
+    outcome: Outcome
+    response: dict[str, Any] | None
+
+
+@dataclass
+class Draft:
+    """The entry of a call that is under way. `Journal.save` writes it as it stands."""
+
+    question: str
+    tool: str
+    arguments: Mapping[str, Any]
+    fingerprint: str | None = None
+    approved_by: str = ""
+    outcome: Outcome = Outcome.WAITING
+    response: Mapping[str, Any] | None = None
+    untold: bool = False
+    id: int | None = None
+
+
+class Journal:
+    """It is written on every call, so it is also what notices a failing store for the status."""
+
+    def __init__(self, store: Store, problems: Problems) -> None:
+        self._store = store
+        self._problems = problems
+        self._life = uuid.uuid4().hex
+
+    async def earlier(self, draft: Draft) -> Entry | None:
+        """The same effect within the same question, if it was ever begun."""
+        sql = "SELECT * FROM calls WHERE question = ? AND fingerprint = ?"
+        key = draft.question, draft.fingerprint
+        row = await self._transact(lambda db: db.execute(sql, key).fetchone())
+        return _entry(row) if row else None
+
+    async def save(self, draft: Draft) -> None:
+        row = vars(draft) | {
+            "at": time.time(),
+            "life": self._life,
+            "tool": json.dumps(draft.tool[:128])[1:-1],
+            "arguments": json.dumps(abridged(draft.arguments)),
+            "response": draft.response and json.dumps(draft.response),
+        }
+
+        def write(db: sqlite3.Connection) -> int:
+            (id,) = db.execute(
+                """INSERT INTO calls VALUES (:id, :at, :life, :question, :tool, :arguments,
+                       :fingerprint, :approved_by, :outcome, :response, :untold)
+                   ON CONFLICT (id) DO UPDATE SET fingerprint = :fingerprint, outcome = :outcome,
+                       approved_by = :approved_by, response = :response, untold = :untold
+                   RETURNING id""",
+                row,
+            ).fetchone()
+            db.execute("DELETE FROM calls WHERE id <= ? AND NOT untold", (id - MAX_ENTRIES,))
+            return int(id)
+
+        draft.id = await self._transact(write)
+        self._problems.clear("store")
+
+    async def mark_told(self, id: int | None) -> None:
+        await self._transact(
+            lambda db: db.execute("UPDATE calls SET untold = 0 WHERE id = ?", [id])
+        )
+
+    async def left_untold(self) -> list[Entry]:
+        """Close what earlier runs of the daemon left open; return all that they did not tell."""
+
+        def close(db: sqlite3.Connection) -> list[sqlite3.Row]:
+            left = "untold AND life != ?"
+            db.execute(
+                f"UPDATE calls SET outcome = 'unknown' WHERE {left} AND outcome = 'running'",
+                [self._life],
+            )
+            db.execute(
+                f"""UPDATE calls SET outcome = 'cancelled', fingerprint = NULL
+                    WHERE {left} AND outcome = 'waiting'""",
+                [self._life],
+            )
+            return db.execute(f"SELECT * FROM calls WHERE {left}", [self._life]).fetchall()
+
+        return [_entry(row) for row in await self._transact(close)]
+
+    async def latest(self, limit: int) -> list[Entry]:
+        sql = "SELECT * FROM calls ORDER BY id DESC LIMIT ?"
+        bounded = max(0, min(limit, MAX_ENTRIES))
+        return await self._transact(lambda db: [_entry(row) for row in db.execute(sql, [bounded])])
+
+    async def _transact(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        try:
+            return await self._store.transact(work)
+        except StoreError as error:
+            report_store(self._problems, error)
+            raise
+
+
+def report_store(problems: Problems, error: StoreError) -> None:
+    problems.report(
+        "store", f"Nothing can be saved: {error}.", "Free some disk space, or check the disk."
+    )
+
+
+def abridged(arguments: Mapping[str, Any], limit: int = MAX_ARGUMENT) -> dict[str, Any]:
+    """Valid JSON of a bounded size, whatever the model sent."""
+    kept = {}
+    for key, value in list(arguments.items())[:64]:
+        try:
+            text = value if isinstance(value, str) else json.dumps(value, allow_nan=False)
+        except (ValueError, TypeError, RecursionError):
+            text = value = "[not JSON]"
+        kept[key[:128]] = value if len(text) <= limit else clip(text, limit)
+    return kept
+
+
+def _entry(row: sqlite3.Row) -> Entry:
+    return Entry(
+        row["id"],
+        timestamp(row["at"]),
+        row["question"],
+        row["tool"],
+        json.loads(row["arguments"]),
+        row["approved_by"],
+        Outcome(row["outcome"]),
+        json.loads(row["response"] or "null"),
+    )

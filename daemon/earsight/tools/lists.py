@@ -1,0 +1,106 @@
+"""Named lists. Notes are the list called "notes"."""
+
+import sqlite3
+import time
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, StringConstraints
+
+from earsight.actions import ToolError
+from earsight.store import Store
+from earsight.tools.clock import timestamp
+from earsight.tools.tool import MAX_OUTPUT, Effect, Tool, clip, tool
+from earsight.tools.undo import delete_rows, insert_row
+
+MAX_ITEMS = 10_000
+"""On one list."""
+
+
+def _key(name: str) -> str:
+    """A model says "Shopping list" one day and "shopping" the next."""
+    return " ".join(name.casefold().split()).removesuffix(" list")
+
+
+Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=200),
+    AfterValidator(_key),
+]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]
+
+
+@dataclass(frozen=True)
+class Item:
+    id: int
+    item: str
+    added_at: str
+
+
+class Lists:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def tools(self) -> list[Tool]:
+        return [
+            tool(self.add_to_list, Effect.LOCAL, caseless=True),
+            tool(self.read_list, Effect.NONE),
+            tool(self.remove_from_list, Effect.LOCAL, caseless=True),
+        ]
+
+    async def items(self, name: str) -> list[Item]:
+        return await self._store.transact(
+            lambda db: [
+                Item(row["id"], row["item"], timestamp(row["added_at"]))
+                for row in _rows(db, _key(name))
+            ]
+        )
+
+    async def add_to_list(self, list: Name, item: Text) -> str:
+        """Add one item. Notes go in the list notes."""
+        summary = f"Added {clip(item, 100)} to the {list} list."
+
+        def add(db: sqlite3.Connection) -> None:
+            (count,) = db.execute(
+                "SELECT count(*) FROM list_items WHERE list = ?", [list]
+            ).fetchone()
+            if count >= MAX_ITEMS:
+                raise ToolError(f"The {list} list is full, at {MAX_ITEMS:,} items.")
+            row = {"list": list, "item": item, "added_at": time.time()}
+            insert_row(db, summary, "list_items", row)
+
+        await self._store.transact(add)
+        return summary
+
+    async def read_list(self, list: Name | None = None) -> dict[str, Any]:
+        """Read a list, or name them all."""
+        items = [each.item for each in await self.items(list)] if list else []
+        if not items:
+            rows = await self._store.execute(
+                "SELECT list, count(*) FROM list_items GROUP BY list ORDER BY 2 DESC LIMIT 100"
+            )
+            return ({"items": []} if list else {}) | {"lists": dict(map(tuple, rows))}
+        room, first = MAX_OUTPUT, len(items)
+        while first and (room := room - len(items[first - 1]) - 4) >= 0:
+            first -= 1
+        return {"items": items[first:]} | ({"older_items_not_shown": first} if first else {})
+
+    async def remove_from_list(self, list: Name, item: Text) -> str:
+        """Remove an item, or * for all."""
+
+        def remove(db: sqlite3.Connection) -> str:
+            rows = _rows(db, list)
+            if item != "*":
+                rows = [row for row in rows if row["item"].casefold() == item.casefold()][-1:]
+            if not rows:
+                raise ToolError(f"That is not on the {list} list. Read the list.", retry=True)
+            what = "everything" if item == "*" else clip(item, 100)
+            summary = f"Removed {what} from the {list} list."
+            delete_rows(db, summary, "list_items", rows)
+            return summary
+
+        return await self._store.transact(remove)
+
+
+def _rows(db: sqlite3.Connection, name: str) -> list[sqlite3.Row]:
+    return db.execute("SELECT * FROM list_items WHERE list = ? ORDER BY id", [name]).fetchall()

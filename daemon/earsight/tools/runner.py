@@ -1,0 +1,146 @@
+"""The one way to a tool. It answers promptly, and lets an effect happen once for each question."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Coroutine, Sequence
+from contextlib import suppress
+from typing import Any
+
+from earsight.actions import Approver, ToolError
+from earsight.events import Bus, ToolCalled
+from earsight.ports import Announcer, Call, Declaration, Result
+from earsight.store import StoreError
+from earsight.tools import replies
+from earsight.tools.catalog import Catalog
+from earsight.tools.job import Job
+from earsight.tools.journal import Draft, Entry, Journal, Outcome, abridged
+from earsight.tools.tool import Effect, Tool
+
+log = logging.getLogger(__name__)
+
+MAX_JOBS = 300
+"""At once, counting those whose end the wearer has yet to hear. One turn can make 256 calls."""
+
+
+class Runner:
+    """Implements `ports.Tools`."""
+
+    def __init__(
+        self, catalog: Catalog, journal: Journal, approver: Approver, announcer: Announcer, bus: Bus
+    ) -> None:
+        self._catalog = catalog
+        self._journal = journal
+        self._approver = approver
+        self._announcer = announcer
+        self._bus = bus
+        self._live: dict[Job, asyncio.Task[None]] = {}
+        self._ended: deque[Job] = deque(maxlen=MAX_JOBS)
+        """Recent effects. The journal knows the older ones, and those from before a restart."""
+        self._telling: set[asyncio.Task[None]] = set()
+        self._closed = False
+
+    def add(self, *tools: Tool) -> None:
+        self._catalog.add(*tools)
+
+    def declarations(self) -> Sequence[Declaration]:
+        return self._catalog.declarations()
+
+    def briefing(self) -> str:
+        return self._catalog.briefing()
+
+    async def call(self, call: Call, question: str) -> Result:
+        try:
+            intent = self._catalog.understand(call)
+        except Exception as error:
+            return await self._turn_down(call, question, error)
+        job = Job(intent, question, self._catalog.standing_approval(intent))
+        twin = self._twin_of(job)
+        if twin and not twin.stopped:
+            twin.call_ids.add(call.id)
+            result = await twin.answer()
+            await self._note(Draft(question, twin.draft.tool, intent.arguments), result)
+            return result
+        if self._closed or len(self._live) + len(self._telling) >= MAX_JOBS:
+            busy = ToolError("No more calls can be taken just now.", retry=True)
+            return await self._turn_down(call, question, busy)
+        job.call_ids.add(call.id)
+        self._live[job] = asyncio.create_task(self._work(job, after=twin))
+        return await job.answer()
+
+    def cancel(self, call: Call, question: str) -> None:
+        for job in self._live:
+            if job.draft.question == question and call.id in job.call_ids:
+                job.call_ids.remove(call.id)
+                if not job.call_ids:  # else a repeat of it is still wanted
+                    job.stop()
+
+    def effects(self, question: str) -> Sequence[str]:
+        return [
+            replies.effect_line(job.draft)
+            for job in self._claims(question)
+            if job.intent.plan.effect is not Effect.NONE
+        ]
+
+    async def run(self) -> None:
+        """Tell what earlier runs left untold. Once cancelled, stop every call that is going."""
+        try:
+            with suppress(StoreError):
+                for entry in await self._journal.left_untold():
+                    await self._tell(entry, Result(replies.stored_response(entry)))
+            await asyncio.Event().wait()
+        finally:
+            self._closed = True
+            for job in self._live:
+                job.stop()
+            for telling in self._telling:
+                telling.cancel()
+            if tasks := [*self._live.values(), *self._telling]:
+                await asyncio.wait(tasks)
+
+    def _claims(self, question: str) -> list[Job]:
+        jobs = (*self._ended, *self._live)
+        return [job for job in jobs if job.draft.question == question and job.draft.fingerprint]
+
+    def _twin_of(self, job: Job) -> Job | None:
+        claims = reversed(self._claims(job.draft.question))
+        return next((c for c in claims if c.draft.fingerprint == job.draft.fingerprint), None)
+
+    async def _work(self, job: Job, after: Job | None) -> None:
+        if after:  # it is being stopped, and only its end shows whether this one may run
+            await after.ended.wait()
+        result = await job.run(self._journal, self._approver)
+        del self._live[job]
+        if job.draft.fingerprint:
+            self._ended.append(job)
+        self._publish(job.draft)
+        if job.draft.untold and not self._closed:
+            self._in_background(self._tell(job.draft, result))
+
+    def _in_background(self, telling: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(telling)
+        self._telling.add(task)
+        task.add_done_callback(self._telling.discard)
+
+    async def _tell(self, call: Draft | Entry, result: Result) -> None:
+        await self._announcer.announce(replies.announcement(call, result))
+        with suppress(StoreError):
+            await self._journal.mark_told(call.id)
+
+    async def _turn_down(self, call: Call, question: str, error: Exception) -> Result:
+        if not isinstance(error, ToolError):
+            log.error("cannot plan %.128r", call.name, exc_info=error)
+            error = ToolError("The call cannot be understood.")
+        result = replies.failure(error)
+        await self._note(Draft(question, call.name, call.arguments), result, Outcome.FAILED)
+        return result
+
+    async def _note(self, draft: Draft, result: Result, outcome: Outcome = Outcome.REPEAT) -> None:
+        """Journal a call that had no job of its own."""
+        draft.outcome, draft.response = outcome, result.response
+        self._publish(draft)
+        with suppress(StoreError):
+            await self._journal.save(draft)
+
+    def _publish(self, draft: Draft) -> None:
+        self._bus.publish(ToolCalled(draft.tool[:128], abridged(draft.arguments), draft.outcome))

@@ -1,0 +1,220 @@
+"""Countdowns and reminders. One is forgotten only after the wearer has heard it.
+
+A countdown follows the time since boot, so setting the clock does not move it; after a reboot only
+the wall clock is left to go by. A reminder follows the local time of day, wherever that now is.
+"""
+
+import asyncio
+import sqlite3
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from datetime import datetime, time, timedelta
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import Field, StringConstraints
+
+from earsight.actions import ToolError
+from earsight.events import Earcon
+from earsight.ports import Announcement, Announcer
+from earsight.problems import Problems
+from earsight.store import Store, StoreError
+from earsight.tools.clock import Clock, timestamp
+from earsight.tools.journal import report_store
+from earsight.tools.tool import Effect, Plan, Tool, planner, tool
+from earsight.tools.undo import delete_rows, insert_row
+
+MAX_TIMERS = 500
+LONGEST_S = 10 * 366 * 86400
+MISSED_AFTER_S = 60
+RECHECK_S = 20
+"""Nothing tells a process that the clock was set, so it looks this often while a timer is set."""
+
+Label = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
+Seconds = Annotated[float, Field(ge=0, le=LONGEST_S)]
+
+
+@dataclass(frozen=True)
+class Timer:
+    id: int
+    label: str
+    due_at: str
+    remaining_s: int
+
+
+class Timers:
+    def __init__(
+        self, store: Store, announcer: Announcer, problems: Problems, clock: Clock
+    ) -> None:
+        self._store = store
+        self._announcer = announcer
+        self._problems = problems
+        self._clock = clock
+        self._changed = asyncio.Event()
+        self._ringing: dict[int, asyncio.Task[None]] = {}
+        """Until its row is gone, so that one which cannot be deleted does not ring for ever."""
+
+    def tools(self) -> list[Tool]:
+        return [
+            tool(self.set_timer, Effect.LOCAL, caseless=True),
+            planner(self.timers, caseless=True),
+        ]
+
+    def reconsider(self) -> None:
+        self._changed.set()
+
+    async def pending(self) -> list[Timer]:
+        rows = await self._rows()
+        now = self._clock.wall()
+        timers = [(self._remaining_s(row), row["id"], row["label"]) for row in rows]
+        return [
+            Timer(id, label, timestamp(now + left), max(0, round(left)))
+            for left, id, label in sorted(timers)
+        ]
+
+    async def set_timer(self, seconds: Seconds = 0, label: Label = "", at: Label = "") -> str:
+        """Set a timer or reminder: in seconds, or at a local HH:MM or YYYY-MM-DDTHH:MM."""
+        if bool(seconds) == bool(at):
+            raise ToolError("Give either seconds, above zero, or at.", retry=True)
+        now = self._clock.wall()
+        row: dict[str, Any] = {"label": label}
+        if at:
+            moment = _next_moment(at, datetime.fromtimestamp(now))
+            row |= {"due_at": moment.timestamp(), "local_time": moment.isoformat()}
+            summary = f"Reminder set for {moment:%A %d %B, %H:%M}"
+        else:
+            row |= {"due_at": now + seconds, "seconds": seconds, "boot": self._clock.boot}
+            row |= {"due_uptime": self._clock.uptime() + seconds}
+            summary = f"Timer set for {_duration(seconds)}"
+        summary += f": {label}." if label else "."
+
+        def add(db: sqlite3.Connection) -> None:
+            if db.execute("SELECT count(*) FROM timers").fetchone()[0] >= MAX_TIMERS:
+                raise ToolError(f"{MAX_TIMERS} timers are set already.")
+            insert_row(db, summary, "timers", row)
+
+        await self._store.transact(add)
+        self.reconsider()
+        return summary
+
+    def timers(self, cancel: Label = "") -> Plan:
+        """Get the time and the timers. Or cancel one: its label, id, or * for all."""
+        if cancel:
+            return Plan(Effect.LOCAL, partial(self._cancel, cancel))
+        return Plan(Effect.NONE, self._list)
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as group:
+            while True:
+                self._changed.clear()
+                try:
+                    wait_s = await self._ring_what_is_due(group)
+                except StoreError as error:
+                    report_store(self._problems, error)
+                    wait_s = RECHECK_S
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(wait_s):
+                        await self._changed.wait()
+
+    async def _list(self) -> dict[str, Any]:
+        timers = [asdict(timer) for timer in await self.pending()]
+        listing = {"now": timestamp(self._clock.wall()), "timers": timers[:50]}
+        return listing | ({"later_ones_not_shown": len(timers) - 50} if timers[50:] else {})
+
+    async def _cancel(self, which: str) -> str:
+        def cancel(db: sqlite3.Connection) -> str:
+            rows = db.execute("SELECT * FROM timers").fetchall()
+            if which != "*":
+                labelled = [row for row in rows if row["label"].casefold() == which.casefold()]
+                rows = [row for row in rows if str(row["id"]) == which] or labelled
+            if not rows or (len(rows) > 1 and which != "*"):
+                raise ToolError(f"{len(rows)} timers match. List them, and use an id.", retry=True)
+            summary = f"Cancelled {_title(rows[0]) if len(rows) == 1 else 'every timer'}."
+            delete_rows(db, summary, "timers", rows)
+            return summary
+
+        summary = await self._store.transact(cancel)
+        self.reconsider()
+        return summary
+
+    async def _rows(self) -> list[sqlite3.Row]:
+        return await self._store.execute("SELECT * FROM timers ORDER BY due_at")
+
+    def _remaining_s(self, row: sqlite3.Row) -> float:
+        if row["boot"] == self._clock.boot:
+            return float(row["due_uptime"] - self._clock.uptime())
+        now = self._clock.wall()
+        if row["local_time"]:
+            return datetime.fromisoformat(row["local_time"]).timestamp() - now
+        return float(row["due_at"] - now)
+
+    async def _ring_what_is_due(self, group: asyncio.TaskGroup) -> float | None:
+        """Return how long there is to wait."""
+        rows = await self._rows()
+        for gone in self._ringing.keys() - {row["id"] for row in rows}:
+            self._ringing.pop(gone).cancel()
+        waiting = []
+        for row in rows:
+            if (left := self._remaining_s(row)) > 0:
+                waiting.append(row)
+            elif row["id"] not in self._ringing:
+                self._ringing[row["id"]] = group.create_task(self._ring(row, late_s=-left))
+        await self._follow_wall_clock(waiting)
+        return min(RECHECK_S, *map(self._remaining_s, waiting)) if waiting else None
+
+    async def _follow_wall_clock(self, rows: list[sqlite3.Row]) -> None:
+        """A Pi learns the time after it boots. Keep `due_at` right for the next reboot."""
+        for row in rows:
+            due_at = self._clock.wall() + self._remaining_s(row)
+            if abs(due_at - row["due_at"]) > 5:
+                with suppress(StoreError):  # a full disk must not make a timer late
+                    sql = "UPDATE timers SET due_at = ? WHERE id = ?"
+                    await self._store.execute(sql, due_at, row["id"])
+
+    async def _ring(self, row: sqlite3.Row, late_s: float) -> None:
+        if late_s > MISSED_AFTER_S:
+            text = f"You missed {_title(row)}, {_duration(late_s // 60 * 60)} ago."
+        else:
+            text = f"It is time for {_title(row)}."
+        await self._announcer.announce(Announcement(text, Earcon.ALARM))
+        try:
+            await self._store.execute("DELETE FROM timers WHERE id = ?", row["id"])
+        except StoreError as error:
+            report_store(self._problems, error)
+        self.reconsider()
+
+
+def _next_moment(text: str, now: datetime) -> datetime:
+    """In local time, with no zone."""
+    try:
+        if "-" in text[:5]:
+            moment = datetime.fromisoformat(text)
+            if ":" not in text:
+                raise ValueError("a date with no time of day")
+        else:
+            moment = datetime.combine(now, time.fromisoformat(text.zfill(5)))
+            if moment.timestamp() <= now.timestamp():
+                moment += timedelta(days=1)
+        moment = datetime.fromtimestamp(moment.timestamp())
+    except (ValueError, OverflowError):
+        raise ToolError("Write at as HH:MM or YYYY-MM-DDTHH:MM, in 24 hours.", retry=True) from None
+    if not now < moment <= now + timedelta(seconds=LONGEST_S):
+        raise ToolError(f"That is past, or too far off: it is {now:%Y-%m-%dT%H:%M}.", retry=True)
+    return moment
+
+
+def _title(row: sqlite3.Row) -> str:
+    if row["local_time"]:
+        return f"your reminder: {row['label']}" if row["label"] else "your reminder"
+    if row["label"]:
+        return f"your timer: {row['label']}"
+    return f"your timer of {_duration(row['seconds'])}"
+
+
+def _duration(seconds: float) -> str:
+    parts, rest = [], max(1, round(seconds))
+    for unit, size in ("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1):
+        count, rest = divmod(rest, size)
+        if count:
+            parts.append(f"{count} {unit}{'s' * (count > 1)}")
+    return " ".join(parts)

@@ -1,0 +1,138 @@
+"""What a tool is, and how a typed function with a docstring becomes one.
+
+A call is first turned into a `Plan`, which does nothing. The runner decides from the plan whether
+it may run, and then runs that very plan, so what was approved is what happens.
+"""
+
+import hashlib
+import inspect
+import json
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import partial
+from typing import Any
+
+from pydantic import ValidationError, create_model
+
+from earsight.actions import Action, ToolError
+from earsight.config.tools import Policy
+from earsight.ports import Declaration
+from earsight.tools.shape import Shape
+
+MAX_OUTPUT = 16_000
+"""Characters in one result. Every later turn of the conversation pays for them again."""
+
+
+class Effect(Enum):
+    NONE = auto()
+    """It only reads, so a repeat runs again."""
+    LOCAL = auto()
+    """It stays on the device and can be undone. It is quick, and never stopped halfway."""
+    OUTSIDE = auto()
+    """It leaves the device or cannot be undone, so by default it asks first."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    effect: Effect
+    run: Callable[[], Awaitable[Any]]
+    """Gives JSON, or a whole `Result`, or raises `ToolError`."""
+    action: Action | None = None
+    """What to read back. By default, the tool's name and all of its arguments."""
+    prepare: Callable[[], Awaitable[None]] | None = None
+    """Harmless work to do before the wearer is asked."""
+    permitted: bool = False
+    """The user's standing permission covers these arguments."""
+    must_ask: bool = False
+    """It wants more than `policy = "allow"` grants."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    shape: Shape
+    plan: Callable[[dict[str, Any]], "Intent"]
+    """Takes arguments that fit the shape."""
+    caseless: bool = False
+    """Calls that differ only in the case of their text are the same call."""
+    patience_s: float = 2
+    """How long the model is kept waiting before it is told that the call is pending."""
+    policy: Policy | None = None
+    """In place of the default for its effect."""
+
+    @property
+    def declaration(self) -> Declaration:
+        parameters = self.shape.declared() if self.shape.properties else None
+        return Declaration(self.name, self.description, parameters)
+
+    def intend(self, arguments: Any) -> "Intent":
+        takes_any = self.shape.properties or self.shape.open
+        return self.plan(self.shape.coerce(arguments) if takes_any else {})
+
+
+@dataclass(frozen=True)
+class Intent:
+    """A call that has been understood."""
+
+    tool: Tool
+    arguments: dict[str, Any]
+    plan: Plan
+
+    @property
+    def fingerprint(self) -> str:
+        text = json.dumps([self.tool.name, self.arguments], sort_keys=True, ensure_ascii=False)
+        return hashlib.sha256(
+            (text.casefold() if self.tool.caseless else text).encode()
+        ).hexdigest()
+
+    @property
+    def action(self) -> Action:
+        pairs = (f"{key} {json.dumps(v, ensure_ascii=False)}" for key, v in self.arguments.items())
+        verb = f"use {spoken_name(self.tool.name)}"
+        return self.plan.action or Action(verb, ", ".join(pairs), prose=True)
+
+
+def tool(function: Callable[..., Awaitable[Any]], effect: Effect, **options: Any) -> Tool:
+    """Make a tool of an async function. The options are the optional fields of `Tool`."""
+    return _from_signature(
+        function, lambda **arguments: Plan(effect, partial(function, **arguments)), options
+    )
+
+
+def planner(function: Callable[..., Plan], **options: Any) -> Tool:
+    """Make a tool of a function that plans it, for one whose risk depends on its arguments."""
+    return _from_signature(function, function, options)
+
+
+def _from_signature(
+    function: Callable[..., Any], make_plan: Callable[..., Plan], options: Mapping[str, Any]
+) -> Tool:
+    fields: dict[str, Any] = {
+        name: (each.annotation, ... if each.default is each.empty else each.default)
+        for name, each in inspect.signature(function, eval_str=True).parameters.items()
+    }
+    model = create_model(function.__name__, **fields)
+
+    def plan(given: dict[str, Any]) -> Intent:
+        try:
+            valid = model.model_validate(given)
+        except ValidationError as error:
+            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:3])
+            raise ToolError(f"Wrong argument {'; '.join(faults)}.", retry=True) from None
+        arguments = valid.model_dump(mode="json", exclude_defaults=True)
+        return Intent(made, arguments, make_plan(**dict(valid)))
+
+    description = " ".join((inspect.getdoc(function) or "").split())
+    shape = Shape.of(model.model_json_schema())
+    made = Tool(function.__name__, description, shape, plan, **options)
+    return made
+
+
+def spoken_name(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def clip(text: str, limit: int = MAX_OUTPUT) -> str:
+    return text if len(text) <= limit else f"{text[:limit]} [cut short]"
