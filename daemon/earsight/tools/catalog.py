@@ -42,8 +42,10 @@ class Catalog:
 
     def declarations(self) -> list[Declaration]:
         visiting = (each for source in self.sources for each in source.declared())
-        tools = (*self._tools.values(), *visiting)
-        return [each.declaration for each in tools if not self.denies(each)]
+        tools = dict(self._tools)
+        for each in visiting:
+            tools.setdefault(each.name, each)  # Live refuses a name that is declared twice
+        return [each.declaration for each in tools.values() if not self.denies(each)]
 
     def briefing(self) -> str:
         return "\n".join(filter(None, (briefing() for briefing in self.briefings)))

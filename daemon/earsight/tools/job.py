@@ -4,10 +4,9 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import partial
 from typing import Any, TypeVar
 
-from earsight.actions import Approver, ToolError
+from earsight.actions import Approver, ToolError, Verdict
 from earsight.ports import Result
 from earsight.store import StoreError
 from earsight.tools import replies
@@ -59,7 +58,7 @@ class Job:
         try:
             result = await self._perform(journal, approver)
         except Exception as error:
-            result = self._fail(error)
+            result = self._fail(error, journal)
         impatience.cancel()
         draft = self.draft
         draft.response = result.response
@@ -91,9 +90,13 @@ class Job:
 
     async def _get_approval(self, approver: Approver) -> None:
         draft, intent = self.draft, self.intent
-        self._interim = replies.ASKING
-        self._defer()
-        ask = partial(approver.ask, draft.tool, intent.arguments, intent.action)
+
+        async def ask() -> Verdict:
+            # In one step with asking, so that the request is open by the time the model is told.
+            self._interim = replies.ASKING
+            self._defer()
+            return await approver.ask(draft.tool, intent.arguments, intent.action)
+
         verdict = await self._stoppably(ask)
         self._interim = replies.RUNNING
         if not verdict.approved:
@@ -124,7 +127,7 @@ class Job:
         self.deferred = True
         self._answerable.set()
 
-    def _fail(self, cause: Exception) -> Result:
+    def _fail(self, cause: Exception, journal: Journal) -> Result:
         draft = self.draft
         began = draft.outcome is Outcome.RUNNING
         outcome = Outcome.REFUSED if draft.outcome is Outcome.REFUSED else Outcome.FAILED
@@ -136,6 +139,7 @@ class Job:
             case _Stopped():
                 outcome, error = Outcome.CANCELLED, replies.NEVER_BEGAN
             case StoreError():
+                journal.report(cause)
                 error = ToolError(f"Nothing can be saved: {cause}.", retry=True)
             case _:
                 log.error("%s failed", draft.tool, exc_info=cause)

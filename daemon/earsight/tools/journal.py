@@ -102,7 +102,11 @@ class Journal:
             return int(id)
 
         draft.id = await self._transact(write)
-        self._problems.clear("store")
+        if draft.outcome is Outcome.DONE:
+            self._problems.clear("store")
+
+    def report(self, error: StoreError) -> None:
+        report_store(self._problems, error)
 
     async def mark_told(self, id: int | None) -> None:
         await self._transact(
@@ -136,7 +140,7 @@ class Journal:
         try:
             return await self._store.transact(work)
         except StoreError as error:
-            report_store(self._problems, error)
+            self.report(error)
             raise
 
 

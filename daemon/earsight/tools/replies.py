@@ -13,7 +13,7 @@ from earsight.tools.tool import clip, spoken_name
 MAX_SPOKEN = 200
 
 _RETRY = " A corrected or later call may work."
-_NO_RETRY = " Do not retry."
+_NO_RETRY = " Do not retry this call."
 _NOT_DONE = "Pending, not done. Do not retry or guess the result: it will be announced."
 
 RUNNING = Result({"output": f"{_NOT_DONE} It is still running."}, pending=True)

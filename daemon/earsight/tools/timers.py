@@ -155,7 +155,7 @@ class Timers:
             self._ringing.pop(gone).cancel()
         waiting = []
         for row in rows:
-            if (left := self._remaining_s(row)) > 0:
+            if (left := self._remaining_s(row)) > 0.001:
                 waiting.append(row)
             elif row["id"] not in self._ringing:
                 self._ringing[row["id"]] = group.create_task(self._ring(row, late_s=-left))

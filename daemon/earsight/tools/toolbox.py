@@ -1,22 +1,39 @@
 """Builds the runner with every tool, and keeps going what they need."""
 
 import asyncio
+import difflib
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 
 from earsight.actions import Approver
 from earsight.config.paths import Paths
-from earsight.config.tools import ToolboxSettings
+from earsight.config.tools import ToolboxSettings, ToolSettings
 from earsight.events import Bus
 from earsight.ports import Announcer, Sight
-from earsight.problems import Problems
+from earsight.problems import Problems, StartupError
 from earsight.store import Store
 from earsight.tools.basics import basic_tools
 from earsight.tools.catalog import Catalog
 from earsight.tools.clock import Clock
+from earsight.tools.fetch import Fetcher
+from earsight.tools.files import Files
+from earsight.tools.folder import Folder
 from earsight.tools.journal import Entry, Journal
 from earsight.tools.lists import Item, Lists
+from earsight.tools.mcp.server import Server
+from earsight.tools.mcp.servers import Servers
+from earsight.tools.openclaw import OpenClaw
 from earsight.tools.runner import Runner
+from earsight.tools.sandbox import WORKSPACE, Sandbox
+from earsight.tools.shell import Shell
+from earsight.tools.skills.library import Library
+from earsight.tools.skills.survey import NO_FOLDER, find_skills
 from earsight.tools.timers import Timer, Timers
+from earsight.tools.tool import Tool
 from earsight.tools.undo import Undo
+
+SETTLE_S = 10
 
 
 class Toolbox:
@@ -31,32 +48,110 @@ class Toolbox:
         sight: Sight,
         bus: Bus,
         problems: Problems,
+        more: Sequence[Tool] = (),
         clock: Clock | None = None,
     ) -> None:
-        catalog = Catalog(settings.tools)
+        """`more` are the tools of other parts. Raises `StartupError` for a mistyped tool name."""
+        self._settings = settings
+        self._paths = paths
+        self._problems = problems
         self._journal = Journal(store, problems)
         self._timers = Timers(store, announcer, problems, clock or Clock())
         self._lists = Lists(store)
-        undo = Undo(store)
-        undo.listeners.append(self._timers.reconsider)
-        catalog.add(
-            *basic_tools(sight, bus), *self._timers.tools(), *self._lists.tools(), *undo.tools()
-        )
+        self._skills = Library()
+        self._sandbox = Sandbox(settings.shell, paths.workspace)
+        files = Files(_workspace(paths), store, self._skills)
+        shell = Shell(settings.shell, self._sandbox, self._skills, problems)
+        undo = Undo(store, {"file": files.take_back}, after=self._timers.reconsider)
+
+        catalog = Catalog(settings.tools)
+        catalog.add(*basic_tools(sight, bus), *more)
+        fetcher = Fetcher(settings.fetch)
+        for feature in self._timers, self._lists, files, undo, shell, fetcher, self._skills:
+            catalog.add(*feature.tools())
+        if settings.openclaw:
+            camera = None if self._denied("look") else sight
+            catalog.add(*OpenClaw(settings.openclaw, camera, problems).tools())
+        self._servers = Servers(settings.mcp, catalog, sight, problems)
+        catalog.sources.append(self._servers)
+        catalog.briefings.append(self._servers.briefing)
+        if not self._denied("use_skill"):
+            catalog.briefings.append(self._skills.briefing)
+
+        known = [*catalog.names(), *(each.name for each in self._servers.tools()), "ask_openclaw"]
+        self._unmatched = sorted(settings.tools.keys() - known)
+        """Names under `[tools]` that only an MCP server can account for."""
+        self._refuse_unknown_names(known)
         self.runner = Runner(catalog, self._journal, approver, announcer, bus)
 
     async def run(self) -> None:
+        """For ever. Cancelling it also stops the calls that are going."""
         async with asyncio.TaskGroup() as group:
             group.create_task(self.runner.run())
             group.create_task(self._timers.run())
+            group.create_task(self._load_skills())
+            for server in self._servers.all:
+                group.create_task(server.run(partial(self._check_names, server)))
 
     async def settled(self) -> None:
-        """Wait for the first load. The tools so far need none."""
+        """Wait, though not for long, until the skills are in and each MCP server has been tried."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(SETTLE_S):
+                await self._skills.loaded.wait()
+                for server in self._servers.all:
+                    await server.tried.wait()
 
     async def timers(self) -> list[Timer]:
+        """Soonest first."""
         return await self._timers.pending()
 
     async def list_items(self, name: str) -> list[Item]:
         return await self._lists.items(name)
 
     async def calls(self, limit: int) -> list[Entry]:
+        """Newest first."""
         return await self._journal.latest(limit)
+
+    async def _load_skills(self) -> None:
+        found = await asyncio.to_thread(find_skills, self._settings, self._paths, self._sandbox)
+        self._skills.stock(found)
+        if absent := [s.folder for s in found if s.lacks == (NO_FOLDER,)]:
+            self._problems.report(
+                "skills", f"There is no readable folder {absent[0]}.", "Check skills.folders."
+            )
+
+    def _denied(self, name: str) -> bool:
+        return self._settings.tools.get(name, ToolSettings()).policy == "deny"
+
+    def _refuse_unknown_names(self, known: Sequence[str]) -> None:
+        prefixes = tuple(server.prefix for server in self._servers.all)
+        for name in self._unmatched:
+            if not name.startswith(prefixes):
+                close = difflib.get_close_matches(name, known, n=1)
+                hint = f"Did you mean {close[0]}?" if close else f"There are: {', '.join(known)}."
+                raise StartupError(f"The setting tools.{name} names no tool. {hint}")
+
+    def _check_names(self, server: Server) -> None:
+        offered = [each.name for each in self._servers.tools()]
+        part = f"tools.{server.name}"
+        if wrong := [
+            n for n in self._unmatched if n.startswith(server.prefix) and n not in offered
+        ]:
+            message = f"The setting tools.{wrong[0]} names no tool of the server {server.name}."
+            close = difflib.get_close_matches(wrong[0], offered, n=3, cutoff=0)
+            self._problems.report(part, message, f"The nearest are {', '.join(close)}.")
+        else:
+            self._problems.clear(part)
+
+
+def _workspace(paths: Paths) -> Folder:
+    try:
+        paths.workspace.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise StartupError(f"Cannot make {paths.workspace}: {error.strerror}.") from error
+    # It may be a link to the user's own folder, but the model must never reach its own settings.
+    if any(
+        p.resolve().is_relative_to(paths.workspace.resolve()) for p in (paths.config, paths.token)
+    ):
+        raise StartupError(f"The workspace {paths.workspace} must not hold earsight's own files.")
+    return Folder(paths.workspace, WORKSPACE)

@@ -57,11 +57,13 @@ def delete_rows(
 
 
 class Undo:
-    def __init__(self, store: Store) -> None:
+    def __init__(
+        self, store: Store, undoers: Mapping[str, Undoer], after: Callable[[], None]
+    ) -> None:
+        """`undoers` go by the kind of change. A change to rows needs none."""
         self._store = store
-        self.undoers: dict[str, Undoer] = {}
-        """By kind. Changes to rows need none."""
-        self.listeners: list[Callable[[], None]] = []
+        self._undoers = undoers
+        self._after = after
 
     def tools(self) -> list[Tool]:
         return [tool(self.undo, Effect.LOCAL)]
@@ -73,7 +75,7 @@ class Undo:
             raise ToolError("There is nothing to undo.")
         (row,) = rows
         change = Change(row["id"], json.loads(row["details"]), row["content"])
-        remark = "" if row["kind"] == "rows" else await self.undoers[row["kind"]](change)
+        remark = "" if row["kind"] == "rows" else await self._undoers[row["kind"]](change)
 
         def finish(db: sqlite3.Connection) -> None:
             if _delete(db, "changes", [change.id]) and row["kind"] == "rows":
@@ -82,8 +84,7 @@ class Undo:
                     _insert(db, change.details["table"], removed)
 
         await self._store.transact(finish)
-        for listener in self.listeners:
-            listener()
+        self._after()
         return remark or f"Undone: {row['summary']}"
 
 

@@ -1,0 +1,168 @@
+"""Keeps one MCP server connected, and makes tools of what it offers."""
+
+import asyncio
+import base64
+import importlib
+from collections.abc import Awaitable, Callable, Collection
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from earsight.actions import ToolError
+from earsight.backoff import backoff_s
+from earsight.config.tools import McpSettings
+from earsight.ports import Image, Result, Sight
+from earsight.problems import Problems
+from earsight.tools.shape import MAX_DESCRIPTION, Shape, legal_name
+from earsight.tools.tool import Effect, Intent, Plan, Tool, clip
+
+if TYPE_CHECKING:
+    from earsight.tools.mcp.link import Link, Offer
+
+START_S = 120
+"""A server that `npx` or `uvx` must first download is slow to start."""
+CHECK_EVERY_S = 30
+MAX_IMAGES = 4
+MAX_IMAGE_BASE64 = 20_000_000
+
+
+class Server:
+    def __init__(
+        self,
+        name: str,
+        settings: McpSettings,
+        reserved: Collection[str],
+        sight: Sight,
+        problems: Problems,
+    ) -> None:
+        self.name = name
+        self.prefix = legal_name(f"{name}_", ())
+        self.tools: list[Tool] = []
+        """They stay while it is away, so that a call is told why it cannot run."""
+        self.tried = asyncio.Event()
+        self._settings = settings
+        self._reserved = reserved
+        self._sight = sight
+        self._problems = problems
+        self._offers: list[Offer] = []
+        self._link: Link | None = None
+        self._calls = 0
+        self._lost: asyncio.Queue[Exception] = asyncio.Queue(1)
+
+    async def run(self, restocked: Callable[[], None]) -> None:
+        """`restocked` is called whenever its tools have changed."""
+        loop = asyncio.get_running_loop()
+        await asyncio.to_thread(importlib.import_module, "earsight.tools.mcp.link")
+        failures = 0
+        while True:
+            began = loop.time()
+            try:
+                await self._serve(restocked)
+            except Exception as error:
+                self._report(error)
+            self.tried.set()
+            had_been_working = loop.time() - began > 2 * START_S
+            failures = 1 if had_been_working else failures + 1
+            await asyncio.sleep(backoff_s(failures, longest_s=300))
+
+    async def _serve(self, restocked: Callable[[], None]) -> None:
+        from earsight.tools.mcp.link import connect
+
+        self._lost = asyncio.Queue(1)
+        async with asyncio.timeout(START_S) as starting, connect(self._settings) as link:
+            starting.reschedule(None)
+            take_stock = partial(self._take_stock, link, restocked)
+            try:
+                await take_stock()
+                self._link = link
+                self._problems.clear(f"mcp.{self.name}")
+                self.tried.set()
+                await self._watch(take_stock)
+            finally:
+                self._link = None
+
+    async def _watch(self, check: Callable[[], Awaitable[None]]) -> None:
+        while True:
+            with suppress(TimeoutError):
+                lost = await asyncio.wait_for(self._lost.get(), CHECK_EVERY_S)
+                break
+            if not self._calls:  # many servers do one thing at a time, and a call has its own limit
+                await check()
+        raise lost
+
+    async def _take_stock(self, link: "Link", restocked: Callable[[], None]) -> None:
+        async with asyncio.timeout(self._settings.timeout_s):
+            offers = await link.offers()
+        if offers != self._offers:
+            self.tools = await asyncio.to_thread(self._make_tools, offers)
+            self._offers = offers
+            restocked()
+
+    def _make_tools(self, offers: "list[Offer]") -> list[Tool]:
+        taken, tools = set(self._reserved), []
+        for offer in offers:
+            taken.add(name := legal_name(self.prefix + offer.name, taken))
+            tools.append(self._make_tool(name, offer))
+        return tools
+
+    def _make_tool(self, name: str, offer: "Offer") -> Tool:
+        def plan(arguments: dict[str, Any]) -> Intent:
+            self._connected()
+            # A server's own word that a tool only reads is not taken.
+            run = partial(self._call, offer.name, arguments)
+            return Intent(made, arguments, Plan(Effect.OUTSIDE, run))
+
+        description = " ".join(offer.description.split())[:MAX_DESCRIPTION] or offer.name
+        made = Tool(name, description, Shape.of(offer.schema), plan, policy=self._settings.policy)
+        return made
+
+    def _connected(self) -> "Link":
+        if self._link is None:
+            raise ToolError(f"The MCP server {self.name} is away.", retry=True)
+        return self._link
+
+    async def _call(self, name: str, arguments: dict[str, Any]) -> Result:
+        link, lost = self._connected(), self._lost
+        self._calls += 1
+        try:
+            async with asyncio.timeout(self._settings.timeout_s):
+                answer = await link.call(name, arguments)
+        except Exception as error:
+            with suppress(asyncio.QueueFull):
+                lost.put_nowait(error)
+            raise ToolError(
+                f"{self._describe(error)} The call may or may not have worked."
+            ) from None
+        finally:
+            self._calls -= 1
+        text = clip("\n".join(answer.texts))
+        if answer.failed:
+            raise ToolError(text or "It failed, and gave no reason.")
+        fitted = [await self._fit(each) for each in answer.images[:MAX_IMAGES]]
+        images = [each for each in fitted if each]
+        if left_out := len(answer.images) - len(images):
+            text += f"\n[{left_out} of its pictures cannot be shown]"
+        return Result({"output": text or "Done."}, images)
+
+    async def _fit(self, encoded: str) -> Image | None:
+        with suppress(ValueError):
+            if len(encoded) <= MAX_IMAGE_BASE64:
+                image = await asyncio.to_thread(base64.b64decode, encoded)
+                return Image((await self._sight.fit(image)).jpeg)
+        return None
+
+    def _report(self, error: Exception) -> None:
+        fix = "Check its url and headers." if self._settings.url else "Try its command by hand."
+        self._problems.report(f"mcp.{self.name}", self._describe(error), fix)
+
+    def _describe(self, error: BaseException) -> str:
+        """Never the error's own text, which may quote an address with a key in it."""
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, TimeoutError):
+            what = "does not answer"
+        elif isinstance(error, FileNotFoundError | PermissionError):
+            what = f"cannot start: {error.strerror}"
+        else:
+            what = f"has stopped, or refuses the connection ({type(error).__name__})"
+        return f"The MCP server {self.name} {what}."

@@ -1,0 +1,1 @@
+"""`SKILL.md` folders, as OpenClaw and agentskills.io write them."""

@@ -1,0 +1,81 @@
+import asyncio
+import sqlite3
+import stat
+import threading
+from contextlib import closing
+
+import pytest
+
+from earsight.problems import StartupError
+from earsight.store import Store, StoreError
+
+ADD = "INSERT INTO list_items (list, item, added_at) VALUES ('a', ?, 0)"
+
+
+async def items(store):
+    return [row["item"] for row in await store.execute("SELECT item FROM list_items")]
+
+
+async def test_its_files_are_private_and_each_commit_reaches_the_disk(tmp_path):
+    path = tmp_path / "new" / "earsight.db"
+    async with Store.open(path) as store:
+        await store.execute(ADD, "milk")
+        modes = {each.name: stat.S_IMODE(each.stat().st_mode) for each in path.parent.iterdir()}
+        assert modes == {"earsight.db": 0o600, "earsight.db-wal": 0o600, "earsight.db-shm": 0o600}
+        assert (await store.execute("PRAGMA synchronous"))[0][0] == 2
+    assert stat.S_IMODE(path.parent.stat().st_mode) == 0o700
+    async with Store.open(path) as store:
+        assert await items(store) == ["milk"]
+
+
+async def test_a_transaction_that_fails_changes_nothing(tmp_path):
+    def add_two(db):
+        db.execute(ADD, ["milk"])
+        db.execute(ADD, [None])
+
+    async with Store.open(tmp_path / "db") as store:
+        with pytest.raises(StoreError):
+            await store.transact(add_two)
+        assert await items(store) == []
+
+
+async def test_the_loop_goes_on_while_the_disk_is_slow(tmp_path):
+    disk = threading.Event()
+    async with Store.open(tmp_path / "db") as store:
+        slow = asyncio.create_task(store.transact(lambda db: disk.wait(30)))
+        await asyncio.sleep(0.01)
+        disk.set()
+        assert await slow is True
+
+
+async def test_a_database_from_a_newer_release_is_refused_untouched(tmp_path):
+    path = tmp_path / "db"
+    with closing(sqlite3.connect(path)) as db:
+        db.execute("PRAGMA user_version = 999")
+    await refused_untouched(path, "newer release")
+
+
+@pytest.mark.parametrize("offset", [0, 4096 * 3])
+async def test_a_damaged_database_is_refused_untouched(tmp_path, offset):
+    path = tmp_path / "db"
+    async with Store.open(path) as store:
+        await store.execute(ADD, "milk")
+    with path.open("r+b") as file:
+        file.seek(offset)
+        file.write(b"\xff" * 4096)
+    await refused_untouched(path, "damaged")
+
+
+async def test_a_path_that_cannot_hold_a_database_is_named(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(StartupError, match=r"Cannot open the database .*file/db"):
+        async with Store.open(tmp_path / "file" / "db"):
+            pass
+
+
+async def refused_untouched(path, reason):
+    before = path.read_bytes()
+    with pytest.raises(StartupError, match=reason):
+        async with Store.open(path):
+            pass
+    assert path.read_bytes() == before
