@@ -1,6 +1,7 @@
 """A real toolbox, store and approvals, with a scripted wearer and camera at their ports."""
 
 import asyncio
+import json
 import uuid
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -99,11 +100,13 @@ class Rig:
 
     async def finish(self, tool, /, **arguments):
         """The call's last response, however long a loaded machine takes over it."""
-        result = await self.call(tool, **arguments)
+        question = uuid.uuid4().hex
+        result = await self.call(tool, question, **arguments)
         if not result.pending:
             return result.response
-        await self.wearer.hears()
-        return (await self.toolbox.calls(1))[0].response
+        while (await self.wearer.hears()).question != question:
+            pass
+        return next(e.response for e in await self.toolbox.calls(50) if e.question == question)
 
     async def output(self, tool, /, **arguments):
         response = await self.finish(tool, **arguments)
@@ -118,6 +121,13 @@ class Rig:
     async def items(self, name):
         return [each.item for each in await self.toolbox.list_items(name)]
 
+    def prompt_size(self):
+        wire = [
+            {key: value for key, value in vars(each).items() if value} | {"behavior": "BLOCKING"}
+            for each in self.runner.declarations()
+        ]
+        return len(json.dumps([wire, self.runner.briefing()], separators=(",", ":")))
+
     async def outcomes(self):
         return [entry.outcome for entry in reversed(await self.toolbox.calls(1000))]
 
@@ -125,8 +135,7 @@ class Rig:
 @asynccontextmanager
 async def running(home, gesture=None, *, clock=None, more=(), **settings):
     async with Store.open(Paths(home, home).database) as store:
-        rig = Rig(home, store, settings, gesture, clock=clock)
-        rig.runner.add(*more)
+        rig = Rig(home, store, settings, gesture, clock=clock, more=more)
         with rig.bus.subscribed(rig.events.append):
             task = asyncio.create_task(rig.toolbox.run())
             try:

@@ -41,9 +41,12 @@ class Store:
             thread.shutdown(wait=False)
             await asyncio.shield(closed)
 
-    async def transact(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        """Run `work` on the store's thread: all of it, or if it raises, none."""
-        return await self._on_thread(self._transact, work)
+    async def transact(self, work: Callable[[sqlite3.Connection], T], *, sync: bool = True) -> T:
+        """Run `work` on the store's thread: all of it, or if it raises, none.
+
+        Without `sync` it survives a crash, but a power cut only once a later write has synced.
+        """
+        return await self._on_thread(self._transact, work, sync)
 
     async def execute(self, sql: str, *values: object) -> list[sqlite3.Row]:
         """One statement as a transaction of its own."""
@@ -52,8 +55,9 @@ class Store:
     def _on_thread(self, function: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
         return asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)
 
-    def _transact(self, work: Callable[[sqlite3.Connection], T]) -> T:
+    def _transact(self, work: Callable[[sqlite3.Connection], T], sync: bool) -> T:
         try:
+            self._db.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
             with self._db:
                 self._db.execute("BEGIN")
                 return work(self._db)
@@ -90,7 +94,6 @@ def _prepare(db: sqlite3.Connection, path: Path) -> None:
     if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
         raise sqlite3.DatabaseError("it fails SQLite's own check")
     db.execute("PRAGMA journal_mode = WAL")
-    db.execute("PRAGMA synchronous = FULL")
     for number, migration in enumerate(migrations[version:], start=version + 1):
         script = migration.read_text(encoding="utf-8")
         db.executescript(f"BEGIN; {script}\nPRAGMA user_version = {number}; COMMIT;")

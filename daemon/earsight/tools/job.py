@@ -65,7 +65,7 @@ class Job:
         withdrawn = draft.outcome is Outcome.CANCELLED and not self.call_ids
         draft.untold = (self.deferred and not withdrawn) or draft.outcome is Outcome.UNKNOWN
         with suppress(StoreError):  # it has happened, whether or not that can be written down
-            await journal.save(draft)
+            await journal.save(draft, sync=self.once)
         self.result = result
         self._answerable.set()
         self.ended.set()
@@ -107,7 +107,8 @@ class Job:
     async def _begin(self, journal: Journal) -> None:
         self.draft.outcome = Outcome.RUNNING
         try:
-            await journal.save(self.draft)
+            # A local effect is a write to the same store, which takes this one to the disk with it.
+            await journal.save(self.draft, sync=self.intent.plan.effect is not Effect.LOCAL)
             if self.stopped:
                 raise _Stopped
         except (StoreError, _Stopped):

@@ -80,7 +80,7 @@ class Journal:
         row = await self._transact(lambda db: db.execute(sql, key).fetchone())
         return _entry(row) if row else None
 
-    async def save(self, draft: Draft) -> None:
+    async def save(self, draft: Draft, *, sync: bool = True) -> None:
         row = vars(draft) | {
             "at": time.time(),
             "life": self._life,
@@ -101,7 +101,7 @@ class Journal:
             db.execute("DELETE FROM calls WHERE id <= ? AND NOT untold", (id - MAX_ENTRIES,))
             return int(id)
 
-        draft.id = await self._transact(write)
+        draft.id = await self._transact(write, sync)
         if draft.outcome is Outcome.DONE:
             self._problems.clear("store")
 
@@ -136,9 +136,9 @@ class Journal:
         bounded = max(0, min(limit, MAX_ENTRIES))
         return await self._transact(lambda db: [_entry(row) for row in db.execute(sql, [bounded])])
 
-    async def _transact(self, work: Callable[[sqlite3.Connection], T]) -> T:
+    async def _transact(self, work: Callable[[sqlite3.Connection], T], sync: bool = True) -> T:
         try:
-            return await self._store.transact(work)
+            return await self._store.transact(work, sync=sync)
         except StoreError as error:
             self.report(error)
             raise

@@ -14,8 +14,8 @@ from typing import Any
 
 from earsight.actions import ToolError
 
-MAX_DEPTH = 8
-MAX_SHAPES = 1000
+MAX_DEPTH = 20
+MAX_SHAPES = 2000
 """In one schema. A few `$ref`s that each name the next twice would otherwise unfold for ever."""
 MAX_DESCRIPTION = 500
 
@@ -48,7 +48,7 @@ class Shape:
 
     @staticmethod
     def of(schema: Mapping[str, Any]) -> "Shape":
-        return replace(_Reader(schema).read(schema, 0), type="object", description="")
+        return replace(_Reader(schema).read(schema, ()), type="object", description="")
 
     def declared(self) -> dict[str, Any]:
         declared: dict[str, Any] = {"type": self.type.upper()}
@@ -165,21 +165,33 @@ def _get(schema: Mapping[str, Any], key: str, kind: type[Any]) -> Any:
     return value if isinstance(value, kind) else kind()
 
 
+def _merge(base: dict[str, Any], more: dict[str, Any]) -> dict[str, Any]:
+    both = {
+        "properties": _get(base, "properties", dict) | _get(more, "properties", dict),
+        "required": _get(base, "required", list) + _get(more, "required", list),
+    }
+    return base | more | {key: value for key, value in both.items() if value}
+
+
+_Trail = tuple[str, ...]
+"""The way to a part of a schema: each `$ref` that was followed, and "" for each step inwards."""
+
+
 class _Reader:
     def __init__(self, root: Mapping[str, Any]) -> None:
         self._root = root
         self._steps_left = MAX_SHAPES
 
-    def read(self, schema: Any, depth: int) -> Shape:
-        schema = self._flatten(schema, depth)
+    def read(self, schema: Any, trail: _Trail) -> Shape:
+        schema, trail = self._flatten(schema, trail)
         description = " ".join(_get(schema, "description", str).split())[:MAX_DESCRIPTION]
         members = [{"type": each} for each in _get(schema, "type", list)]
         if not members and "properties" not in schema:
             members = _get(schema, "anyOf", list) or _get(schema, "oneOf", list)
         if not members:
-            return replace(self._read_plain(schema, depth), description=description)
+            return replace(self._read_plain(schema, trail), description=description)
         shared = {key: value for key, value in schema.items() if key not in ("anyOf", "oneOf")}
-        shapes = [self.read(shared | self._flatten(each, depth), depth + 1) for each in members]
+        shapes = [self.read({"allOf": [shared, each]}, trail) for each in members]
         first, *others = [shape for shape in shapes if shape.type != "null"] or [Shape()]
         if first.choices and all(other.choices and other.type == first.type for other in others):
             choices = (choice for shape in (first, *others) for choice in shape.choices)
@@ -187,41 +199,41 @@ class _Reader:
         nullable = any(shape.type == "null" for shape in shapes)
         return replace(first, nullable=nullable, alternatives=(*first.alternatives, *others))
 
-    def _flatten(self, schema: Any, depth: int) -> dict[str, Any]:
-        """The schema with its `$ref` and `allOf` merged in."""
+    def _flatten(self, schema: Any, trail: _Trail) -> tuple[dict[str, Any], _Trail]:
+        """Merge its `$ref` and `allOf` in. A type that holds itself is unfolded only once."""
         self._steps_left -= 1
-        if not isinstance(schema, dict) or depth > MAX_DEPTH or self._steps_left < 0:
-            return {}
-        parts = [self._follow(schema["$ref"])] if "$ref" in schema else []
-        parts += _get(schema, "allOf", list)
-        own = {key: value for key, value in schema.items() if key not in ("$ref", "allOf")}
+        if not isinstance(schema, dict) or len(trail) > MAX_DEPTH or self._steps_left < 0:
+            return {}, trail
+        reference = _get(schema, "$ref", str)
+        parts = [self._follow(reference)] if reference and reference not in trail else []
+        trail = inner = (*trail, reference)
         merged: dict[str, Any] = {}
-        for part in (*(self._flatten(each, depth + 1) for each in parts), own):
-            properties = _get(merged, "properties", dict) | _get(part, "properties", dict)
-            required = _get(merged, "required", list) + _get(part, "required", list)
-            merged |= part | ({"properties": properties} if properties else {})
-            merged |= {"required": required} if required else {}
-        return merged
+        for part in parts + _get(schema, "allOf", list):
+            flat, followed = self._flatten(part, inner)
+            merged = _merge(merged, flat)
+            trail += tuple(filter(None, followed[len(inner) :]))
+        own = {key: value for key, value in schema.items() if key not in ("$ref", "allOf")}
+        return _merge(merged, own), trail
 
-    def _follow(self, reference: Any) -> Any:
+    def _follow(self, reference: str) -> Any:
         """Only within this schema: a reference to an address is never fetched."""
-        document, *steps = str(reference).split("/")
+        document, *steps = reference.split("/")
         target: Any = self._root if document == "#" else {}
         for step in steps:
             target = _get(target, step.replace("~1", "/").replace("~0", "~"), dict)
         return target
 
-    def _read_plain(self, schema: dict[str, Any], depth: int) -> Shape:
+    def _read_plain(self, schema: dict[str, Any], trail: _Trail) -> Shape:
         listed = [schema["const"]] if "const" in schema else _get(schema, "enum", list)
         choices = tuple(each for each in listed if isinstance(each, str | int | float))
         kind = _get(schema, "type", str).lower()
         if kind == "array" or (not kind and "items" in schema):
-            return Shape("array", items=self.read(schema.get("items"), depth + 1))
+            return Shape("array", items=self.read(schema.get("items"), trail))
         if kind == "object" or (not kind and "properties" in schema):
             properties: dict[str, Property] = {}
             for key, each in _get(schema, "properties", dict).items():
                 required = key in _get(schema, "required", list)
-                shape = self.read(each, depth + 1)
+                shape = self.read(each, trail)
                 properties[legal_name(key, properties)] = Property(key, shape, required)
             takes_more = schema.get("additionalProperties", False) is not False
             return Shape("object", properties=properties, open=takes_more)

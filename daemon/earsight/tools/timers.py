@@ -64,12 +64,10 @@ class Timers:
         self._changed.set()
 
     async def pending(self) -> list[Timer]:
-        rows = await self._rows()
-        now = self._clock.wall()
-        timers = [(self._remaining_s(row), row["id"], row["label"]) for row in rows]
+        now, schedule = await self._schedule()
         return [
-            Timer(id, label, timestamp(now + left), max(0, round(left)))
-            for left, id, label in sorted(timers)
+            Timer(row["id"], row["label"], timestamp(round(now + left)), max(0, round(left)))
+            for left, row in schedule
         ]
 
     async def set_timer(self, seconds: Seconds = 0, label: Label = "", at: Label = "") -> str:
@@ -108,12 +106,12 @@ class Timers:
             while True:
                 self._changed.clear()
                 try:
-                    wait_s = await self._ring_what_is_due(group)
+                    next_look = await self._ring_what_is_due(group)
                 except StoreError as error:
                     report_store(self._problems, error)
-                    wait_s = RECHECK_S
+                    next_look = asyncio.get_running_loop().time() + RECHECK_S
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(wait_s):
+                    async with asyncio.timeout_at(next_look):
                         await self._changed.wait()
 
     async def _list(self) -> dict[str, Any]:
@@ -137,39 +135,42 @@ class Timers:
         self.reconsider()
         return summary
 
-    async def _rows(self) -> list[sqlite3.Row]:
-        return await self._store.execute("SELECT * FROM timers ORDER BY due_at")
+    async def _schedule(self) -> tuple[float, list[tuple[float, sqlite3.Row]]]:
+        """The wall clock, and each timer with the seconds that it has left, soonest first."""
+        rows = await self._store.execute("SELECT * FROM timers")
+        now, uptime = self._clock.wall(), self._clock.uptime()
 
-    def _remaining_s(self, row: sqlite3.Row) -> float:
-        if row["boot"] == self._clock.boot:
-            return float(row["due_uptime"] - self._clock.uptime())
-        now = self._clock.wall()
-        if row["local_time"]:
-            return datetime.fromisoformat(row["local_time"]).timestamp() - now
-        return float(row["due_at"] - now)
+        def left(row: sqlite3.Row) -> float:
+            if row["boot"] == self._clock.boot:
+                return float(row["due_uptime"] - uptime)
+            if row["local_time"]:
+                return datetime.fromisoformat(row["local_time"]).timestamp() - now
+            return float(row["due_at"] - now)
+
+        return now, sorted(((left(row), row) for row in rows), key=lambda each: each[0])
 
     async def _ring_what_is_due(self, group: asyncio.TaskGroup) -> float | None:
-        """Return how long there is to wait."""
-        rows = await self._rows()
-        for gone in self._ringing.keys() - {row["id"] for row in rows}:
+        """Return when to look again, on the loop's clock."""
+        now, schedule = await self._schedule()
+        for gone in self._ringing.keys() - {row["id"] for _, row in schedule}:
             self._ringing.pop(gone).cancel()
         waiting = []
-        for row in rows:
-            if (left := self._remaining_s(row)) > 0.001:
-                waiting.append(row)
+        for left, row in schedule:
+            if left > 0.001:
+                waiting.append((left, row))
             elif row["id"] not in self._ringing:
                 self._ringing[row["id"]] = group.create_task(self._ring(row, late_s=-left))
-        await self._follow_wall_clock(waiting)
-        return min(RECHECK_S, *map(self._remaining_s, waiting)) if waiting else None
-
-    async def _follow_wall_clock(self, rows: list[sqlite3.Row]) -> None:
-        """A Pi learns the time after it boots. Keep `due_at` right for the next reboot."""
-        for row in rows:
-            due_at = self._clock.wall() + self._remaining_s(row)
-            if abs(due_at - row["due_at"]) > 5:
-                with suppress(StoreError):  # a full disk must not make a timer late
-                    sql = "UPDATE timers SET due_at = ? WHERE id = ?"
-                    await self._store.execute(sql, due_at, row["id"])
+        if not waiting:
+            return None
+        next_look = asyncio.get_running_loop().time() + min(RECHECK_S, waiting[0][0])
+        # A Pi learns the time only after it boots. Keep `due_at` right for the next reboot.
+        if moved := [
+            (now + s, row["id"]) for s, row in waiting if abs(now + s - row["due_at"]) > 5
+        ]:
+            with suppress(StoreError):  # a full disk must not make a timer late
+                sql = "UPDATE timers SET due_at = ? WHERE id = ?"
+                await self._store.transact(lambda db: db.executemany(sql, moved).rowcount)
+        return next_look
 
     async def _ring(self, row: sqlite3.Row, late_s: float) -> None:
         if late_s > MISSED_AFTER_S:

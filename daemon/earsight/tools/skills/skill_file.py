@@ -12,7 +12,8 @@ MAX_DESCRIPTION = 1024
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _ENTRY = re.compile(r"^([\w-]+):(.*(?:\n(?![\w-]+:).*)*)", re.MULTILINE)
 _NAMESPACES = ("openclaw", "clawdbot", "clawdis")
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+"""It makes only strings, lists and mappings, so a name such as `no` or `1.10` stays as it is."""
 
 
 @dataclass(frozen=True)
@@ -47,14 +48,14 @@ def parse(text: str, folder_name: str) -> SkillFile:
     metadata = _mapping(fields.get("metadata"))
     own = next((_mapping(metadata[key]) for key in _NAMESPACES if key in metadata), {})
     requires = _mapping(own.get("requires"))
-    enforced = {} if own.get("always") is True else requires
+    enforced = {} if _is_true(own.get("always")) else requires
     needs = Needs(
         _words(own.get("os")),
         *(_words(enforced.get(key)) for key in ("bins", "anyBins", "env", "config")),
     )
     declared = dict.fromkeys(_words(requires.get("env")) + _words(own.get("primaryEnv")))
     variables = tuple(each for each in declared if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", each))
-    for_model = fields.get("disable-model-invocation") not in (True, "true")
+    for_model = not _is_true(fields.get("disable-model-invocation"))
     return SkillFile(name, description[:MAX_DESCRIPTION], body, needs, variables, for_model)
 
 
@@ -76,7 +77,7 @@ def _mapping(value: Any) -> dict[str, Any]:
             return {}
         try:
             value = yaml.load(textwrap.dedent(value), _LOADER)
-        except (yaml.YAMLError, ValueError, RecursionError):
+        except (yaml.YAMLError, RecursionError):
             return {}
     return value if isinstance(value, dict) else {}
 
@@ -84,14 +85,18 @@ def _mapping(value: Any) -> dict[str, Any]:
 def _text(value: Any) -> str:
     if isinstance(value, list):  # as when a description is written in square brackets
         value = ", ".join(each for each in value if isinstance(each, str))
-    words = str(value).split() if isinstance(value, str | int | float) else []
+    words = value.split() if isinstance(value, str) else []
     return "".join(filter(str.isprintable, " ".join(words)))
+
+
+def _is_true(value: Any) -> bool:
+    return _text(value).lower() in ("true", "yes")
 
 
 def _words(value: Any) -> tuple[str, ...]:
     listed = value if isinstance(value, list) else _text(value).replace(",", " ").split()
     named = (each.get("name") if isinstance(each, dict) else each for each in listed)
-    return tuple(filter(None, map(_text, named)))
+    return tuple(each for each in map(_text, named) if each not in ("", "null"))
 
 
 def _first_words(body: str) -> str:
