@@ -15,6 +15,7 @@ class _JumpingSelector(selectors.DefaultSelector):
         self.outside_work = 0
 
     def select(self, timeout=None):
+        self.now += 1e-6  # or a wait for the last rounding error would never end
         if (ready := super().select(0)) or timeout == 0:
             return ready
         if self.outside_work or timeout is None:
