@@ -4,6 +4,7 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
 from earsight_drivers.types import BadDevice, Frame, Parts
@@ -56,7 +57,8 @@ class Feed(ABC):
         frame: asyncio.Future[Frame] = loop.create_future()
         self._next = frame
         try:
-            await asyncio.wait([frame, self._draining], return_when=asyncio.FIRST_COMPLETED)
+            either: list[asyncio.Future[Any]] = [frame, self._draining]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         finally:
             self._next = None
             self._rest_timer = loop.call_later(REST_AFTER_S if frame.done() else 0, self._rest)

@@ -161,11 +161,14 @@ def _terminate(audio: pyaudio.PyAudio) -> None:
 
 @contextmanager
 def _environment(changes: Mapping[str, str]) -> Iterator[None]:
-    before = {name: os.environ[name] for name in changes if name in os.environ}
-    os.environ.update(changes)
+    """For C alone: other threads may be going through `os.environ`."""
+    for name, value in changes.items():
+        os.putenv(name, value)
     try:
         yield
     finally:
-        for name in changes.keys() - before.keys():
-            del os.environ[name]
-        os.environ.update(before)
+        for name in changes:
+            if name in os.environ:
+                os.putenv(name, os.environ[name])
+            else:
+                os.unsetenv(name)

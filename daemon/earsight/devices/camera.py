@@ -81,4 +81,5 @@ class CameraSocket:
         """Wait until a frame is asked for, or a broken camera is due for another trial."""
         wait_s = TRIAL_GAP_S + backoff_s(failures, longest_s=LONGEST_WAIT_S) if failures else None
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._asked.wait(), wait_s)
+            async with asyncio.timeout(wait_s):
+                await self._asked.wait()

@@ -11,13 +11,14 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from earsight.ports import View
-from earsight.sight.likeness import Grey, same_view, sharpness
+from earsight.sight.likeness import same_view, sharpness
 from earsight_drivers.pictures import decode, open_picture
 
 QUALITY = 80
 CLEARLY_SHARPER = 1.15
 """An earlier frame must beat a later one by this much, or else the fresher one is better."""
-SCENES_KEPT = 3
+SCENES_KEPT = 2
+COMPARED_SIZE = 1024
 
 
 @dataclass(frozen=True)
@@ -36,21 +37,22 @@ class Darkroom:
         self._size = size
         self._one_at_a_time = threading.Lock()
         # Each scene is known by its first picture, so small changes cannot add up unnoticed.
-        self._scenes: deque[tuple[object, Grey]] = deque(maxlen=SCENES_KEPT)
+        self._scenes: deque[tuple[object, np.ndarray]] = deque(maxlen=SCENES_KEPT)
 
     def develop(self, images: Sequence[bytes]) -> Print:
         """The sharpest of `images`, which come oldest first, or `ValueError` if none is whole."""
         with self._one_at_a_time:
             image = images[0] if len(images) == 1 else _sharpest(images)
             jpeg, picture = _fit(image, self._size)
-            return Print(jpeg, self._scene_of(np.asarray(picture.convert("L"))))
+            picture.thumbnail((COMPARED_SIZE, COMPARED_SIZE))
+            return Print(jpeg, self._scene_of(np.asarray(picture.convert("RGB"))))
 
-    def _scene_of(self, grey: Grey) -> object:
+    def _scene_of(self, pixels: np.ndarray) -> object:
         for scene, first in self._scenes:
-            if same_view(first, grey):
+            if same_view(first, pixels):
                 return scene
         scene = object()
-        self._scenes.appendleft((scene, grey))
+        self._scenes.appendleft((scene, pixels))
         return scene
 
 

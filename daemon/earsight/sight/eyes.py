@@ -76,7 +76,8 @@ class Eyes:
         """Wait to be stirred. Meanwhile, forget what has grown too old to be asked for."""
         self._stirred.clear()
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._stirred.wait(), KEEP_S if self._recent else None)
+            async with asyncio.timeout(KEEP_S if self._recent else None):
+                await self._stirred.wait()
         if not self._stirred.is_set():
             self._recent.clear()
 

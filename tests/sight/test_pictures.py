@@ -1,0 +1,163 @@
+import io
+import struct
+import zlib
+
+import cv2
+import numpy as np
+import pytest
+from PIL import ExifTags, Image
+
+from earsight.config.devices import CameraSettings
+from earsight.sight import Eyes
+from tests.shared import recording
+from tests.standins.cameras import level_of, picture
+
+
+@pytest.fixture
+def eyes():
+    return Eyes(None, CameraSettings())
+
+
+def saved(image, kind, **options):
+    image.save(encoded := io.BytesIO(), kind, **options)
+    return encoded.getvalue()
+
+
+def opened(view):
+    return Image.open(io.BytesIO(view.jpeg), formats=["JPEG"])
+
+
+def png_claiming(side):
+    header = b"IHDR" + struct.pack(">II5B", side, side, 8, 2, 0, 0, 0)
+    real = picture(kind="PNG")
+    return real[:12] + header + struct.pack(">I", zlib.crc32(header)) + real[33:]
+
+
+async def test_a_jpeg_that_fits_is_not_encoded_again(eyes):
+    image = picture(size=(768, 576), quality=95)
+    assert (await eyes.fit(image)).jpeg == image
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF"])
+async def test_any_common_format_is_reduced_to_a_jpeg(eyes, kind):
+    view = await eyes.fit(picture(100, (1200, 900), kind))
+    assert opened(view).size == (768, 576) and level_of(view.jpeg) == pytest.approx(100, abs=2)
+
+
+@pytest.mark.parametrize(
+    ("size", "upright"), [((400, 300), (300, 400)), ((4000, 3000), (576, 768))]
+)
+async def test_a_photo_taken_on_its_side_is_turned_upright(eyes, size, upright):
+    photo, exif = Image.new("L", size), Image.Exif()
+    photo.paste(255, (0, 0, size[0] // 2, size[1]))
+    exif[ExifTags.Base.Orientation] = 6
+    sent = opened(await eyes.fit(saved(photo, "JPEG", exif=exif)))
+    assert sent.size == upright and not sent.getexif()
+    assert min(sent.getpixel((upright[0] - 10, 10))) > 250
+
+
+async def test_where_a_photo_was_taken_is_not_sent(eyes):
+    exif = Image.Exif()
+    exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitudeRef: "N"}
+    assert not opened(await eyes.fit(picture(exif=exif))).getexif()
+
+
+@pytest.mark.parametrize(
+    ("mode", "colour", "kind", "level"),
+    [("RGBA", (0, 0, 0, 0), "PNG", 255), ("I;16", 25_600, "PNG", 100), ("CMYK", 0, "JPEG", 255)],
+)
+async def test_unusual_pixels_keep_their_look(eyes, mode, colour, kind, level):
+    view = await eyes.fit(saved(Image.new(mode, (90, 90), colour), kind))
+    assert opened(view).mode == "RGB" and level_of(view.jpeg) == pytest.approx(level, abs=2)
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: b"", "not a picture"),
+        (lambda: picture(size=(640, 480))[:900], "cut short"),
+        (lambda: picture(size=(640, 480), kind="PNG")[:900], "damaged"),
+        (lambda: picture() + bytes(40_000_000), "over 40 MB"),
+        (lambda: png_claiming(9000), "over 65 megapixels"),
+        (lambda: png_claiming(100_000), "over 65 megapixels"),
+    ],
+)
+async def test_a_bad_picture_is_refused_with_the_reason(eyes, make, cause):
+    with pytest.raises(ValueError, match=cause):
+        await eyes.fit(make())
+
+
+def glasses_video():
+    video = cv2.VideoCapture(str(recording("media/video/glasses-window.mp4")))
+    return [video.read()[1] for _ in range(48)]
+
+
+@pytest.fixture(params=["made", "window", "ceiling"])
+def scene(request):
+    if request.param == "window":
+        return glasses_video()[30]
+    if request.param == "ceiling":
+        return cv2.imread(str(recording("glasses/openglass_24.jpeg")))
+    blotches = np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8)
+    return cv2.resize(blotches, (640, 480), interpolation=cv2.INTER_CUBIC)
+
+
+def labelled(scene, text, scale=0.6, ink=(20, 20, 20), top=300):
+    scene = cv2.rectangle(scene.copy(), (250, top), (380, top + 50), (235, 235, 235), -1)
+    return cv2.putText(scene, text, (258, top + 32), 0, scale, ink, 1, cv2.LINE_AA)
+
+
+def moved(scene, right=5, down=-3, degrees=0.5):
+    height, width = scene.shape[:2]
+    matrix = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1)
+    matrix[:, 2] += (right, down)
+    return cv2.warpAffine(scene, matrix, (width, height), borderMode=cv2.BORDER_REFLECT)
+
+
+def noisy(scene, seed=1):
+    noise = np.random.default_rng(seed).normal(0, 5, scene.shape)
+    return (scene + noise).clip(0, 255).astype(np.uint8)
+
+
+async def shoot(eyes, scene, quality=80):
+    jpeg = cv2.imencode(".jpg", scene, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+    return await eyes.fit(jpeg.tobytes())
+
+
+async def test_noise_compression_exposure_and_a_nod_are_the_same_view(eyes, scene):
+    scene = labelled(scene, "10 mg")
+    first = await shoot(eyes, scene)
+    assert (await shoot(eyes, scene, quality=50)).shows_same_as(first)
+    for again in (noisy(scene), cv2.convertScaleAbs(scene, alpha=0.92), moved(noisy(scene), 12)):
+        assert (await shoot(eyes, again)).shows_same_as(first)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("SALT", "SUGAR"), ("10 mg", "40 mg"), ("30 mg", "80 mg"), ("1.5 mg", "15 mg"), ("", "OK")],
+)
+async def test_other_words_on_the_label_are_a_change(eyes, scene, before, after):
+    first = await shoot(eyes, noisy(labelled(scene, before), seed=2))
+    for second in (labelled(scene, after), moved(noisy(labelled(scene, after)))):
+        assert not (await shoot(eyes, second)).shows_same_as(first)
+
+
+async def test_a_small_light_that_changes_colour_is_a_change(eyes, scene):
+    red, green = (cv2.circle(scene.copy(), (99, 99), 4, c, -1) for c in [(0, 0, 255), (0, 130, 0)])
+    assert not (await shoot(eyes, red)).shows_same_as(await shoot(eyes, green))
+
+
+async def test_a_slow_turn_of_the_head_adds_up_to_a_change(eyes, scene):
+    views = [await shoot(eyes, moved(scene, right, 0, 0)) for right in range(0, 61, 10)]
+    assert views[1].shows_same_as(views[0]) and not views[-1].shows_same_as(views[0])
+
+
+async def test_real_head_movement_is_often_the_same_view_but_never_with_another_label(eyes):
+    above_the_hand = [frame[:280] for frame in glasses_video()]
+    same = 0
+    for at in range(10, 42, 2):
+        before, after = above_the_hand[at], above_the_hand[at + 5]
+        same += (await shoot(eyes, before)).shows_same_as(await shoot(eyes, after))
+        salt, sugar = labelled(before, "SALT", top=200), labelled(after, "SUGAR", top=200)
+        assert not (await shoot(eyes, salt)).shows_same_as(await shoot(eyes, sugar))
+    assert same >= 6
