@@ -213,9 +213,13 @@ class Announcement:
 
 
 class Announcer(Protocol):
-    """Both waits end only when the wearer has heard it. Cancel one to withdraw it."""
+    """Each waits for a quiet moment. Cancel the wait to withdraw what it would say."""
 
-    async def announce(self, announcement: Announcement) -> None: ...
+    async def announce(self, announcement: Announcement) -> None:
+        """Return only when the wearer has heard it."""
+
+    async def recite(self, pieces: Sequence[str | bytes]) -> int:
+        """Play texts or 24 kHz sound until the wearer cuts in. Return how many were played."""
 
     async def confirm(self, read_back: str) -> bool | None:
         """Read an action back: True for a double tap, False for a tap, None for neither."""

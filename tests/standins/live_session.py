@@ -78,6 +78,8 @@ class Session:
     async def run(self):
         try:
             async for raw in self.ws:
+                if not self.open:
+                    break
                 require(isinstance(raw, str), "clients send text frames")
                 self.server.bytes_received += len(raw)
                 ((kind, body),) = rules.camel(json.loads(raw)).items()

@@ -1,6 +1,7 @@
 """The wearer can interrupt, and the daemon's own voice cannot."""
 
 import asyncio
+from itertools import pairwise
 
 import pytest
 
@@ -46,10 +47,11 @@ async def test_a_short_noise_only_pauses_the_reply(wear, gemini):
     async with wear() as wearer:
         await wearer.ask()
         await wearer.reaches("speaking")
+        await asyncio.sleep(1)
         await wearer.say(media.speech("Ah")[:1100])
         await wearer.answered()
-    starts = [at for at, _ in wearer.glasses.writes[-200:]]
-    assert max(b - a for a, b in zip(starts, starts[1:], strict=False)) > 0.1  # noqa: RUF007
+    starts = [at for at, _ in wearer.glasses.writes[20:]]
+    assert max(b - a for a, b in pairwise(starts)) > 0.1
     assert len(gemini.turns) == 1
     assert len(wearer.glasses.played) >= 5 * 48_000 + len(render(Earcon.LISTENING))
 

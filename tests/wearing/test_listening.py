@@ -81,19 +81,20 @@ async def test_speech_is_kept_while_a_slow_connection_opens(wear, gemini):
     assert media.holds(gemini.turns[0].audio, media.speech(QUESTION))
 
 
-async def test_a_follow_up_needs_no_wake_word(wear, gemini):
+@pytest.mark.parametrize("word", ["No.", "Yes.", "Stop.", "Two."])
+async def test_a_follow_up_needs_no_wake_word(wear, gemini, word):
     async with wear() as wearer:
         await wearer.ask()
         await wearer.answered()
         await asyncio.sleep(3)
-        await wearer.say("No.")
+        await wearer.say(word)
         await wearer.answered()
         await wearer.reaches("asleep", 4.2)
         await wearer.say("This is not for you.")
         await asyncio.sleep(2)
     assert len(gemini.turns) == 2
     assert len(gemini.sessions) == 1
-    assert media.holds(gemini.turns[1].audio, media.speech("No."))
+    assert media.holds(gemini.turns[1].audio, media.speech(word))
 
 
 async def test_chained_turns_are_capped(wear, gemini):

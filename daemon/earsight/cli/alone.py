@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from earsight import home
 from earsight.app import running
-from earsight.cli.settings import settings_from
+from earsight.cli.options import settings_from
 from earsight.config.paths import Paths
 from earsight.config.settings import Settings
 from earsight.control.bodies import Ask

@@ -1,13 +1,20 @@
 """`earsight approve`. It never guesses which request is meant: the model can swap one in."""
 
 import json
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from urllib.parse import quote
 
+from earsight.cli import options
 from earsight.cli.client import call
 from earsight.cli.text import printable
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("id", nargs="?", metavar="ID")
+    parser.add_argument("--deny", action="store_true", help="refuse it instead")
+    options.add_json(parser)
 
 
 def main(args: Namespace) -> None:

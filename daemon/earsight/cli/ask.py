@@ -2,17 +2,27 @@
 
 import base64
 import json
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
 from earsight import home
+from earsight.cli import options
 from earsight.cli.client import call
 from earsight.cli.text import printable
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
 
 _LARGEST_IMAGE = 32 * 2**20
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("text", nargs="?", metavar="TEXT")
+    parser.add_argument("--audio", type=Path, metavar="FILE", help="a spoken question")
+    parser.add_argument("--image", type=Path, metavar="FILE", help="a picture to ask about")
+    parser.add_argument("--speak", action="store_true", help="have the daemon play the answer too")
+    options.add_settings(parser)
+    options.add_json(parser)
 
 
 def main(args: Namespace) -> None:

@@ -4,11 +4,11 @@ import asyncio
 import gc
 import signal
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext, suppress
 
+from earsight.cli import options
 from earsight.cli.console import Console
-from earsight.cli.settings import settings_from
 from earsight.config.paths import Paths
 from earsight.config.settings import Settings
 from earsight.events import Bus
@@ -17,11 +17,16 @@ from earsight.logs import set_up_logging
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_settings(parser)
+    options.add_devices(parser)
+
+
 def main(args: Namespace) -> None:
     for number in _STOP_SIGNALS:  # start-up takes seconds on a Pi, and may be stopped too
         signal.signal(number, lambda *_: sys.exit(0))
     paths = Paths.from_environment()
-    settings = settings_from(args, paths)
+    settings = options.settings_from(args, paths)
     set_up_logging(settings.log_level)
     asyncio.run(_serve(settings, paths))
 

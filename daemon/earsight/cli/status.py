@@ -1,11 +1,16 @@
 """`earsight status`"""
 
 import json
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
+from earsight.cli import options
 from earsight.cli.client import call
 from earsight.cli.text import printable
 from earsight.config.paths import Paths
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_json(parser)
 
 
 def main(args: Namespace) -> None:

@@ -1,6 +1,7 @@
 """The queue of all that the daemon has to say unasked. Implements `ports.Announcer`."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from earsight.events import Earcon
@@ -14,6 +15,9 @@ class Waiting:
     announcement: Announcement
     asks: bool = False
     """It is a read-back, which the wearer answers with a gesture."""
+    pieces: Sequence[str | bytes] = field(default=(), repr=False)
+    """It is a recital, which is not taken up again once it has been cut off."""
+    recited: int = 0
     interruptions: int = 0
     outcome: asyncio.Future[bool | None] = field(default_factory=asyncio.Future)
 
@@ -31,6 +35,12 @@ class Announcements:
 
     async def announce(self, announcement: Announcement) -> None:
         await self._add(Waiting(announcement))
+
+    async def recite(self, pieces: Sequence[str | bytes]) -> int:
+        waiting = Waiting(Announcement(""), pieces=pieces)
+        if pieces:
+            await self._add(waiting)
+        return waiting.recited
 
     async def confirm(self, read_back: str) -> bool | None:
         return await self._add(Waiting(Announcement(read_back), asks=True))

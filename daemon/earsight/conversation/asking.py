@@ -48,9 +48,7 @@ class Asking:
 
     async def _send_speech(self, connection: Connection, link: Link) -> None:
         question = self._question
-        # When the wearer went on after a pause, this connection may have the first part already.
-        sent_id, sent = connection.audio_sent
-        sent = sent if sent_id == question.id else 0
+        sent = connection.audio_sent[1] if connection.has_heard(question) else 0
         backlog = len(question.audio) - sent
         if question.held and connection.setup.server_turns:
             await question.ended.wait()  # or the server would answer at the first pause

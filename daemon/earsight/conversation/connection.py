@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 
 from earsight import live
+from earsight.conversation.question import Question
 from earsight.conversation.reply import STALL_S, News
 from earsight.events import Usage
 from earsight.live import Cause, Fault, Link, Live, Setup
@@ -58,6 +59,10 @@ class Connection:
     def has_call(self) -> bool:
         """A call has come that nobody has taken up."""
         return any(isinstance(news, live.Called) for news in self._inbox)
+
+    def has_heard(self, question: Question) -> bool:
+        """It has the start of this question, which the wearer went on with after a pause."""
+        return self.audio_sent[0] == question.id
 
     async def opened(self) -> Link:
         await self._dialled.wait()

@@ -156,9 +156,10 @@ class Exchange:
         connection = self.line.open(held=question.held)
         connection.move_on()
         link = await connection.opened()
-        await self.calls.settled(question.id)
+        if not connection.has_heard(question):  # it must be told what earlier calls did
+            await self.calls.settled(question.id)
         await asking.glance()
-        half_of_another = link.mid_speech and connection.audio_sent[0] != question.id
+        half_of_another = link.mid_speech and not connection.has_heard(question)
         # In the middle of a turn the model cannot be told that its last picture is stale.
         misled = connection.mid_turn and connection.seen and asking.lacks_picture
         if half_of_another or misled:
@@ -169,8 +170,7 @@ class Exchange:
 
     def _notes_for(self, question: Question, asking: Asking, connection: Connection) -> list[str]:
         """Text in the middle of a turn would derail it, so there the notes wait for the next."""
-        is_continued = connection.audio_sent[0] == question.id
-        if connection.mid_turn or is_continued:
+        if connection.mid_turn or connection.has_heard(question):
             return []
         notes = self.line.take_notes()
         if not question.unasked and (effects := self._tools.effects(question.id)):

@@ -47,10 +47,11 @@ class Herald:
             if waiting.asks:
                 await self._stage.when_free(lambda: self._confirm(waiting), Phase.READING_BACK)
             else:
-                await self._stage.when_free(lambda: self._announce(waiting))
+                work = self._recite if waiting.pieces else self._announce
+                await self._stage.when_free(lambda: work(waiting))
             return
         waiting.interruptions += 1
-        if waiting.interruptions >= _INTERRUPTIONS_TO_DISMISS:
+        if waiting.pieces or waiting.interruptions >= _INTERRUPTIONS_TO_DISMISS:
             _settle(waiting, None)
         await asyncio.sleep(_AGAIN_AFTER_S)
 
@@ -65,6 +66,17 @@ class Herald:
             if not told:
                 self._exchange.line.record({"device": announcement.text}, told=False)
             _settle(waiting, None)
+
+    async def _recite(self, waiting: Waiting) -> None:
+        for piece in waiting.pieces:
+            if isinstance(piece, str):
+                await self._voice.say(piece)
+            else:
+                self._voice.play(piece)
+            if not await self._voice.played():
+                break
+            waiting.recited += 1
+        _settle(waiting, None)
 
     async def _relay(self, announcement: Announcement) -> bool:
         """Have the model tell what is too long to read out."""

@@ -6,7 +6,7 @@ FRAME_S = 0.032
 
 _ONSET = 0.5
 _SUSTAIN = 0.35
-_SURE_AFTER_S = 0.16  # "no" lasts about 0.28 s
+_SURE_AFTER_S = 0.19  # a click or a grunt adds up to about 0.16 s, and "no" to 0.26 s
 _LAPSE_AFTER_S = 0.2
 _DETECTOR_LAG_S = 0.064  # it goes on reporting speech for this long after the last word
 
@@ -14,7 +14,7 @@ _DETECTOR_LAG_S = 0.064  # it goes on reporting speech for this long after the l
 class SpeechGate:
     def __init__(self, silence_s: float) -> None:
         self._silence_s = silence_s - _DETECTOR_LAG_S
-        self._voiced_frames = 0
+        self._voiced_s = 0.0
         self._quiet_frames = 0
         self.speech = Speech.NONE
         self.began_at = 0.0
@@ -27,11 +27,11 @@ class SpeechGate:
         if self.speech is Speech.NONE:
             if probability < _ONSET:
                 return
-            self.speech, self.began_at, self._voiced_frames = Speech.MAYBE, at - FRAME_S, 0
+            self.speech, self.began_at, self._voiced_s = Speech.MAYBE, at - FRAME_S, 0.0
         if probability >= _SUSTAIN:
-            self._voiced_frames += 1
+            self._voiced_s += probability * FRAME_S
             self._quiet_frames = 0
-            if may_be_sure and self._voiced_frames * FRAME_S >= _SURE_AFTER_S:
+            if may_be_sure and probability >= _ONSET and self._voiced_s >= _SURE_AFTER_S:
                 self.speech = Speech.SURE
         else:
             self._quiet_frames += 1

@@ -2,7 +2,7 @@
 
 Speech that is heard during playback only pauses it at first. An echo then dies away, and playback
 goes on; the wearer keeps talking, and takes the floor. Before even a pause is allowed, a speaker
-that is not worn must show that it can play for a while without being heard as speech.
+that is not worn, or that echoes, must show that it can play a while without being taken for speech.
 """
 
 from earsight.hearing.echo import LONGEST_DELAY_S, Echo
@@ -24,8 +24,9 @@ class OwnVoice:
         self._searched_at = 0.0
 
     def echoes(self, at: float) -> bool:
-        """The microphone is known to be picking the voice up at this moment."""
-        return self._echo.found and at < self._echo.voice_ends_at + self._echo.delay_s
+        """The microphone may be picking the voice up at this moment."""
+        ruled_out = not self._echo.found and self._unheard_s >= _PROOF_S
+        return not ruled_out and at < self._echo.voice_ends_at + self._echo.delay_s
 
     def drowns(self, probability: float, at: float, speech: Speech) -> bool:
         """Take a frame from near the daemon's own speech, and say whether to ignore it."""
@@ -46,6 +47,5 @@ class OwnVoice:
         return not self._may_interrupt()
 
     def _may_interrupt(self) -> bool:
-        if self._barge_in == "auto":
-            return self._speaker.worn or self._unheard_s >= _PROOF_S
-        return self._barge_in == "speech"
+        presumed_clean = (self._speaker.worn or self._barge_in == "speech") and not self._echo.found
+        return self._barge_in != "gesture" and (presumed_clean or self._unheard_s >= _PROOF_S)

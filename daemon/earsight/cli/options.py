@@ -1,0 +1,50 @@
+"""The options that several commands share."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from earsight.config.paths import Paths
+
+if TYPE_CHECKING:
+    from earsight.config.settings import Settings
+
+_DEVICES = {
+    "glasses": "sets every part that the device has",
+    "mic": "none, host[:NAME], file:PATH or command:ARGV",
+    "speaker": "none, host[:NAME], file:PATH or command:ARGV",
+    "camera": "none, host[:NAME], file:PATH, command:ARGV, or an http:// or rtsp:// address",
+}
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the API's own JSON")
+
+
+def add_settings(parser: ArgumentParser) -> None:
+    parser.add_argument("--config", type=Path, metavar="FILE", help="the settings file")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="override one setting; VALUE is TOML, or else a plain string",
+    )
+
+
+def add_devices(parser: ArgumentParser) -> None:
+    for part, summary in _DEVICES.items():
+        parser.add_argument(f"--{part}", metavar="DEVICE", help=summary)
+
+
+def settings_from(args: Namespace, paths: Paths) -> "Settings":
+    from earsight.config.load import load_settings  # a thin client never needs it
+
+    devices = [
+        f"devices.{part}={json.dumps(device, ensure_ascii=False)}"
+        for part in _DEVICES
+        if (device := getattr(args, part, None)) is not None
+    ]
+    file = args.config or paths.config
+    return load_settings(file, [*args.set, *devices], required=args.config is not None)
