@@ -19,7 +19,12 @@ class Cause(Enum):
     EMPTY = auto()  # the turn ended with nothing said
     REJECTED = auto()  # the service disliked something that was sent, and did not say what
     DECLINED = auto()  # this question will not be answered, though others will
+    SPENT = auto()  # the quota is used up
     FATAL = auto()  # nothing will be answered until the user acts
+
+    @property
+    def lasting(self) -> bool:
+        return self in (Cause.SPENT, Cause.FATAL)
 
 
 class Fault(Exception):

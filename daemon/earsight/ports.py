@@ -6,7 +6,7 @@ Every time is on the event loop's clock, and all sound is s16le mono.
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from earsight.events import Earcon, State
 from earsight_drivers.types import Frame, Gesture
@@ -225,7 +225,26 @@ class Announcer(Protocol):
         """Read an action back: True for a double tap, False for a tap, None for neither."""
 
 
-# The conversation, as the control endpoint sees it
+# Answers
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    audio: bytes = field(default=b"", repr=False)
+    """Already played, or queued to be. If it is empty, the text has yet to be spoken."""
+    goodbye: bool = False
+    """The conversation is over: the model said so, or found that nobody was talking to it."""
+    by: Literal["live", "interactions", "device"] = "live"
+
+
+class Understudy(Protocol):
+    """Answers when Live cannot, with no tools."""
+
+    async def answer(
+        self, *, text: str | None, audio: bytes, jpeg: bytes | None, instruction: str
+    ) -> str:
+        """`audio` is the question if `text` is None. Raises `live.Fault`, in bounded time."""
 
 
 class Unanswered(Exception):
@@ -241,5 +260,5 @@ class Talk(Protocol):
 
     async def ask(
         self, text: str | None, *, audio: bytes = b"", image: View | None = None, aloud: bool
-    ) -> str:
+    ) -> Answer:
         """Wait for the floor, and return the answer or raise `Unanswered`."""

@@ -73,12 +73,12 @@ class Api:
         except ValueError as error:
             raise ApiError(400, "invalid_request", f"image: {error}") from None
         try:
-            reply = await self.talk.ask(
+            answer = await self.talk.ask(
                 ask.text, audio=ask.audio or b"", image=image, aloud=ask.speak
             )
         except Unanswered as error:
             raise ApiError(503, "unanswered", str(error)) from None
-        return {"reply": reply, "answered_by": "live"}
+        return {"reply": answer.text, "answered_by": answer.by}
 
     async def _health(self, _: web.Request) -> web.Response:
         return web.json_response({"ok": True})

@@ -7,18 +7,19 @@ from math import inf
 
 from earsight.clock import now
 from earsight.config.settings import Settings
-from earsight.conversation.exchange import Answer, Exchange
+from earsight.conversation.exchange import Exchange
 from earsight.conversation.floor import BeginTurn, Do, Phase
 from earsight.conversation.question import Question
 from earsight.conversation.stage import LostFloor, Stage
 from earsight.events import Bus, Earcon, State, Transcript
-from earsight.live import Cause, Fault
-from earsight.ports import Hearing, Sound, Unanswered, View, Voice
+from earsight.live import Fault
+from earsight.ports import Answer, Hearing, Sound, Unanswered, View, Voice
 from earsight_drivers.types import Gesture
 
 _PRE_ROLL_S = 0.35  # the detector misses a soft first consonant
 _RECENT_SOUNDS = 100
 _EXPLAIN_AGAIN_S = 600
+_UNDERSTUDY_NOTICE = "Gemini Live is unavailable, so a slower model answers, and it cannot act."
 
 
 class Conversation:
@@ -37,7 +38,7 @@ class Conversation:
         self._bus = bus
         self._recent: deque[Sound] = deque(maxlen=_RECENT_SOUNDS)
         self._spoken: Question | None = None  # from its first word until it has been dealt with
-        self._last_answer = Answer("I have not answered anything yet.", b"", goodbye=False)
+        self._last_answer = Answer("I have not answered anything yet.")
         self._explained = ("", -inf)
 
     @property
@@ -60,8 +61,8 @@ class Conversation:
 
     async def ask(
         self, text: str | None, *, audio: bytes = b"", image: View | None = None, aloud: bool
-    ) -> str:
-        async def work() -> str:
+    ) -> Answer:
+        async def work() -> Answer:
             question = Question(text, bytearray(audio), image, held=text is None, aloud=aloud)
             question.end()
             if text:
@@ -142,7 +143,7 @@ class Conversation:
         with suppress(Unanswered):  # the wearer has been told
             await self._answer(question)
 
-    async def _answer(self, question: Question) -> str:
+    async def _answer(self, question: Question) -> Answer:
         self._exchange.pictures.attend(True)
         try:
             answer = await self._exchange.ask(question)
@@ -151,11 +152,15 @@ class Conversation:
             raise Unanswered(fault.message, fault.fix) from None
         if question is self._spoken:
             self._spoken = None
-        self._explained = ("", -inf)
+        if answer.by == "live":
+            self._explained = ("", -inf)
         if question.aloud:
+            if answer.by == "interactions" and self._explained[0] != _UNDERSTUDY_NOTICE:
+                self._explained = (_UNDERSTUDY_NOTICE, now())
+                await self._voice.say(_UNDERSTUDY_NOTICE)
             self.stage.goodbye = answer.goodbye
             await self.deliver(answer)
-        return answer.text
+        return answer
 
     async def _explain(self, fault: Fault, question: Question) -> None:
         await question.ended.wait()  # never talk over the wearer
@@ -167,7 +172,7 @@ class Conversation:
         if fault.message == message and now() < explained_at + _EXPLAIN_AGAIN_S:
             await self._voice.say("Gemini is still unavailable.")
         else:
-            self._explained = (fault.message if fault.cause is Cause.FATAL else "", now())
+            self._explained = (fault.message if fault.cause.lasting else "", now())
             await self._voice.say(fault.message)
         await self._voice.played()
 

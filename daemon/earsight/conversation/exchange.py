@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
-from dataclasses import dataclass, field
+from contextlib import closing, suppress
 
 from earsight import live
 from earsight.config.settings import Settings
 from earsight.conversation import prompt
+from earsight.conversation.answer import answer_in, entry_for
 from earsight.conversation.asking import Asking
 from earsight.conversation.attempt import Attempt
 from earsight.conversation.calls import Calls
@@ -14,26 +15,17 @@ from earsight.conversation.connection import INTERNAL_ERROR, Connection
 from earsight.conversation.line import Line
 from earsight.conversation.pictures import Pictures
 from earsight.conversation.question import Question
-from earsight.conversation.recap import Entry, quoted
 from earsight.conversation.recovery import Recovery, Remedy
-from earsight.conversation.reply import Asked, Reply
+from earsight.conversation.reply import Asked
 from earsight.events import Bus, Earcon
 from earsight.live import Cause, Fault, Live
-from earsight.ports import Sight, Tools, Voice
+from earsight.ports import Answer, Sight, Tools, Understudy, Voice
 from earsight.problems import Problems
 
 log = logging.getLogger(__name__)
 
 _UNREACHED_NOTICE_S = 1.8
-
-
-@dataclass(frozen=True)
-class Answer:
-    text: str
-    audio: bytes = field(repr=False)
-    """Already played, or queued to be. If it is empty, the text has yet to be spoken."""
-    goodbye: bool
-    """The conversation is over: the model said so, or found that nobody was talking to it."""
+_UNDERSTUDIED = (Cause.SPENT, Cause.OFFLINE, Cause.DROPPED, Cause.STALLED)
 
 
 class Exchange:
@@ -46,9 +38,12 @@ class Exchange:
         settings: Settings,
         bus: Bus,
         problems: Problems,
+        understudy: Understudy | None = None,
     ) -> None:
         self._tools = tools
+        self._understudy = understudy
         self._voice = voice
+        self._settings = settings
         self._bus = bus
         self._problems = problems
         self.line = Line(service, tools, settings, bus, self._on_aside)
@@ -70,56 +65,73 @@ class Exchange:
         already_sent = question is self.resumed
         self._answered = None
         self._afterthought.clear()
-        asking = Asking(question, self.pictures)
+        with closing(Asking(question, self.pictures)) as asking:
+            try:
+                answer = await self._ask_live(question, asking, already_sent)
+            except Fault as fault:
+                self._problems.report("gemini", fault.message, fault.fix)
+                if self._understudy and fault.cause in _UNDERSTUDIED and not question.unasked:
+                    with suppress(Fault):  # the first fault is the one to tell
+                        return await self._ask_understudy(self._understudy, question, asking)
+                raise
+        self._problems.clear("gemini")
+        self._answered = question
+        if self.line.connection and self.line.connection.has_call:
+            self._afterthought.set()
+        return answer
+
+    async def _ask_live(self, question: Question, asking: Asking, already_sent: bool) -> Answer:
+        notice = asyncio.create_task(self._tell_if_unreached(question))
         try:
             with self.line.in_use():
-                reply = await self._persist(question, asking, already_sent)
-        except Fault as fault:
-            self._problems.report("gemini", fault.message, fault.fix)
+                return await self._persist(question, asking, already_sent)
+        except Fault:
             raise
         except Exception as error:  # a bug of ours must not be a silence for the wearer
             log.exception("a question failed unexpectedly")
             self.line.hang_up()
-            self._problems.report("gemini", INTERNAL_ERROR, "See the log.")
             raise Fault(Cause.DECLINED, INTERNAL_ERROR, "See the log.") from error
         finally:
-            asking.close()
-        self._problems.clear("gemini")
-        self.line.turn_done(used_tools=bool(reply.answered))
-        self._answered = question
-        if self.line.connection and self.line.connection.has_call:
-            self._afterthought.set()
-        return self._answer_in(reply, question)
-
-    async def _persist(self, question: Question, asking: Asking, already_sent: bool) -> Reply:
-        recovery = Recovery(patient=not question.unasked)
-        notice = asyncio.create_task(self._tell_if_unreached(question))
-        trying_server_turns = False
-        try:
-            while True:
-                try:
-                    reply = await self._try(question, asking, already_sent)
-                except Fault as fault:
-                    log.info("%s %s", fault.message, fault.fix)
-                    remedy = self._remedy(fault, question, recovery)
-                    if remedy is Remedy.GIVE_UP:
-                        self.line.manual_refused &= not trying_server_turns  # not the cause
-                        raise
-                    if remedy is Remedy.ASK_WITH_SERVER_TURNS:
-                        trying_server_turns = self.line.manual_refused = True
-                    already_sent = False
-                    await asyncio.sleep(recovery.wait_s)
-                else:
-                    break
-        finally:
             notice.cancel()
+
+    async def _ask_understudy(
+        self, understudy: Understudy, question: Question, asking: Asking
+    ) -> Answer:
+        await question.ended.wait()
+        effects = self._tools.effects(question.id)
+        text = await understudy.answer(
+            text=question.text,
+            audio=bytes(question.audio),
+            jpeg=asking.view.jpeg if asking.view else None,
+            instruction=prompt.understudy_instruction(self._settings, self.line.recap, effects),
+        )
+        self.line.record({"wearer": question.text or "", "you": text}, told=False)
+        return Answer(text, by="interactions")
+
+    async def _persist(self, question: Question, asking: Asking, already_sent: bool) -> Answer:
+        recovery = Recovery(patient=not question.unasked)
+        trying_server_turns = False
+        while True:
+            try:
+                answer = await self._try(question, asking, already_sent)
+                break
+            except Fault as fault:
+                log.info("%s %s", fault.message, fault.fix)
+                remedy = self._remedy(fault, question, recovery)
+                if remedy is Remedy.GIVE_UP:
+                    self.line.manual_refused &= not trying_server_turns  # that was not the cause
+                    raise
+            if remedy is Remedy.ASK_WITH_SERVER_TURNS:
+                trying_server_turns = self.line.manual_refused = True
+            already_sent = False
+            await asyncio.sleep(recovery.wait_s)
         if trying_server_turns:
             self._problems.report(
                 "turns",
                 "Gemini refuses manual activity, so the server now decides when a turn ends.",
                 'Set listen.turns = "server", or choose another gemini.model.',
             )
-        return reply
+        return answer
 
     def _remedy(self, fault: Fault, question: Question, recovery: Recovery) -> Remedy:
         failed = self.line.connection
@@ -127,7 +139,7 @@ class Exchange:
         manual_turns = failed is not None and not failed.setup.server_turns
         return recovery.after(fault.cause, waited_s=question.waited_s, manual_turns=manual_turns)
 
-    async def _try(self, question: Question, asking: Asking, already_sent: bool) -> Reply:
+    async def _try(self, question: Question, asking: Asking, already_sent: bool) -> Answer:
         if already_sent and (connection := self.line.connection):
             connection.post(Asked())
             sending = None
@@ -142,15 +154,17 @@ class Exchange:
             attempt.discard()
             raise
         except asyncio.CancelledError:
-            self._record(question, attempt.reply, " (interrupted)")
+            self.line.record(entry_for(question, attempt.reply, " (interrupted)"), told=True)
             raise
         finally:
             if sending:
                 sending.cancel()
-        if self._is_empty(attempt.reply, question) and not question.follow_up:
+        answer = answer_in(attempt.reply, self._tools.effects(question.id))
+        if answer is None and not question.follow_up:
             raise Fault(Cause.EMPTY, "Gemini gave no answer.")
-        self._record(question, attempt.reply)
-        return attempt.reply
+        self.line.record(entry_for(question, attempt.reply), told=True)
+        self.line.turn_done(used_tools=bool(attempt.reply.answered))
+        return answer or Answer("", goodbye=True)
 
     async def _connection_for(self, question: Question, asking: Asking) -> Connection:
         connection = self.line.open(held=question.held)
@@ -193,45 +207,11 @@ class Exchange:
             self._voice.chime(Earcon.ERROR)
             await self._voice.say("I can't reach Gemini yet. I'll keep trying.")
 
-    def _is_empty(self, reply: Reply, question: Question) -> bool:
-        return not (reply.said or reply.audio or reply.muted or self._acted(reply, question))
-
-    def _acted(self, reply: Reply, question: Question) -> bool:
-        """The model said nothing, but what it did speaks for itself."""
-        results = [answered.result for answered in reply.answered]
-        if any(result.pending or result.ends_conversation for result in results):
-            return True
-        succeeded = bool(results) and all("output" in result.response for result in results)
-        return succeeded and bool(self._tools.effects(question.id))
-
-    def _answer_in(self, reply: Reply, question: Question) -> Answer:
-        results = [answered.result for answered in reply.answered]
-        goodbye = any(result.ends_conversation for result in results)
-        text = reply.said.strip()
-        if self._is_empty(reply, question):
-            goodbye = True
-        elif not (text or reply.audio or reply.muted or goodbye or any(r.pending for r in results)):
-            text = "Done."
-        return Answer(text, bytes(reply.audio), goodbye)
-
-    def _record(self, question: Question, reply: Reply, suffix: str = "") -> None:
-        calls = [
-            [answered.called.call.name, answered.called.call.arguments, answered.result.response]
-            for answered in reply.answered
-        ]
-        entry: Entry = {
-            "wearer": "" if question.unasked else question.text or reply.heard,
-            "tools": quoted(calls) if calls else "",
-            "you": reply.said and reply.said + suffix,
-        }
-        if any(entry.values()):
-            self.line.record(entry, told=True)
-
     def _on_aside(self, aside: live.Cancelled | live.Called | Fault) -> None:
         match aside:
             case live.Cancelled():
                 self.calls.cancel(aside.call_id, self.line.connection)
-            case Fault() if aside.cause is Cause.FATAL:
+            case Fault() if aside.cause.lasting:
                 self._problems.report("gemini", aside.message, aside.fix)
             case live.Called() if self._answered:
                 self._afterthought.set()

@@ -12,7 +12,7 @@ from earsight.conversation import prompt
 from earsight.conversation.connection import Aside, Connection
 from earsight.conversation.recap import Entry, Recap
 from earsight.events import Bus, Usage
-from earsight.live import Cause, Fault, Live, Setup
+from earsight.live import Fault, Live, Setup
 from earsight.ports import Tools
 
 log = logging.getLogger(__name__)
@@ -84,7 +84,13 @@ class Line:
         finally:
             self._users -= 1
 
+    @property
+    def recap(self) -> str:
+        return self._recap.text(now())
+
     def record(self, entry: Entry, *, told: bool) -> None:
+        if not any(entry.values()):
+            return
         kept = self._recap.add(entry, now())
         self._since_handle = [*self._since_handle[-_MOST_UNTOLD:], kept]
         if not told:
@@ -115,7 +121,7 @@ class Line:
         self._untold = self._since_handle if self._handle else []
         self._since_handle = self._untold
         self._told_time = "" if self._handle else prompt.local_time()
-        text = prompt.instruction(self._settings, self._tools.briefing(), self._recap.text(now()))
+        text = prompt.instruction(self._settings, self._tools.briefing(), self.recap)
         setup = Setup(text, self._tools.declarations(), server_turns, self._handle)
         self._handle = None  # it gets one try
         self.connection = Connection(self._service, setup, self._on_connection_aside, after)
@@ -131,7 +137,7 @@ class Line:
     def _redial(self, old: Connection) -> None:
         self._close()
         self._idle_redials += 1
-        if self._idle_redials > _IDLE_REDIALS or (old.fault and old.fault.cause is Cause.FATAL):
+        if self._idle_redials > _IDLE_REDIALS or (old.fault and old.fault.cause.lasting):
             self._handle = None
         else:
             log.info("reconnecting between turns")

@@ -10,7 +10,7 @@ _REASONS = (
     ("api key", Cause.FATAL, "Gemini refused the API key.", KEY_FIX),
     (
         "exceeded your current quota",
-        Cause.FATAL,
+        Cause.SPENT,
         "The Gemini quota is used up.",
         "Wait for the quota to reset, or raise it in Google AI Studio.",
     ),
