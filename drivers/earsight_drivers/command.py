@@ -25,6 +25,8 @@ from earsight_drivers.types import (
 
 WORTH_A_NAP_S = 0.05
 """Sleeping through the program's small writes saves wake-ups, but can add one write's delay."""
+ONE_WRITE_S = 0.04
+"""After a nap, a read that is short by no more than this is not worth a second wake-up."""
 CATCH_UP_S = 3
 FASTEST = 1.05
 """A program that outruns real time by more, as `cat` does, is held back by its pipe."""
@@ -64,14 +66,18 @@ class _PipeMic:
         self._gathered = b""
         self._read_until = asyncio.get_running_loop().time() - 0.1
 
+    @property
+    def _gathered_s(self) -> float:
+        return len(self._gathered) / MIC_BYTES_PER_S
+
     async def read(self, seconds: float) -> bytes:
-        wanted = byte_count(seconds, MIC_RATE)
         held_back = self._gather()
-        while (missing_s := (wanted - len(self._gathered)) / MIC_BYTES_PER_S) > 0:
-            if held_back or missing_s > WORTH_A_NAP_S:
-                await asyncio.sleep(missing_s)
-            else:
-                await self._wait_for_more()
+        if (missing_s := seconds - self._gathered_s) > WORTH_A_NAP_S:
+            await asyncio.sleep(missing_s)
+            held_back = self._gather()
+            seconds -= ONE_WRITE_S
+        while (missing_s := seconds - self._gathered_s) > 0:
+            await (asyncio.sleep(max(missing_s, 0.001)) if held_back else self._wait_for_more())
             held_back = self._gather()
         whole = len(self._gathered) - len(self._gathered) % SAMPLE_BYTES
         pcm, self._gathered = self._gathered[:whole], self._gathered[whole:]

@@ -55,11 +55,12 @@ class _Route:
         self._direction = direction
         self._name = name
         self._pinned: Endpoint | None = None
+        self._pinned_card = ""
 
     @asynccontextmanager
     async def open(self, client: Client) -> AsyncIterator[tuple[Stream, Watch]]:
         endpoint = await self._find()
-        name = endpoint.name if endpoint else self._name
+        name = endpoint.name if endpoint else self._name or self._pinned_card
         stream = Stream(Target(self._direction, name, on_server=bool(endpoint)), client)
         async with AsyncExitStack() as stack:
             guard = None
@@ -67,6 +68,8 @@ class _Route:
                 guarding = sound_server.guarding(self._direction, endpoint)
                 guard = await stack.enter_async_context(guarding)
             ended = await stack.enter_async_context(stream.opened())
+            if self._direction is RECORDING and not endpoint:
+                self._pinned_card = stream.card
 
             async def watch() -> None:
                 async with asyncio.TaskGroup() as group:

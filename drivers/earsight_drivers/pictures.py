@@ -12,8 +12,8 @@ MAX_PIXELS = 65_000_000
 FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "WEBP", "TIFF", "AVIF")
 JPEG_END = b"\xff\xd9"
 
-# Pillow's own, higher limit would only add a warning to the refusal below.
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+# Pillow warns of odd metadata, which is harmless, and of sizes that are refused below anyway.
+warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
 class NotAPicture(ValueError):

@@ -55,6 +55,8 @@ class Stream:
         self._target = target
         self._client = client
         self._orders: SimpleQueue[bool | None] = SimpleQueue()
+        self.card = ""
+        """Once open, its ALSA device, without the number that changes when it is plugged in."""
 
     def set_running(self, running: bool) -> None:
         self._orders.put(running)
@@ -93,6 +95,7 @@ class Stream:
     def _open(self, audio: pyaudio.PyAudio) -> "pyaudio.Stream":
         """Ask for our own format. A bare sound card may refuse, and then we convert."""
         device = self._find(audio)
+        self.card = device["name"].partition(" (hw:")[0]
         side = self._target.side
         most = int(device[f"max{side.title()}Channels"])
         rates = (self._client.rate, int(device["defaultSampleRate"]))

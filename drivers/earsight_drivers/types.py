@@ -51,7 +51,7 @@ class Microphone(Protocol):
     """It leaves silence out, or sends it as zeros, so neither means that it is broken."""
 
     async def read(self, seconds: float) -> bytes:
-        """Wait until `seconds` of sound have gathered, then return all that has.
+        """Wait until about `seconds` of sound have gathered, then return all that has.
 
         The caller sets the pace, because waking up is most of what listening costs. A cancelled
         read loses nothing.

@@ -1,7 +1,10 @@
 """Real PyAudio, on a PulseAudio of our own."""
 
 import asyncio
+import subprocess
+import sys
 import wave
+from pathlib import Path
 
 import pytest
 
@@ -111,3 +114,26 @@ async def test_devices_that_are_not_there_are_problems_and_the_rest_goes_on(puls
     async with running(mic="host:ear", speaker="host:nose", camera="host:no such cam") as rig:
         await until(lambda: len(rig.problems()) == 3)
         assert all("was not found" in message for message in rig.problems().values())
+
+
+async def test_a_plain_alsa_device_needs_no_server(pulse, hum, tmp_path, monkeypatch, capfd):
+    pulse.add_mic("wire").play(hum(500))
+    (tmp_path / ".asoundrc").write_text(
+        f'pcm.usb_card {{ type pulse; server "{pulse.env["PULSE_SERVER"]}"; device wire }}'
+    )
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("PULSE_SERVER", f"unix:{tmp_path}/none")
+    script = """
+import asyncio
+from tests.devices.rig import listening, running, seconds_of, until
+async def main():
+    async with running(mic="host:USB", speaker="host:hdmi") as rig, listening(rig.mic) as heard:
+        await until(lambda: seconds_of(500, heard, 16_000) and rig.problems())
+        print(rig.problems())
+asyncio.run(main())
+"""
+    # A process of its own, because ALSA reads its configuration once.
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[2])
+    printed = capfd.readouterr()
+    assert printed.out == "{'speaker': 'The speaker hdmi was not found.'}\n"
+    assert "ALSA" not in printed.err and "jack" not in printed.err

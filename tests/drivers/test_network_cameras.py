@@ -1,4 +1,5 @@
 import asyncio
+from contextlib import AsyncExitStack
 from urllib.parse import quote
 
 import pytest
@@ -101,19 +102,15 @@ def test_the_splitter_refuses_a_frame_that_never_ends():
 
 
 async def test_rtsp_gives_the_newest_frame_and_fails_quietly_when_it_ends(capfd):
-    camera = RtspCamera()
-    serving = camera.serving()
-    await serving.__aenter__()
-    device = catalog.device("camera", f"rtsp://me:hunter2@{camera.address}/live")
-    async with device.connect() as parts:
-        try:
+    async with AsyncExitStack() as connection:
+        async with RtspCamera().serving() as camera:
+            device = catalog.device("camera", f"rtsp://me:hunter2@{camera.address}/live")
+            parts = await connection.enter_async_context(device.connect())
             assert level_of((await parts.camera.capture()).data) == pytest.approx(40, abs=5)
             await asyncio.sleep(1)  # an undrained stream would now have 20 old frames to give
             camera.level = 200
-            await asyncio.sleep(2)
+            await asyncio.sleep(3)
             assert level_of((await parts.camera.capture()).data) == pytest.approx(200, abs=5)
-        finally:
-            await serving.__aexit__(None, None, None)
         with pytest.raises(DeviceError, match=camera.address) as caught:
             for _ in range(10):
                 await parts.camera.capture()

@@ -76,7 +76,8 @@ def _fit(image: bytes, size: int) -> tuple[bytes, Image.Image]:
         return image, picture
     picture = _on_white(picture)
     picture.thumbnail((size, size), Image.Resampling.BICUBIC)
-    picture = ImageOps.exif_transpose(picture)
+    with suppress(Exception):  # a damaged EXIF fails in many ways, and the pixels are still good
+        ImageOps.exif_transpose(picture, in_place=True)
     encoded = io.BytesIO()
     picture.save(encoded, "JPEG", quality=QUALITY, comment=b"")
     return encoded.getvalue(), picture
