@@ -187,10 +187,8 @@ async def call_cancelled_by_speech(gemini, shop, wearer):
 @fault()
 async def connections_refused_for_20_s(gemini, shop, wearer):
     await asyncio.sleep(2)
-    gemini.refuse_connections()
+    gemini.refuse_connections(for_s=20)
     gemini.session.reset()
-    await asyncio.sleep(20)
-    await gemini.listen()
 
 
 @fault()

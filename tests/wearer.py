@@ -32,7 +32,29 @@ async def until(condition, timeout=60):
     return result
 
 
-class Wearer:
+class Client:
+    """Calls the control endpoint through `self.http`."""
+
+    async def request(self, method, path, **options):
+        async with self.http.request(method, path, **options) as response:
+            return response.status, await response.json()
+
+    async def get(self, path):
+        status, body = await self.request("GET", path)
+        assert status == 200, body
+        return body
+
+    async def type(self, text, **more):
+        return await self.request("POST", "/v1/ask", json={"text": text, **more})
+
+    async def problems(self):
+        return {problem["part"]: problem for problem in (await self.get("/v1/status"))["problems"]}
+
+    async def items(self, name):
+        return [item["item"] for item in (await self.get(f"/v1/lists/{name}"))["items"]]
+
+
+class Wearer(Client):
     def __init__(self, glasses):
         self.glasses = glasses
         self.events = []  # (when, event)
@@ -87,24 +109,6 @@ class Wearer:
         await until(lambda: self.state != "listening")
         await until(lambda: self.state not in ("thinking", "speaking"), 120)
         return self.state
-
-    async def request(self, method, path, **options):
-        async with self.http.request(method, path, **options) as response:
-            return response.status, await response.json()
-
-    async def get(self, path):
-        status, body = await self.request("GET", path)
-        assert status == 200, body
-        return body
-
-    async def type(self, text, **more):
-        return await self.request("POST", "/v1/ask", json={"text": text, **more})
-
-    async def problems(self):
-        return {problem["part"]: problem for problem in (await self.get("/v1/status"))["problems"]}
-
-    async def items(self, name):
-        return [item["item"] for item in (await self.get(f"/v1/lists/{name}"))["items"]]
 
 
 @asynccontextmanager

@@ -110,7 +110,13 @@ class LiveStandIn:
             max_size=None, ping_interval=None, close_timeout=1, logger=_QUIET,
         )  # fmt: skip
 
-    def refuse_connections(self):
+    async def _listen_again(self, after_s):
+        await asyncio.sleep(after_s)
+        await self.listen()
+
+    def refuse_connections(self, for_s=None):
+        if for_s:
+            self._tasks.append(asyncio.create_task(self._listen_again(for_s)))
         self._server.close(close_connections=False)
 
     def answer(self, turn):

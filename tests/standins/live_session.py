@@ -30,7 +30,9 @@ class Session:
         detection = setup.get("realtimeInputConfig", {}).get("automaticActivityDetection", {})
         self.manual = detection.get("disabled", False)
         self.silence_s = detection.get("silenceDurationMs", 800) / 1000
-        self.instruction = "".join(p["text"] for p in setup["systemInstruction"]["parts"])
+        self.instruction = "".join(
+            p["text"] for p in setup.get("systemInstruction", {}).get("parts", [])
+        )
         self.prompt_chars = len(json.dumps([self.instruction, setup.get("tools")], separators=",:"))
         self.context = Counter(TEXT=300 + self.prompt_chars // 4, AUDIO=222)
         self.issued = {}  # call id -> (name, turn)
@@ -71,7 +73,7 @@ class Session:
 
     def closes_turn_at_call(self, name):
         declared = next((d for d in rules.declarations(self.setup) if d["name"] == name), {})
-        blocks_unasked = self.model in (rules.THREE_ONE, rules.TWO_FIVE)
+        blocks_unasked = self.model == rules.THREE_ONE or "2.5" in self.model
         blocks = declared.get("behavior", "BLOCKING" if blocks_unasked else None) == "BLOCKING"
         return not blocks and not rules.thinks_in_background(self.model, self.setup)
 

@@ -53,7 +53,7 @@ class Turn:
         if self.text is None:
             await self.content(inputTranscription={"text": self.transcript})
         await asyncio.sleep(self.session.server.model_delay_s)
-        if self.session.model == rules.TWO_FIVE:
+        if "2.5" in self.session.model:
             await self.content(modelTurn={"parts": [{"text": "**Thinking**", "thought": True}]})
         else:
             await self.content()
@@ -66,7 +66,7 @@ class Turn:
         self._spoken_s += len(pcm) / BYTES_PER_S
         self._plays_until = max(self._plays_until, now()) + len(pcm) / BYTES_PER_S
         transcript = {"outputTranscription": {"text": text}}
-        if self.session.model == rules.TWO_FIVE or not pcm:
+        if "2.5" in self.session.model or not pcm:
             await self.content(**transcript)
             transcript = {}
         for start, end in itertools.pairwise([0, *range(2, len(pcm), CHUNK), len(pcm)]):
