@@ -28,7 +28,10 @@ def main(args: Namespace) -> None:
     paths = Paths.from_environment()
     settings = options.settings_from(args, paths)
     set_up_logging(settings.log_level)
-    asyncio.run(_serve(settings, paths))
+    try:
+        asyncio.run(_serve(settings, paths))
+    finally:
+        gc.unfreeze()  # or native libraries would report their objects as leaked
 
 
 async def _serve(settings: Settings, paths: Paths) -> None:
