@@ -6,6 +6,7 @@ from pydantic import Field, SecretStr
 
 from earsight.config.devices import CameraSettings, DeviceSettings
 from earsight.config.section import Section
+from earsight.config.tasks import TaskSettings
 from earsight.config.tools import ToolboxSettings
 
 ThinkingLevel = Literal["minimal", "low", "medium", "high"]
@@ -39,9 +40,9 @@ class VoiceSettings(Section):
 
 
 class GeminiSettings(Section):
-    model: str = Field(default="gemini-3.8-live", pattern=r"^[\w./-]{1,200}$")
+    model: str = Field(default="gemini-3.8-live", pattern=r"^[\w./-]{1,200}\Z")
     voice: str | None = Field(default=None, max_length=100)
-    language: str | None = Field(default=None, pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*$")
+    language: str | None = Field(default=None, pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*\Z")
     instruction: str = Field(default="", max_length=20_000)
     thinking: ThinkingLevel | None = None
     search: bool = True
@@ -60,6 +61,7 @@ class Settings(ToolboxSettings):
     camera: CameraSettings = CameraSettings()
     voice: VoiceSettings = VoiceSettings()
     gemini: GeminiSettings = GeminiSettings()
+    tasks: TaskSettings = TaskSettings()
     control: ControlSettings = ControlSettings()
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
