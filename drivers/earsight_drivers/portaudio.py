@@ -1,10 +1,11 @@
 """One PyAudio stream in callback mode. A thread owns it, since any call on it may hang."""
 
 import asyncio
+import ctypes
 import os
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from queue import SimpleQueue
@@ -83,6 +84,7 @@ class Stream:
                     silence_c_libraries()
                     audio = pyaudio.PyAudio()  # anew, because it lists devices only at its start
                     cleanup.callback(_terminate, audio)
+                    _unload_probed_plugins()
                     stream = self._open(audio)
                 finally:
                     _LIBRARY.release()
@@ -155,6 +157,12 @@ def not_found(direction: Direction, name: str, present: list[str]) -> DeviceErro
         f"The {direction.noun} {name} was not found." if name else f"There is no {direction.noun}.",
         f"Connect it, or choose another with host:NAME. Present: {', '.join(present) or 'none'}.",
     )
+
+
+def _unload_probed_plugins() -> None:
+    """Listing the devices loads every ALSA plugin, and one of them brings 11 MiB of FFmpeg."""
+    with suppress(OSError):  # there is no ALSA
+        ctypes.CDLL("libasound.so.2").snd_config_update_free_global()
 
 
 def _terminate(audio: pyaudio.PyAudio) -> None:

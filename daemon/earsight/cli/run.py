@@ -7,6 +7,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext, suppress
 
+from earsight import footprint
 from earsight.cli import options
 from earsight.cli.console import Console
 from earsight.config.paths import Paths
@@ -28,6 +29,7 @@ def main(args: Namespace) -> None:
     paths = Paths.from_environment()
     settings = options.settings_from(args, paths)
     set_up_logging(settings.log_level)
+    footprint.share_one_heap()
     try:
         asyncio.run(_serve(settings, paths))
     finally:
@@ -48,7 +50,7 @@ async def _serve(settings: Settings, paths: Paths) -> None:
     bus = Bus()
     console = Console(settings.listen, sys.stdout)
     watched = bus.subscribed(console.show) if sys.stdout.isatty() else nullcontext()
-    with watched, suppress(asyncio.CancelledError):
+    with watched, bus.subscribed(footprint.shrink_on_sleep), suppress(asyncio.CancelledError):
         async with daemon(settings, paths, chosen, bus):
             gc.freeze()  # a full collection would otherwise walk every import, and stall playback
             if sys.stdout.isatty():
