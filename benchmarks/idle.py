@@ -42,6 +42,7 @@ async def run():
             arguments = [*arguments, "--camera", f"file:{folder}/view.jpg"]
             running = daemon(folder / name, *arguments, env=pulse.env, stderr=subprocess.DEVNULL)
             client = await stack.enter_async_context(running)
+            room.live = True
             for _ in range(3):
                 assert (await client.type("Add milk.", speak=True))[0] == 200
             assert await client.problems() == {}

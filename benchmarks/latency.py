@@ -31,6 +31,7 @@ async def run():
         began = now()
         async with daemon(folder / "home", *arguments, stderr=subprocess.DEVNULL) as client:
             figures = [Figure("Start to ready", now() - began, "s")]
+            room.live = True
             await asyncio.sleep(2)
             await room.say(media.speech("Okay Nabu"))
             await asyncio.sleep(0.8)

@@ -91,6 +91,7 @@ class Room:
     async def __aenter__(self):
         self._air = Glasses()
         self.sound = self._air.sound
+        self.live = False  # until the daemon listens, sound would only pile up in the pipe
         for pipe in (self._mic, self._speaker):
             os.mkfifo(pipe)
         self._ends = [os.open(p, os.O_RDWR | os.O_NONBLOCK) for p in (self._mic, self._speaker)]
@@ -111,10 +112,8 @@ class Room:
     async def _feed(self):
         while True:
             pcm = await self._air.read(0.02)
-            try:
+            if self.live:
                 os.write(self._ends[0], pcm)
-            except BlockingIOError:
-                continue  # nobody is listening yet
 
     def _hear(self):
         pcm, at = os.read(self._ends[1], 2**16), now()

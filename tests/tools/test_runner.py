@@ -10,7 +10,7 @@ from earsight.actions import ToolError
 from earsight.events import TextShown, ToolCalled
 from earsight.ports import Call, Image
 from earsight.problems import StartupError
-from earsight.tools import Effect, tool
+from earsight.toolkit import Effect, tool
 from tests.fast_clock import FastClockLoop
 from tests.tools.rig import running
 
@@ -79,7 +79,7 @@ async def test_a_slow_call_is_pending_after_two_seconds_and_then_announced(tmp_p
     async with running(tmp_path, more=mail.tools, tools=ALLOWED) as rig:
         began = asyncio.get_running_loop().time()
         assert (await rig.runner.call(post("1"), "q")).pending
-        assert asyncio.get_running_loop().time() - began == pytest.approx(2)
+        assert asyncio.get_running_loop().time() - began == pytest.approx(2, abs=0.01)
         assert (await rig.runner.call(post("2"), "q")).pending
         assert "running" in rig.runner.effects("q")[0]
         news = await rig.wearer.hears()

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 from earsight.actions import Approver, ToolError, Verdict
 from earsight.ports import Result
 from earsight.store import StoreError
+from earsight.toolkit.tool import Effect, Intent
 from earsight.tools import replies
 from earsight.tools.journal import Draft, Journal, Outcome
-from earsight.tools.tool import Effect, Intent
 
 log = logging.getLogger(__name__)
 
@@ -25,8 +25,11 @@ class _Stopped(Exception):
 class Job:
     """`run` is never cancelled, so the journal stays true. `stop` ends only the step in hand."""
 
-    def __init__(self, intent: Intent, question: str, approved_by: str | None) -> None:
+    def __init__(
+        self, intent: Intent, question: str, approved_by: str | None, *, patient: bool
+    ) -> None:
         self.intent = intent
+        self._patient = patient
         self.once = intent.plan.effect is not Effect.NONE or approved_by is None
         """A repeat must not run it, or ask the wearer, again."""
         fingerprint = intent.fingerprint if self.once else None
@@ -64,9 +67,11 @@ class Job:
         draft.response = result.response
         withdrawn = draft.outcome is Outcome.CANCELLED and not self.call_ids
         draft.untold = (self.deferred and not withdrawn) or draft.outcome is Outcome.UNKNOWN
+        self.result = result
+        if self.intent.plan.effect is not Effect.OUTSIDE:
+            self._answerable.set()  # the call and its effect are on the disk already
         with suppress(StoreError):  # it has happened, whether or not that can be written down
             await journal.save(draft, sync=self.once)
-        self.result = result
         self._answerable.set()
         self.ended.set()
         return result
@@ -125,8 +130,9 @@ class Job:
         return future.result()
 
     def _defer(self) -> None:
-        self.deferred = True
-        self._answerable.set()
+        if not self._patient:
+            self.deferred = True
+            self._answerable.set()
 
     def _fail(self, cause: Exception, journal: Journal) -> Result:
         draft = self.draft
