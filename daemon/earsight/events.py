@@ -13,6 +13,7 @@ class State(StrEnum):
     THINKING = "thinking"
     SPEAKING = "speaking"
     CONFIRMING = "confirming"
+    PRIVATE = "private"
 
 
 class Earcon(StrEnum):
@@ -95,6 +96,13 @@ class Problem(Event):
 class ProblemCleared(Event):
     type = "problem_cleared"
     part: str
+
+
+@dataclass(frozen=True)
+class SettingsChanged(Event):
+    """The one `Settings` object has been changed in place."""
+
+    type = "settings"
 
 
 class Bus:

@@ -142,6 +142,12 @@ class Sight(Protocol):
     async def look(self) -> View:
         """The first frame that is captured from now on."""
 
+    async def latest(self) -> View:
+        """What the wearer has just asked about: the view last given out, or else a new one."""
+
+    async def still(self) -> bytes:
+        """As `look`, but a JPEG with all the detail that small print needs."""
+
     async def fit(self, image: bytes) -> View:
         """Make an image in any common format ready to send, or raise `ValueError`."""
 
@@ -188,8 +194,11 @@ class Tools(Protocol):
     def briefing(self) -> str:
         """What the instruction must add about the tools, such as the skills at hand."""
 
-    async def call(self, call: Call, question: str) -> Result:
-        """Answer a call promptly; it never raises. Cancelling this wait does not stop the work."""
+    async def call(self, call: Call, question: str, *, patient: bool = False) -> Result:
+        """Answer a call promptly; it never raises. Cancelling this wait does not stop the work.
+
+        A `patient` caller is never told "pending": it waits for the approval and the outcome.
+        """
 
     def cancel(self, call: Call, question: str) -> None:
         """Stop the work behind a call, if it is still going."""
@@ -247,6 +256,48 @@ class Understudy(Protocol):
         """`audio` is the question if `text` is None. Raises `live.Fault`, in bounded time."""
 
 
+class Commands(Protocol):
+    """What the device understands by itself. None of these raises."""
+
+    def warm(self) -> None:
+        """Speech is about to need recognising, so load the model now."""
+
+    async def transcribe(self, audio: bytes) -> str:
+        """The words in 16 kHz sound. Empty for noise, or if the model is missing."""
+
+    async def obey(self, text: str, question: str, *, urgent_only: bool) -> Answer | None:
+        """Carry out a command, or give None if it is not one. Only stop and private are urgent."""
+
+    def password(self) -> str | None:
+        """Two random words, or None if speech cannot be recognised here."""
+
+    async def is_password(self, audio: bytes, password: str) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A question and what came of it."""
+
+    question: str
+    """Its id, as in the journal of calls."""
+    conversation: str
+    asked_at: float
+    """On the wall clock."""
+    heard: str
+    """Empty if the daemon itself had the model tell a result."""
+    said: str
+    """Of an interrupted reply, what was played. Of a failed question, the reason."""
+    outcome: Literal["answered", "interrupted", "failed"]
+    by: Literal["live", "interactions", "device"]
+    question_audio: bytes = field(default=b"", repr=False)
+    reply_audio: bytes = field(default=b"", repr=False)
+    jpeg: bytes | None = field(default=None, repr=False)
+
+
+class Private(Exception):
+    """Nothing is asked while the wearer wants privacy."""
+
+
 class Unanswered(Exception):
     def __init__(self, message: str, fix: str) -> None:
         super().__init__(f"{message} {fix}")
@@ -256,9 +307,21 @@ class Talk(Protocol):
     @property
     def state(self) -> State: ...
 
+    @property
+    def last_answer(self) -> Answer: ...
+
     def gesture(self, gesture: Gesture) -> None: ...
+
+    def set_private(self, private: bool, saying: str = "") -> None:
+        """Drop the question in hand and the connection, and hold all announcements but alarms."""
+
+    async def forget(self, since: float) -> None:
+        """Drop the recap, the last answer and the waiting questions, from this wall-clock time."""
+
+    def resume(self, turns: Sequence[Turn]) -> None:
+        """Go on with a stored conversation: the next question has these turns as its recap."""
 
     async def ask(
         self, text: str | None, *, audio: bytes = b"", image: View | None = None, aloud: bool
     ) -> Answer:
-        """Wait for the floor, and return the answer or raise `Unanswered`."""
+        """Wait for the floor, and return the answer or raise `Unanswered` or `Private`."""
