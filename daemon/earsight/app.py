@@ -4,9 +4,10 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from contextlib import asynccontextmanager
+from functools import cache, partial
 from typing import Any
 
-from earsight import home
+from earsight import home, systemd
 from earsight.approval import Approvals
 from earsight.config.paths import Paths
 from earsight.config.settings import Settings
@@ -19,12 +20,16 @@ from earsight.conversation.herald import Herald
 from earsight.devices import Devices
 from earsight.events import Bus
 from earsight.gemini.dial import GeminiLive
+from earsight.gemini.understudy import GeminiUnderstudy
 from earsight.hearing.ears import Ears
 from earsight.hearing.echo import Echo
+from earsight.interactions import Interactions
 from earsight.live import Fault
 from earsight.problems import Problems
+from earsight.reading import Reader
 from earsight.sight import Eyes
 from earsight.store import Store
+from earsight.tasks import Desk, task_tools
 from earsight.tools import Toolbox
 from earsight.voice.mouth import Mouth
 from earsight_drivers.types import Device
@@ -45,7 +50,8 @@ async def daemon(
         ):
             await asyncio.to_thread(paths.address.write_text, address)
             log.info("ready; control endpoint at %s", address)
-            yield address
+            async with systemd.supervised(api.devices.heartbeat):
+                yield address
 
 
 @asynccontextmanager
@@ -80,7 +86,15 @@ async def running(
             bus=bus,
             problems=problems,
         )
-        exchange = Exchange(gemini, toolbox.runner, eyes, voice, settings, bus, problems)
+        interactions = cache(partial(_interactions, settings, bus))
+        camera = None if settings.denies("look") else eyes
+        desk = Desk(settings, store, interactions, toolbox, announcements, bus, problems)
+        reader = Reader(interactions, camera, announcements)
+        toolbox.complete(*task_tools(desk, camera), *reader.tools())
+        understudy = GeminiUnderstudy(interactions)
+        exchange = Exchange(
+            gemini, toolbox.runner, eyes, voice, settings, bus, problems, understudy
+        )
         talk: Conversation = Conversation(exchange, ears, voice, settings, bus)
         try:
             await gemini.prepare()
@@ -96,7 +110,15 @@ async def running(
             start(talk.run())
             if announcing:
                 start(Herald(announcements, talk, exchange, voice).run())
-            yield Api(settings, talk, eyes, toolbox, approvals, problems, bus)
+                start(desk.run())
+                start(reader.run())
+            yield Api(settings, talk, eyes, toolbox, approvals, devices, problems, bus, desk)
+
+
+def _interactions(settings: Settings, bus: Bus) -> Interactions:
+    from earsight.gemini.interactions import GeminiInteractions  # many runs never need it
+
+    return GeminiInteractions(settings, bus)
 
 
 @asynccontextmanager

@@ -1,6 +1,7 @@
 """What is wrong right now, at most one thing for each part."""
 
 import logging
+from dataclasses import dataclass
 
 from earsight.events import Bus, Problem, ProblemCleared
 
@@ -9,6 +10,17 @@ log = logging.getLogger(__name__)
 
 class StartupError(Exception):
     """Something that the user gave is wrong. The message is one line, and names the cause."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What came of trying one part."""
+
+    id: str
+    ok: bool | None
+    """None if it is not in use."""
+    message: str
+    fix: str = ""
 
 
 class Problems:

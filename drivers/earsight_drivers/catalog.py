@@ -13,6 +13,9 @@ from earsight_drivers.types import BadDevice, Device
 DEFAULT_WEBCAM = Path("/dev/video0")
 MAX_NAME = 4096
 
+Made = dict[tuple[str, str], Device]
+"""The devices so far. Glasses take one link only, however many parts name them."""
+
 
 @dataclass(frozen=True)
 class Kind:
@@ -20,15 +23,31 @@ class Kind:
     drivers: Mapping[str, str]
     """For each part that it has, the `module:class` that is made with what follows the colon.
 
-    Parts that name the same class share one link when they come from the same glasses.
+    Parts that name the same class share one link when they come from the same device.
     """
     can_be_glasses: bool = True
+
+
+def _linked(usage: str, driver: str, *parts: str) -> Kind:
+    """Glasses whose parts all come over one link. A model may turn out to lack some of them."""
+    return Kind(usage, dict.fromkeys(parts, driver))
 
 
 KINDS = {
     "host": Kind(
         "host[:NAME]",
         {"mic": "host:HostMic", "speaker": "host:HostSpeaker", "camera": "video:Webcam"},
+    ),
+    "headset": _linked(
+        "headset[:ADDRESS]", "bluetooth.headset.driver:Headset", "mic", "speaker", "buttons"
+    ),
+    "brilliant": _linked(
+        "brilliant[:ADDRESS]",
+        "bluetooth.brilliant.driver:Brilliant",
+        *("mic", "speaker", "camera", "buttons", "display"),
+    ),
+    "omi": _linked(
+        "omi[:ADDRESS]", "bluetooth.omi.driver:Omi", "mic", "camera", "buttons", "haptics"
     ),
     "file": Kind(
         "file:PATH",
@@ -54,21 +73,20 @@ KINDS = {
 }
 
 
-def device(part: str, name: str) -> Device | None:
+def device(part: str, name: str, made: Made | None = None) -> Device | None:
     """The device of this name as a "mic", "speaker" or "camera". None for `none`."""
     if name == "none":
         return None
     kind, argument = _parse(name, lambda kind: part in kind.drivers)
-    return _make(kind.drivers[part], argument)
+    return _make_once(kind.drivers[part], argument, {} if made is None else made)
 
 
-def glasses(name: str) -> dict[str, Device]:
-    """The device behind each part that the glasses of this name have."""
+def glasses(name: str, made: Made) -> dict[str, Device]:
+    """The device behind each part that the glasses of this name may have."""
     if name == "none":
         return {}
     kind, argument = _parse(name, lambda kind: kind.can_be_glasses)
-    links = {driver: _make(driver, argument) for driver in dict.fromkeys(kind.drivers.values())}
-    return {part: links[driver] for part, driver in kind.drivers.items()}
+    return {part: _make_once(driver, argument, made) for part, driver in kind.drivers.items()}
 
 
 def host_has_webcam() -> bool:
@@ -85,6 +103,12 @@ def _parse(name: str, suits: Callable[[Kind], bool]) -> tuple[Kind, str]:
         # Only the first word is repeated, since a password may follow it.
         raise BadDevice(f"{word[:80]!r} is not a device for this. Choose from: none, {choices}")
     return kind, argument
+
+
+def _make_once(driver: str, argument: str, made: Made) -> Device:
+    if (driver, argument) not in made:
+        made[driver, argument] = _make(driver, argument)
+    return made[driver, argument]
 
 
 def _make(driver: str, argument: str) -> Device:

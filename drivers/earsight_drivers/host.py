@@ -3,11 +3,13 @@
 import asyncio
 import threading
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 
 from earsight_drivers import sound_server
 from earsight_drivers.backlog import STALL_S, Backlog
+from earsight_drivers.chores import Chore, together
 from earsight_drivers.portaudio import Client, Stream, Target, not_found
 from earsight_drivers.sound import Converter
 from earsight_drivers.sound_server import PLAYBACK, RECORDING, Direction, Endpoint
@@ -15,8 +17,6 @@ from earsight_drivers.threads import call_from_thread
 from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES, SPEAKER_RATE, DeviceError, Parts
 
 KEEP_S = 5
-
-Watch = Callable[[], Awaitable[None]]
 
 
 class HostMic:
@@ -31,20 +31,16 @@ class HostMic:
 
 
 class HostSpeaker:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, worn: bool = False) -> None:
         self._route = _Route(PLAYBACK, name)
+        self._worn = worn
 
     @asynccontextmanager
     async def connect(self) -> AsyncIterator[Parts]:
-        speaker = _Player()
+        speaker = _Player(self._worn)
         async with self._route.open(speaker) as (stream, watch_route):
-
-            async def watch() -> None:
-                async with asyncio.TaskGroup() as group:
-                    group.create_task(speaker.rest_between_sounds())
-                    await watch_route()
-
             await speaker.attach(stream)
+            watch = partial(together, speaker.rest_between_sounds, watch_route)
             yield Parts(speaker=speaker, watch=watch)
 
 
@@ -58,7 +54,7 @@ class _Route:
         self._pinned_card = ""
 
     @asynccontextmanager
-    async def open(self, client: Client) -> AsyncIterator[tuple[Stream, Watch]]:
+    async def open(self, client: Client) -> AsyncIterator[tuple[Stream, Chore]]:
         endpoint = await self._find()
         name = endpoint.name if endpoint else self._name or self._pinned_card
         stream = Stream(Target(self._direction, name, on_server=bool(endpoint)), client)
@@ -154,12 +150,12 @@ class _Recorder:
 class _Player:
     """Its stream runs only while there is sound, since every block costs a wake-up."""
 
-    worn = False
     lead_s = 0.2
     rate = SPEAKER_RATE
     block_s = 0.02
 
-    def __init__(self) -> None:
+    def __init__(self, worn: bool) -> None:
+        self.worn = worn
         self._queued = bytearray()
         self._lock = threading.Lock()
         self._pulled = threading.Event()

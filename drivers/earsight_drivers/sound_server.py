@@ -60,6 +60,15 @@ async def endpoints(direction: Direction) -> list[Endpoint] | None:
     ]
 
 
+async def cards() -> list[dict[str, Any]] | None:
+    """The server's cards with their profiles, or None if there is no server."""
+    return await _list("card") if has_client() else None
+
+
+async def set_profile(card: str, profile: str) -> None:
+    await _ask("set-card-profile", card, profile)
+
+
 async def default_name(direction: Direction) -> str:
     chosen = os.environ.get(f"PULSE_{direction.device.upper()}")
     return chosen or (await _ask(f"get-default-{direction.device}") or "").strip()

@@ -84,7 +84,32 @@ class Buttons(Protocol):
 
 
 class Display(Protocol):
-    async def show(self, text: str) -> None: ...
+    columns: int
+    rows: int
+
+    def spell(self, text: str) -> str:
+        """The text in the letters that it can draw."""
+
+    async def show(self, text: str) -> None:
+        """Replace what it shows with lines that fit. With none, it goes dark."""
+
+
+class Haptics(Protocol):
+    async def buzz(self, seconds: float) -> None: ...
+
+
+class Vitals(Protocol):
+    """Each is None until it is known."""
+
+    @property
+    def battery(self) -> int | None:
+        """Percent."""
+
+    @property
+    def loss(self) -> float | None:
+        """The share of recent sound that was lost on the way."""
+
+    async def battery_changed(self) -> None: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +121,8 @@ class Parts:
     camera: Camera | None = None
     buttons: Buttons | None = None
     display: Display | None = None
+    haptics: Haptics | None = None
+    vitals: Vitals | None = None
     watch: Callable[[], Awaitable[None]] | None = None
     """Runs for as long as the link is used, and raises `DeviceError` when it is lost."""
 

@@ -27,6 +27,7 @@ class Glasses:
     gated = worn = False
     lead_s = 0.1
     delay_s = 0
+    columns, rows, spell = 20, 4, str
 
     def __init__(self, parts=ALL):
         self.parts = parts
@@ -109,11 +110,11 @@ async def test_one_link_serves_every_part_and_is_closed_at_the_end():
         glasses.pressed.put_nowait(Gesture.TAP)
         for text in ("one", "two", "three"):
             rig.bus.publish(TextShown(text))
-            await asyncio.sleep(0.01)
+            await asyncio.sleep(0.7)
         await glasses.send(3)
         assert (await rig.frames.capture()).data == picture()
         assert SPEECH * 40_000 in heard and glasses.played == SPEECH
-        assert (rig.gestures, glasses.shown) == ([Gesture.TAP], ["one", "three"])
+        assert (rig.gestures, glasses.shown) == ([Gesture.TAP], ["", "\ntwo", "\nthree"])
     assert (glasses.connections, glasses.open) == (1, 0)
 
 

@@ -1,26 +1,23 @@
 """What each route does."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from aiohttp import web
-from pydantic import ValidationError
 
 from earsight.config.secrets import without_secrets
 from earsight.config.settings import Settings
 from earsight.control import bodies
-from earsight.control.errors import ApiError, invalid
+from earsight.control.errors import ApiError
 from earsight.control.stream import stream_events
+from earsight.control.tasks import Desk, TaskApi
 from earsight.events import Bus, StateChanged
 from earsight.ports import Sight, Talk, Unanswered
 from earsight.problems import Problems
 
 _MOST_WAITING_QUESTIONS = 16
 _CALLS_LISTED = 200
-
-B = TypeVar("B", bound=bodies.Body)
 
 
 class Records(Protocol):
@@ -41,6 +38,14 @@ class Requests(Protocol):
     def decide(self, id: str, approve: bool, by: str) -> bool: ...
 
 
+class Hardware(Protocol):
+    def status(self) -> Sequence[Any]: ...
+
+    def heartbeat(self) -> object: ...
+
+    async def try_out(self) -> Sequence[Any]: ...
+
+
 @dataclass
 class Api:
     settings: Settings
@@ -48,8 +53,10 @@ class Api:
     sight: Sight
     records: Records
     approvals: Requests
+    devices: Hardware
     problems: Problems
     bus: Bus
+    tasks: Desk
     _waiting_questions: int = 0
 
     def routes(self) -> list[web.RouteDef]:
@@ -58,6 +65,7 @@ class Api:
             web.get("/v1/status", self._status),
             web.get("/v1/events", self._events),
             web.get("/v1/config", self._config),
+            web.post("/v1/devices/trial", self._trial),
             web.post("/v1/ask", self._ask),
             web.post("/v1/gestures", self._gesture),
             web.get("/v1/timers", self._timers),
@@ -65,13 +73,11 @@ class Api:
             web.get("/v1/calls", self._calls),
             web.get("/v1/approvals", self._approvals),
             web.post("/v1/approvals/{id}", self._decide),
+            *TaskApi(self.tasks, self.sight).routes(),
         ]
 
     async def answer(self, ask: bodies.Ask) -> dict[str, str]:
-        try:
-            image = None if ask.image is None else await self.sight.fit(ask.image)
-        except ValueError as error:
-            raise ApiError(400, "invalid_request", f"image: {error}") from None
+        image = await bodies.fitted(ask.image, self.sight)
         try:
             answer = await self.talk.ask(
                 ask.text, audio=ask.audio or b"", image=image, aloud=ask.speak
@@ -85,7 +91,13 @@ class Api:
 
     async def _status(self, _: web.Request) -> web.Response:
         problems = [asdict(problem) for problem in self.problems.current]
-        return web.json_response({"state": self.talk.state, "problems": problems})
+        devices = self.devices.status()
+        return web.json_response(
+            {"state": self.talk.state, "problems": problems, "devices": devices}
+        )
+
+    async def _trial(self, _: web.Request) -> web.Response:
+        return _listing(await self.devices.try_out())
 
     async def _events(self, request: web.Request) -> web.StreamResponse:
         present = [StateChanged(self.talk.state), *self.problems.current]
@@ -99,12 +111,12 @@ class Api:
             raise ApiError(429, "busy", f"{_MOST_WAITING_QUESTIONS} questions are waiting already.")
         self._waiting_questions += 1
         try:
-            return web.json_response(await self.answer(await _body(request, bodies.Ask)))
+            return web.json_response(await self.answer(await bodies.read(request, bodies.Ask)))
         finally:
             self._waiting_questions -= 1
 
     async def _gesture(self, request: web.Request) -> web.Response:
-        self.talk.gesture((await _body(request, bodies.Gestured)).kind)
+        self.talk.gesture((await bodies.read(request, bodies.Gestured)).kind)
         return web.json_response({"state": self.talk.state})
 
     async def _timers(self, _: web.Request) -> web.Response:
@@ -120,17 +132,10 @@ class Api:
         return _listing(self.approvals.open_requests())
 
     async def _decide(self, request: web.Request) -> web.Response:
-        id, decision = request.match_info["id"], await _body(request, bodies.Decision)
+        id, decision = request.match_info["id"], await bodies.read(request, bodies.Decision)
         if not self.approvals.decide(id, decision.approve, "endpoint"):
             raise ApiError(404, "not_found", f"No request {id!r} is open. It may have lapsed.")
         return web.json_response({"id": id, "approved": decision.approve})
-
-
-async def _body(request: web.Request, model: type[B]) -> B:
-    try:
-        return await asyncio.to_thread(model.model_validate_json, await request.read())
-    except ValidationError as error:
-        raise invalid(error) from None
 
 
 def _listing(items: Sequence[Any]) -> web.Response:

@@ -14,8 +14,9 @@ log = logging.getLogger(__name__)
 
 def choose_devices(settings: DeviceSettings) -> Mapping[str, Device]:
     """The device for each part that has one. Files are read and checked, so this blocks."""
+    made: catalog.Made = {}
     with _blaming("glasses"):
-        glasses = catalog.glasses(settings.glasses)
+        glasses = catalog.glasses(settings.glasses, made)
     if glasses and "mic" not in glasses and settings.mic is None:
         raise StartupError(
             "These glasses have no microphone: choose one with --mic, such as host or none."
@@ -27,8 +28,9 @@ def choose_devices(settings: DeviceSettings) -> Mapping[str, Device]:
         if name is None and part in glasses:
             continue
         chosen.pop(part, None)
+        name = _default(part, bool(glasses)) if name is None else name
         with _blaming(part):
-            device = catalog.device(part, _default(part, bool(glasses)) if name is None else name)
+            device = catalog.device(part, name, made)
         if device:
             chosen[part] = device
     return chosen

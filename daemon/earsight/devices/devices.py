@@ -1,20 +1,25 @@
 """The chosen devices, as the rest of the daemon sees them."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from functools import partial
+from itertools import starmap
+from typing import Any
 
 from earsight.config.devices import DeviceSettings
+from earsight.devices import trial
 from earsight.devices.camera import CameraSocket
-from earsight.devices.extras import ButtonsSocket, DisplaySocket
+from earsight.devices.extras import ButtonsSocket, DisplaySocket, HapticsSocket
 from earsight.devices.health import Health
 from earsight.devices.link import Link, Socket
 from earsight.devices.mic import MicSocket
 from earsight.devices.speaker import SpeakerSocket
+from earsight.devices.vitals import VitalsSocket
 from earsight.events import Bus
-from earsight.ports import Announcement
-from earsight.problems import Problems
-from earsight_drivers.types import Device, Gesture
+from earsight.ports import Announcement, NoPicture
+from earsight.problems import Finding, Problems
+from earsight_drivers.types import Device, DeviceError, Gesture
 
 SETTLE_S = 3
 
@@ -41,13 +46,52 @@ class Devices:
             "mic": self.sound_in,
             "speaker": self.sound_out,
             "camera": self.frames,
-            "buttons": ButtonsSocket(health, on_gesture),
-            "display": DisplaySocket(health, bus),
+            "buttons": ButtonsSocket(on_gesture),
+            "display": DisplaySocket(bus),
+            "haptics": HapticsSocket(bus),
         }
+        unasked = [part for part in ("speaker", "camera") if getattr(settings, part) is None]
+        self._health = health
         self._links = [
-            Link(device, {part: sockets[part] for part in chosen if chosen[part] is device}, health)
+            Link(
+                device,
+                {part: sockets[part] for part in chosen if chosen[part] is device},
+                health,
+                VitalsSocket(problems, announcer),
+                unasked,
+            )
             for device in {id(device): device for device in chosen.values()}.values()
         ]
+
+    def status(self) -> list[dict[str, Any]]:
+        return [link.status() for link in self._links]
+
+    def heartbeat(self) -> object:
+        """It changes whenever the audio loop takes sound, be that silence from absent glasses."""
+        return self.sound_in.given_until
+
+    async def try_out(self) -> list[Finding]:
+        """Use each part for real, side by side. Somebody else must be reading the microphone."""
+        for link in self._links:
+            await link.tried.wait()
+        trials = {
+            "mic": partial(trial.listen, self.sound_in),
+            "speaker": partial(trial.beep, self.sound_out),
+            "camera": partial(trial.shoot, self.frames),
+        }
+        return await asyncio.gather(*starmap(self._try, trials.items()))
+
+    async def _try(self, part: str, attempt: Callable[[], Awaitable[str]]) -> Finding:
+        if not any(part in link.parts for link in self._links):
+            return Finding(part, None, "there is none")
+        try:
+            finding = Finding(part, True, await attempt())
+        except DeviceError as error:
+            finding = Finding(part, False, error.message, error.fix)
+        except NoPicture as reason:
+            finding = Finding(part, False, str(reason), "Try again.")
+        fault = self._health.fault(part)
+        return Finding(part, False, fault.message, fault.fix) if fault else finding
 
     async def run(self) -> None:
         """Keep every device connected until cancelled, then close them all."""

@@ -1,22 +1,27 @@
-"""Buttons and displays."""
+"""Buttons, displays and haptics."""
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
+from math import inf
 
-from earsight.devices.health import Health
-from earsight.events import Bus, Event, TextShown
-from earsight_drivers.types import Buttons, Display, Gesture
+from earsight.clock import now
+from earsight.devices.captions import Captions
+from earsight.events import Bus, Earcon, EarconPlayed, Event
+from earsight_drivers.types import Buttons, Display, Gesture, Haptics
 
 SHOW_S = 10
+REDRAW_GAP_S = 0.25
+"""A transcript comes a word at a time, and each drawing takes the radio from the sound."""
+
+BUZZES_S = {Earcon.LISTENING: 0.1, Earcon.ERROR: 0.3, Earcon.ALARM: 0.5}
 
 
 class ButtonsSocket:
-    def __init__(self, health: Health, on_gesture: Callable[[Gesture], None]) -> None:
-        self._health = health
+    def __init__(self, on_gesture: Callable[[Gesture], None]) -> None:
         self._on_gesture = on_gesture
 
     async def serve(self, buttons: Buttons) -> None:
-        self._health.works("buttons")
         last = None
         try:
             while True:
@@ -28,24 +33,46 @@ class ButtonsSocket:
 
 
 class DisplaySocket:
-    """Shows the newest text. What a slow display has no time for is skipped."""
+    """Shows how things stand now. What a slow display has no time for is skipped."""
 
-    def __init__(self, health: Health, bus: Bus) -> None:
-        self._health = health
+    def __init__(self, bus: Bus) -> None:
         self._bus = bus
 
     async def serve(self, display: Display) -> None:
-        self._health.works("display")
-        newest: asyncio.Queue[str] = asyncio.Queue(maxsize=1)
+        captions = Captions(display.columns, display.rows, display.spell)
+        stirred = asyncio.Event()
 
         def note(event: Event) -> None:
-            if isinstance(event, TextShown):
-                if newest.full():
-                    newest.get_nowait()
-                newest.put_nowait(event.text)
+            captions.note(event, now())
+            stirred.set()
+
+        shown = None
+        with self._bus.subscribed(note):
+            while True:
+                stirred.clear()
+                screen, until = captions.screen(now())
+                if screen != shown:
+                    async with asyncio.timeout(SHOW_S):
+                        await display.show(shown := screen)
+                    await asyncio.sleep(REDRAW_GAP_S)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout_at(None if until == inf else until):
+                        await stirred.wait()
+
+
+class HapticsSocket:
+    """The earcons that matter can be felt too, since the speaker may be across the room."""
+
+    def __init__(self, bus: Bus) -> None:
+        self._bus = bus
+
+    async def serve(self, haptics: Haptics) -> None:
+        due: asyncio.Queue[float] = asyncio.Queue(2)
+
+        def note(event: Event) -> None:
+            if isinstance(event, EarconPlayed) and event.earcon in BUZZES_S and not due.full():
+                due.put_nowait(BUZZES_S[event.earcon])
 
         with self._bus.subscribed(note):
             while True:
-                text = await newest.get()
-                async with asyncio.timeout(SHOW_S):
-                    await display.show(text)
+                await haptics.buzz(await due.get())

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 STEADY_S = 60
 """A part that fails again sooner than this is flapping, and still in the same outage."""
 
-NOUNS = {"mic": "microphone", "buttons": "button"}
+NOUNS = {"mic": "microphone", "buttons": "button", "haptics": "vibration"}
 
 
 class Health:
@@ -35,6 +35,10 @@ class Health:
             self._down.add(part)
         if news:
             self._announcer(Announcement(_in_words(news), Earcon.ERROR))
+
+    def fault(self, part: str) -> DeviceError | None:
+        faults = (DeviceError(p.message, p.fix) for p in self._problems.current if p.part == part)
+        return next(faults, None)
 
     def works(self, part: str) -> None:
         if part in self._down:

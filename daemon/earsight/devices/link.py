@@ -1,12 +1,14 @@
 """One device's connection: made, lent to the parts that use it, and made again when it fails."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import AsyncExitStack
 from typing import Any, Protocol
 
 from earsight.backoff import backoff_s
 from earsight.devices.health import NOUNS, Health, as_fault
+from earsight.devices.speaker import SpeakerSocket
+from earsight.devices.vitals import VitalsSocket
 from earsight_drivers.types import Device, DeviceError, Parts
 
 CONNECT_S = 30
@@ -14,8 +16,15 @@ LONGEST_WAIT_S = 5
 HELD_S = 20
 """A connection that lasted this long was a good one, so the next try comes at once."""
 
-EXTRAS = ("buttons", "display")
-"""Models of one make differ in these, so their lack is no fault."""
+ESSENTIALS = ("mic", "speaker", "camera")
+"""A lost link is reported for these. The other parts would only say the same again."""
+
+LACKS = {
+    "speaker": "They have no speaker, so answers are only shown. Choose one with --speaker.",
+    "camera": "They have no camera, so nothing is seen. Choose one with --camera.",
+    "buttons": "They have no button, so use the wake word, and `earsight approve` for actions.",
+}
+SPEAKER_ELSEWHERE = "They have no speaker, so answers play on the host's."
 
 
 class Socket(Protocol):
@@ -26,11 +35,33 @@ class Socket(Protocol):
 
 
 class Link:
-    def __init__(self, device: Device, sockets: Mapping[str, Socket], health: Health) -> None:
+    def __init__(
+        self,
+        device: Device,
+        sockets: Mapping[str, Socket],
+        health: Health,
+        vitals: VitalsSocket,
+        unasked: Collection[str],
+    ) -> None:
+        """`unasked` are the parts that the user did not name, and so cannot miss."""
         self._device = device
         self._sockets = sockets
         self._health = health
+        self._vitals = vitals
+        self._unasked = unasked
+        self._connected = False
+        self._notes: list[str] = []
         self.tried = asyncio.Event()
+        self.lacks: set[str] = set()
+        """Unasked parts that this model turned out not to have."""
+
+    def status(self) -> dict[str, Any]:
+        about = {"parts": self.parts, "connected": self._connected, "notes": self._notes}
+        return about | self._vitals.figures()
+
+    @property
+    def parts(self) -> list[str]:
+        return [name for name in self._sockets if name not in self.lacks]
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
@@ -44,7 +75,8 @@ class Link:
                         parts = await connection.enter_async_context(self._device.connect())
                     await self._serve(parts)
             except Exception as error:
-                self._health.failed(self._sockets, as_fault(error))
+                essentials = [name for name in self.parts if name in ESSENTIALS]
+                self._health.failed(essentials or self.parts, as_fault(error))
                 self.tried.set()
             if task and task.cancelling():  # a driver's error took the place of the cancellation
                 raise asyncio.CancelledError
@@ -53,19 +85,42 @@ class Link:
 
     async def _serve(self, parts: Parts) -> None:
         jobs = [asyncio.ensure_future(parts.watch())] if parts.watch else []
+        if parts.vitals:  # it is worn
+            jobs.append(asyncio.create_task(self._vitals.serve(parts.vitals)))
+            self._notes = self._what_follows(parts)
+        self.lacks.clear()
         for name, socket in self._sockets.items():
             if (part := getattr(parts, name)) is not None:
                 jobs.append(asyncio.create_task(socket.serve(part)))
-            elif name in EXTRAS:
-                self._health.works(name)
+            elif self._may_lack(name):
+                self.lacks.add(name)
+                if isinstance(socket, SpeakerSocket):
+                    socket.do_without()
             else:
                 message = f"The chosen device has no {NOUNS.get(name, name)}."
                 self._health.failed([name], DeviceError(message, f"Choose one with --{name}."))
+            if name in self.lacks or name not in ESSENTIALS:
+                self._health.works(name)
+        self._connected = True
         asyncio.get_running_loop().call_soon(self.tried.set)  # after each job's first step
         try:
             await asyncio.gather(*jobs)
             await asyncio.Future()
         finally:
+            self._connected = False
             for job in jobs:
                 job.cancel()
             await asyncio.gather(*jobs, return_exceptions=True)
+
+    def _may_lack(self, name: str) -> bool:
+        return name in self._unasked or name not in ESSENTIALS
+
+    def _what_follows(self, parts: Parts) -> list[str]:
+        if "buttons" not in self._sockets:  # it lends one part, and is not the glasses
+            return []
+        lacks = LACKS if "speaker" in self._sockets else LACKS | {"speaker": SPEAKER_ELSEWHERE}
+        return [
+            note
+            for name, note in lacks.items()
+            if getattr(parts, name) is None and self._may_lack(name)
+        ]

@@ -1,6 +1,8 @@
 """Sound that keeps real time, whatever the microphone does."""
 
 import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from earsight.devices.health import Health
@@ -66,7 +68,17 @@ class MicSocket:
         self._health = health
         self._gated = gated
         self._plugged: _Plugged | None = None
-        self._given_until: float | None = None
+        self._overhearers: dict[object, bytearray] = {}
+        self.given_until: float | None = None
+
+    @contextmanager
+    def overheard(self) -> Iterator[bytearray]:
+        """Gathers a copy of what is read meanwhile."""
+        self._overhearers[key := object()] = bytearray()
+        try:
+            yield self._overhearers[key]
+        finally:
+            del self._overhearers[key]
 
     async def serve(self, mic: Microphone) -> None:
         self._plugged = _Plugged(mic, self._gated or mic.gated)
@@ -77,7 +89,7 @@ class MicSocket:
 
     async def read(self, seconds: float) -> bytes:
         loop = asyncio.get_running_loop()
-        since = max(self._given_until or loop.time(), loop.time() - LONGEST_FILL_S)
+        since = max(self.given_until or loop.time(), loop.time() - LONGEST_FILL_S)
         plugged = self._plugged
         pcm = b""
         if plugged and (pcm := await _take(plugged, seconds, plugged.patience_s(seconds))):
@@ -90,9 +102,11 @@ class MicSocket:
             pcm = pcm.ljust(byte_count(gap_s, MIC_RATE), b"\0")
             if plugged:
                 plugged.note_gap(gap_s)
-        self._given_until = loop.time()
+        self.given_until = loop.time()
         if plugged and not plugged.fault.done():
             self._judge(plugged)
+        for copy in self._overhearers.values():
+            copy += pcm
         return pcm
 
     def _judge(self, plugged: _Plugged) -> None:

@@ -35,6 +35,10 @@ class SpeakerSocket:
     def flush(self) -> None:
         self._use(lambda speaker: speaker.flush())
 
+    def do_without(self) -> None:
+        """The glasses turned out to have none, so there is nothing to wait for."""
+        self._here.set()
+
     async def serve(self, speaker: Speaker) -> None:
         fault: asyncio.Future[Exception] = asyncio.Future()
         self._plugged = speaker, fault

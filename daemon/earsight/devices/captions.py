@@ -1,0 +1,71 @@
+"""What a small display shows: the state on its first row, and text below, a page at a time."""
+
+import textwrap
+from collections.abc import Callable
+from math import inf
+
+from earsight.events import Event, State, StateChanged, TextShown, Transcript
+
+READING_CHARS_PER_S = 14
+"""A little slower than speech, so that no page turns before it has been said."""
+LINGER_S = 8
+SHOWN_LINGER_S = 60
+LONGEST_TEXT = 20_000
+
+
+class Captions:
+    def __init__(self, columns: int, rows: int, spell: Callable[[str], str]) -> None:
+        self._columns, self._rows, self._spell = columns, rows - 1, spell
+        self._wrapper = textwrap.TextWrapper(columns, expand_tabs=False)
+        self._state = State.ASLEEP
+        self._text = ""
+        """From the top of the current page."""
+        self._since = 0.0
+        self._pinned = False
+        """It came from `show_text`, which the words of the same answer must not replace."""
+        self._continues = False
+
+    def note(self, event: Event, now: float) -> None:
+        match event:
+            case StateChanged(state):
+                self._state = state
+                if state in (State.THINKING, State.LISTENING, State.ASLEEP):
+                    self._continues = False
+            case TextShown(text):
+                self._begin(text, now, pinned=True)
+            case Transcript("wearer"):
+                self._pinned = False
+            case Transcript("device", text):
+                self._begin(text, now)
+            case Transcript("model", text) if self._continues and self._text:
+                self._text = (self._text + self._spell(text))[:LONGEST_TEXT]
+            case Transcript("model", text) if not self._pinned:
+                self._begin(text, now)
+                self._continues = True
+
+    def screen(self, now: float) -> tuple[str, float]:
+        """The lines to show, and when they will change by themselves."""
+        while True:
+            lines, rest = self._page()
+            linger_s = 0 if rest else SHOWN_LINGER_S if self._pinned else LINGER_S
+            until = self._since + len(" ".join(lines)) / READING_CHARS_PER_S + linger_s
+            if not lines or now < until:
+                break
+            self._text, self._since = rest, now
+            self._pinned &= bool(rest)
+        title = "" if self._state is State.ASLEEP else f"[{self._state}]"
+        return "\n".join([title, *lines]).rstrip(), until if lines else inf
+
+    def _begin(self, text: str, now: float, *, pinned: bool = False) -> None:
+        self._text, self._since = self._spell(text[:LONGEST_TEXT]), now
+        self._pinned, self._continues = pinned, False
+
+    def _page(self) -> tuple[list[str], str]:
+        """Only one page is wrapped, however long the text."""
+        lines: list[str] = []
+        rest = self._text.lstrip()
+        while rest and len(lines) < self._rows:
+            start = rest[: 2 * self._columns + 1].partition("\n")[0]
+            lines.append(line := self._wrapper.wrap(start)[0])
+            rest = rest[len(line) :].lstrip()
+        return lines, rest

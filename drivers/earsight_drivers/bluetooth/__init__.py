@@ -1,0 +1,1 @@
+"""Glasses that are reached through BlueZ."""

@@ -1,0 +1,1 @@
+"""Halo and Frame, by Brilliant Labs."""

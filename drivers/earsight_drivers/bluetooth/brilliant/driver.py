@@ -1,0 +1,103 @@
+"""The glasses do nothing until the host runs a program on them. Only Halo has a speaker."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from importlib.resources import files
+
+from earsight_drivers.bluetooth.brilliant import lc3, protocol
+from earsight_drivers.bluetooth.brilliant.lua import RESTART_THEM, Lua
+from earsight_drivers.bluetooth.brilliant.speaker import HaloSpeaker
+from earsight_drivers.bluetooth.kinds import BRILLIANT_SERVICE
+from earsight_drivers.bluetooth.link import Finder
+from earsight_drivers.bluetooth.parts import Gauges, PushedButtons, PushedMic
+from earsight_drivers.bluetooth.pcm import PcmDecoder
+from earsight_drivers.bluetooth.photos import Uploads, photos_damaged, upright
+from earsight_drivers.types import DeviceError, Frame, Parts
+
+QUARTER_TURNS = 3
+PHOTO_TRIES = 3
+
+
+class Brilliant:
+    def __init__(self, address: str) -> None:
+        self._finder = Finder("brilliant", BRILLIANT_SERVICE, address, bond=True)
+        self._source = protocol.compact((files(__package__) / "program.lua").read_bytes())
+        self._liblc3 = lc3.find_library()
+
+    @asynccontextmanager
+    async def connect(self) -> AsyncIterator[Parts]:
+        async with self._finder.connect() as gatt:
+            halo = gatt.has(protocol.SPEAKER)
+            codec = lc3.Lc3(self._liblc3) if halo and self._liblc3 else None
+            gauges, buttons = Gauges(), PushedButtons()
+            lua = Lua(gatt, gauges.note_battery)
+            lua.listeners[b"g"] = lambda kind: buttons.push(protocol.GESTURES.get(kind))
+            mic = PushedMic(codec.decode if codec else PcmDecoder(), gauges, gated=False)
+            speaker = HaloSpeaker(gatt, codec) if halo else None
+
+            async def listen() -> None:
+                await mic.wanted.wait()
+                frames = protocol.SoundFrames(lc3.FRAME_BYTES if codec else None)
+                lua.listeners[b"m"] = lambda packet: mic.push(frames.feed(packet))
+                await lua.order(b"m")
+
+            chores = [lua.watch, lua.keep_alive, listen, speaker.pump if speaker else None]
+            async with lua.running(self._source, protocol.launch(halo=halo, lc3=bool(codec))):
+                yield Parts(
+                    mic=mic,
+                    speaker=speaker,
+                    camera=_Camera(lua),
+                    buttons=buttons,
+                    display=_Display(lua, halo=halo),
+                    vitals=gauges,
+                    watch=partial(gatt.hold, *chores),
+                )
+
+
+class _Camera:
+    def __init__(self, lua: Lua) -> None:
+        self.delay_s = 3.0  # a guess, until a photo has been timed
+        self._lua = lua
+        self._uploads = Uploads()
+        self._shutter_at = 0.0
+        lua.listeners |= {b"s": self._shutter_fell, b"p": self._take, b"e": self._failed}
+
+    async def capture(self) -> Frame:
+        loop = asyncio.get_running_loop()
+        for _ in range(PHOTO_TRIES):
+            began = loop.time()
+            self._uploads.forget()
+            await self._lua.order(b"p")
+            data = (await self._uploads.next()).data
+            if data and (jpeg := upright(data, QUARTER_TURNS)):
+                self.delay_s = loop.time() - began
+                return Frame(jpeg, self._shutter_at)
+        raise photos_damaged()
+
+    def _shutter_fell(self, _: bytes) -> None:
+        self._shutter_at = asyncio.get_running_loop().time()
+
+    def _take(self, packet: bytes) -> None:
+        self._uploads.feed(packet)
+
+    def _failed(self, why: bytes) -> None:
+        words = why.decode(errors="replace").rstrip(".")
+        self._uploads.fail(DeviceError(f"The camera failed ({words}).", RESTART_THEM))
+
+
+class _Display:
+    columns = 24
+
+    def __init__(self, lua: Lua, *, halo: bool) -> None:
+        self.rows = 12 if halo else 8
+        self._lua = lua
+        self._accents = not halo
+
+    def spell(self, text: str) -> str:
+        return protocol.spell(text, accents=self._accents)
+
+    async def show(self, text: str) -> None:
+        for order in protocol.drawing(text, self._lua.room):
+            await self._lua.order(order)

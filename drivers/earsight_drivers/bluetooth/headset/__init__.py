@@ -1,0 +1,1 @@
+"""Glasses that pair as a Bluetooth headset."""

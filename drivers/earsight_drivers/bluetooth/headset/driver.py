@@ -1,0 +1,71 @@
+"""BlueZ connects the headset, and the sound server carries its sound."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+
+from earsight_drivers.bluetooth.bluez import DEVICE, Bluez, Known, Refused, only_one
+from earsight_drivers.bluetooth.headset.buttons import media_button
+from earsight_drivers.bluetooth.headset.profile import SERVER_FIX, hands_free
+from earsight_drivers.bluetooth.kinds import parse_address
+from earsight_drivers.bluetooth.parts import Gauges
+from earsight_drivers.chores import together
+from earsight_drivers.host import HostMic, HostSpeaker
+from earsight_drivers.types import DeviceError, Parts
+
+
+class Headset:
+    def __init__(self, address: str) -> None:
+        self._address = parse_address(address)
+
+    @asynccontextmanager
+    async def connect(self) -> AsyncIterator[Parts]:
+        async with Bluez.open() as bluez:
+            await bluez.adapter()
+            headset = await self._paired(bluez)
+            await _call_up(bluez, headset)
+            source, sink = await hands_free(self._address)
+            gauges = Gauges()
+
+            async def follow() -> None:
+                async for now in bluez.follow(headset.path):
+                    battery = now.interfaces.get("org.bluez.Battery1", {})
+                    gauges.note_battery(battery.get("Percentage"))
+
+            async with (
+                HostMic(source).connect() as recording,
+                HostSpeaker(sink, worn=True).connect() as playing,
+            ):
+                yield Parts(
+                    mic=recording.mic,
+                    speaker=playing.speaker,
+                    buttons=await media_button(bluez, headset),
+                    vitals=gauges,
+                    watch=partial(together, follow, recording.watch, playing.watch),
+                )
+
+    async def _paired(self, bluez: Bluez) -> Known:
+        paired = {device["Address"]: device for device in await bluez.devices() if device["Paired"]}
+        self._address = self._address or only_one(
+            "headset", [address for address, device in paired.items() if device.kind == "headset"]
+        )
+        if self._address not in paired:
+            raise DeviceError(
+                f"The headset {self._address} is not paired."
+                if self._address
+                else "No headset is paired.",
+                "Put the glasses in pairing mode, and run: earsight pair",
+            )
+        return paired[self._address]
+
+
+async def _call_up(bluez: Bluez, headset: Known) -> None:
+    """Even when it is connected, since it may be so without its hands-free service."""
+    try:
+        await bluez.call(headset.path, DEVICE, "Connect")
+    except Refused as refusal:
+        if (now := await bluez.device(headset.path)) and now["Connected"]:
+            return
+        if "profile-unavailable" in refusal.message or refusal.name == "NotAvailable":
+            raise DeviceError("No sound server takes Bluetooth headsets.", SERVER_FIX) from None
+        raise

@@ -1,0 +1,52 @@
+"""Has the sound server run a headset in its hands-free profile, the only one with a microphone."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+
+from earsight_drivers import sound_server
+from earsight_drivers.sound_server import PLAYBACK, RECORDING, Direction
+from earsight_drivers.types import DeviceError
+
+LOOKS = 16
+LOOK_GAP_S = 0.5
+SERVER_FIX = "Install libspa-0.2-bluetooth, and run: earsight service install"
+
+
+async def hands_free(address: str) -> tuple[str, str]:
+    """The names of its microphone and its speaker. The server takes a moment to offer them."""
+    for _ in range(LOOKS):
+        cards = await sound_server.cards()
+        if cards is None:
+            raise DeviceError(
+                "A headset needs a sound server, and none is running.",
+                "Install pipewire-audio and pulseaudio-utils, and run earsight without sudo.",
+            )
+        card = next((card for card in cards if _is_of(address, card["name"])), None)
+        offered = _hands_free_profiles(card["profiles"]) if card else []
+        if card and card["active_profile"] not in offered:
+            if offered:
+                await sound_server.set_profile(card["name"], offered[0])
+        elif (mic := await _end(RECORDING, address)) and (speaker := await _end(PLAYBACK, address)):
+            return mic, speaker
+        await asyncio.sleep(LOOK_GAP_S)
+    raise DeviceError("The sound server offers no hands-free sound for the headset.", SERVER_FIX)
+
+
+def _hands_free_profiles(profiles: Mapping[str, Any]) -> list[str]:
+    """The best first. The server ranks 16 kHz codecs above 8 kHz ones."""
+    names = [
+        name
+        for name, profile in profiles.items()
+        if "head-unit" in name.replace("_", "-") and profile["available"]
+    ]
+    return sorted(names, key=lambda name: -profiles[name]["priority"])
+
+
+async def _end(direction: Direction, address: str) -> str | None:
+    present = await sound_server.endpoints(direction) or ()
+    return next((e.name for e in present if _is_of(address, e.name) and not e.is_monitor), None)
+
+
+def _is_of(address: str, name: str) -> bool:
+    return name.startswith("bluez_") and address in name.replace("_", ":").upper()

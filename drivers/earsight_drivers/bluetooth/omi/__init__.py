@@ -1,0 +1,1 @@
+"""Omi Glass, OpenGlass and the Omi pendant."""

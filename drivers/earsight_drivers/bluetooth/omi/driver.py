@@ -1,0 +1,113 @@
+"""Models and firmware differ, so each part is offered only if its characteristic is there."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+
+from earsight_drivers.bluetooth.kinds import OMI_SERVICE
+from earsight_drivers.bluetooth.link import Finder, Gatt
+from earsight_drivers.bluetooth.omi import protocol
+from earsight_drivers.bluetooth.omi.camera import OmiCamera
+from earsight_drivers.bluetooth.parts import Decode, Gauges, PushedButtons, PushedMic
+from earsight_drivers.bluetooth.pcm import PcmDecoder
+from earsight_drivers.types import MIC_RATE, DeviceError, Parts
+
+STALE_S = 0.6
+"""Omi Glass begins with what it had recorded before we listened."""
+
+
+class Omi:
+    def __init__(self, address: str) -> None:
+        self._finder = Finder("omi", OMI_SERVICE, address, bond=False)
+
+    @asynccontextmanager
+    async def connect(self) -> AsyncIterator[Parts]:
+        async with self._finder.connect() as gatt:
+            gauges = await _gauges(gatt)
+            camera = await _camera(gatt)
+            mic = await _mic(gatt, gauges, is_glass=camera is not None)
+            yield Parts(
+                mic=mic,
+                camera=camera,
+                buttons=await _buttons(gatt),
+                haptics=_Motor(gatt) if gatt.has(protocol.HAPTIC) else None,
+                vitals=gauges,
+                watch=partial(gatt.hold, partial(_listen, gatt, mic) if mic else None),
+            )
+
+
+async def _gauges(gatt: Gatt) -> Gauges:
+    gauges = Gauges()
+
+    def note(level: bytes) -> None:
+        gauges.note_battery(level[0] if level else None)
+
+    if gatt.has(protocol.BATTERY):
+        with suppress(DeviceError):  # not worth the link
+            note(await gatt.read(protocol.BATTERY))
+            await gatt.subscribe(protocol.BATTERY, note)
+    return gauges
+
+
+async def _camera(gatt: Gatt) -> OmiCamera | None:
+    if not (gatt.has(protocol.PHOTO) and gatt.has(protocol.PHOTO_CONTROL)):
+        return None
+    with suppress(DeviceError):  # a photo will meet the same fault, and sound must go on
+        await gatt.write(protocol.PHOTO_CONTROL, protocol.NO_PHOTOS)  # it boots shooting
+    return OmiCamera(gatt)
+
+
+async def _mic(gatt: Gatt, gauges: Gauges, *, is_glass: bool) -> PushedMic | None:
+    if not (gatt.has(protocol.AUDIO) and gatt.has(protocol.CODEC)):
+        return None
+    codec = int.from_bytes(await gatt.read(protocol.CODEC), "little")
+    if codec not in _CODECS:
+        raise DeviceError(
+            f"The glasses send sound in a format that is not known here (codec {codec}).",
+            "Use firmware that sends Opus or PCM.",
+        )
+    decode = await asyncio.to_thread(_CODECS[codec])
+    # The pendant's microphone sleeps while it is quiet.
+    return PushedMic(decode, gauges, gated=not is_glass, skip_s=STALE_S * is_glass)
+
+
+async def _listen(gatt: Gatt, mic: PushedMic) -> None:
+    await mic.wanted.wait()
+    frames = protocol.AudioFrames()
+    await gatt.subscribe(protocol.AUDIO, lambda packet: mic.push(frames.feed(packet)))
+
+
+async def _buttons(gatt: Gatt) -> PushedButtons | None:
+    if not gatt.has(protocol.BUTTON):
+        return None
+    buttons, button = PushedButtons(), protocol.Button()
+    await gatt.subscribe(protocol.BUTTON, lambda packet: buttons.push(button.feed(packet)))
+    return buttons
+
+
+class _Motor:
+    def __init__(self, gatt: Gatt) -> None:
+        self._gatt = gatt
+
+    async def buzz(self, seconds: float) -> None:
+        nearest = min(protocol.BUZZES_S, key=lambda code: abs(protocol.BUZZES_S[code] - seconds))
+        await self._gatt.write(protocol.HAPTIC, nearest)
+
+
+def _opus() -> Decode:
+    try:
+        from earsight_drivers.bluetooth.omi.opus import OpusDecoder
+    except Exception as error:  # the binding raises a bare one when its library is missing
+        raise DeviceError("Opus sound cannot be decoded.", "Install libopus0.") from error
+    return OpusDecoder()
+
+
+_CODECS: dict[int, Callable[[], Decode]] = {
+    0: partial(PcmDecoder, MIC_RATE),
+    1: PcmDecoder,
+    10: partial(PcmDecoder, MIC_RATE, mu_law=True),
+    11: partial(PcmDecoder, mu_law=True),
+    20: _opus,
+    21: _opus,
+}

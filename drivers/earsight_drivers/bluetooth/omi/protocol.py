@@ -1,0 +1,85 @@
+"""What Omi's firmware sends, and what it means. There is no I/O here."""
+
+from earsight_drivers.bluetooth.packets import COUNTER_BYTES, Counter
+from earsight_drivers.types import Gesture
+
+AUDIO = "19b10001-e8f2-537e-4f6c-d104768a1214"
+CODEC = "19b10002-e8f2-537e-4f6c-d104768a1214"
+PHOTO = "19b10005-e8f2-537e-4f6c-d104768a1214"
+PHOTO_CONTROL = "19b10006-e8f2-537e-4f6c-d104768a1214"
+BUTTON = "23ba7925-0000-1000-7450-346eac492e92"
+HAPTIC = "cab1ab96-2ea5-4f4d-bb56-874b72cfc984"
+BATTERY = "00002a19-0000-1000-8000-00805f9b34fb"
+
+ONE_PHOTO = b"\xff"
+NO_PHOTOS = b"\x00"
+PHOTO_CHUNK_BYTES = 202
+BUZZES_S = {b"\x01": 0.1, b"\x02": 0.3, b"\x03": 0.5}
+
+MOST_LOST = 500
+"""Frames that one gap counts for, however long it is."""
+
+_HEADER_BYTES = COUNTER_BYTES + 1
+_GESTURES = {1: Gesture.TAP, 2: Gesture.DOUBLE_TAP, 3: Gesture.HOLD, 5: Gesture.RELEASE}
+
+
+class AudioFrames:
+    """A packet is a counter, a fragment's number, and the fragment. Fragment 0 starts a frame.
+
+    Nothing marks a frame's end, so it is given out when the next one starts.
+    """
+
+    def __init__(self) -> None:
+        self._counter = Counter()
+        self._pieces: list[bytes] = []
+        self._packets_per_frame = 1
+        self._full_piece = 0
+        """The size of a fragment that another may follow, once frames are seen to be split."""
+
+    def feed(self, packet: bytes) -> list[bytes | None]:
+        """The frames that this completes, with None for each that was lost."""
+        if len(packet) <= _HEADER_BYTES or (missed := self._counter.missed_before(packet)) is None:
+            return []
+        fragment, piece = packet[COUNTER_BYTES], packet[_HEADER_BYTES:]
+        if fragment and fragment == len(self._pieces) and not missed:
+            self._full_piece = len(self._pieces[0])
+            self._pieces.append(piece)
+            return []
+        if fragment and not self._pieces and not missed:
+            return []  # the rest of a frame that is lost
+        frames = self._close(missed, fragment)
+        self._pieces = [] if fragment else [piece]
+        return frames
+
+    def _close(self, missed: int, next_fragment: int) -> list[bytes | None]:
+        if not self._pieces:
+            return [None] * min(missed // self._packets_per_frame, MOST_LOST)
+        if not missed and not next_fragment:
+            self._packets_per_frame = len(self._pieces)
+            return [b"".join(self._pieces)]
+        same_frame = missed < next_fragment
+        whole = not same_frame and len(self._pieces[-1]) != self._full_piece
+        between = max(0, missed - next_fragment)
+        lost = between // self._packets_per_frame + (bool(next_fragment) and not same_frame)
+        return [b"".join(self._pieces) if whole else None, *[None] * min(lost, MOST_LOST)]
+
+
+class Button:
+    """The firmware reports a release after every press, but only a hold has use for one."""
+
+    def __init__(self) -> None:
+        self._held = False
+
+    def feed(self, packet: bytes) -> Gesture | None:
+        gesture = _GESTURES.get(int.from_bytes(packet[:4], "little"))
+        if gesture in (Gesture.HOLD, Gesture.RELEASE):
+            was_held, self._held = self._held, gesture is Gesture.HOLD
+            return gesture if self._held != was_held else None
+        return gesture
+
+
+def split_orientation(upload: bytes, name: str) -> tuple[bytes, int]:
+    """The JPEG, and the quarter turns clockwise that make it upright."""
+    if upload[0] < 4:  # from firmware 2.1.1; a JPEG itself begins with 0xff
+        return upload[1:], upload[0]
+    return upload, 3 if name == "OpenGlass" else 2

@@ -1,0 +1,95 @@
+"""Parts whose data is pushed to them by notifications."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from earsight_drivers.types import MIC_BYTES_PER_S, MIC_RATE, Gesture, byte_count
+
+KEEP_BYTES = 5 * MIC_BYTES_PER_S
+LONGEST_CONCEALED_S = 0.3
+"""Over a longer gap the daemon has filled in silence already."""
+LOSS_WINDOW = 1500
+"""Frames: about half a minute of sound."""
+
+Decode = Callable[[bytes | None], bytes]
+"""From one frame to 16 kHz sound. For None, which is a lost frame, it makes up a likely one."""
+
+
+class Gauges:
+    """`types.Vitals`."""
+
+    def __init__(self) -> None:
+        self.battery: int | None = None
+        self._frames = self._lost = 0.0
+        self._news = asyncio.Event()
+
+    @property
+    def loss(self) -> float | None:
+        return self._lost / self._frames if self._frames else None
+
+    def note_battery(self, percent: int | None) -> None:
+        if percent != self.battery and (percent or 0) <= 100:
+            self.battery = percent
+            self._news.set()
+
+    def note_frame(self, *, lost: bool) -> None:
+        kept = 1 - 1 / LOSS_WINDOW
+        self._frames = self._frames * kept + 1
+        self._lost = self._lost * kept + lost
+
+    async def battery_changed(self) -> None:
+        await self._news.wait()
+        self._news.clear()
+
+
+class PushedMic:
+    """`types.Microphone`. The glasses need not send anything until it is `wanted`."""
+
+    def __init__(self, decode: Decode, gauges: Gauges, *, gated: bool, skip_s: float = 0) -> None:
+        self.gated = gated
+        self.wanted = asyncio.Event()
+        self._decode = decode
+        self._gauges = gauges
+        self._to_skip = byte_count(skip_s, MIC_RATE)
+        self._pcm = bytearray()
+        self._size = 0
+        self._enough = asyncio.Event()
+
+    def push(self, frames: Iterable[bytes | None]) -> None:
+        may_conceal = byte_count(LONGEST_CONCEALED_S, MIC_RATE)
+        for frame in frames:
+            self._gauges.note_frame(lost=frame is None)
+            if frame is None and may_conceal <= 0:
+                continue
+            pcm = self._decode(frame)
+            may_conceal -= len(pcm) if frame is None else 0
+            self._pcm += pcm[self._to_skip :]
+            self._to_skip = max(0, self._to_skip - len(pcm))
+        del self._pcm[:-KEEP_BYTES]
+        if len(self._pcm) >= self._size:
+            self._enough.set()
+
+    async def read(self, seconds: float) -> bytes:
+        self.wanted.set()
+        self._size = byte_count(seconds, MIC_RATE)
+        while len(self._pcm) < self._size:
+            self._enough.clear()
+            await self._enough.wait()
+        pcm, self._pcm = bytes(self._pcm), bytearray()
+        return pcm
+
+
+class PushedButtons:
+    """`types.Buttons`."""
+
+    def __init__(self) -> None:
+        self._gestures: asyncio.Queue[Gesture] = asyncio.Queue(8)
+
+    def push(self, gesture: Gesture | None) -> None:
+        if gesture:
+            with suppress(asyncio.QueueFull):  # nobody listens to these buttons
+                self._gestures.put_nowait(gesture)
+
+    async def next_gesture(self) -> Gesture:
+        return await self._gestures.get()
