@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
@@ -12,7 +13,12 @@ from earsight.approval import Approvals
 from earsight.config.paths import Paths
 from earsight.config.settings import Settings
 from earsight.control import server
-from earsight.control.routes import Api
+from earsight.control.approvals import ApprovalApi
+from earsight.control.config import ConfigApi
+from earsight.control.records import RecordApi
+from earsight.control.status import StatusApi
+from earsight.control.talk import TalkApi
+from earsight.control.tasks import TaskApi
 from earsight.conversation.announcements import Announcements
 from earsight.conversation.conversation import Conversation
 from earsight.conversation.exchange import Exchange
@@ -32,9 +38,19 @@ from earsight.store import Store
 from earsight.tasks import Desk, task_tools
 from earsight.tools import Toolbox
 from earsight.voice.mouth import Mouth
+from earsight.worker.process import Worker
 from earsight_drivers.types import Device
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Running:
+    asking: TalkApi
+    approvals: Approvals
+    devices: Devices
+    features: list[object]
+    """Each has methods that are declared as routes."""
 
 
 @asynccontextmanager
@@ -45,12 +61,12 @@ async def daemon(
     with home.claimed(paths), server.bind(settings.control) as listener:
         token, address = home.token(paths), server.address_of(listener)
         async with (
-            running(settings, paths, chosen, bus) as api,
-            server.serving(api, listener, token),
+            running(settings, paths, chosen, bus) as parts,
+            server.serving(parts.features, listener, token),
         ):
             await asyncio.to_thread(paths.address.write_text, address)
             log.info("ready; control endpoint at %s", address)
-            async with systemd.supervised(api.devices.heartbeat):
+            async with systemd.supervised(parts.devices.heartbeat):
                 yield address
 
 
@@ -62,7 +78,7 @@ async def running(
     bus: Bus,
     *,
     announcing: bool = True,
-) -> AsyncIterator[Api]:
+) -> AsyncIterator[Running]:
     """All but the endpoint. Without `announcing`, what is due to be said stays due."""
     problems = Problems(bus)
     announcements = Announcements()
@@ -75,7 +91,7 @@ async def running(
     voice = Mouth(devices.sound_out, echo, settings.voice, bus, problems)
     eyes = Eyes(devices.frames, settings.camera)
     approvals = Approvals(announcements, bus)
-    async with Store.open(paths.database) as store:
+    async with Store.open(paths.database) as store, Worker.open(bus) as worker:
         toolbox = Toolbox(
             settings,
             paths,
@@ -112,7 +128,16 @@ async def running(
                 start(Herald(announcements, talk, exchange, voice).run())
                 start(desk.run())
                 start(reader.run())
-            yield Api(settings, talk, eyes, toolbox, approvals, devices, problems, bus, desk)
+            asking = TalkApi(talk, eyes)
+            features = [
+                StatusApi(talk, devices, problems, bus),
+                asking,
+                ApprovalApi(approvals),
+                RecordApi(toolbox),
+                TaskApi(desk, eyes),
+                ConfigApi(settings),
+            ]
+            yield Running(asking, approvals, devices, features)
 
 
 def _interactions(settings: Settings, bus: Bus) -> Interactions:

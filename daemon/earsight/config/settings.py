@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field, SecretStr
 
 from earsight.config.devices import CameraSettings, DeviceSettings
+from earsight.config.offline import OfflineSettings
 from earsight.config.section import Section
 from earsight.config.tasks import TaskSettings
 from earsight.config.tools import ToolboxSettings
@@ -62,6 +63,7 @@ class Settings(ToolboxSettings):
     voice: VoiceSettings = VoiceSettings()
     gemini: GeminiSettings = GeminiSettings()
     tasks: TaskSettings = TaskSettings()
+    offline: OfflineSettings = OfflineSettings()
     control: ControlSettings = ControlSettings()
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 

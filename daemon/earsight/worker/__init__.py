@@ -1,0 +1,4 @@
+"""Large models: where they are found, and the child process in which they run.
+
+The child imports this package, so it imports nothing itself.
+"""

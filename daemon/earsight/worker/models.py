@@ -1,0 +1,79 @@
+"""Every model, and where it is kept. Only `earsight models` downloads one."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from earsight.config.offline import OfflineSettings
+from earsight.config.settings import Settings
+from earsight.problems import Problems
+
+
+@dataclass(frozen=True)
+class Model:
+    part: str
+    """Its name among the problems of the status."""
+    purpose: str
+    repository: str
+    """On the Hugging Face hub."""
+    files: tuple[str, ...]
+
+    def own_folder(self, settings: OfflineSettings) -> Path | None:
+        """Its place in the folder that the user named."""
+        root = settings.models_folder
+        return root and root / self.repository.partition("/")[2]
+
+    def find(self, settings: OfflineSettings) -> Path | None:
+        """The folder that holds all of its files."""
+        folder = self.own_folder(settings) or _snapshot(self.repository)
+        present = folder and all(os.access(folder / name, os.R_OK) for name in self.files)
+        return folder if present else None
+
+    def require(self, settings: OfflineSettings, problems: Problems) -> Path | None:
+        """As `find`, and the status says so for as long as it is missing."""
+        if folder := self.find(settings):
+            problems.clear(self.part)
+        else:
+            message = f"The model for {self.purpose} is missing."
+            problems.report(self.part, message, "With a network, run: earsight models")
+        return folder
+
+
+RECOGNITION = Model(
+    "recognition",
+    "recognising speech on the device",
+    "onnx-community/moonshine-base-ONNX",
+    (
+        "onnx/encoder_model_quantized.onnx",
+        "onnx/decoder_model_merged_quantized.onnx",
+        "tokenizer.json",
+    ),
+)
+
+
+def piper_voice(name: str) -> Model:
+    locale, speaker, quality = name.split("-")
+    path = f"{locale.partition('_')[0]}/{locale}/{speaker}/{quality}/{name}.onnx"
+    return Model("piper", f"the voice {name}", "rhasspy/piper-voices", (path, f"{path}.json"))
+
+
+def wanted(settings: Settings) -> list[Model]:
+    """The models that these settings call for, one to a row."""
+    offline = settings.offline
+    rows = [
+        RECOGNITION if offline.recognition else None,
+        piper_voice(offline.piper_voice) if offline.piper_voice else None,
+    ]
+    return [model for model in rows if model]
+
+
+def _snapshot(repository: str) -> Path | None:
+    """Reads the hub's documented cache layout, since its client is too large for the daemon."""
+    caches = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    home = os.environ.get("HF_HOME") or f"{caches}/huggingface"
+    hub = Path(os.environ.get("HF_HUB_CACHE") or f"{home}/hub").expanduser()
+    folder = hub / f"models--{repository.replace('/', '--')}"
+    try:
+        return folder / "snapshots" / (folder / "refs/main").read_text().strip()
+    except OSError:
+        return None
