@@ -11,8 +11,8 @@ from earsight.app import running
 from earsight.cli.options import settings_from
 from earsight.config.paths import Paths
 from earsight.config.settings import Settings
-from earsight.control.bodies import Ask
 from earsight.control.errors import ApiError, invalid
+from earsight.control.talk import Ask
 from earsight.events import Bus
 from earsight.logs import set_up_logging
 from earsight.problems import StartupError
@@ -33,11 +33,11 @@ def ask_alone(args: Namespace, paths: Paths, body: Mapping[str, object]) -> dict
 
 async def _ask(settings: Settings, paths: Paths, ask: Ask) -> dict[str, str]:
     with home.claimed(paths):
-        async with running(settings, paths, {}, Bus(), announcing=False) as api:
-            answer = await api.answer(ask)
-            if waiting := api.approvals.open_requests():
+        async with running(settings, paths, {}, Bus(), announcing=False) as parts:
+            answer = await parts.asking.ask(ask)
+            if waiting := parts.approvals.open_requests():
                 raise StartupError(
                     f"{waiting[0].tool} needs approval, which only the daemon can ask for; "
                     "start it with: earsight run"
                 )
-            return answer
+            return answer.model_dump()

@@ -6,6 +6,11 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import ValidationError
 
+from earsight.actions import ToolError
+from earsight.interactions import Failure
+from earsight.orders import NotFound
+from earsight.store import StoreError
+
 log = logging.getLogger(__name__)
 
 
@@ -22,6 +27,15 @@ async def as_json(request: web.Request, handler: Handler) -> web.StreamResponse:
         return await handler(request)
     except ApiError as error:
         return _response(error.status, error.code, str(error))
+    except NotFound as error:
+        return _response(404, "not_found", str(error))
+    except ToolError as error:
+        status, code = (400, "invalid_request") if error.retry else (409, "conflict")
+        return _response(status, code, str(error))
+    except Failure as failure:
+        return _response(502, "gemini", str(failure))
+    except StoreError as error:
+        return _response(507, "store", f"Nothing can be saved: {error}.")
     except web.HTTPException as error:
         code = error.reason.lower().replace(" ", "_")
         return _response(error.status, code, error.text or error.reason)

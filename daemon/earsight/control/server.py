@@ -3,16 +3,15 @@
 import hmac
 import os
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
 from earsight.config.settings import ControlSettings
-from earsight.control.bodies import LARGEST_BODY
 from earsight.control.errors import ApiError, as_json
-from earsight.control.routes import Api
+from earsight.control.route import routes_of
 from earsight.problems import StartupError
 
 
@@ -36,9 +35,11 @@ def address_of(listener: socket.socket) -> str:
 
 
 @asynccontextmanager
-async def serving(api: Api, listener: socket.socket, token: str) -> AsyncIterator[None]:
-    app = web.Application(middlewares=[as_json, _guard(token)], client_max_size=LARGEST_BODY)
-    app.add_routes(api.routes())
+async def serving(
+    features: Iterable[object], listener: socket.socket, token: str
+) -> AsyncIterator[None]:
+    app = web.Application(middlewares=[as_json, _guard(token)])
+    app.add_routes(web.route(r.spec.method, r.spec.path, r.handle) for r in routes_of(features))
     runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
     await runner.setup()
     try:

@@ -1,0 +1,60 @@
+"""The routes for what the tools have stored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from earsight.control.models import Listing, Page, Reply
+from earsight.control.route import route
+
+
+class Records(Protocol):
+    async def timers(self) -> Sequence[object]: ...
+
+    async def list_items(self, name: str) -> Sequence[object]: ...
+
+    async def calls(self, limit: int) -> Sequence[object]: ...
+
+
+class Timer(Reply):
+    id: int
+    label: str
+    due_at: str
+    remaining_s: int
+
+
+class ListItem(Reply):
+    id: int
+    item: str
+    added_at: str
+
+
+class ToolCall(Reply):
+    id: int
+    at: str
+    question: str
+    tool: str
+    arguments: dict[str, Any]
+    approved_by: str
+    outcome: str
+    response: dict[str, Any] | None
+
+
+@dataclass
+class RecordApi:
+    records: Records
+
+    @route("GET", "/v1/timers")
+    async def timers(self, query: Page) -> Listing[Timer]:
+        """The timers that are running, soonest first."""
+        return query.cut(Timer.each(await self.records.timers()))
+
+    @route("GET", "/v1/lists/{name}")
+    async def list_items(self, name: str, query: Page) -> Listing[ListItem]:
+        """The items of one list. A list that does not exist is empty."""
+        return query.cut(ListItem.each(await self.records.list_items(name)))
+
+    @route("GET", "/v1/calls")
+    async def calls(self, query: Page) -> Listing[ToolCall]:
+        """The journal of tool calls, newest first."""
+        return query.cut(ToolCall.each(await self.records.calls(query.reach)))

@@ -1,0 +1,124 @@
+"""Declares a route. Its handler's annotations both check requests and describe it in OpenAPI.
+
+    @dataclass
+    class NoteApi:
+        notes: Notes
+
+        @route("GET", "/v1/notes/{topic}")
+        async def search(self, topic: str, query: Page) -> Listing[Note]:
+            '''This becomes the route's description.'''
+            return query.cut(await self.notes.on(topic))
+
+An argument named `body` is the JSON body, `query` is the query string, and `request` is aiohttp's
+own. Any other is a part of the path. A handler that gives something other than JSON names its
+media type in `gives`, and returns aiohttp's response. `app.py` hands the features to the server.
+"""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, Literal, TypeVar, get_type_hints
+
+from aiohttp import web
+from pydantic import TypeAdapter, ValidationError
+
+from earsight.control.errors import ApiError, invalid
+
+Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
+Work = Callable[..., Awaitable[Any]]
+W = TypeVar("W", bound=Work)
+
+JSON = "application/json"
+SMALL_BODY = 2**20
+
+
+@dataclass(frozen=True)
+class Spec:
+    method: Method
+    path: str
+    gives: str
+    takes: str
+    largest_body: int
+    owner_only: bool
+
+
+_specs: dict[Work, Spec] = {}
+
+
+def route(
+    method: Method,
+    path: str,
+    *,
+    gives: str = JSON,
+    takes: str = JSON,
+    largest_body: int = SMALL_BODY,
+    owner_only: bool = False,
+) -> Callable[[W], W]:
+    """`owner_only` keeps out paired phones. If `takes` is not JSON, `body` is the raw bytes."""
+
+    def declare(work: W) -> W:
+        _specs[work] = Spec(method, path, gives, takes, largest_body, owner_only)
+        return work
+
+    return declare
+
+
+@cache
+def adapter(annotation: Any) -> TypeAdapter[Any]:
+    """Built on first use, so that a route nobody calls costs no memory."""
+    return TypeAdapter(annotation)
+
+
+@dataclass(frozen=True)
+class Route:
+    spec: Spec
+    work: Work
+
+    @cached_property
+    def types(self) -> dict[str, Any]:
+        return get_type_hints(self.work, include_extras=True)
+
+    async def handle(self, request: web.Request) -> web.StreamResponse:
+        names = [name for name in self.types if name != "return"]
+        answer = await self.work(**{name: await self._argument(name, request) for name in names})
+        if isinstance(answer, web.StreamResponse):
+            return answer
+        text = adapter(self.types["return"]).dump_json(answer, warnings="error")
+        return web.Response(body=text, content_type=JSON)
+
+    async def _argument(self, name: str, request: web.Request) -> object:
+        if name == "request":
+            return request
+        if name == "body" and self.spec.takes != JSON:
+            return await self._body(request)
+        wanted = adapter(self.types[name])
+        try:
+            if name == "body":
+                return await asyncio.to_thread(wanted.validate_json, await self._body(request))
+            if name == "query":
+                return wanted.validate_python(dict(request.query))
+            return wanted.validate_python(request.match_info[name])
+        except ValidationError as error:
+            if name in ("body", "query"):
+                raise invalid(error) from None
+            raise ApiError(404, "not_found", f"{name}: {error.errors()[0]['msg']}") from None
+
+    async def _body(self, request: web.Request) -> bytes:
+        limit = self.spec.largest_body
+        body = bytearray()
+        while max(len(body), request.content_length or 0) <= limit:
+            if not (chunk := await request.content.readany()):
+                return bytes(body)
+            body += chunk
+        raise ApiError(413, "too_large", f"The body is over the limit of {limit // 1024} KiB.")
+
+
+def routes_of(features: Iterable[object]) -> list[Route]:
+    return [
+        Route(_specs[member], getattr(feature, name))
+        for feature in features
+        for name, member in vars(type(feature)).items()
+        if inspect.isfunction(member) and member in _specs
+    ]

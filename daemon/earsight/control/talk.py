@@ -1,0 +1,79 @@
+"""The routes that ask questions and make gestures."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from pydantic import Field, StrictBool, model_validator
+
+from earsight.control.errors import ApiError
+from earsight.control.models import MEDIA_BODY, Base64, Body, Reply, fitted
+from earsight.control.route import route
+from earsight.events import State
+from earsight.ports import Private, Sight, Talk, Unanswered
+from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES, Gesture
+
+LONGEST_TEXT = 20_000
+LONGEST_AUDIO_S = 300
+MOST_WAITING = 16
+
+
+class Ask(Body):
+    text: str | None = Field(default=None, min_length=1, max_length=LONGEST_TEXT)
+    audio: Base64 | None = Field(default=None, description="s16le mono 16 kHz, in place of text")
+    image: Base64 | None = None
+    speak: StrictBool = False
+
+    @model_validator(mode="after")
+    def _has_one_question(self) -> Self:
+        if bool(self.text) == bool(self.audio):
+            raise ValueError("give either text or audio")
+        if self.audio and len(self.audio) > LONGEST_AUDIO_S * MIC_RATE * SAMPLE_BYTES:
+            raise ValueError(f"audio is over the limit of {LONGEST_AUDIO_S} s")
+        if self.audio and len(self.audio) % SAMPLE_BYTES:
+            raise ValueError("audio is not whole 16-bit samples")
+        return self
+
+
+class Answered(Reply):
+    reply: str
+    answered_by: Literal["live", "interactions", "device"]
+
+
+class Gestured(Body):
+    kind: Gesture
+
+
+class NewState(Reply):
+    state: State
+
+
+@dataclass
+class TalkApi:
+    talk: Talk
+    sight: Sight
+    _waiting: int = 0
+
+    @route("POST", "/v1/ask", largest_body=MEDIA_BODY)
+    async def ask(self, body: Ask) -> Answered:
+        """Wait for the floor, ask one question, and give the answer. 409 while private."""
+        if self._waiting >= MOST_WAITING:
+            raise ApiError(429, "busy", f"{MOST_WAITING} questions are waiting already.")
+        self._waiting += 1
+        try:
+            image = await fitted(body.image, self.sight)
+            answer = await self.talk.ask(
+                body.text, audio=body.audio or b"", image=image, aloud=body.speak
+            )
+        except Private:
+            raise ApiError(409, "private", "Nothing is asked while privacy is on.") from None
+        except Unanswered as error:
+            raise ApiError(503, "unanswered", str(error)) from None
+        finally:
+            self._waiting -= 1
+        return Answered(reply=answer.text, answered_by=answer.by)
+
+    @route("POST", "/v1/gestures")
+    async def gesture(self, body: Gestured) -> NewState:
+        """Make a gesture, as on the glasses."""
+        self.talk.gesture(body.kind)
+        return NewState(state=self.talk.state)
