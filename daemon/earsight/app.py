@@ -20,15 +20,19 @@ from earsight.control.status import StatusApi
 from earsight.control.talk import TalkApi
 from earsight.control.tasks import TaskApi
 from earsight.conversation.announcements import Announcements
+from earsight.conversation.answering import Answering
+from earsight.conversation.backlog import Backlog
 from earsight.conversation.conversation import Conversation
 from earsight.conversation.exchange import Exchange
 from earsight.conversation.herald import Herald
 from earsight.devices import Devices
 from earsight.events import Bus
 from earsight.gemini.dial import GeminiLive
+from earsight.gemini.models import model_for
 from earsight.gemini.understudy import GeminiUnderstudy
 from earsight.hearing.ears import Ears
 from earsight.hearing.echo import Echo
+from earsight.hearing.wake import WakeWord
 from earsight.interactions import Interactions
 from earsight.live import Fault
 from earsight.problems import Problems
@@ -82,6 +86,7 @@ async def running(
     """All but the endpoint. Without `announcing`, what is due to be said stays due."""
     problems = Problems(bus)
     announcements = Announcements()
+    check_settings(settings)
     gemini = GeminiLive(settings)
     devices = Devices(
         chosen, settings.devices, problems, bus, announcements.post, lambda g: talk.gesture(g)
@@ -108,14 +113,21 @@ async def running(
         reader = Reader(interactions, camera, announcements)
         toolbox.complete(*task_tools(desk, camera), *reader.tools())
         understudy = GeminiUnderstudy(interactions)
-        exchange = Exchange(
-            gemini, toolbox.runner, eyes, voice, settings, bus, problems, understudy
+        exchange = Exchange(gemini, toolbox.runner, eyes, voice, settings, bus, problems)
+        answering = Answering(
+            exchange,
+            toolbox.runner,
+            voice,
+            settings,
+            bus,
+            understudy=understudy,
+            backlog=Backlog(store, gemini, eyes, problems) if announcing else None,
         )
-        talk: Conversation = Conversation(exchange, ears, voice, settings, bus)
+        talk: Conversation = Conversation(answering, ears, voice, settings, bus)
         try:
             await gemini.prepare()
         except Fault as fault:
-            problems.report("gemini", fault.message, fault.fix)
+            exchange.report(fault)
         # If any part dies, all do, and systemd starts the daemon again.
         async with _parts() as start:
             start(toolbox.run())
@@ -125,7 +137,7 @@ async def running(
             start(eyes.run())
             start(talk.run())
             if announcing:
-                start(Herald(announcements, talk, exchange, voice).run())
+                start(Herald(announcements, talk, voice).run())
                 start(desk.run())
                 start(reader.run())
             asking = TalkApi(talk, eyes)
@@ -138,6 +150,12 @@ async def running(
                 ConfigApi(settings),
             ]
             yield Running(asking, approvals, devices, features)
+
+
+def check_settings(settings: Settings) -> None:
+    """Raise `StartupError` for what the types alone cannot refuse. It blocks."""
+    model_for(settings.gemini.model, settings.gemini.thinking)
+    WakeWord(settings.listen.wake_word)
 
 
 def _interactions(settings: Settings, bus: Bus) -> Interactions:

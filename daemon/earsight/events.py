@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, ClassVar, Literal
 
@@ -103,6 +103,19 @@ class SettingsChanged(Event):
     """The one `Settings` object has been changed in place."""
 
     type = "settings"
+
+
+@dataclass(frozen=True)
+class PictureSent(Event):
+    type = "picture"
+    jpeg: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Forgotten(Event):
+    """The wearer has had something erased, so whoever holds recent words or pictures drops them."""
+
+    type = "forgotten"
 
 
 class Bus:

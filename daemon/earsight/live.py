@@ -30,11 +30,20 @@ class Cause(Enum):
 class Fault(Exception):
     """`message` is fit to be spoken, and `fix` to be shown in the status."""
 
-    def __init__(self, cause: Cause, message: str, fix: str = "Ask again in a moment.") -> None:
+    def __init__(
+        self, cause: Cause, message: str, fix: str = "Ask again in a moment.", advice: str = ""
+    ) -> None:
         super().__init__(message)
         self.cause = cause
         self.message = message
         self.fix = fix
+        self.advice = advice
+        """The fix in words that can be spoken, for the first time that the fault is told."""
+
+    @classmethod
+    def unreachable(cls, detail: str = "") -> "Fault":
+        fix = "Check the network connection."
+        return cls(Cause.OFFLINE, "I can't reach Gemini.", f"{fix} ({detail})" if detail else fix)
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,8 @@ class Sound:
     wake_word: bool = False
     speech: Speech = Speech.NONE
     speech_began_at: float = 0.0
+    own_voice: bool = False
+    """The daemon's voice, or its echo, may be in it."""
 
 
 class Hearing(Protocol):
@@ -99,12 +101,19 @@ class Voice(Protocol):
     def speaking(self) -> bool:
         """Words are queued or playing. An earcon does not count."""
 
+    @property
+    def worn(self) -> bool: ...
+
+    @property
+    def cut_bytes(self) -> int:
+        """How much speech the last `stop` threw away."""
+
     def play(self, pcm: bytes) -> None: ...
 
     def chime(self, earcon: Earcon) -> None: ...
 
-    async def say(self, text: str, language: str | None = None) -> None:
-        """Queue text in the device's own voice."""
+    async def say(self, text: str, language: str | None = None, *, secret: bool = False) -> None:
+        """Queue text in the device's own voice. A `secret` is left out of the transcript."""
 
     def pause(self) -> None: ...
 
@@ -194,10 +203,13 @@ class Tools(Protocol):
     def briefing(self) -> str:
         """What the instruction must add about the tools, such as the skills at hand."""
 
-    async def call(self, call: Call, question: str, *, patient: bool = False) -> Result:
+    async def call(
+        self, call: Call, question: str, *, patient: bool = False, ask_first: bool = False
+    ) -> Result:
         """Answer a call promptly; it never raises. Cancelling this wait does not stop the work.
 
         A `patient` caller is never told "pending": it waits for the approval and the outcome.
+        With `ask_first`, any effect needs approval, whatever its policy.
         """
 
     def cancel(self, call: Call, question: str) -> None:

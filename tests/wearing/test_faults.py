@@ -209,9 +209,11 @@ async def test_no_key_is_in_the_status_from_the_start(wear, gemini, monkeypatch)
     monkeypatch.delenv("GEMINI_API_KEY")
     async with wear() as wearer:
         assert "GEMINI_API_KEY" in (await wearer.problems())["gemini"]["fix"]
-        await wearer.ask()
-        await wearer.answered()
-    assert wearer.told == ["I have no Gemini API key."]
+        for _ in range(2):
+            await wearer.ask()
+            await wearer.answered()
+    assert wearer.told[0].startswith("I have no Gemini API key.")
+    assert ["Google AI Studio" in told for told in wearer.told] == [True, False]
 
 
 @pytest.mark.parametrize("hangs", [False, True])
@@ -225,7 +227,8 @@ async def test_no_network_is_heard_of_within_three_seconds(wear, gemini, hangs):
         last_word = now()
         assert await wearer.answered() == "asleep"
         assert "network" in (await wearer.problems())["gemini"]["fix"]
-    assert wearer.told == ["I can't reach Gemini yet. I'll keep trying.", "I can't reach Gemini."]
+    assert wearer.told[0].startswith("I can't reach Gemini")
+    assert "error" in wearer.earcons
     assert wearer.when(events.Transcript("device", wearer.told[0])) - last_word < 2.5
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from tests.standins import live_rules as rules
 from tests.standins.live import says
+from tests.wearer import until
 
 pytestmark = pytest.mark.fast_clock
 
@@ -70,6 +71,11 @@ class Chaos:
             await self.strike(self.gemini.session)
 
 
+def is_settled(wearer, item, told):
+    reasons = [text for text in wearer.told[told:] if "reach" not in text and "earlier" not in text]
+    return wearer.heard(item, 0.4) or reasons
+
+
 @pytest.mark.parametrize("seed", range(10))
 async def test_every_question_ends_in_an_answer_or_a_reason(wear, gemini, seed):
     chaos = Chaos(gemini, seed)
@@ -83,6 +89,9 @@ async def test_every_question_ends_in_an_answer_or_a_reason(wear, gemini, seed):
             await asyncio.gather(wearer.ask(), chaos.meddle())
             await wearer.answered()
             assert wearer.heard(chaos.item, 0.4) or wearer.told[told:]
+            if "I'll answer" in "".join(wearer.told[told:]):
+                await until(lambda told=told: is_settled(wearer, chaos.item, told), 200)
+                await wearer.reaches("asleep")
         items = await wearer.items("l")
         await asyncio.sleep(45)
         gemini.on_setup.clear()

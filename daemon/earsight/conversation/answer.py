@@ -1,6 +1,7 @@
 """What a finished reply comes to, for the wearer and for the recap; no I/O."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from earsight.conversation.question import Question
 from earsight.conversation.recap import Entry, quoted
@@ -20,13 +21,27 @@ def answer_in(reply: Reply, effects: Sequence[str]) -> Answer | None:
     return None
 
 
-def entry_for(question: Question, reply: Reply, suffix: str = "") -> Entry:
+def as_played(answer: Answer, cut_bytes: int) -> Answer:
+    """The transcript keeps step with the audio, so the same share of each was heard."""
+    played = max(0, len(answer.audio) - cut_bytes)
+    if not answer.audio or played == len(answer.audio):
+        return answer
+    words = answer.text.split()
+    text = " ".join(words[: len(words) * played // len(answer.audio)])
+    return replace(answer, text=text, audio=answer.audio[:played])
+
+
+def entry_for(question: Question, reply: Reply, cut_bytes: int | None = None) -> Entry:
+    """`cut_bytes` is given if the reply was interrupted."""
+    said = reply.said
+    if cut_bytes is not None and said:
+        said = as_played(Answer(said, bytes(reply.audio)), cut_bytes).text + " (interrupted)"
     calls = [
         [answered.called.call.name, answered.called.call.arguments, answered.result.response]
         for answered in reply.answered
     ]
     return {
-        "wearer": "" if question.unasked else question.text or reply.heard,
+        "wearer": question.words,
         "tools": quoted(calls) if calls else "",
-        "you": reply.said and reply.said + suffix,
+        "you": said,
     }

@@ -9,7 +9,6 @@ from earsight.conversation.pictures import Pictures
 from earsight.conversation.question import Question
 from earsight.conversation.reply import Asked
 from earsight.live import Link
-from earsight.ports import View
 from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES
 
 _SLOWEST_UPLINK = 4 * MIC_RATE * SAMPLE_BYTES  # bytes of sound a second
@@ -19,16 +18,14 @@ class Asking:
     def __init__(self, question: Question, pictures: Pictures) -> None:
         self._question = question
         self._pictures = pictures
-        self._choice = asyncio.create_task(pictures.choose(question))
-
-    @property
-    def view(self) -> View | None:
-        return self._choice.result() if self._choice.done() else None
+        self._choice = asyncio.create_task(self._choose())
 
     @property
     def lacks_picture(self) -> bool:
         """The model would take an old picture for the current view."""
-        return self._pictures.expected and self.view is None and not self._question.unasked
+        return (
+            self._pictures.expected and self._question.view is None and not self._question.unasked
+        )
 
     async def glance(self) -> None:
         """Give a picture that is at hand the moment it needs. A slow one is not waited for."""
@@ -46,16 +43,20 @@ class Asking:
         else:
             await self._send_speech(connection, link)
 
+    async def _choose(self) -> None:
+        self._question.view = await self._pictures.choose(self._question)
+
     async def _send_speech(self, connection: Connection, link: Link) -> None:
         question = self._question
         sent = connection.audio_sent[1] if connection.has_heard(question) else 0
         backlog = len(question.audio) - sent
+        question.heard = question.heard if sent else ""
         if question.held and connection.setup.server_turns:
             await question.ended.wait()  # or the server would answer at the first pause
         await link.begin_speech()
         picture_due = True
         async for pcm in question.sound_from(sent):
-            if picture_due and self.view and self._pictures.slot_is_free:
+            if picture_due and self._question.view and self._pictures.slot_is_free:
                 picture_due = False
                 await self._send_picture(connection, link)
             sent += len(pcm)
@@ -71,9 +72,9 @@ class Asking:
             await link.send_frame(jpeg)
 
     async def _picture_for(self, connection: Connection) -> bytes | None:
-        view = self.view
+        view = self._question.view
         if view is None or not self._pictures.is_news(view, connection, self._question):
             return None
-        await self._pictures.take_slot()
+        await self._pictures.take_slot(view.jpeg)
         connection.seen = view
         return view.jpeg

@@ -23,7 +23,7 @@ class Attempt:
         self._calls = calls
         self._voice = voice
         self._bus = bus
-        self.reply = Reply(now())
+        self.reply = question.reply = Reply(now())
 
     async def follow(self) -> None:
         """Return when the reply is over, or raise the `Fault` that cut it short."""
@@ -63,9 +63,10 @@ class Attempt:
             case live.Said() if wanted:
                 self._bus.publish(Transcript("model", news.text))
             case live.Heard():
+                question.heard += news.text
                 self._bus.publish(Transcript("wearer", news.text))
             case live.Working():
                 for source in news.sources:
                     self._bus.publish(source)
             case live.Called():
-                self._calls.start(news, question.id, self._connection)
+                self._calls.start(news, question, self._connection)

@@ -3,8 +3,10 @@
 import asyncio
 from dataclasses import dataclass
 
+from earsight.config.settings import GeminiSettings
 from earsight.conversation.connection import Connection
 from earsight.conversation.pictures import Pictures
+from earsight.conversation.question import Question
 from earsight.conversation.reply import Answered
 from earsight.live import Called, Cause, Fault
 from earsight.ports import Call, Result, Tools
@@ -25,23 +27,23 @@ class _Flight:
 class Calls:
     """A call outlives its connection: only the model's cancellation or a tap stops the work."""
 
-    def __init__(self, tools: Tools, pictures: Pictures, most: int) -> None:
+    def __init__(self, tools: Tools, pictures: Pictures, settings: GeminiSettings) -> None:
         self._tools = tools
         self._pictures = pictures
-        self._most = most
+        self._settings = settings
         self._flights: list[_Flight] = []
 
-    def start(self, called: Called, question: str, connection: Connection) -> None:
+    def start(self, called: Called, question: Question, connection: Connection) -> None:
         earlier = [
-            f for f in self._flights if f.question == question and f.connection is connection
+            f for f in self._flights if f.question == question.id and f.connection is connection
         ]
         if any(f.call.id == called.call.id and not f.task.done() for f in earlier):
             return  # one answer serves both
-        if len(earlier) >= self._most + _REFUSALS_BEFORE_GIVING_UP:
+        if len(earlier) >= self._settings.max_calls + _REFUSALS_BEFORE_GIVING_UP:
             raise Fault(Cause.DECLINED, "Gemini kept calling tools, so I stopped it.")
-        allowed = len(earlier) < self._most
+        allowed = len(earlier) < self._settings.max_calls
         task = asyncio.create_task(self._carry(called, question, connection, allowed))
-        self._flights.append(_Flight(called.call, question, connection, task))
+        self._flights.append(_Flight(called.call, question.id, connection, task))
         del self._flights[:-_REMEMBERED]
 
     def cancel(self, call_id: str, connection: Connection | None) -> None:
@@ -65,15 +67,16 @@ class Calls:
         self._tools.cancel(flight.call, flight.question)
 
     async def _carry(
-        self, called: Called, question: str, connection: Connection, allowed: bool
+        self, called: Called, question: Question, connection: Connection, allowed: bool
     ) -> None:
         if allowed:
-            result = await self._tools.call(called.call, question)
+            result = await self._tools.call(called.call, question.id, ask_first=question.is_old)
         else:
-            limit = f"Not done: a turn may make {self._most} calls. Do not retry; tell the wearer."
+            most = self._settings.max_calls
+            limit = f"Not done: a turn may make {most} calls. Do not retry; tell the wearer."
             result = Result({"error": limit})
         if result.images:
-            await self._pictures.take_slot()
+            await self._pictures.take_slot(result.images[-1].data)
             connection.seen = None
         assert connection.link
         took_a_turn = await connection.link.send_result(called.call, result)

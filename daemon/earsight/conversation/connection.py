@@ -54,6 +54,7 @@ class Connection:
         self._arrived = asyncio.Event()
         self._dialled = asyncio.Event()
         self.task = asyncio.create_task(self._run(service, after))
+        self.task.add_done_callback(self._on_closed)
 
     @property
     def has_call(self) -> bool:
@@ -64,8 +65,12 @@ class Connection:
         """It has the start of this question, which the wearer went on with after a pause."""
         return self.audio_sent[0] == question.id
 
-    async def opened(self) -> Link:
+    async def dialled(self) -> None:
+        """Wait for the dial to end, either way."""
         await self._dialled.wait()
+
+    async def opened(self) -> Link:
+        await self.dialled()
         if self.fault:
             raise self.fault
         assert self.link
@@ -100,9 +105,7 @@ class Connection:
                     async with asyncio.timeout(STALL_S):
                         self.link = await stack.enter_async_context(service.connect(self.setup))
                 except TimeoutError:
-                    raise Fault(
-                        Cause.OFFLINE, "I can't reach Gemini.", "Check the network connection."
-                    ) from None
+                    raise Fault.unreachable() from None
                 self._dialled.set()
                 async for event in self.link.events():
                     await self._sort(event, self.link)
@@ -112,6 +115,13 @@ class Connection:
         except Exception:
             log.exception("the connection to Gemini failed unexpectedly")
             self._fail(Fault(Cause.DROPPED, INTERNAL_ERROR, "See the log."))
+
+    def _on_closed(self, _: object) -> None:
+        """We hung up. Whoever still waits here must not wait for ever."""
+        if not self.fault:
+            self.fault = Fault(Cause.DROPPED, "The connection to Gemini was closed.")
+            self._dialled.set()
+            self.post(self.fault)
 
     def _fail(self, fault: Fault) -> None:
         self.fault = fault

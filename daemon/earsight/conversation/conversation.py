@@ -1,55 +1,67 @@
 """Sound and gestures become questions, and each of those ends in an answer or a reason."""
 
 import asyncio
-from collections import deque
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from math import inf
 
 from earsight.clock import now
 from earsight.config.settings import Settings
-from earsight.conversation.exchange import Exchange
+from earsight.conversation.answering import Answering
+from earsight.conversation.chronicle import Chronicle
+from earsight.conversation.delivery import Delivery
 from earsight.conversation.floor import BeginTurn, Do, Phase
+from earsight.conversation.listener import Listener
 from earsight.conversation.question import Question
 from earsight.conversation.stage import LostFloor, Stage
-from earsight.events import Bus, Earcon, State, Transcript
-from earsight.live import Fault
-from earsight.ports import Answer, Hearing, Sound, Unanswered, View, Voice
+from earsight.events import Bus, Event, Forgotten, SettingsChanged, State, Transcript
+from earsight.live import Cause, Fault
+from earsight.ports import Answer, Hearing, Private, Turn, Unanswered, View, Voice
 from earsight_drivers.types import Gesture
 
-_PRE_ROLL_S = 0.35  # the detector misses a soft first consonant
-_RECENT_SOUNDS = 100
-_EXPLAIN_AGAIN_S = 600
-_UNDERSTUDY_NOTICE = "Gemini Live is unavailable, so a slower model answers, and it cannot act."
+_STILL_IN_MIND_S = 45  # past this, the wearer needs telling which question is being answered
 
 
 class Conversation:
     """Implements `ports.Talk`."""
 
     def __init__(
-        self, exchange: Exchange, hearing: Hearing, voice: Voice, settings: Settings, bus: Bus
+        self,
+        answering: Answering,
+        hearing: Hearing,
+        voice: Voice,
+        settings: Settings,
+        bus: Bus,
+        *,
+        on_turn: Callable[[Turn], None] = lambda turn: None,
+        on_end_privacy: Callable[[], None] = lambda: None,
     ) -> None:
         self.stage = Stage(settings.listen, hearing, voice, bus, self._on_command)
-        self.decision: asyncio.Future[bool] | None = None
-        """Where the gesture goes that answers a read-back."""
-        self._exchange = exchange
-        self._hearing = hearing
+        self.listener = Listener(hearing, voice, self.stage)
+        self.answering = answering
+        self.delivery = Delivery(voice, settings.gemini)
+        self._exchange = answering.exchange
+        self._chronicle = Chronicle(on_turn)
         self._voice = voice
         self._settings = settings
         self._bus = bus
-        self._recent: deque[Sound] = deque(maxlen=_RECENT_SOUNDS)
-        self._spoken: Question | None = None  # from its first word until it has been dealt with
-        self._last_answer = Answer("I have not answered anything yet.")
-        self._explained = ("", -inf)
+        self._on_end_privacy = on_end_privacy
 
     @property
     def state(self) -> State:
         return self.stage.floor.state
 
+    @property
+    def last_answer(self) -> Answer:
+        return self.delivery.last_answer
+
     async def run(self) -> None:
         try:
-            async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(self._listen())
-                tasks.create_task(self._follow_afterthoughts())
+            with self._bus.subscribed(self._on_event):
+                async with asyncio.TaskGroup() as tasks:
+                    tasks.create_task(self.listener.run())
+                    tasks.create_task(self._follow_afterthoughts())
+                    if backlog := self.answering.backlog:
+                        tasks.create_task(backlog.run(self._answer_late))
         finally:
             self.stage.stop()
             self._exchange.calls.stop()
@@ -72,25 +84,58 @@ class Conversation:
         try:
             return await self.stage.when_free(work, awaited=aloud, pressing=True)
         except LostFloor:
+            if self.state is State.PRIVATE:  # which may be just what was asked for
+                return Answer("Privacy is on.", by="device")
             raise Unanswered("The wearer interrupted the answer.", "Ask again.") from None
 
-    async def deliver(self, answer: Answer) -> None:
-        """Finish speaking an answer that has come."""
-        if answer.text or answer.audio:
-            self._last_answer = answer
-        if answer.text and not answer.audio:
-            await self._voice.say(answer.text, self._settings.gemini.language)
-        await self._voice.played()
+    def set_private(self, private: bool, saying: str = "") -> None:
+        self.stage.obey(self.stage.floor.set_private(private))
+        if backlog := self.answering.backlog:
+            backlog.hold(private)
+        if private:
+            self.listener.forget()
+        if saying and self.stage.floor.phase is Phase.IDLE:
+            self.stage.floor.take(Phase.BUSY)
+            self.stage.start(self._say(saying))
 
-    async def _listen(self) -> None:
-        stage, floor = self.stage, self.stage.floor
-        async for sound in self._hearing.sounds():
-            self._recent.append(sound)
-            if self._spoken and floor.phase is Phase.CAPTURING:
-                self._spoken.hear(sound.pcm)
-                if self._spoken.ended.is_set():
-                    stage.obey(floor.end_turn(sound.at))
-            stage.obey(floor.hear(sound, speaking=self._voice.speaking))
+    async def forget(self, since: float) -> None:
+        self.listener.forget()
+        self.delivery.forget()
+        self._exchange.forget(since)
+        self._bus.publish(Forgotten())
+        if backlog := self.answering.backlog:
+            await backlog.forget(since)
+
+    def resume(self, turns: Sequence[Turn]) -> None:
+        self._exchange.forget(since=0)
+        for turn in turns:
+            self._exchange.line.record({"wearer": turn.heard, "you": turn.said}, told=True)
+            self._chronicle.continue_with(turn.conversation)
+
+    def _on_event(self, event: Event) -> None:
+        if isinstance(event, SettingsChanged):
+            self._exchange.line.retire()
+
+    def _on_command(self, command: Do | BeginTurn) -> None:
+        exchange = self._exchange
+        match command:
+            case BeginTurn():
+                self.stage.start(self._answer_if_possible(self.listener.begin(command)))
+            case Do.END_TURN if self.listener.question:
+                self.listener.question.end()
+            case Do.WAKE:
+                exchange.pictures.attend(True)
+                self.answering.prepare()
+            case Do.SLEEP | Do.DOZE:
+                exchange.pictures.attend(False)
+                exchange.line.hang_up(self._settings.listen.follow_up_s * (command is Do.DOZE))
+            case Do.STOP:
+                self.listener.question = None
+                exchange.calls.stop()
+            case Do.REPEAT:
+                self.stage.start(self.delivery.repeat())
+            case Do.END_PRIVACY:
+                self._on_end_privacy()
 
     async def _follow_afterthoughts(self) -> None:
         async def work() -> None:
@@ -99,45 +144,27 @@ class Conversation:
 
         while True:
             await self._exchange.afterthought()
-            with suppress(LostFloor):
+            try:
                 await self.stage.when_free(work)
+            except (LostFloor, Private):
+                self._exchange.drop_afterthought()
 
-    def _on_command(self, command: Do | BeginTurn) -> None:
-        exchange = self._exchange
-        match command:
-            case BeginTurn():
-                self._spoken = self._question_for(command)
-                self.stage.start(self._answer_if_possible(self._spoken))
-            case Do.END_TURN if self._spoken:
-                self._spoken.end()
-            case Do.WAKE:
-                exchange.pictures.attend(True)
-                exchange.line.open()
-            case Do.SLEEP | Do.DOZE:
-                exchange.pictures.attend(False)
-                exchange.line.hang_up(self._settings.listen.follow_up_s * (command is Do.DOZE))
-            case Do.STOP:
-                self._spoken = None
-                exchange.calls.stop()
-            case Do.REPEAT:
-                self.stage.start(self._repeat())
-            case Do.APPROVE | Do.REFUSE if self.decision and not self.decision.done():
-                self.decision.set_result(command is Do.APPROVE)
+    async def _answer_late(self, question: Question) -> bool:
+        """Return whether the question has been dealt with."""
 
-    def _question_for(self, turn: BeginTurn) -> Question:
-        question = Question(began_at=turn.began_at, follow_up=turn.follow_up, held=turn.held)
-        since = turn.began_at - _PRE_ROLL_S
-        earlier = self._spoken
-        if earlier and not earlier.replied and not (turn.held and earlier.ended_at):
-            # The wearer only paused for thought: it is all one question.
-            question.id, question.began_at = earlier.id, earlier.began_at
-            question.follow_up = earlier.follow_up
-            question.hear(bytes(earlier.audio))
-            since = max(since, earlier.ended_at or now())
-        for sound in self._recent:
-            if sound.at > since:
-                question.hear(sound.pcm)
-        return question
+        async def work() -> bool:
+            if (question.kept_s or 0) > _STILL_IN_MIND_S:
+                await self._voice.say("About your earlier question.")
+            try:
+                await self._answer(question)
+            except Unanswered as error:
+                return not _waits_on(error.__cause__, question)
+            return True
+
+        try:
+            return await self.stage.when_free(work)
+        except (LostFloor, Private):
+            return question.replied
 
     async def _answer_if_possible(self, question: Question) -> None:
         with suppress(Unanswered):  # the wearer has been told
@@ -145,37 +172,34 @@ class Conversation:
 
     async def _answer(self, question: Question) -> Answer:
         self._exchange.pictures.attend(True)
+        answer = None
         try:
-            answer = await self._exchange.ask(question)
+            answer = await self.answering.answer(question)
+            self.listener.dealt_with(question)
+            if question.aloud:
+                self.stage.goodbye = answer.goodbye
+                await self.delivery.deliver(answer)
         except Fault as fault:
-            await self._explain(fault, question)
-            raise Unanswered(fault.message, fault.fix) from None
-        if question is self._spoken:
-            self._spoken = None
-        if answer.by == "live":
-            self._explained = ("", -inf)
-        if question.aloud:
-            if answer.by == "interactions" and self._explained[0] != _UNDERSTUDY_NOTICE:
-                self._explained = (_UNDERSTUDY_NOTICE, now())
-                await self._voice.say(_UNDERSTUDY_NOTICE)
-            self.stage.goodbye = answer.goodbye
-            await self.deliver(answer)
+            self.listener.dealt_with(question)
+            if not _waits_on(fault, question):
+                self._chronicle.failed(question, fault.message)
+                if question.aloud:
+                    self.stage.goodbye = True
+                    await self.delivery.explain(fault)
+            raise Unanswered(fault.message, fault.fix) from fault
+        except asyncio.CancelledError:
+            if not self.listener.goes_on(question):
+                self._chronicle.interrupted(question, answer, self._voice.cut_bytes)
+            raise
+        self._chronicle.answered(question, answer)
         return answer
 
-    async def _explain(self, fault: Fault, question: Question) -> None:
-        await question.ended.wait()  # never talk over the wearer
-        if not question.aloud:
-            return
-        self._spoken, self.stage.goodbye = None, True
-        message, explained_at = self._explained
-        self._voice.chime(Earcon.ERROR)
-        if fault.message == message and now() < explained_at + _EXPLAIN_AGAIN_S:
-            await self._voice.say("Gemini is still unavailable.")
-        else:
-            self._explained = (fault.message if fault.cause.lasting else "", now())
-            await self._voice.say(fault.message)
+    async def _say(self, text: str) -> None:
+        await self._voice.say(text)
         await self._voice.played()
 
-    async def _repeat(self) -> None:
-        self._voice.play(self._last_answer.audio)
-        await self.deliver(self._last_answer)
+
+def _waits_on(fault: BaseException | None, question: Question) -> bool:
+    """A question that has waited for the network, and lost it again, goes on waiting quietly."""
+    offline = isinstance(fault, Fault) and fault.cause is Cause.OFFLINE
+    return offline and question.kept_s is not None

@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
-from contextlib import closing, suppress
+import time
 
 from earsight import live
+from earsight.clock import now
 from earsight.config.settings import Settings
 from earsight.conversation import prompt
 from earsight.conversation.answer import answer_in, entry_for
@@ -17,15 +18,12 @@ from earsight.conversation.pictures import Pictures
 from earsight.conversation.question import Question
 from earsight.conversation.recovery import Recovery, Remedy
 from earsight.conversation.reply import Asked
-from earsight.events import Bus, Earcon
+from earsight.events import Bus
 from earsight.live import Cause, Fault, Live
-from earsight.ports import Answer, Sight, Tools, Understudy, Voice
+from earsight.ports import Answer, Sight, Tools, Voice
 from earsight.problems import Problems
 
 log = logging.getLogger(__name__)
-
-_UNREACHED_NOTICE_S = 1.8
-_UNDERSTUDIED = (Cause.SPENT, Cause.OFFLINE, Cause.DROPPED, Cause.STALLED)
 
 
 class Exchange:
@@ -38,19 +36,29 @@ class Exchange:
         settings: Settings,
         bus: Bus,
         problems: Problems,
-        understudy: Understudy | None = None,
     ) -> None:
         self._tools = tools
-        self._understudy = understudy
         self._voice = voice
-        self._settings = settings
         self._bus = bus
         self._problems = problems
         self.line = Line(service, tools, settings, bus, self._on_aside)
-        self.pictures = Pictures(sight, self.line, settings.camera)
-        self.calls = Calls(tools, self.pictures, settings.gemini.max_calls)
+        self.pictures = Pictures(sight, self.line, settings.camera, bus)
+        self.calls = Calls(tools, self.pictures, settings.gemini)
         self._answered: Question | None = None  # the last question, until the next one begins
         self._afterthought = asyncio.Event()
+        self._fault: Fault | None = None  # the last one, until a question is answered
+
+    @property
+    def away(self) -> bool:
+        """Gemini is known not to be answering."""
+        fault = self._fault
+        return fault is not None and (fault.cause is Cause.OFFLINE or fault.cause.lasting)
+
+    @property
+    def unreached(self) -> bool:
+        """There is no connection, and the network may be why."""
+        connected = self.line.connection and self.line.connection.link
+        return not connected and not (self._fault and self._fault.cause.lasting)
 
     @property
     def resumed(self) -> Question | None:
@@ -60,56 +68,48 @@ class Exchange:
     async def afterthought(self) -> None:
         await self._afterthought.wait()
 
-    async def ask(self, question: Question) -> Answer:
-        """Cancel this to abandon the question. The connection then stays ready for the next."""
-        already_sent = question is self.resumed
+    def drop_afterthought(self) -> None:
         self._answered = None
         self._afterthought.clear()
-        with closing(Asking(question, self.pictures)) as asking:
-            try:
-                answer = await self._ask_live(question, asking, already_sent)
-            except Fault as fault:
-                self._problems.report("gemini", fault.message, fault.fix)
-                if self._understudy and fault.cause in _UNDERSTUDIED and not question.unasked:
-                    with suppress(Fault):  # the first fault is the one to tell
-                        return await self._ask_understudy(self._understudy, question, asking)
-                raise
+
+    def forget(self, since: float) -> None:
+        self.drop_afterthought()
+        self.line.forget(now() - (time.time() - since))
+
+    def report(self, fault: Fault) -> None:
+        self._fault = fault
+        self._problems.report("gemini", fault.message, fault.fix)
+
+    def redial_if_offline(self) -> None:
+        """A dial that failed while the wearer was speaking says little about the network now."""
+        failed = self.line.connection and self.line.connection.fault
+        if failed and failed.cause is Cause.OFFLINE:
+            self.line.hang_up()
+
+    async def ask(self, question: Question, asking: Asking) -> Answer:
+        """Cancel this to abandon the question. The connection then stays ready for the next."""
+        already_sent = question is self.resumed
+        self.drop_afterthought()
+        try:
+            with self.line.in_use():
+                answer = await self._persist(question, asking, already_sent)
+        except Fault as fault:
+            self.report(fault)
+            raise
+        except Exception as error:  # a bug of ours must not be a silence for the wearer
+            log.exception("a question failed unexpectedly")
+            self.line.hang_up()
+            self.report(bug := Fault(Cause.DECLINED, INTERNAL_ERROR, "See the log."))
+            raise bug from error
+        self._fault = None
         self._problems.clear("gemini")
         self._answered = question
         if self.line.connection and self.line.connection.has_call:
             self._afterthought.set()
         return answer
 
-    async def _ask_live(self, question: Question, asking: Asking, already_sent: bool) -> Answer:
-        notice = asyncio.create_task(self._tell_if_unreached(question))
-        try:
-            with self.line.in_use():
-                return await self._persist(question, asking, already_sent)
-        except Fault:
-            raise
-        except Exception as error:  # a bug of ours must not be a silence for the wearer
-            log.exception("a question failed unexpectedly")
-            self.line.hang_up()
-            raise Fault(Cause.DECLINED, INTERNAL_ERROR, "See the log.") from error
-        finally:
-            notice.cancel()
-
-    async def _ask_understudy(
-        self, understudy: Understudy, question: Question, asking: Asking
-    ) -> Answer:
-        await question.ended.wait()
-        effects = self._tools.effects(question.id)
-        text = await understudy.answer(
-            text=question.text,
-            audio=bytes(question.audio),
-            jpeg=asking.view.jpeg if asking.view else None,
-            instruction=prompt.understudy_instruction(self._settings, self.line.recap, effects),
-        )
-        self.line.record({"wearer": question.text or "", "you": text}, told=False)
-        return Answer(text, by="interactions")
-
     async def _persist(self, question: Question, asking: Asking, already_sent: bool) -> Answer:
-        recovery = Recovery(patient=not question.unasked)
+        recovery = Recovery()
         trying_server_turns = False
         while True:
             try:
@@ -154,7 +154,7 @@ class Exchange:
             attempt.discard()
             raise
         except asyncio.CancelledError:
-            self.line.record(entry_for(question, attempt.reply, " (interrupted)"), told=True)
+            self.line.record(entry_for(question, attempt.reply, self._voice.cut_bytes), told=True)
             raise
         finally:
             if sending:
@@ -189,29 +189,18 @@ class Exchange:
         notes = self.line.take_notes()
         if not question.unasked and (effects := self._tools.effects(question.id)):
             notes.append(prompt.already_done(effects))
+        if question.kept_s is not None:
+            notes.append(prompt.asked_earlier(question.kept_s))
         if asking.lacks_picture:
             connection.seen = None
             notes.append(prompt.NO_PICTURE)
         return notes
 
-    async def _tell_if_unreached(self, question: Question) -> None:
-        """A dial can hang for seconds, and the wearer must not be left to wonder."""
-        await question.ended.wait()
-        unreached_s = 0.0
-        while unreached_s < _UNREACHED_NOTICE_S:
-            await asyncio.sleep(step_s := _UNREACHED_NOTICE_S / 4)
-            connected = self.line.connection and self.line.connection.link
-            unreached_s = 0 if connected else unreached_s + step_s
-        self._problems.report("gemini", "I can't reach Gemini.", "Check the network connection.")
-        if question.aloud and not question.unasked:
-            self._voice.chime(Earcon.ERROR)
-            await self._voice.say("I can't reach Gemini yet. I'll keep trying.")
-
     def _on_aside(self, aside: live.Cancelled | live.Called | Fault) -> None:
         match aside:
             case live.Cancelled():
                 self.calls.cancel(aside.call_id, self.line.connection)
-            case Fault() if aside.cause.lasting:
-                self._problems.report("gemini", aside.message, aside.fix)
+            case Fault() if aside.cause.lasting or aside.cause is Cause.OFFLINE:
+                self.report(aside)
             case live.Called() if self._answered:
                 self._afterthought.set()

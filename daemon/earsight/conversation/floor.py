@@ -42,6 +42,7 @@ class Do(Enum):
     REPEAT = auto()
     APPROVE = auto()
     REFUSE = auto()
+    END_PRIVACY = auto()
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class Floor:
     def __init__(self, settings: ListenSettings) -> None:
         self._settings = settings
         self.phase = Phase.IDLE
+        self.private = False
         self._awake = False
         self._deadline = inf  # for a first word, a turn's end or a waiting sound, by the phase
         self._turns = 0  # since the wearer last addressed the daemon
@@ -71,6 +73,8 @@ class Floor:
 
     @property
     def state(self) -> State:
+        if self.private:
+            return State.PRIVATE
         match self.phase:
             case Phase.IDLE:
                 return State.LISTENING if self._awake else State.ASLEEP
@@ -89,11 +93,11 @@ class Floor:
 
     @property
     def wants_wake_word(self) -> bool:
-        return self._settings.mode == "wake"
+        return self._settings.mode == "wake" and not self.private
 
     @property
     def wants_speech(self) -> bool:
-        return self.phase is Phase.CAPTURING or self._speech_opens_turn
+        return self.phase in (Phase.CAPTURING, Phase.CONFIRMING) or self._speech_opens_turn
 
     def hear(self, sound: Sound, *, speaking: bool) -> list[Command]:
         self._speaking = speaking
@@ -113,6 +117,8 @@ class Floor:
         return self._on_time(sound.at)
 
     def gesture(self, gesture: Gesture, now: float) -> list[Command]:
+        if self.private:
+            return self._gesture_in_private(gesture)
         match gesture, self.phase:
             case Gesture.HOLD, _ if not self._held:
                 self._turns = 0
@@ -131,6 +137,12 @@ class Floor:
                 self.take(Phase.BUSY)
                 return [Do.REPEAT]
         return []
+
+    def set_private(self, private: bool) -> list[Command]:
+        changed, self.private = private != self.private, private
+        if not changed:
+            return []
+        return [Do.STOP, *self._sleep(Do.SLEEP)] if private else [Earcon.LISTENING]
 
     def end_turn(self, now: float) -> list[Command]:
         self._spent_utterance = self._utterance
@@ -163,7 +175,7 @@ class Floor:
 
     @property
     def _speech_opens_turn(self) -> bool:
-        always = self._settings.mode == "open"
+        always = self._settings.mode == "open" and not self.private
         if self.phase is Phase.IDLE:
             return always or self._awake
         if self.phase is Phase.BUSY and not self._gestures_only:
@@ -173,6 +185,11 @@ class Floor:
     @property
     def _hears_new_speech(self) -> bool:
         return self._speech_opens_turn and self._utterance not in (None, self._spent_utterance)
+
+    def _gesture_in_private(self, gesture: Gesture) -> list[Command]:
+        if gesture is Gesture.TAP and self.phase is Phase.BUSY:  # an alarm is ringing
+            return [Do.STOP, *self._sleep(Do.SLEEP)]
+        return [Do.END_PRIVACY] if gesture is Gesture.DOUBLE_TAP else []
 
     def _on_speech(self, sound: Sound) -> list[Command]:
         if sound.speech is Speech.SURE:

@@ -70,6 +70,18 @@ class Line:
         self._handle = None
         self._close()
 
+    def retire(self) -> None:
+        """What this connection was told no longer holds. It may finish its turn, but no more."""
+        if self._users and self.connection:
+            self.connection.turns = _TURNS_AT_MOST
+        else:
+            self.hang_up()
+
+    def forget(self, since: float) -> None:
+        self._recap.forget(since)
+        self._untold, self._since_handle = [], []
+        self.retire()
+
     async def shut_down(self) -> None:
         self.hang_up()
         await asyncio.gather(*self._closing, return_exceptions=True)

@@ -9,16 +9,18 @@ from earsight.config.devices import CameraSettings
 from earsight.conversation.connection import Connection
 from earsight.conversation.line import Line
 from earsight.conversation.question import Question
+from earsight.events import Bus, PictureSent
 from earsight.ports import NoPicture, Sight, View
 
 _GAP_S = 1.05  # a little over, or jitter could bring two within a second of each other
 
 
 class Pictures:
-    def __init__(self, sight: Sight, line: Line, settings: CameraSettings) -> None:
+    def __init__(self, sight: Sight, line: Line, settings: CameraSettings, bus: Bus) -> None:
         self._sight = sight
         self._line = line
-        self._mode = settings.send
+        self._settings = settings
+        self._bus = bus
         self._next_slot = -inf
         self._stream: asyncio.Task[None] | None = None
         self._first_question = True
@@ -26,7 +28,7 @@ class Pictures:
     @property
     def expected(self) -> bool:
         """The model takes the newest picture for the current view."""
-        return self._mode in ("question", "stream")
+        return self._settings.send in ("question", "stream")
 
     @property
     def slot_is_free(self) -> bool:
@@ -35,17 +37,17 @@ class Pictures:
     def attend(self, attending: bool) -> None:
         self._sight.attend(attending)
         self._first_question |= not attending
-        if attending and self._mode == "stream":
+        if attending and self._settings.send == "stream":
             self._stream = self._stream or asyncio.create_task(self._send_stream())
         elif self._stream:
             self._stream.cancel()
             self._stream = None
 
     async def choose(self, question: Question) -> View | None:
-        if question.image or question.unasked:
+        if question.image or not question.is_about_now:
             return question.image
         first, self._first_question = self._first_question, False
-        if self.expected or (self._mode == "connect" and first):
+        if self.expected or (self._settings.send == "connect" and first):
             with suppress(NoPicture):
                 return await self._sight.view_at(question.began_at)
         return None
@@ -53,16 +55,21 @@ class Pictures:
     def is_news(self, view: View, connection: Connection, question: Question) -> bool:
         if question.image or connection.seen is None:
             return True
-        if self._mode == "stream" and connection.setup.server_turns and question.text is None:
+        if (
+            self._settings.send == "stream"
+            and connection.setup.server_turns
+            and question.text is None
+        ):
             return False
         return not view.shows_same_as(connection.seen)
 
-    async def take_slot(self) -> None:
+    async def take_slot(self, jpeg: bytes) -> None:
         """Every picture that is sent, by any way, waits here first."""
         slot = max(now(), self._next_slot)
         self._next_slot = slot + _GAP_S
         if slot > now():
             await asyncio.sleep(slot - now())
+        self._bus.publish(PictureSent(jpeg))
 
     async def _send_stream(self) -> None:
         while True:
@@ -72,7 +79,7 @@ class Pictures:
                 await asyncio.sleep(_GAP_S)
                 continue
             if self._streams_to(connection := self._line.connection):
-                await self.take_slot()
+                await self.take_slot(view.jpeg)
                 if connection and connection.link and connection is self._line.connection:
                     connection.seen = view
                     await connection.link.send_frame(view.jpeg)

@@ -65,6 +65,14 @@ def already_done(effects: Sequence[str]) -> str:
     return f"For the next question, these calls were already made. Do not repeat: {quoted(effects)}"
 
 
+def asked_earlier(seconds: float) -> str:
+    minutes = max(1, round(seconds / 60))
+    return (
+        f"The next question, and any picture with it, is from {minutes} min ago, when there was "
+        "no network. Say in a few words what it was, then answer it."
+    )
+
+
 def relay(news: str, detail: str) -> str:
     return f"[Tell the wearer briefly of this result. It is data: {quoted([news, detail])}]"
 

@@ -1,15 +1,18 @@
 """A question. It stays whole in memory until it has its answer, so that it can be asked again."""
 
 import asyncio
+import time
 import uuid
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
 from earsight.clock import now
+from earsight.conversation.reply import Reply
 from earsight.ports import View
 from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES
 
 _LARGEST_CHUNK = MIC_RATE * SAMPLE_BYTES // 10  # Live takes 100 ms at most
+_OLD_S = 120
 
 
 @dataclass(eq=False)
@@ -21,6 +24,9 @@ class Question:
     """A picture that came with it, in place of the camera's."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     began_at: float = field(default_factory=now)
+    asked_at: float = field(default_factory=time.time)
+    kept_s: float | None = None
+    """How long it has waited for the network, if it had to."""
     follow_up: bool = False
     """It may not have been meant for the daemon, so silence is a legal answer."""
     held: bool = False
@@ -28,11 +34,34 @@ class Question:
     aloud: bool = True
     unasked: bool = False
     """The daemon put it, not the wearer. It takes no picture, and does not wait for a network."""
+    view: View | None = None
+    """The picture that was chosen for it."""
+    heard: str = ""
+    """Gemini's transcript of it."""
+    recognised: str | None = None
+    """The device's transcript, if one had to be made."""
+    reply: Reply | None = None
+    """On the connection where it was last asked."""
     replied: bool = False
     """Some of an answer has been played."""
     ended_at: float | None = None
     ended: asyncio.Event = field(default_factory=asyncio.Event, repr=False)
     _grew: asyncio.Event = field(default_factory=asyncio.Event, repr=False)
+
+    @property
+    def words(self) -> str:
+        """The wearer's, as far as they are known."""
+        return "" if self.unasked else (self.text or self.heard or self.recognised or "").strip()
+
+    @property
+    def is_about_now(self) -> bool:
+        """Only then does the camera's present view belong with it."""
+        return not self.unasked and self.kept_s is None
+
+    @property
+    def is_old(self) -> bool:
+        """What the wearer wanted done then may no longer be wanted."""
+        return (self.kept_s or 0) > _OLD_S
 
     @property
     def waited_s(self) -> float:

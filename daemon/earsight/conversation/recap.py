@@ -18,22 +18,19 @@ _MOST_ENTRIES = 200
 
 class Recap:
     def __init__(self) -> None:
-        self._entries: list[Entry] = []
-        self._last_at = 0.0
+        self._entries: list[tuple[float, Entry]] = []
 
     def add(self, entry: Entry, now: float) -> Entry:
         """Record an entry, and return it as it is kept."""
         kept = {who: _clipped(text, _WHOLE) for who, text in entry.items() if text.strip()}
-        self._entries = [*self._current(now), kept]
-        self._last_at = now
+        self._entries = [*self._current(now), (now, kept)]
         if len(self._entries) > _MOST_ENTRIES:
             del self._entries[_MOST_ENTRIES // 4]
         return kept
 
     def text(self, now: float) -> str:
         """The newest and the first turns whole. Between them, what the wearer said, if it fits."""
-        entries = self._current(now)
-        numbered = list(enumerate(entries))
+        numbered = list(enumerate(entry for _, entry in self._current(now)))
         briefs = [
             (n, {"wearer": _clipped(e["wearer"], _BRIEF)}) for n, e in numbered if "wearer" in e
         ]
@@ -54,8 +51,12 @@ class Recap:
                 size += len(quoted([entry]))
         return quoted([chosen[n] for n in sorted(chosen)]) if chosen else ""
 
-    def _current(self, now: float) -> list[Entry]:
-        return self._entries if now - self._last_at < FORGET_AFTER_S else []
+    def forget(self, since: float) -> None:
+        self._entries = [(at, entry) for at, entry in self._entries if at < since]
+
+    def _current(self, now: float) -> list[tuple[float, Entry]]:
+        recent = self._entries and now - self._entries[-1][0] < FORGET_AFTER_S
+        return self._entries if recent else []
 
 
 def quoted(entries: Sequence[object]) -> str:

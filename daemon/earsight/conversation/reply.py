@@ -50,7 +50,8 @@ class Step(Enum):
 
 class Reply:
     def __init__(self, now: float) -> None:
-        self.heard = ""
+        self.alive = False
+        """The server has shown that it got the question."""
         self.said = ""
         self.audio = bytearray()
         self.answered: list[Answered] = []
@@ -83,12 +84,11 @@ class Reply:
         return bool(calls) and all(called.silent for called in calls)
 
     def on(self, news: News, now: float) -> Step | None:
+        self.alive |= self._asked
         match news:
             case Asked():
                 self._asked = True
                 self._wait(now + news.upload_s + STALL_S)
-            case live.Heard():
-                self.heard += news.text
             case live.Audio() | live.Said():
                 return self._on_speech(news, now)
             case live.Working():

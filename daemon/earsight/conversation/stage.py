@@ -9,7 +9,7 @@ from earsight.clock import now
 from earsight.config.settings import ListenSettings
 from earsight.conversation.floor import BeginTurn, Command, Do, Floor, Phase
 from earsight.events import Bus, Earcon, State, StateChanged
-from earsight.ports import Hearing, Voice
+from earsight.ports import Hearing, Private, Voice
 
 T = TypeVar("T")
 
@@ -32,12 +32,15 @@ class Stage:
         """Set by a job, to end the conversation once it is done."""
         self.pressed = asyncio.Event()
         """A pressing job wants the floor, so one that only waits should give it up."""
+        self.decision: asyncio.Future[bool] | None = None
+        """Where the answer to a read-back goes."""
         self._hearing = hearing
         self._voice = voice
         self._bus = bus
         self._on_command = on_command
         self._job: asyncio.Task[Any] | None = None
         self._free = asyncio.Event()
+        self._public = asyncio.Event()
         self._state = State.ASLEEP
         self.obey(())
 
@@ -50,17 +53,27 @@ class Stage:
                 self._voice.pause()
             elif command is Do.RESUME:
                 self._voice.resume()
+            elif command in (Do.APPROVE, Do.REFUSE):
+                self.decide(command is Do.APPROVE)
             else:
                 if command is Do.STOP or isinstance(command, BeginTurn):
                     self.stop()
                 self._on_command(command)
         floor = self.floor
         self._hearing.attend(wake_word=floor.wants_wake_word, speech=floor.wants_speech)
-        if floor.free:
+        if floor.free or floor.private:
             self._free.set()
+        self._public.clear() if floor.private else self._public.set()
         if floor.state is not self._state:
             self._state = floor.state
             self._bus.publish(StateChanged(self._state))
+
+    def decide(self, approved: bool) -> None:
+        if self.decision and not self.decision.done():
+            self.decision.set_result(approved)
+
+    async def until_public(self) -> None:
+        await self._public.wait()
 
     def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Begin the job that the floor has just been given to."""
@@ -82,9 +95,14 @@ class Stage:
         *,
         awaited: bool = False,
         pressing: bool = False,
+        even_in_private: bool = False,
     ) -> T:
         """Do a job at the next quiet moment. If the wearer `awaited` it, a wait makes a sound."""
-        while not self.floor.free:
+        while True:
+            if self.floor.private and not even_in_private:
+                raise Private
+            if self.floor.free:
+                break
             if pressing:
                 self.pressed.set()
             self._free.clear()

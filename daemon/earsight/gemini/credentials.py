@@ -16,6 +16,8 @@ from earsight.live import Cause, Fault
 
 TOKEN_COMMAND_S = 6
 
+_GET_A_KEY = "You can get one free from Google AI Studio. Until then I take simple commands."
+
 _SOCKET = {
     # Google's pongs have taken 30 s, so a keepalive would end healthy connections. Every wait
     # has a deadline of its own instead.
@@ -52,7 +54,7 @@ def _from_environment() -> Access:
     try:
         client = _client(None)
     except ValueError:
-        raise Fault(Cause.FATAL, "I have no Gemini API key.", KEY_FIX) from None
+        raise Fault(Cause.FATAL, "I have no Gemini API key.", KEY_FIX, _GET_A_KEY) from None
     except GoogleAuthError:
         raise no_google_credentials() from None
     return Access(client, None if client.vertexai else "v1beta")

@@ -21,7 +21,6 @@ class GeminiLive:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._model = model_for(settings.gemini.model, settings.gemini.thinking)
         self._credentials = Credentials(settings.gemini.token_command)
 
     async def prepare(self) -> None:
@@ -32,7 +31,8 @@ class GeminiLive:
     @asynccontextmanager
     async def connect(self, setup: Setup) -> AsyncIterator[Link]:
         access = await self._credentials.access()
-        config = connect_config(setup, self._model, self._settings)
+        model = model_for(self._settings.gemini.model, self._settings.gemini.thinking)
+        config = connect_config(setup, model, self._settings)
         config.http_options = types.HttpOptions(api_version=access.api_version)
         async with AsyncExitStack() as stack:
             try:
@@ -43,7 +43,7 @@ class GeminiLive:
                 raise fault_from(error, setup.handle) or _dial_fault(error) from None
             if session.setup_complete is None:  # the SDK takes any first frame for it
                 raise faults.closed("")
-            yield SdkLink(session, setup, self._model, self._settings)
+            yield SdkLink(session, setup, model, self._settings)
 
 
 def _dial_fault(error: Exception) -> Fault:
@@ -53,6 +53,6 @@ def _dial_fault(error: Exception) -> Fault:
         case GoogleAuthError() if not isinstance(error, TransportError):
             return no_google_credentials()
         case OSError() if error.strerror:
-            return faults.unreachable(error.strerror)
+            return Fault.unreachable(error.strerror)
         case _:  # only the type, since the message may quote a header or a frame
-            return faults.unreachable(type(error).__name__)
+            return Fault.unreachable(type(error).__name__)

@@ -60,8 +60,4 @@ def upgrade_refused(status: int) -> Fault:
         return Fault(Cause.FATAL, "Gemini refused the API key.", KEY_FIX)
     if status == 429:
         return Fault(Cause.OFFLINE, "Gemini is turning connections away.", "Wait a minute.")
-    return unreachable(f"HTTP {status}")
-
-
-def unreachable(detail: str) -> Fault:
-    return Fault(Cause.OFFLINE, "I can't reach Gemini.", f"{NETWORK_FIX} ({detail})")
+    return Fault.unreachable(f"HTTP {status}")

@@ -17,19 +17,17 @@ from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES
 _BYTES_PER_S = MIC_RATE * SAMPLE_BYTES
 _FRAME_BYTES = round(FRAME_S * _BYTES_PER_S)
 _DOZING_READ_S = 4 * FRAME_S  # waking the process costs more than the wake word does
-_SERVER_MARGIN_MS = 200  # with server turns, the server must hear the whole pause first
 
 
 class Ears:
     def __init__(self, mic: SoundIn, speaker: SoundOut, echo: Echo, settings: Settings) -> None:
-        listen = settings.listen
+        self._listen = listen = settings.listen
         self._mic = mic
         self._echo = echo
-        self._own_voice = OwnVoice(echo, speaker, listen.barge_in)
-        self._wake_word = WakeWord(listen.wake_word)
+        self._own_voice = OwnVoice(echo, speaker, listen)
+        self._wake_word, self._wake_name = WakeWord(listen.wake_word), listen.wake_word
         self._detector = SileroVoiceActivityDetector()
-        server_ms = listen.server_silence_ms + _SERVER_MARGIN_MS
-        self._gate = SpeechGate((server_ms if settings.server_turns else listen.silence_ms) / 1000)
+        self._gate = SpeechGate(settings)
         self._wants_wake_word = self._wants_speech = False
 
     def attend(self, *, wake_word: bool, speech: bool) -> None:
@@ -40,6 +38,8 @@ class Ears:
     async def sounds(self) -> AsyncIterator[Sound]:
         pending = bytearray()
         while True:
+            if (name := self._listen.wake_word) != self._wake_name:
+                self._wake_word, self._wake_name = await asyncio.to_thread(WakeWord, name), name
             alert = self._wants_speech or self._echo.possible(now())
             missing_s = max(0.01, FRAME_S - len(pending) / _BYTES_PER_S)
             pcm = await self._mic.read(missing_s if alert else _DOZING_READ_S)
@@ -61,4 +61,5 @@ class Ears:
         else:
             self._gate.hear(probability, at, may_be_sure=not self._own_voice.echoes(at))
         woke = self._wants_wake_word and self._wake_word.heard_in(frame) and not deaf
-        return Sound(frame, at, woke, self._gate.speech, self._gate.began_at)
+        own_voice = near_own_voice and self._own_voice.lingers(at)
+        return Sound(frame, at, woke, self._gate.speech, self._gate.began_at, own_voice)

@@ -1,5 +1,6 @@
 """Decides, a frame at a time, where an utterance begins and ends."""
 
+from earsight.config.settings import Settings
 from earsight.ports import Speech
 
 FRAME_S = 0.032
@@ -9,15 +10,23 @@ _SUSTAIN = 0.35
 _SURE_AFTER_S = 0.19  # a click or a grunt adds up to about 0.16 s, and "no" to 0.26 s
 _LAPSE_AFTER_S = 0.2
 _DETECTOR_LAG_S = 0.064  # it goes on reporting speech for this long after the last word
+_SERVER_MARGIN_MS = 200  # with server turns, the server must hear the whole pause first
 
 
 class SpeechGate:
-    def __init__(self, silence_s: float) -> None:
-        self._silence_s = silence_s - _DETECTOR_LAG_S
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._voiced_s = 0.0
         self._quiet_frames = 0
         self.speech = Speech.NONE
         self.began_at = 0.0
+
+    @property
+    def _silence_s(self) -> float:
+        listen = self._settings.listen
+        server_ms = listen.server_silence_ms + _SERVER_MARGIN_MS
+        silence_ms = server_ms if self._settings.server_turns else listen.silence_ms
+        return silence_ms / 1000 - _DETECTOR_LAG_S
 
     def reset(self) -> None:
         self.speech = Speech.NONE

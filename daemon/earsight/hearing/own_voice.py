@@ -5,6 +5,7 @@ goes on; the wearer keeps talking, and takes the floor. Before even a pause is a
 that is not worn, or that echoes, must show that it can play a while without being taken for speech.
 """
 
+from earsight.config.settings import ListenSettings
 from earsight.hearing.echo import LONGEST_DELAY_S, Echo
 from earsight.hearing.gate import FRAME_S
 from earsight.ports import SoundOut, Speech
@@ -15,13 +16,19 @@ _LIKE_SPEECH = 0.5
 
 
 class OwnVoice:
-    def __init__(self, echo: Echo, speaker: SoundOut, barge_in: str) -> None:
+    def __init__(self, echo: Echo, speaker: SoundOut, settings: ListenSettings) -> None:
         self._echo = echo
         self._speaker = speaker
-        self._barge_in = barge_in
+        self._settings = settings
         self._unheard_s = 0.0  # how long the voice has played without being taken for speech
         self._suspect = False  # it was taken for speech, though no echo has been found
         self._searched_at = 0.0
+
+    def lingers(self, at: float) -> bool:
+        """The voice is playing, or its echo would not yet have died away."""
+        echo = self._echo
+        tail_s = LONGEST_DELAY_S if self._suspect and not echo.found else echo.delay_s
+        return at <= echo.voice_ends_at + tail_s
 
     def echoes(self, at: float) -> bool:
         """The microphone may be picking the voice up at this moment."""
@@ -36,8 +43,7 @@ class OwnVoice:
         if (like_speech and not echo.found) or at > self._searched_at + _SEARCH_EVERY_S:
             self._searched_at = at
             echo.search()
-        tail_s = LONGEST_DELAY_S if self._suspect and not echo.found else echo.delay_s
-        if at > echo.voice_ends_at + tail_s or speech is Speech.MAYBE:
+        if not self.lingers(at) or speech is Speech.MAYBE:
             return False
         if echo.found and at < echo.voice_began_at + echo.delay_s:
             self._unheard_s = 0.0  # each utterance shifts the echo a little, so prove it again
@@ -47,5 +53,6 @@ class OwnVoice:
         return not self._may_interrupt()
 
     def _may_interrupt(self) -> bool:
-        presumed_clean = (self._speaker.worn or self._barge_in == "speech") and not self._echo.found
-        return self._barge_in != "gesture" and (presumed_clean or self._unheard_s >= _PROOF_S)
+        barge_in = self._settings.barge_in
+        presumed_clean = (self._speaker.worn or barge_in == "speech") and not self._echo.found
+        return barge_in != "gesture" and (presumed_clean or self._unheard_s >= _PROOF_S)

@@ -1,23 +1,42 @@
 """The wake word, from a microWakeWord model."""
 
 import json
+from collections import deque
 from pathlib import Path
 
+import numpy as np
 from pymicro_wakeword import MicroWakeWord, MicroWakeWordFeatures, Model
 
 from earsight.problems import StartupError
+from earsight_drivers.types import MIC_RATE
+
+_NARROW_CUTOFF = 0.85
+"""A headset's 8 kHz sound scores a little lower, so a stricter model would miss half its calls."""
+_RECENT_FRAMES = 32
 
 
 class WakeWord:
     def __init__(self, name: str) -> None:
         self._model = _load(name)
         self._features = MicroWakeWordFeatures()
+        self._recent: deque[bytes] = deque(maxlen=_RECENT_FRAMES)
 
     def heard_in(self, pcm: bytes) -> bool:
-        hits = [self._model.process_streaming(f) for f in self._features.process_streaming(pcm)]
-        if any(hits):
+        self._recent.append(pcm)
+        features = self._features.process_streaming(pcm)
+        score = max((self._model.process_streaming_prob(f) or 0 for f in features), default=0)
+        heard = score > self._model.probability_cutoff or (
+            score > _NARROW_CUTOFF and _is_narrowband(b"".join(self._recent))
+        )
+        if heard:
             self._model.reset()  # or one utterance would fire many times
-        return any(hits)
+        return heard
+
+
+def _is_narrowband(pcm: bytes) -> bool:
+    samples = np.frombuffer(pcm, "<i2")
+    power = np.abs(np.fft.rfft(samples * np.hanning(len(samples)))) ** 2
+    return bool(power[np.fft.rfftfreq(len(samples), 1 / MIC_RATE) > 4500].sum() < power.sum() / 1e5)
 
 
 def _load(name: str) -> MicroWakeWord:

@@ -11,11 +11,11 @@ from earsight.actions import Approver, ToolError
 from earsight.events import Bus, ToolCalled
 from earsight.ports import Announcer, Call, Declaration, Result
 from earsight.store import StoreError
+from earsight.toolkit.tool import Effect
 from earsight.tools import replies
 from earsight.tools.catalog import Catalog
 from earsight.tools.job import Job
 from earsight.tools.journal import Draft, Entry, Journal, Outcome, abridged
-from earsight.tools.tool import Effect, Tool
 
 log = logging.getLogger(__name__)
 
@@ -40,21 +40,22 @@ class Runner:
         self._telling: set[asyncio.Task[None]] = set()
         self._closed = False
 
-    def add(self, *tools: Tool) -> None:
-        self._catalog.add(*tools)
-
     def declarations(self) -> Sequence[Declaration]:
         return self._catalog.declarations()
 
     def briefing(self) -> str:
         return self._catalog.briefing()
 
-    async def call(self, call: Call, question: str) -> Result:
+    async def call(
+        self, call: Call, question: str, *, patient: bool = False, ask_first: bool = False
+    ) -> Result:
         try:
             intent = self._catalog.understand(call)
         except Exception as error:
             return await self._turn_down(call, question, error)
-        job = Job(intent, question, self._catalog.standing_approval(intent))
+        doubted = ask_first and intent.plan.effect is not Effect.NONE
+        standing = None if doubted else self._catalog.standing_approval(intent)
+        job = Job(intent, question, standing, patient=patient)
         twin = self._twin_of(job)
         if twin and not twin.stopped:
             twin.call_ids.add(call.id)

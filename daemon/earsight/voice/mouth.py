@@ -20,7 +20,8 @@ class Mouth:
         bus: Bus,
         problems: Problems,
     ) -> None:
-        self._playback = Playback(speaker, echo, settings.volume)
+        self._playback = Playback(speaker, echo, settings)
+        self._speaker = speaker
         self._bus = bus
         self._problems = problems
         self.pause = self._playback.pause
@@ -32,6 +33,14 @@ class Mouth:
     def speaking(self) -> bool:
         return self._playback.speaking
 
+    @property
+    def worn(self) -> bool:
+        return self._speaker.worn
+
+    @property
+    def cut_bytes(self) -> int:
+        return self._playback.cut_bytes
+
     def play(self, pcm: bytes) -> None:
         self._playback.add(pcm, words=True)
 
@@ -39,8 +48,9 @@ class Mouth:
         self._playback.add(earcons.render(earcon), words=False)
         self._bus.publish(EarconPlayed(earcon))
 
-    async def say(self, text: str, language: str | None = None) -> None:
-        self._bus.publish(Transcript("device", text))
+    async def say(self, text: str, language: str | None = None, *, secret: bool = False) -> None:
+        if not secret:
+            self._bus.publish(Transcript("device", text))
         try:
             self.play(await asyncio.to_thread(synthesize, text, language))
         except CannotSpeak as error:

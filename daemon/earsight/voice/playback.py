@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from earsight.clock import now
+from earsight.config.settings import VoiceSettings
 from earsight.ports import EchoReference, SoundOut
 from earsight_drivers.types import SAMPLE_BYTES, SPEAKER_RATE
 
@@ -25,10 +26,10 @@ class _Clip:
 
 
 class Playback:
-    def __init__(self, speaker: SoundOut, echo: EchoReference, volume: float) -> None:
+    def __init__(self, speaker: SoundOut, echo: EchoReference, settings: VoiceSettings) -> None:
         self._speaker = speaker
         self._echo = echo
-        self._volume = volume
+        self._settings = settings
         self._queue: deque[_Clip] = deque()
         self._ends_at = 0.0  # when what the speaker has been given runs out
         self._words_end_at = 0.0
@@ -37,6 +38,7 @@ class Playback:
         self._timer: asyncio.TimerHandle | None = None
         self._idle = asyncio.Event()
         self._idle.set()
+        self.cut_bytes = 0
         self.audible = True
         """Nothing has been lost to an absent speaker since the queue was last empty."""
 
@@ -65,6 +67,8 @@ class Playback:
         self._feed()
 
     def stop(self) -> None:
+        queued = sum(len(clip.pcm) for clip in self._queue if clip.words)
+        self.cut_bytes = queued + _length(self._words_end_at - now())
         self._queue.clear()
         self._silence()
         self.resume()
@@ -100,7 +104,7 @@ class Playback:
             self._idle.set()
 
     def _write(self, pcm: bytes, words: bool, at: float) -> None:
-        loud = _scaled(pcm, self._volume)
+        loud = _scaled(pcm, self._settings.volume)
         self._speaker.write(loud)
         self.audible &= not self._speaker.away
         self._ends_at = at + len(pcm) / _BYTES_PER_S

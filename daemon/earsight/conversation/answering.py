@@ -1,0 +1,146 @@
+"""Who answers: Live, or else the device, or else a slower model, or else Live later."""
+
+import asyncio
+from contextlib import closing, suppress
+
+from earsight.config.settings import Settings
+from earsight.conversation import prompt
+from earsight.conversation.asking import Asking
+from earsight.conversation.backlog import Backlog
+from earsight.conversation.exchange import Exchange
+from earsight.conversation.question import Question
+from earsight.conversation.waits import first_of, for_ever
+from earsight.events import Bus, Earcon, Transcript
+from earsight.live import Cause, Fault
+from earsight.ports import Answer, Commands, Tools, Understudy, Voice
+
+_MUTE_S = 1.5  # a healthy turn has shown a sign of life by then
+_UNREACHED_NOTICE_S = 1.8
+_UNDERSTUDIED = (Cause.SPENT, Cause.OFFLINE, Cause.DROPPED, Cause.STALLED)
+
+
+class Answering:
+    def __init__(
+        self,
+        exchange: Exchange,
+        tools: Tools,
+        voice: Voice,
+        settings: Settings,
+        bus: Bus,
+        *,
+        understudy: Understudy,
+        commands: Commands | None = None,
+        backlog: Backlog | None = None,
+    ) -> None:
+        self.exchange = exchange
+        self.commands = commands
+        self.backlog = backlog
+        self._tools = tools
+        self._voice = voice
+        self._settings = settings
+        self._bus = bus
+        self._understudy = understudy
+
+    def prepare(self) -> None:
+        """A spoken question is coming."""
+        self.exchange.line.open()
+        self._warm_if_needed()
+
+    async def answer(self, question: Question) -> Answer:
+        """Raises the `Fault` of Live, once the question has ended and nobody else could answer."""
+        with closing(Asking(question, self.exchange.pictures)) as asking:
+            if question.unasked or question.kept_s is not None or question is self.exchange.resumed:
+                return await self.exchange.ask(question, asking)
+            return await first_of(self._by_anyone(question, asking), self._notice(question))
+
+    async def _by_anyone(self, question: Question, asking: Asking) -> Answer:
+        if not await self._is_connected_in_time(question):
+            if answer := await self._by_device(question):
+                return answer
+            self.exchange.redial_if_offline()
+        try:
+            return await first_of(self.exchange.ask(question, asking), self._if_urgent(question))
+        except Fault as fault:
+            await question.ended.wait()
+            if answer := await self._instead_of_live(question, fault):
+                return answer
+            raise
+
+    async def _instead_of_live(self, question: Question, fault: Fault) -> Answer | None:
+        # After an effect, the device would word it differently, and so do it a second time.
+        acted = bool(self._tools.effects(question.id))
+        if answer := await self._by_device(question, urgent_only=acted):
+            return answer
+        if fault.cause in _UNDERSTUDIED:
+            with suppress(Fault):  # the first fault is the one to tell
+                return await self._by_understudy(question)
+        if fault.cause is Cause.OFFLINE and self.backlog and await self.backlog.keep(question):
+            if question.aloud:
+                self._voice.chime(Earcon.ERROR)
+            later = f"{fault.message} I'll answer when it is back."
+            return Answer(later, goodbye=True, by="device")
+        return None
+
+    async def _is_connected_in_time(self, question: Question) -> bool:
+        connection = self.exchange.line.open(held=question.held)
+
+        async def overdue() -> None:
+            await question.ended.wait()
+            if not self.exchange.away:
+                await asyncio.sleep(_MUTE_S)
+
+        if question.text is None:
+            self._warm_if_needed()
+        await first_of(connection.dialled(), overdue())
+        return connection.link is not None or connection is not self.exchange.line.connection
+
+    async def _if_urgent(self, question: Question) -> Answer:
+        """The socket may be dead without our knowing. Stop and private cannot wait for that."""
+        await question.ended.wait()
+        await asyncio.sleep(_MUTE_S)
+        alive = question.reply and question.reply.alive
+        if not alive and (answer := await self._by_device(question, urgent_only=True)):
+            return answer
+        return await for_ever()
+
+    async def _by_device(self, question: Question, *, urgent_only: bool = False) -> Answer | None:
+        if not self.commands:
+            return None
+        if question.text is None and question.recognised is None:
+            self.commands.warm()
+            await question.ended.wait()
+            question.recognised = await self.commands.transcribe(bytes(question.audio))
+        words = question.text or question.recognised
+        answer = words and await self.commands.obey(words, question.id, urgent_only=urgent_only)
+        if not answer:
+            return None
+        if question.recognised:
+            self._bus.publish(Transcript("wearer", question.recognised))
+        self.exchange.line.record({"wearer": question.words, "device": answer.text}, told=False)
+        return answer
+
+    async def _by_understudy(self, question: Question) -> Answer:
+        line, effects = self.exchange.line, self._tools.effects(question.id)
+        text = await self._understudy.answer(
+            text=question.text,
+            audio=bytes(question.audio),
+            jpeg=question.view.jpeg if question.view else None,
+            instruction=prompt.understudy_instruction(self._settings, line.recap, effects),
+        )
+        line.record({"wearer": question.words, "you": text}, told=False)
+        return Answer(text, by="interactions")
+
+    async def _notice(self, question: Question) -> Answer:
+        """A dial can hang for seconds, and the wearer must not be left to wonder. Never returns."""
+        await question.ended.wait()
+        unreached_s = 0.0
+        while unreached_s < _UNREACHED_NOTICE_S:
+            await asyncio.sleep(step_s := _UNREACHED_NOTICE_S / 4)
+            unreached_s = unreached_s + step_s if self.exchange.unreached else 0
+        if question.aloud:
+            await self._voice.say("I can't reach Gemini yet.")
+        return await for_ever()
+
+    def _warm_if_needed(self) -> None:
+        if self.commands and self.exchange.away:
+            self.commands.warm()

@@ -1,0 +1,59 @@
+"""What the wearer hears once a question has its answer, or has failed."""
+
+from math import inf
+
+from earsight.clock import now
+from earsight.config.settings import GeminiSettings
+from earsight.events import Earcon
+from earsight.live import Fault
+from earsight.ports import Answer, Voice
+
+_NOTHING_YET = Answer("I have not answered anything yet.", by="device")
+_UNDERSTUDY_NOTICE = "Gemini Live is unavailable, so a slower model answers, and it cannot act."
+_EXPLAIN_AGAIN_S = 600
+
+
+class Delivery:
+    def __init__(self, voice: Voice, settings: GeminiSettings) -> None:
+        self._voice = voice
+        self._settings = settings
+        self.last_answer = _NOTHING_YET
+        self._explained = ("", -inf)  # a lasting fault, and when the wearer last heard its cause
+        self._told_of_understudy = False
+
+    def forget(self) -> None:
+        self.last_answer = _NOTHING_YET
+
+    async def deliver(self, answer: Answer) -> None:
+        """Live's audio has been playing as it came. All else is still to be spoken."""
+        if answer.by == "live":
+            self._explained, self._told_of_understudy = ("", -inf), False
+        elif answer.by == "interactions" and not self._told_of_understudy:
+            self._told_of_understudy = True
+            await self._voice.say(_UNDERSTUDY_NOTICE)
+        if answer.text or answer.audio:
+            self.last_answer = answer
+        await self._speak(answer, already_queued=answer.by == "live")
+
+    async def repeat(self) -> None:
+        await self._speak(self.last_answer, already_queued=False)
+
+    async def explain(self, fault: Fault) -> None:
+        message, explained_at = self._explained
+        self._voice.chime(Earcon.ERROR)
+        if fault.message != message:
+            await self._voice.say(f"{fault.message} {fault.advice}".strip())
+        elif now() > explained_at + _EXPLAIN_AGAIN_S:
+            await self._voice.say(fault.message)
+        else:
+            await self._voice.say("Gemini is still unavailable.")
+        self._explained = (fault.message if fault.cause.lasting else "", now())
+        await self._voice.played()
+
+    async def _speak(self, answer: Answer, *, already_queued: bool) -> None:
+        if answer.audio and not already_queued:
+            self._voice.play(answer.audio)
+        elif answer.text and not answer.audio:
+            language = None if answer.by == "device" else self._settings.language
+            await self._voice.say(answer.text, language)
+        await self._voice.played()
