@@ -11,12 +11,15 @@ import socket
 import ssl
 from collections import deque
 from contextlib import suppress
+from functools import partial
 
 import trustme
 from websockets import ConnectionClosed
 from websockets.asyncio.server import serve
 
 from tests.standins import live_rules as rules
+from tests.standins.front import Front
+from tests.standins.interactions import InteractionsStandIn
 from tests.standins.live_rules import Refusal, require
 from tests.standins.live_session import Session
 from tests.standins.live_turn import MODEL_DELAY_S, now
@@ -57,6 +60,7 @@ class LiveStandIn:
         self.responses, self.pictures, self.audio_sent_at = [], [], []
         self.handles, self.spent_tokens = {}, set()
         self.bytes_received = self.interruptions = 0
+        self.interactions = InteractionsStandIn(KEY, self.refusals)
         self._tasks = []
         authority = trustme.CA()
         self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -98,6 +102,7 @@ class LiveStandIn:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self.interactions.close()
         await self._server.wait_closed()
         self._reserved.close()
         for task in self._tasks:
@@ -107,6 +112,7 @@ class LiveStandIn:
     async def listen(self):
         self._server = await serve(
             self._handle, "127.0.0.1", self.port, ssl=self._tls, reuse_port=True,
+            create_connection=partial(Front, self.interactions.protocol),
             max_size=None, ping_interval=None, close_timeout=1, logger=_QUIET,
         )  # fmt: skip
 

@@ -71,7 +71,7 @@ class Camera:
 
 
 class Rig:
-    def __init__(self, home, store, settings, gesture, **options):
+    def __init__(self, home, store, settings, gesture, more, clock):
         self.paths = Paths(home, home)
         self.store = store
         self.bus = Bus()
@@ -89,8 +89,9 @@ class Rig:
             sight=self.camera,
             bus=self.bus,
             problems=self.problems,
-            **options,
+            clock=clock,
         )
+        self.toolbox.complete(*more)
         self.runner = self.toolbox.runner
 
     async def call(self, tool, /, question=None, **arguments):
@@ -135,7 +136,7 @@ class Rig:
 @asynccontextmanager
 async def running(home, gesture=None, *, clock=None, more=(), **settings):
     async with Store.open(Paths(home, home).database) as store:
-        rig = Rig(home, store, settings, gesture, clock=clock, more=more)
+        rig = Rig(home, store, settings, gesture, more, clock)
         with rig.bus.subscribed(rig.events.append):
             task = asyncio.create_task(rig.toolbox.run())
             try:

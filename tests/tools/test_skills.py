@@ -11,7 +11,7 @@ from earsight.tools import survey_skills
 from earsight.tools.skills.skill_file import parse
 from tests.tools.rig import running
 
-BUNDLED = {"cooking", "morning-briefing", "read-aloud", "shopping", "translate"}
+BUNDLED = {"cooking", "morning-briefing", "read-aloud", "shopping", "tasks", "translate"}
 
 
 def install(root, name, text):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from earsight.events import Earcon
-from earsight.tools.clock import Clock
+from earsight.toolkit.clock import Clock
 from tests.tools.rig import running
 
 fast_clock = pytest.mark.fast_clock
@@ -152,7 +152,7 @@ async def test_a_timer_rings_once_though_nothing_can_be_written(tmp_path):
 
 DOOMED = """
 import asyncio, os, pathlib, signal, sys
-from earsight.tools import Effect, tool
+from earsight.toolkit import Effect, tool
 from tests.tools.rig import running
 
 async def pay() -> str:

@@ -9,11 +9,10 @@ from typing import Any
 from earsight import home
 from earsight.cli import options
 from earsight.cli.client import call
+from earsight.cli.files import in_base64
 from earsight.cli.text import printable
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
-
-_LARGEST_IMAGE = 32 * 2**20
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,7 +31,7 @@ def main(args: Namespace) -> None:
     if args.audio:
         body["audio"] = base64.b64encode(_sound(args.audio)).decode()
     if args.image:
-        body["image"] = base64.b64encode(_image(args.image)).decode()
+        body["image"] = in_base64(args.image)
     paths = Paths.from_environment()
     answer: Any
     if home.running_address(paths):
@@ -54,14 +53,3 @@ def _sound(file: Path) -> bytes:
         return read_sound(file)
     except BadDevice as error:
         raise StartupError(str(error)) from None
-
-
-def _image(file: Path) -> bytes:
-    try:
-        with file.open("rb") as stream:
-            data = stream.read(_LARGEST_IMAGE + 1)
-    except OSError as error:
-        raise StartupError(f"{file}: {error.strerror}") from None
-    if len(data) > _LARGEST_IMAGE:
-        raise StartupError(f"{file}: over the limit of {_LARGEST_IMAGE // 2**20} MiB")
-    return data

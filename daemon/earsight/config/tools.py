@@ -116,3 +116,6 @@ class ToolboxSettings(Section):
     skills: SkillSettings = SkillSettings()
     mcp: dict[ServerName, McpSettings] = Field(default_factory=dict)
     openclaw: OpenClawSettings | None = None
+
+    def denies(self, tool: str) -> bool:
+        return self.tools.get(tool, ToolSettings()).policy == "deny"

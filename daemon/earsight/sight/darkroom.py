@@ -19,6 +19,7 @@ CLEARLY_SHARPER = 1.15
 """An earlier frame must beat a later one by this much, or else the fresher one is better."""
 SCENES_KEPT = 2
 COMPARED_SIZE = 1024
+STILL_SIZE = 3072
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ class Darkroom:
             jpeg, picture = _fit(image, self._size)
             picture.thumbnail((COMPARED_SIZE, COMPARED_SIZE))
             return Print(jpeg, self._scene_of(np.asarray(picture.convert("RGB"))))
+
+    def enlarge(self, image: bytes) -> bytes:
+        with self._one_at_a_time:
+            return _fit(image, STILL_SIZE)[0]
 
     def _scene_of(self, pixels: np.ndarray) -> object:
         for scene, first in self._scenes:

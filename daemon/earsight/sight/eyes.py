@@ -3,9 +3,10 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
+from earsight.clock import now
 from earsight.config.devices import CameraSettings
 from earsight.ports import FrameSource, NoPicture, View
 from earsight.sight.darkroom import Darkroom
@@ -19,6 +20,8 @@ ABOUT_S = 1.0
 SLOW_CAMERA_S = 2.0
 """A slow camera cannot be that punctual, so up to this much of its delay is forgiven."""
 KEEP_S = 8
+LATEST_S = 15
+"""A view goes early in a question, and a tool call comes after its end."""
 MAX_PULLS = 3
 """One pull may be under way, and one may give a frame at hand; the third must be new."""
 
@@ -31,6 +34,7 @@ class Eyes:
         self._only_on_request = settings.send == "request"
         self._darkroom = Darkroom(settings.size)
         self._recent: deque[Frame] = deque(maxlen=KEEP_S)
+        self._latest: tuple[float, View] | None = None
         self._attending = False
         self._waiters: list[asyncio.Future[None]] = []
         self._stirred = asyncio.Event()
@@ -58,6 +62,7 @@ class Eyes:
         self._stirred.set()
 
     async def view_at(self, moment: float) -> View:
+        self._latest = None
         earliest = moment - ABOUT_S - min(self._source.delay_s, SLOW_CAMERA_S)
         if self._only_on_request and not self._since(earliest):
             raise NoPicture("The camera is used only when you look.")
@@ -66,11 +71,21 @@ class Eyes:
         return await self._develop(about or frames[-1:])
 
     async def look(self) -> View:
-        frames = await self._wait_for(asyncio.get_running_loop().time())
+        frames = await self._wait_for(now())
         return await self._develop(frames[:1])
 
+    async def latest(self) -> View:
+        if self._latest and now() < self._latest[0] + LATEST_S:
+            return self._latest[1]
+        return await self.look()
+
+    async def still(self) -> bytes:
+        frames = await self._wait_for(now())
+        with _unless_damaged():
+            return await asyncio.to_thread(self._darkroom.enlarge, frames[0].data)
+
     async def fit(self, image: bytes) -> View:
-        return await asyncio.to_thread(self._darkroom.develop, [image])
+        return await self._print([image])
 
     async def _rest(self) -> None:
         """Wait to be stirred. Meanwhile, forget what has grown too old to be asked for."""
@@ -82,8 +97,7 @@ class Eyes:
             self._recent.clear()
 
     def _since(self, earliest: float) -> list[Frame]:
-        now = asyncio.get_running_loop().time()
-        earliest = max(earliest, now - KEEP_S - self._source.delay_s)
+        earliest = max(earliest, now() - KEEP_S - self._source.delay_s)
         return [frame for frame in self._recent if frame.captured_at >= earliest]
 
     async def _wait_for(self, earliest: float) -> list[Frame]:
@@ -102,8 +116,19 @@ class Eyes:
         return frames
 
     async def _develop(self, frames: Sequence[Frame]) -> View:
-        try:
-            return await asyncio.to_thread(self._darkroom.develop, [f.data for f in frames])
-        except ValueError as error:
-            log.warning("A frame was of no use: %s", error)
-            raise NoPicture("The camera's picture was damaged.") from error
+        with _unless_damaged():
+            return await self._print([frame.data for frame in frames])
+
+    async def _print(self, images: Sequence[bytes]) -> View:
+        view = await asyncio.to_thread(self._darkroom.develop, images)
+        self._latest = now(), view
+        return view
+
+
+@contextmanager
+def _unless_damaged() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        log.warning("A frame was of no use: %s", error)
+        raise NoPicture("The camera's picture was damaged.") from error

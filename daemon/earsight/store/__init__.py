@@ -1,5 +1,5 @@
 """SQLite, and the numbered migrations that shape it."""
 
-from earsight.store.database import Store, StoreError
+from earsight.store.database import Store, StoreError, report_store
 
-__all__ = ["Store", "StoreError"]
+__all__ = ["Store", "StoreError", "report_store"]

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from earsight.problems import StartupError
+from earsight.problems import Problems, StartupError
 
 T = TypeVar("T")
 
@@ -18,6 +18,12 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 
 class StoreError(Exception):
     """The disk or the database failed, and the transaction changed nothing."""
+
+
+def report_store(problems: Problems, error: StoreError) -> None:
+    problems.report(
+        "store", f"Nothing can be saved: {error}.", "Free some disk space, or check the disk."
+    )
 
 
 class Store:

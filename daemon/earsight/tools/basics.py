@@ -1,33 +1,20 @@
 """The tools that work the glasses and the conversation themselves."""
 
-import asyncio
 from typing import Annotated
 
 from pydantic import Field
 
-from earsight.actions import ToolError
 from earsight.events import Bus, TextShown
-from earsight.ports import Image, NoPicture, Result, Sight
-from earsight.tools.tool import Effect, Tool, tool
-
-SLOWEST_CAMERA_S = 20
-
-
-async def take_picture(sight: Sight) -> Image:
-    try:
-        async with asyncio.timeout(SLOWEST_CAMERA_S):
-            return Image((await sight.look()).jpeg)
-    except TimeoutError:
-        raise NoPicture(f"The camera gave no picture in {SLOWEST_CAMERA_S} seconds.") from None
+from earsight.ports import Image, Result, Sight
+from earsight.toolkit.camera import SLOWEST_CAMERA_S, in_time
+from earsight.toolkit.tool import Effect, Tool, tool
 
 
 def basic_tools(sight: Sight, bus: Bus) -> list[Tool]:
     async def look() -> Result:
         """See what the wearer sees now."""
-        try:
-            return Result({"output": "This is the view now."}, [await take_picture(sight)])
-        except NoPicture as reason:
-            raise ToolError(str(reason)) from None
+        view = await in_time(sight.look())
+        return Result({"output": "This is the view now."}, [Image(view.jpeg)])
 
     async def show_text(text: Annotated[str, Field(min_length=1, max_length=20_000)]) -> str:
         """Show text on the display."""

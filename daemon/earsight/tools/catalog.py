@@ -8,7 +8,7 @@ from typing import Protocol
 from earsight.actions import ToolError
 from earsight.config.tools import Policy, ToolSettings
 from earsight.ports import Call, Declaration
-from earsight.tools.tool import Effect, Intent, Tool
+from earsight.toolkit.tool import Effect, Intent, Tool
 
 MAX_ARGUMENT_BYTES = 1_000_000
 

@@ -13,8 +13,8 @@ from yarl import URL
 
 from earsight.actions import Action, ToolError
 from earsight.config.tools import FetchSettings
+from earsight.toolkit.tool import Effect, Plan, Tool, clip, planner
 from earsight.tools.page_text import page_text
-from earsight.tools.tool import Effect, Plan, Tool, clip, planner
 
 MAX_BYTES = 3_000_000
 MAX_REDIRECTS = 5

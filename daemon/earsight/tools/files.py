@@ -10,9 +10,9 @@ from pydantic import Field
 
 from earsight.actions import ToolError
 from earsight.store import Store
-from earsight.tools.folder import MAX_FILE_BYTES, Folder
+from earsight.toolkit.folder import MAX_FILE_BYTES, Folder
+from earsight.toolkit.tool import MAX_OUTPUT, Effect, Tool, tool
 from earsight.tools.skills.library import Library
-from earsight.tools.tool import MAX_OUTPUT, Effect, Tool, tool
 from earsight.tools.undo import Change, record
 
 FilePath = Annotated[str, Field(max_length=1024, pattern=r"^[^\x00]*$")]

@@ -13,9 +13,9 @@ from enum import StrEnum
 from typing import Any, TypeVar
 
 from earsight.problems import Problems
-from earsight.store import Store, StoreError
-from earsight.tools.clock import timestamp
-from earsight.tools.tool import clip
+from earsight.store import Store, StoreError, report_store
+from earsight.toolkit.clock import timestamp
+from earsight.toolkit.tool import clip
 
 T = TypeVar("T")
 
@@ -142,12 +142,6 @@ class Journal:
         except StoreError as error:
             self.report(error)
             raise
-
-
-def report_store(problems: Problems, error: StoreError) -> None:
-    problems.report(
-        "store", f"Nothing can be saved: {error}.", "Free some disk space, or check the disk."
-    )
 
 
 def abridged(arguments: Mapping[str, Any], limit: int = MAX_ARGUMENT) -> dict[str, Any]:

@@ -9,8 +9,8 @@ from pydantic import AfterValidator, StringConstraints
 
 from earsight.actions import ToolError
 from earsight.store import Store
-from earsight.tools.clock import timestamp
-from earsight.tools.tool import MAX_OUTPUT, Effect, Tool, clip, tool
+from earsight.toolkit.clock import timestamp
+from earsight.toolkit.tool import MAX_OUTPUT, Effect, Tool, clip, tool
 from earsight.tools.undo import delete_rows, insert_row
 
 MAX_ITEMS = 10_000

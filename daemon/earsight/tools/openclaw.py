@@ -14,11 +14,11 @@ from yarl import URL
 
 from earsight.actions import Action, ToolError
 from earsight.config.tools import OpenClawSettings
-from earsight.ports import NoPicture, Sight
+from earsight.ports import Sight
 from earsight.problems import Problems
-from earsight.tools.basics import take_picture
+from earsight.toolkit.camera import in_time
+from earsight.toolkit.tool import Effect, Plan, Tool, clip, planner
 from earsight.tools.fetch import read_at_most
-from earsight.tools.tool import Effect, Plan, Tool, clip, planner
 
 MAX_ANSWER_BYTES = 2_000_000
 SESSION = "earsight"
@@ -113,8 +113,8 @@ class OpenClaw:
 
 async def _view_part(sight: Sight) -> dict[str, Any]:
     try:
-        image = await take_picture(sight)
-    except NoPicture as reason:
+        view = await in_time(sight.look())
+    except ToolError as reason:
         return {"type": "text", "text": f"(No picture is attached. {reason})"}
-    url = f"data:{image.mime_type};base64,{base64.b64encode(image.data).decode()}"
+    url = f"data:image/jpeg;base64,{base64.b64encode(view.jpeg).decode()}"
     return {"type": "image_url", "image_url": {"url": url}}

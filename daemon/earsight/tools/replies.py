@@ -7,8 +7,8 @@ from typing import Any
 from earsight.actions import ToolError
 from earsight.events import Earcon
 from earsight.ports import Announcement, Result
+from earsight.toolkit.tool import clip, spoken_name
 from earsight.tools.journal import Draft, Entry, Outcome, abridged
-from earsight.tools.tool import clip, spoken_name
 
 MAX_SPOKEN = 200
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from earsight.config.tools import ShellSettings
-from earsight.tools.tool import MAX_OUTPUT
+from earsight.toolkit.tool import MAX_OUTPUT
 
 WORKSPACE = "/workspace"
 MAX_PRINTED_BYTES = 10_000_000

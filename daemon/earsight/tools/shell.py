@@ -13,9 +13,9 @@ from pydantic import Field
 from earsight.actions import Action, ToolError
 from earsight.config.tools import ShellSettings
 from earsight.problems import Problems
+from earsight.toolkit.tool import Effect, Plan, Tool, clip, planner, spoken_name
 from earsight.tools.sandbox import Command, Sandbox
 from earsight.tools.skills.library import Library
-from earsight.tools.tool import Effect, Plan, Tool, clip, planner, spoken_name
 
 AT_ONCE = 2
 

@@ -18,10 +18,9 @@ from earsight.actions import ToolError
 from earsight.events import Earcon
 from earsight.ports import Announcement, Announcer
 from earsight.problems import Problems
-from earsight.store import Store, StoreError
-from earsight.tools.clock import Clock, timestamp
-from earsight.tools.journal import report_store
-from earsight.tools.tool import Effect, Plan, Tool, planner, tool
+from earsight.store import Store, StoreError, report_store
+from earsight.toolkit.clock import Clock, timestamp
+from earsight.toolkit.tool import Effect, Plan, Tool, planner, tool
 from earsight.tools.undo import delete_rows, insert_row
 
 MAX_TIMERS = 500

@@ -5,20 +5,22 @@ import difflib
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from earsight.actions import Approver
 from earsight.config.paths import Paths
-from earsight.config.tools import ToolboxSettings, ToolSettings
+from earsight.config.tools import ToolboxSettings
 from earsight.events import Bus
 from earsight.ports import Announcer, Sight
 from earsight.problems import Problems, StartupError
 from earsight.store import Store
+from earsight.toolkit.clock import Clock
+from earsight.toolkit.folder import Folder
+from earsight.toolkit.tool import Tool
 from earsight.tools.basics import basic_tools
 from earsight.tools.catalog import Catalog
-from earsight.tools.clock import Clock
 from earsight.tools.fetch import Fetcher
 from earsight.tools.files import Files
-from earsight.tools.folder import Folder
 from earsight.tools.journal import Entry, Journal
 from earsight.tools.lists import Item, Lists
 from earsight.tools.mcp.server import Server
@@ -30,7 +32,6 @@ from earsight.tools.shell import Shell
 from earsight.tools.skills.library import Library
 from earsight.tools.skills.survey import NO_FOLDER, find_skills
 from earsight.tools.timers import Timer, Timers
-from earsight.tools.tool import Tool
 from earsight.tools.undo import Undo
 
 SETTLE_S = 10
@@ -48,10 +49,8 @@ class Toolbox:
         sight: Sight,
         bus: Bus,
         problems: Problems,
-        more: Sequence[Tool] = (),
         clock: Clock | None = None,
     ) -> None:
-        """`more` are the tools of other parts. Raises `StartupError` for a mistyped tool name."""
         self._settings = settings
         self._paths = paths
         self._problems = problems
@@ -60,29 +59,36 @@ class Toolbox:
         self._lists = Lists(store)
         self._skills = Library()
         self._sandbox = Sandbox(settings.shell, paths.workspace)
-        files = Files(_workspace(paths), store, self._skills)
+        self.workspace = _workspace(paths)
+        files = Files(self.workspace, store, self._skills)
         shell = Shell(settings.shell, self._sandbox, self._skills, problems)
         undo = Undo(store, {"file": files.take_back}, after=self._timers.reconsider)
 
-        catalog = Catalog(settings.tools)
-        catalog.add(*basic_tools(sight, bus), *more)
+        catalog = self._catalog = Catalog(settings.tools)
+        catalog.add(*basic_tools(sight, bus))
         fetcher = Fetcher(settings.fetch)
         for feature in self._timers, self._lists, files, undo, shell, fetcher, self._skills:
             catalog.add(*feature.tools())
         if settings.openclaw:
-            camera = None if self._denied("look") else sight
+            camera = None if settings.denies("look") else sight
             catalog.add(*OpenClaw(settings.openclaw, camera, problems).tools())
         self._servers = Servers(settings.mcp, catalog, sight, problems)
         catalog.sources.append(self._servers)
         catalog.briefings.append(self._servers.briefing)
-        if not self._denied("use_skill"):
+        if not settings.denies("use_skill"):
             catalog.briefings.append(self._skills.briefing)
 
-        known = [*catalog.names(), *(each.name for each in self._servers.tools()), "ask_openclaw"]
-        self._unmatched = sorted(settings.tools.keys() - known)
+        self._unmatched: list[str] = []
         """Names under `[tools]` that only an MCP server can account for."""
-        self._refuse_unknown_names(known)
         self.runner = Runner(catalog, self._journal, approver, announcer, bus)
+
+    def complete(self, *more: Tool) -> None:
+        """Add the tools of the other parts, and raise `StartupError` for a mistyped tool name."""
+        self._catalog.add(*more)
+        visiting = (each.name for each in self._servers.tools())
+        known = [*self._catalog.names(), *visiting, "ask_openclaw"]
+        self._unmatched = sorted(self._settings.tools.keys() - known)
+        self._refuse_unknown_names(known)
 
     async def run(self) -> None:
         """For ever. Cancelling it also stops the calls that are going."""
@@ -112,6 +118,10 @@ class Toolbox:
         """Newest first."""
         return await self._journal.latest(limit)
 
+    def skill_folder(self, name: str) -> Path:
+        """Raises `ToolError` if no such skill is ready."""
+        return self._skills.folder_of(name)
+
     async def _load_skills(self) -> None:
         found = await asyncio.to_thread(find_skills, self._settings, self._paths, self._sandbox)
         self._skills.stock(found)
@@ -119,9 +129,6 @@ class Toolbox:
             self._problems.report(
                 "skills", f"There is no readable folder {absent[0]}.", "Check skills.folders."
             )
-
-    def _denied(self, name: str) -> bool:
-        return self._settings.tools.get(name, ToolSettings()).policy == "deny"
 
     def _refuse_unknown_names(self, known: Sequence[str]) -> None:
         prefixes = tuple(server.prefix for server in self._servers.all)

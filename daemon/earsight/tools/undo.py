@@ -9,7 +9,7 @@ from typing import Any
 
 from earsight.actions import ToolError
 from earsight.store import Store
-from earsight.tools.tool import Effect, Tool, clip, tool
+from earsight.toolkit.tool import Effect, Tool, clip, tool
 
 KEPT_DAYS = 7
 MAX_KEPT_BYTES = 200_000_000

@@ -13,8 +13,8 @@ from earsight.backoff import backoff_s
 from earsight.config.tools import McpSettings
 from earsight.ports import Image, Result, Sight
 from earsight.problems import Problems
-from earsight.tools.shape import MAX_DESCRIPTION, Shape, legal_name
-from earsight.tools.tool import Effect, Intent, Plan, Tool, clip
+from earsight.toolkit.shape import MAX_DESCRIPTION, Shape, legal_name
+from earsight.toolkit.tool import Effect, Intent, Plan, Tool, clip
 
 if TYPE_CHECKING:
     from earsight.tools.mcp.link import Link, Offer

@@ -10,11 +10,11 @@ from earsight.actions import ToolError
 from earsight.config.tools import McpSettings
 from earsight.ports import Sight
 from earsight.problems import Problems
+from earsight.toolkit.shape import Shape
+from earsight.toolkit.tool import MAX_OUTPUT, Effect, Intent, Tool, tool
 from earsight.tools.catalog import Catalog
 from earsight.tools.mcp.server import Server
 from earsight.tools.search import best_matches
-from earsight.tools.shape import Shape
-from earsight.tools.tool import MAX_OUTPUT, Effect, Intent, Tool, tool
 
 MAX_DECLARED = 6_000
 """Characters of declarations, over all servers."""

@@ -3,17 +3,18 @@
 import asyncio
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from textwrap import shorten
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from earsight.actions import ToolError
-from earsight.tools.folder import Folder
+from earsight.toolkit.folder import Folder
+from earsight.toolkit.tool import MAX_OUTPUT, Effect, Tool, tool
 from earsight.tools.search import best_matches
 from earsight.tools.skills.skill_file import parse, slug
 from earsight.tools.skills.survey import Skill, read_skill
-from earsight.tools.tool import MAX_OUTPUT, Effect, Tool, tool
 
 MAX_BRIEFING = 560
 """Characters, however many skills there are."""
@@ -57,6 +58,11 @@ class Library:
             raise self._absent(slug(named))
         names = dict.fromkeys([slug(named), *_MOUNTED.findall(command)])
         return [self._ready[name] for name in names if name in self._ready]
+
+    def folder_of(self, name: str) -> Path:
+        if slug(name) not in self._ready:
+            raise self._absent(slug(name))
+        return self._ready[slug(name)].folder
 
     def folder_of_page(self, path: str) -> Folder | None:
         """A skill's own Markdown pages can be read unasked. Its other files may hold keys."""

@@ -18,7 +18,7 @@ from pydantic import ValidationError, create_model
 from earsight.actions import Action, ToolError
 from earsight.config.tools import Policy
 from earsight.ports import Declaration
-from earsight.tools.shape import Shape
+from earsight.toolkit.shape import Shape
 
 MAX_OUTPUT = 16_000
 """Characters in one result. Every later turn of the conversation pays for them again."""
@@ -119,8 +119,7 @@ def _from_signature(
         try:
             valid = model.model_validate(given)
         except ValidationError as error:
-            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:3])
-            raise ToolError(f"Wrong argument {'; '.join(faults)}.", retry=True) from None
+            raise wrong_arguments(error) from None
         arguments = valid.model_dump(mode="json", exclude_defaults=True)
         return Intent(made, arguments, make_plan(**dict(valid)))
 
@@ -128,6 +127,11 @@ def _from_signature(
     shape = Shape.of(model.model_json_schema())
     made = Tool(function.__name__, description, shape, plan, **options)
     return made
+
+
+def wrong_arguments(error: ValidationError) -> ToolError:
+    faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:3])
+    return ToolError(f"Wrong argument {'; '.join(faults)}.", retry=True)
 
 
 def spoken_name(name: str) -> str:

@@ -1,0 +1,112 @@
+"""Implements `interactions.Interactions`."""
+
+import asyncio
+from collections import deque
+from collections.abc import Mapping
+from typing import Literal
+from urllib.parse import quote
+
+from earsight.config.settings import Settings
+from earsight.events import Bus
+from earsight.gemini.interactions.bodies import body_of
+from earsight.gemini.interactions.prices import priced
+from earsight.gemini.interactions.replies import Assembly, interaction_in
+from earsight.gemini.interactions.wire import Json, Reply, Wire
+from earsight.interactions import Failure, Interaction, Phase, Purpose, Reason, Request, Witness
+
+STREAM_S = 600
+_WORKSPACE = "workspace"
+_MOST_PAGES = 20
+
+
+class GeminiInteractions:
+    def __init__(self, settings: Settings, bus: Bus) -> None:
+        self._settings = settings
+        self._bus = bus
+        self._wire = Wire()
+        self._priced: deque[str] = deque(maxlen=256)
+
+    async def create(self, request: Request, witness: Witness | None = None) -> Interaction:
+        body = await asyncio.to_thread(body_of, request, self._settings)
+        within_s = STREAM_S if body.get("stream") else 120
+        before = witness.sending if witness else None
+        async with self._wire.send(
+            "POST", "interactions", body, within_s=within_s, before=before
+        ) as reply:
+            if reply.streamed:
+                return await self._take(await _assemble(reply, witness), request.purpose)
+            answer = await reply.json()
+            await _name(answer, witness)
+            return await self._take(answer, request.purpose)
+
+    async def get(self, id: str, purpose: Purpose) -> Interaction:
+        async with self._wire.send("GET", _path("interactions", id)) as reply:
+            return await self._take(await reply.json(), purpose)
+
+    async def cancel(self, id: str, purpose: Purpose) -> None:
+        async with self._wire.send("POST", _path("interactions", id, "cancel")) as reply:
+            await self._take({"status": "cancelled"} | await reply.json(), purpose)
+
+    async def delete(self, what: Literal["interaction", "environment", "agent"], id: str) -> None:
+        try:
+            async with self._wire.send("DELETE", _path(f"{what}s", id)):
+                pass
+        except Failure as failure:
+            if failure.reason is not Reason.GONE:
+                raise
+
+    async def files(self, environment: str) -> Mapping[str, int]:
+        folder = _path("environments", environment, "files", _WORKSPACE)
+        sizes, query = {}, {"recursive": "true"}
+        for _ in range(_MOST_PAGES):
+            async with self._wire.send("GET", folder, query=query) as reply:
+                page = await reply.json()
+                for file in page.get("files") or []:
+                    if file["type"].lower() == "file":
+                        path = file["path"].lstrip("/").removeprefix(f"{_WORKSPACE}/")
+                        sizes[path] = int(file.get("size_bytes") or 0)
+            if not page.get("next_page_token"):
+                return sizes
+            query["page_token"] = page["next_page_token"]
+        raise Failure(Reason.REFUSED, "The agent made too many files to list.")
+
+    async def download(self, environment: str, path: str) -> bytes:
+        file = _path("environments", environment, "files", _WORKSPACE, *path.split("/"))
+        async with self._wire.send("GET", file, query={"alt": "media"}, within_s=300) as reply:
+            return await reply.content()
+
+    async def save_agent(self, name: str, environment: str) -> str:
+        base = self._settings.tasks.models.agent
+        body = {"id": name, "base_agent": base, "environment": environment}
+        async with self._wire.send("POST", "agents", body) as reply:
+            return str((await reply.json()).get("environment_id") or "")
+
+    async def _take(self, body: Json, purpose: Purpose) -> Interaction:
+        interaction = await asyncio.to_thread(interaction_in, body)
+        if interaction.phase is not Phase.WORKING and interaction.id not in self._priced:
+            if interaction.id:
+                self._priced.append(interaction.id)
+            model = getattr(self._settings.tasks.models, purpose)
+            self._bus.publish(priced(body, interaction, purpose, model))
+        return interaction
+
+
+async def _assemble(reply: Reply, witness: Witness | None) -> Json:
+    assembly = Assembly()
+    async for event in reply.events():
+        assembly.add(event)
+        if event.get("event_type") == "interaction.created":
+            await _name(assembly.body, witness)
+    return assembly.body
+
+
+async def _name(body: Json, witness: Witness | None) -> None:
+    if witness and body.get("id"):
+        await witness.named(body["id"], body.get("environment_id") or "")
+
+
+def _path(*segments: str) -> str:
+    """Ids and file names come from outside, and must stay within their own segment."""
+    if {"", ".", ".."} & set(segments):
+        raise Failure(Reason.REFUSED, "Gemini gave a name that cannot be used.")
+    return "/".join(quote(segment, safe="", errors="replace") for segment in segments)

@@ -1,0 +1,33 @@
+"""Estimates what an interaction cost. The prices are second-hand, so unknown models cost most."""
+
+from earsight.events import Usage
+from earsight.gemini.interactions.wire import Json
+from earsight.interactions import Interaction, Phase, Purpose
+
+# US dollars for a million tokens in, and out. The first row whose key is part of the id wins.
+_TOKENS = {"flash-lite": (0.30, 2.50), "flash": (1.50, 7.50), "hydrogen": (1.50, 7.50)}
+_DEAREST = (4.0, 20.0)
+_SEARCH = 0.014
+_PIECE = {"image": 0.034, "music": 0.08}
+_LEAST = {"research": 1.0, "agent": 0.25}
+"""The low end of Google's estimates, in case an agent reports only part of its work."""
+
+
+def priced(body: Json, interaction: Interaction, purpose: Purpose, model: str) -> Usage:
+    usage = body.get("usage") or {}
+
+    def tokens(*kinds: str) -> int:
+        return sum(int(usage.get(f"total_{kind}_tokens") or 0) for kind in kinds)
+
+    tokens_in, tokens_out = tokens("input", "tool_use"), tokens("output", "thought")
+    if purpose in _PIECE and interaction.media:
+        return Usage(tokens_in, tokens_out, _PIECE[purpose] * len(interaction.media))
+    price_in, price_out = next((row for key, row in _TOKENS.items() if key in model), _DEAREST)
+    usd = (tokens_in * price_in + tokens_out * price_out) / 1e6 + _SEARCH * _searches(body)
+    least = _LEAST.get(purpose, 0) if interaction.phase is Phase.DONE else 0
+    return Usage(tokens_in, tokens_out, max(usd, least))
+
+
+def _searches(body: Json) -> int:
+    calls = [step for step in body.get("steps") or [] if step.get("type") == "google_search_call"]
+    return sum(len((call.get("arguments") or {}).get("queries") or [""]) for call in calls)

@@ -1,0 +1,37 @@
+"""Work that comes due by the wall clock."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from contextlib import suppress
+
+from earsight.problems import Problems
+from earsight.store import Store, StoreError, report_store
+
+RECHECK_S = 60
+"""Nothing tells a process that the clock was set, so it looks this often while anything is due."""
+
+
+class Chore(ABC):
+    def __init__(self, store: Store, problems: Problems) -> None:
+        self._store = store
+        self._problems = problems
+        self._changed = asyncio.Event()
+
+    def reconsider(self) -> None:
+        self._changed.set()
+
+    async def run(self) -> None:
+        while True:
+            self._changed.clear()
+            try:
+                wait_s = await self._do_what_is_due()
+            except StoreError as error:
+                report_store(self._problems, error)
+                wait_s = RECHECK_S
+            with suppress(TimeoutError):
+                async with asyncio.timeout(wait_s):
+                    await self._changed.wait()
+
+    @abstractmethod
+    async def _do_what_is_due(self) -> float | None:
+        """Return how long to wait before looking again, or None to wait for a change."""

@@ -1,0 +1,130 @@
+"""Where tasks are handed in and asked after, by the model and by the endpoint alike."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Protocol
+
+from earsight.actions import ToolError
+from earsight.config.settings import Settings
+from earsight.events import Bus
+from earsight.interactions import Interactions
+from earsight.orders import Order
+from earsight.ports import Announcer, Tools
+from earsight.problems import Problems
+from earsight.store import Store
+from earsight.tasks.agents import Agents
+from earsight.tasks.briefs import Briefs
+from earsight.tasks.ledger import Ledger, Status, Task
+from earsight.tasks.outputs import Outputs
+from earsight.tasks.pursuit import Means
+from earsight.tasks.schedules import Schedules
+from earsight.tasks.sweeper import Sweeper
+from earsight.tasks.workers import Workers
+from earsight.toolkit.folder import Folder
+from earsight.toolkit.recital import Recital
+
+MAX_UNTOLD = 100
+
+
+class Kit(Protocol):
+    """What tasks borrow from the tools."""
+
+    @property
+    def runner(self) -> Tools: ...
+
+    @property
+    def workspace(self) -> Folder: ...
+
+    def skill_folder(self, name: str) -> Path: ...
+
+
+class Desk:
+    """Its methods raise `ToolError`, `Failure` or `StoreError`."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        service: Callable[[], Interactions],
+        kit: Kit,
+        announcer: Announcer,
+        bus: Bus,
+        problems: Problems,
+    ) -> None:
+        self._service = service
+        self._problems = problems
+        self._ledger = Ledger(store, bus)
+        self._outputs = Outputs(kit.workspace)
+        self._music = Recital(announcer)
+        self.agents = Agents(store, service)
+        self._briefs = Briefs(
+            settings, self._ledger, self.agents, self._outputs, kit.runner, kit.skill_folder
+        )
+        means = Means(service, self._ledger, self._briefs, self._outputs, kit.runner, problems)
+        self._sweeper = Sweeper(store, problems, service, settings.tasks.keep_hours * 3600)
+        self._workers = Workers(
+            store, means, announcer, settings.tasks.at_once, self._sweeper.reconsider
+        )
+        self.schedules = Schedules(store, problems, self._workers.reconsider)
+        self.running = False
+        """Until it is, tasks are only written down."""
+
+    async def run(self) -> None:
+        self.running = True
+        async with asyncio.TaskGroup() as group:
+            for part in self._workers, self._sweeper, self.schedules, self._music:
+                group.create_task(part.run())
+
+    async def check(self, order: Order) -> Order:
+        """The order as it will be carried out. A follow-up stays with its saved agent."""
+        await self._briefs.check(order)
+        if order.after and order.kind == "agent" and not order.agent:
+            parent = await self._ledger.get(order.after)
+            return order.model_copy(update={"agent": parent.order.agent})
+        return order
+
+    async def start(self, order: Order, picture: bytes | None = None) -> Task:
+        order = await self.check(order)
+        if len(await self._ledger.untold()) >= MAX_UNTOLD:
+            raise ToolError(f"{MAX_UNTOLD} tasks are under way or yet to be announced.")
+        try:
+            return await self._ledger.add(order, picture)
+        finally:  # it is written even if the caller has gone away
+            self._workers.reconsider()
+
+    async def schedule(self, order: Order, repeat: str) -> dict[str, Any]:
+        return await self.schedules.add(await self.check(order), repeat)
+
+    async def get(self, id: int) -> Task:
+        return await self._ledger.get(id)
+
+    async def latest(self, limit: int) -> list[Task]:
+        return await self._ledger.latest(limit)
+
+    async def cancel(self, id: int) -> Task:
+        """It ends here at once. The sweeper tells Google, when that can be reached."""
+        try:
+            task = await self._ledger.end(id, Status.CANCELLED, "", told=True)
+        finally:
+            self._workers.reconsider()
+        if task.status is not Status.CANCELLED:
+            raise ToolError(f"Task {id} has ended already: it is {task.status}.")
+        self._problems.clear("tasks")  # any other task that is held up will say so again
+        return task
+
+    async def play(self, id: int) -> None:
+        """It starts at the next quiet moment."""
+        self._music.start([await self._outputs.music(await self._ledger.get(id))])
+
+    async def fetch(self, id: int) -> dict[str, list[str]]:
+        return await self._outputs.fetch(await self._finished_agent(id), self._service())
+
+    async def save(self, id: int, name: str) -> None:
+        await self.agents.save(name, (await self._finished_agent(id)).environment)
+
+    async def _finished_agent(self, id: int) -> Task:
+        task = await self._ledger.get(id)
+        if task.open or not task.environment:
+            raise ToolError(f"Task {id} is not an agent that has finished.")
+        return task

@@ -1,0 +1,177 @@
+"""The tasks on disk. Each step is written before the next is taken, so any start can resume."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from typing import Any
+
+from earsight.events import Bus, Event, Source
+from earsight.orders import NotFound, Order
+from earsight.store import Store
+from earsight.toolkit.clock import timestamp
+
+MAX_KEPT = 1000
+
+_COLUMNS = """id, at, "order", schedule, status, note, sending, rounds, interaction, environment,
+    result, sources, files, told"""
+
+
+class Status(StrEnum):
+    WAITING = "waiting"
+    RUNNING = "running"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class TaskChanged(Event):
+    type = "task"
+    id: int
+    status: Status
+    note: str
+
+
+@dataclass(frozen=True)
+class Task:
+    id: int
+    at: float
+    order: Order
+    schedule: int | None
+    status: Status
+    note: str
+    sending: bool
+    rounds: int
+    interaction: str
+    environment: str
+    result: str
+    sources: Sequence[Source]
+    files: Sequence[str]
+    told: bool
+
+    @property
+    def open(self) -> bool:
+        return self.status in (Status.WAITING, Status.RUNNING)
+
+    @property
+    def question(self) -> str:
+        """To the tool runner a task is one question, within which an effect happens once."""
+        return f"task-{self.id}"
+
+    def shown(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "at": timestamp(self.at),
+            **self.order.model_dump(include={"request", "kind", "after"}),
+            "status": self.status,
+            "note": self.note,
+            "result": self.result or None,
+            "sources": [asdict(source) for source in self.sources],
+            "files": list(self.files),
+        }
+
+
+class Ledger:
+    def __init__(self, store: Store, bus: Bus) -> None:
+        self._store = store
+        self._bus = bus
+
+    async def add(self, order: Order, picture: bytes | None) -> Task:
+        return await self._change(lambda db: insert(db, order, picture=picture))
+
+    async def get(self, id: int) -> Task:
+        return await self._store.transact(lambda db: _read(db, id))
+
+    async def picture(self, id: int) -> bytes | None:
+        ((picture,),) = await self._store.execute("SELECT picture FROM tasks WHERE id = ?", id)
+        return picture or None
+
+    async def latest(self, limit: int) -> list[Task]:
+        return await self._select("ORDER BY id DESC LIMIT ?", limit)
+
+    async def untold(self) -> list[Task]:
+        """Those that are open, and those whose end the wearer has yet to hear. Oldest first."""
+        return await self._select("WHERE NOT told ORDER BY id")
+
+    async def update(self, id: int, **fields: Any) -> Task:
+        """Change a task that is open. One that has ended stays as it ended."""
+        return await self._change(lambda db: _update(db, id, fields))
+
+    async def end(self, id: int, status: Status, note: str, **fields: Any) -> Task:
+        ending = {"status": status, "note": note, "ended_at": time.time(), "picture": None}
+        return await self.update(id, **ending, **fields)
+
+    async def taken(self, task: Task, remnants: Sequence[tuple[str, str]], **fields: Any) -> Task:
+        """Google has named what it now holds, which is noted even for a task just cancelled."""
+
+        def write(db: sqlite3.Connection) -> int:
+            rows = [(what, name, task.id) for what, name in remnants if name]
+            db.executemany("INSERT OR IGNORE INTO remnants VALUES (?, ?, ?)", rows)
+            return _update(db, task.id, fields)
+
+        return await self._change(write)
+
+    async def at_rest(self, interaction: str) -> None:
+        await self._store.execute(
+            "DELETE FROM remnants WHERE what = 'run' AND name = ?", interaction
+        )
+
+    async def is_held(self, name: str) -> bool:
+        return bool(await self._store.execute("SELECT 1 FROM remnants WHERE name = ?", name))
+
+    async def mark_told(self, id: int) -> None:
+        await self._store.execute("UPDATE tasks SET told = 1 WHERE id = ?", id)
+
+    async def _select(self, clause: str, *values: object) -> list[Task]:
+        sql = f"SELECT {_COLUMNS} FROM tasks {clause}"
+        return await self._store.transact(lambda db: [*map(_task, db.execute(sql, values))])
+
+    async def _change(self, write: Callable[[sqlite3.Connection], int]) -> Task:
+        task = await self._store.transact(lambda db: _read(db, write(db)))
+        self._bus.publish(TaskChanged(task.id, task.status, task.note))
+        return task
+
+
+def insert(
+    db: sqlite3.Connection,
+    order: Order,
+    *,
+    picture: bytes | None = None,
+    schedule: int | None = None,
+) -> int:
+    (id,) = db.execute(
+        'INSERT INTO tasks (at, "order", picture, schedule) VALUES (?, ?, ?, ?) RETURNING id',
+        (time.time(), order.model_dump_json(), picture, schedule),
+    ).fetchone()
+    db.execute(
+        "DELETE FROM tasks WHERE id <= ? AND told AND id NOT IN (SELECT task FROM remnants)",
+        [id - MAX_KEPT],
+    )
+    return int(id)
+
+
+def _update(db: sqlite3.Connection, id: int, fields: dict[str, Any]) -> int:
+    changes = ", ".join(f"{name} = ?" for name in fields)
+    values = [json.dumps(v, default=asdict) if isinstance(v, list) else v for v in fields.values()]
+    db.execute(f"UPDATE tasks SET {changes} WHERE id = ? AND ended_at IS NULL", [*values, id])
+    return id
+
+
+def _read(db: sqlite3.Connection, id: int) -> Task:
+    if row := db.execute(f"SELECT {_COLUMNS} FROM tasks WHERE id = ?", [id]).fetchone():
+        return _task(row)
+    raise NotFound(f"There is no task {id}.")
+
+
+def _task(row: sqlite3.Row) -> Task:
+    fields: dict[str, Any] = dict(row) | {
+        "order": Order.model_validate_json(row["order"]),
+        "status": Status(row["status"]),
+        "sources": [Source(**each) for each in json.loads(row["sources"])],
+        "files": json.loads(row["files"]),
+    }
+    return Task(**fields)

@@ -1,0 +1,272 @@
+"""Takes one task from wherever the ledger says it is to its end.
+
+`sending` is written between connecting and sending a create, and cleared when Google names the
+interaction or turns it away. A task that is found with it set may have been created, and Google has
+no way to list interactions, so it ends as `unknown` and is never sent again.
+"""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import count
+
+from earsight.actions import ToolError
+from earsight.backoff import backoff_s
+from earsight.clock import now
+from earsight.interactions import Failure, Interaction, Interactions, Phase, Reason, Request
+from earsight.ports import Announcement, Call, Result, Tools
+from earsight.problems import Problems
+from earsight.store import StoreError
+from earsight.tasks import news
+from earsight.tasks.briefs import CAPPED, Briefs
+from earsight.tasks.ledger import Ledger, Status, Task
+from earsight.tasks.outputs import Outputs
+from earsight.tasks.patience import Patience
+from earsight.toolkit.tool import clip
+
+log = logging.getLogger(__name__)
+
+LONGEST_WORK_S = 90 * 60
+"""For one interaction. Google gives Deep Research an hour."""
+LONGEST_POLL_GAP_S = 10
+MOST_ROUNDS = 25
+MOST_CALLS = 32
+SHUTDOWN_GRACE_S = 2
+
+_LASTING = (Reason.QUOTA, Reason.ACCESS)
+
+
+@dataclass(frozen=True)
+class Means:
+    service: Callable[[], Interactions]
+    ledger: Ledger
+    briefs: Briefs
+    outputs: Outputs
+    tools: Tools
+    problems: Problems
+
+
+class _Ended(Exception):
+    def __init__(self, status: Status, message: str, fix: str = "") -> None:
+        self.status = status
+        self.message = message
+        self.fix = fix
+
+
+class Pursuit:
+    """It is also the `Witness` of its own creates."""
+
+    def __init__(self, task: Task, means: Means, tell: Callable[[Announcement], None]) -> None:
+        self._task = task
+        self._means = means
+        self._ledger = means.ledger
+        self._tell = tell
+        self._told_of_delay = False
+        self._so_far = task.result
+        """The text of the rounds that were paused in mid-answer."""
+        self._accounted_for = asyncio.Event()
+        self._accounted_for.set()
+
+    async def run(self) -> None:
+        """Raises only `StoreError`, after which a new pursuit can take over."""
+        try:
+            await self._follow()
+        except _Ended as ended:
+            await self._give_up(ended)
+        except ToolError as error:
+            await self._give_up(_Ended(Status.FAILED, str(error)))
+        except StoreError:
+            raise
+        except Exception:
+            log.exception("task %d failed unexpectedly", self._task.id)
+            await self._give_up(_Ended(Status.FAILED, "Something broke here.", "See the log."))
+
+    async def sending(self) -> None:
+        self._accounted_for.clear()
+        await self._update(sending=True)
+        if not self._task.open:
+            raise _Ended(Status.CANCELLED, "It was cancelled in time.")
+
+    async def named(self, id: str, environment: str) -> None:
+        self._task = await self._ledger.taken(
+            self._task,
+            [("interaction", id), ("run", id), *self._own(environment)],
+            status=Status.RUNNING,
+            note="",
+            sending=False,
+            rounds=self._task.rounds + 1,
+            interaction=id,
+            environment=environment or self._task.environment,
+            result=self._so_far,
+        )
+        self._accounted_for.set()
+
+    async def _follow(self) -> None:
+        if self._task.sending:
+            raise _Ended(Status.UNKNOWN, "The device stopped just as it was being sent.")
+        reply = await self._poll() if self._task.interaction else await self._open()
+        while (reply := await self._settled(reply)).phase in (Phase.CALLING, Phase.PAUSED):
+            if self._task.rounds >= MOST_ROUNDS:
+                raise _Ended(Status.FAILED, f"It had no answer after {MOST_ROUNDS} rounds.")
+            if not (reply.calls or reply.continuation):
+                raise _Ended(Status.FAILED, "Gemini paused without saying for what.")
+            if reply.phase is Phase.PAUSED:
+                self._so_far += reply.text
+            results = await self._answer(reply.calls)
+            request = self._means.briefs.round(self._task)
+            reply = await self._create(
+                replace(request, results=results, continuation=reply.continuation)
+            )
+        await self._finish(reply)
+
+    async def _open(self) -> Interaction:
+        briefs = self._means.briefs
+        request = await briefs.opening(self._task, chained=True)
+        try:
+            return await self._create(request)
+        except _Ended as ended:
+            cause = ended.__cause__
+            if not (
+                request.previous and isinstance(cause, Failure) and cause.reason is Reason.GONE
+            ):
+                raise
+        return await self._create(await briefs.opening(self._task, chained=False))
+
+    async def _create(self, request: Request) -> Interaction:
+        patience, rounds = Patience(), self._task.rounds
+        while True:
+            try:
+                reply = await self._send(request)
+            except Failure as failure:
+                if self._task.rounds > rounds:  # its stream was cut, but its id is known
+                    return await self._poll()
+                if (wait_s := patience.after_create(failure)) is None:
+                    status = Status.UNKNOWN if self._task.sending else Status.FAILED
+                    raise _Ended(status, failure.message, failure.fix) from failure
+                await self._sit_out(failure, wait_s)
+                continue
+            if self._task.sending and reply.phase is Phase.WORKING:
+                raise _Ended(Status.UNKNOWN, "Gemini did not say where to find it.")
+            self._means.problems.clear("tasks")
+            return reply
+
+    async def _send(self, request: Request) -> Interaction:
+        """When cancelled it stays for the id: without one, the work cannot be found or stopped."""
+        attempt = asyncio.create_task(self._attempt(request))
+        try:
+            return await asyncio.shield(attempt)
+        except asyncio.CancelledError:
+            with suppress(TimeoutError, StoreError):
+                shutting_down = (await self._ledger.get(self._task.id)).open
+                async with asyncio.timeout(SHUTDOWN_GRACE_S if shutting_down else None):
+                    await self._accounted_for.wait()
+            raise
+        finally:
+            attempt.cancel()
+
+    async def _attempt(self, request: Request) -> Interaction:
+        try:
+            return await self._means.service().create(request, self)
+        except Failure as failure:
+            if self._task.sending and failure.reason is not Reason.IN_DOUBT:
+                await self._update(sending=False)
+            raise
+        finally:
+            self._accounted_for.set()
+
+    async def _settled(self, reply: Interaction) -> Interaction:
+        deadline = now() + LONGEST_WORK_S
+        for polls in count(1):
+            if reply.environment and reply.environment != self._task.environment:
+                self._task = await self._ledger.taken(
+                    self._task, self._own(reply.environment), environment=reply.environment
+                )
+            if reply.phase is not Phase.WORKING:
+                break
+            await self._note(clip(" ".join(reply.progress.split()), 300))
+            if now() > deadline:
+                raise _Ended(Status.FAILED, f"It took over {LONGEST_WORK_S // 60} minutes.")
+            await asyncio.sleep(backoff_s(polls + 1, longest_s=LONGEST_POLL_GAP_S))
+            reply = await self._poll()
+        await self._ledger.at_rest(self._task.interaction)
+        return reply
+
+    async def _poll(self) -> Interaction:
+        patience, task = Patience(), self._task
+        while True:
+            try:
+                reply = await self._means.service().get(task.interaction, task.order.kind)
+            except Failure as failure:
+                if (wait_s := patience.after_poll(failure)) is None:
+                    raise _Ended(Status.UNKNOWN, failure.message, failure.fix) from failure
+                await self._sit_out(failure, wait_s)
+            else:
+                self._means.problems.clear("tasks")
+                return reply
+
+    async def _sit_out(self, failure: Failure, wait_s: float) -> None:
+        self._means.problems.report("tasks", failure.message, failure.fix)
+        await self._note(failure.message)
+        unstarted = failure.reason is Reason.OFFLINE and not self._task.rounds
+        if not self._told_of_delay and (unstarted or failure.reason in _LASTING):
+            self._told_of_delay = True
+            self._tell(news.delay(self._task, failure.message))
+        await asyncio.sleep(wait_s)
+
+    async def _answer(self, calls: Sequence[Call]) -> list[tuple[Call, Result]]:
+        """One at a time, in order, so that the wearer is asked about one thing at a time."""
+        tools, question = self._means.tools, self._task.question
+        declared = {each.name for each in self._means.briefs.functions(self._task)}
+        results = []
+        for number, call in enumerate(calls):
+            if call.name not in declared:
+                result = Result({"error": "This task has no such tool."})
+            elif number >= MOST_CALLS:
+                result = Result({"error": f"Not done: a round may make {MOST_CALLS} calls."})
+            else:
+                await self._note(f"Using {call.name}.")
+                try:
+                    result = await tools.call(call, question, patient=True)
+                except asyncio.CancelledError:
+                    tools.cancel(call, question)
+                    raise
+            results.append((call, result))
+        return results
+
+    async def _finish(self, reply: Interaction) -> None:
+        task, text = self._task, (self._so_far + reply.text).strip()
+        made = reply.media if task.order.kind in ("image", "music") else text or reply.media
+        if reply.phase is Phase.CANCELLED:
+            raise _Ended(Status.CANCELLED, "It was stopped at Google.")
+        if reply.phase is Phase.CAPPED and not made:
+            raise _Ended(Status.FAILED, CAPPED)
+        if reply.phase is Phase.FAILED or not made:
+            said = reply.error or clip(text, 300)
+            raise _Ended(Status.FAILED, f"Gemini gave no result{f': {said}' if said else '.'}")
+        files = await self._means.outputs.save(task, reply.media)
+        await self._ledger.end(
+            task.id,
+            Status.COMPLETED,
+            CAPPED if reply.phase is Phase.CAPPED or reply.error else "",
+            result=text or f"Saved as {', '.join(files)}.",
+            sources=list(reply.sources),
+            files=files,
+        )
+
+    async def _give_up(self, ended: _Ended) -> None:
+        if ended.fix:
+            self._means.problems.report("tasks", ended.message, ended.fix)
+        await self._ledger.end(self._task.id, ended.status, f"{ended.message} {ended.fix}".strip())
+
+    def _own(self, environment: str) -> list[tuple[str, str]]:
+        """A saved agent's environment outlives its tasks."""
+        return [] if self._task.order.agent else [("environment", environment)]
+
+    async def _note(self, note: str) -> None:
+        if note != self._task.note:
+            await self._update(note=note)
+
+    async def _update(self, **fields: object) -> None:
+        self._task = await self._ledger.update(self._task.id, **fields)

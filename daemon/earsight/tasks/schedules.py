@@ -1,0 +1,81 @@
+"""Tasks that start by themselves. However many times were missed, one task makes up for them."""
+
+import sqlite3
+import time
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from earsight.actions import ToolError
+from earsight.orders import NotFound, Order
+from earsight.problems import Problems
+from earsight.store import Store
+from earsight.tasks import ledger
+from earsight.tasks.chores import RECHECK_S, Chore
+from earsight.tasks.recurrence import next_moment
+from earsight.toolkit.clock import timestamp
+
+MAX_SCHEDULES = 50
+
+
+class Schedules(Chore):
+    def __init__(self, store: Store, problems: Problems, on_new_task: Callable[[], None]) -> None:
+        super().__init__(store, problems)
+        self._on_new_task = on_new_task
+
+    async def add(self, order: Order, repeat: str) -> dict[str, Any]:
+        def add(db: sqlite3.Connection) -> dict[str, Any]:
+            if db.execute("SELECT count(*) FROM schedules").fetchone()[0] >= MAX_SCHEDULES:
+                raise ToolError(f"There are {MAX_SCHEDULES} schedules already.")
+            sql = 'INSERT INTO schedules ("order", repeat, last_at) VALUES (?, ?, ?) RETURNING *'
+            row = db.execute(sql, (order.model_dump_json(), repeat, time.time())).fetchone()
+            return _shown(row)  # a `repeat` that is not understood raises here, and is not kept
+
+        schedule = await self._store.transact(add)
+        self.reconsider()
+        return schedule
+
+    async def all(self) -> list[dict[str, Any]]:
+        return await self._store.transact(
+            lambda db: [*map(_shown, db.execute("SELECT * FROM schedules"))]
+        )
+
+    async def cancel(self, id: int) -> None:
+        if not await self._store.execute("DELETE FROM schedules WHERE id = ? RETURNING id", id):
+            raise NotFound(f"There is no schedule {id}.")
+
+    async def _do_what_is_due(self) -> float | None:
+        time.tzset()
+        started, waits = await self._store.transact(_start_what_is_due)
+        if started:
+            self._on_new_task()
+        return min(RECHECK_S, *waits) if waits else None
+
+
+def _start_what_is_due(db: sqlite3.Connection) -> tuple[bool, list[float]]:
+    """In one transaction, so that a crash can neither skip a task nor start it twice."""
+    now, started, waits = time.time(), False, []
+    for row in db.execute("SELECT * FROM schedules").fetchall():
+        wait_s = _due_at(row) - now
+        waits.append(wait_s if wait_s > 0 else RECHECK_S)
+        if wait_s > 0:
+            continue
+        db.execute("UPDATE schedules SET last_at = ? WHERE id = ?", (now, row["id"]))
+        # Results that nobody is there to hear would pile up, each one paid for.
+        unheard = "SELECT 1 FROM tasks WHERE schedule = ? AND NOT told"
+        if not db.execute(unheard, [row["id"]]).fetchone():
+            ledger.insert(db, Order.model_validate_json(row["order"]), schedule=row["id"])
+            started = True
+    return started, waits
+
+
+def _due_at(row: sqlite3.Row) -> float:
+    # In the hour that autumn repeats, the next moment must not lie in its first pass.
+    last = datetime.fromtimestamp(row["last_at"])
+    return next_moment(row["repeat"], last).replace(fold=last.fold).timestamp()
+
+
+def _shown(row: sqlite3.Row) -> dict[str, Any]:
+    order = Order.model_validate_json(row["order"])
+    when = {"repeat": row["repeat"], "next_at": timestamp(_due_at(row))}
+    return {"id": row["id"], "request": order.request, "kind": order.kind} | when

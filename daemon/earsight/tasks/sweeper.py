@@ -1,0 +1,72 @@
+"""Stops what ended tasks left running at Google, and in time deletes what they left stored."""
+
+import sqlite3
+import time
+from collections.abc import Callable
+
+from earsight.backoff import backoff_s
+from earsight.interactions import Failure, Interactions, Reason
+from earsight.problems import Problems
+from earsight.store import Store
+from earsight.tasks.chores import Chore
+
+LONGEST_WAIT_S = 900
+GOOGLE_KEEPS_S = 55 * 86_400
+
+# Each remnant that no open task holds or follows up, and when the last to hold it ended.
+_UNWANTED = """
+    SELECT what, name, max(ended_at) AS ended_at, json_extract("order", '$.kind') AS kind
+    FROM remnants JOIN tasks ON tasks.id = task
+    GROUP BY what, name
+    HAVING NOT max(ended_at IS NULL OR (what != 'run' AND task IN (
+        SELECT coalesce(json_extract("order", '$.after'), 0) FROM tasks WHERE ended_at IS NULL
+    )))
+    ORDER BY what != 'run'
+"""
+
+
+class Sweeper(Chore):
+    def __init__(
+        self, store: Store, problems: Problems, service: Callable[[], Interactions], keep_s: float
+    ) -> None:
+        super().__init__(store, problems)
+        self._service = service
+        self._keep_s = keep_s
+        self._failures = 0
+
+    async def _do_what_is_due(self) -> float | None:
+        waits = []
+        failure = None
+        for remnant in await self._store.execute(_UNWANTED):
+            age_s = time.time() - remnant["ended_at"]
+            if remnant["what"] != "run" and age_s < self._keep_s:
+                waits.append(min(self._keep_s - age_s, LONGEST_WAIT_S))
+                continue
+            try:
+                if age_s < GOOGLE_KEEPS_S:
+                    await self._remove(remnant)
+            except Failure as error:
+                failure = error
+                if failure.reason is Reason.REFUSED:  # the others may still go
+                    continue
+                break
+            sql = "DELETE FROM remnants WHERE what = ? AND name = ?"
+            await self._store.execute(sql, remnant["what"], remnant["name"])
+        if failure:
+            self._failures += 1
+            message = f"A finished task could not be cleared from Google yet. {failure.message}"
+            self._problems.report("retention", message, failure.fix)
+            return max(failure.wait_s, backoff_s(self._failures + 4, longest_s=LONGEST_WAIT_S))
+        self._failures = 0
+        self._problems.clear("retention")
+        return min(waits, default=None)
+
+    async def _remove(self, remnant: sqlite3.Row) -> None:
+        if remnant["what"] != "run":
+            await self._service().delete(remnant["what"], remnant["name"])
+            return
+        try:
+            await self._service().cancel(remnant["name"], remnant["kind"])
+        except Failure as failure:
+            if failure.reason not in (Reason.GONE, Reason.REFUSED):  # else it has ended by itself
+                raise

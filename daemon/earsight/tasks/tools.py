@@ -1,0 +1,161 @@
+"""Tasks as the model meets them. What is seldom wanted is explained in the skill `tasks`."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationError
+
+from earsight.actions import Action, ToolError
+from earsight.config.tasks import Kind
+from earsight.interactions import Failure
+from earsight.orders import AGENT_NAME, Id, Order
+from earsight.ports import Result, Sight
+from earsight.tasks import news
+from earsight.tasks.desk import Desk
+from earsight.tasks.recurrence import next_moment
+from earsight.toolkit.camera import in_time
+from earsight.toolkit.tool import Effect, Plan, Tool, clip, planner, wrong_arguments
+
+LISTED = 10
+_YOUTUBE = (
+    "https://youtu.be/",
+    "https://www.youtube.com/watch?",
+    "https://www.youtube.com/shorts/",
+)
+"""Google's own, so an address there tells nobody else anything."""
+_COSTLY = {
+    "research": "deep research, for a few dollars",
+    "agent": "an agent, for up to a few dollars",
+}
+
+
+def task_tools(desk: Desk, sight: Sight | None) -> list[Tool]:
+    def start_task(
+        request: str,
+        kind: Kind = "think",
+        picture: bool = False,
+        options: dict[str, Any] | None = None,
+    ) -> Plan:
+        """Do slow work in the background. picture sends the view."""
+        given = dict(options or {})
+        repeat = str(given.pop("repeat", ""))
+        try:
+            order = Order.model_validate(given | {"request": request, "kind": kind})
+        except ValidationError as error:
+            raise wrong_arguments(error) from None
+        if repeat:
+            next_moment(repeat, datetime.now())
+        if picture and (repeat or not sight):
+            raise ToolError("This task cannot have a picture.", retry=True)
+        return _start(desk, order, repeat, sight if picture else None)
+
+    def tasks(id: Id | None = None, do: Annotated[str, Field(max_length=100)] = "") -> Plan:
+        """List tasks, or get one's result. do: cancel or play."""
+        return _manage(desk, id, do.lower().split())
+
+    return [planner(start_task), planner(tasks)]
+
+
+def _start(desk: Desk, order: Order, repeat: str, sight: Sight | None) -> Plan:
+    picture = None
+
+    async def prepare() -> None:
+        nonlocal picture
+        await desk.check(order)
+        if sight:  # now, since the wearer will have looked away by the time they have approved
+            picture = (await in_time(sight.latest())).jpeg
+
+    async def run() -> Any:
+        if repeat:
+            return {"scheduled": await desk.schedule(order, repeat)}
+        task = await desk.start(order, picture)
+        when = "" if desk.running else " It starts when the earsight daemon next runs."
+        return f"Task {task.id} is accepted, not done. Its result will be announced.{when}"
+
+    reach = _third_parties(order)
+    asks = bool(reach or repeat or order.kind in _COSTLY)
+    what = _COSTLY.get(order.kind, "a task")
+    extras = [
+        f"that recurs at {repeat}" if repeat else "",
+        "with a picture" if sight else "",
+        *reach,
+    ]
+    verb = ", ".join(filter(None, [f"start {what}", *extras]))
+    named = {"video": order.video, "skills": ", ".join(order.skills), "agent": order.agent}
+    subject = ". ".join([order.request, *(f"{key} {v}" for key, v in named.items() if v)])
+    return Plan(
+        Effect.OUTSIDE if asks else Effect.LOCAL,
+        run,
+        Action(verb, subject, prose=True),
+        prepare,
+        must_ask=bool(reach),
+    )
+
+
+def _third_parties(order: Order) -> list[str]:
+    """The ways in which the task could tell what it knows to anybody but Google."""
+    ways = [f"using the server {name}" for name in order.servers]
+    if order.web:
+        ways.append("able to open any web page")
+    if order.video and not order.video.startswith(_YOUTUBE):
+        ways.append("fetching a video")
+    return ways
+
+
+def _manage(desk: Desk, id: int | None, words: list[str]) -> Plan:
+    match id, words:
+        case None, [] | ["list"]:
+            return _plan(Effect.NONE, _overview, desk)
+        case int(), [] | ["get" | "show" | "result"]:
+            return _plan(Effect.NONE, _page, desk, id, 1)
+        case int(), ["page", number] if number.isdecimal() and int(number):
+            return _plan(Effect.NONE, _page, desk, id, int(number))
+        case int(), ["cancel"]:
+            return _plan(Effect.LOCAL, _cancel, desk, id)
+        case int(), ["play"]:
+            return _plan(Effect.LOCAL, _play, desk, id)
+        case int(), ["unschedule"]:
+            return _plan(Effect.LOCAL, desk.schedules.cancel, id)
+        case int(), ["fetch"]:  # it only adds files, and adds none twice
+            return _plan(Effect.NONE, desk.fetch, id)
+        case int(), ["save", name] if re.fullmatch(AGENT_NAME, name):
+            action = Action(f"keep the agent of task {id} at Google, under the name", name)
+            return replace(_plan(Effect.OUTSIDE, desk.save, id, name), action=action)
+    raise ToolError(
+        "Give an id, and as do: nothing, cancel, play, fetch, page N, unschedule, or save NAME "
+        "(letters, digits and dashes).",
+        retry=True,
+    )
+
+
+def _plan(effect: Effect, work: Callable[..., Awaitable[Any]], *arguments: Any) -> Plan:
+    async def run() -> Any:
+        try:
+            return await work(*arguments) or "Done."
+        except Failure as failure:
+            raise ToolError(failure.message) from None
+
+    return Plan(effect, run)
+
+
+async def _overview(desk: Desk) -> dict[str, Any]:
+    schedules = [s | {"request": clip(s["request"], 120)} for s in await desk.schedules.all()]
+    more = {"schedules": schedules, "saved_agents": await desk.agents.names()}
+    tasks = [news.summary(task) for task in await desk.latest(LISTED)]
+    return {"tasks": tasks} | {key: value for key, value in more.items() if value}
+
+
+async def _page(desk: Desk, id: int, number: int) -> dict[str, Any]:
+    return news.page(await desk.get(id), number)
+
+
+async def _cancel(desk: Desk, id: int) -> dict[str, Any]:
+    return news.summary(await desk.cancel(id))
+
+
+async def _play(desk: Desk, id: int) -> Result:
+    await desk.play(id)
+    return Result({"output": "It plays when you have stopped speaking."}, pending=True)

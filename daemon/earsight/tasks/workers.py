@@ -1,0 +1,86 @@
+"""Gives each task that the ledger holds untold a worker, which sees it through and tells of it."""
+
+import asyncio
+from collections.abc import Callable
+
+from earsight.ports import Announcement, Announcer
+from earsight.store import Store, StoreError, report_store
+from earsight.tasks import news
+from earsight.tasks.chores import RECHECK_S, Chore
+from earsight.tasks.ledger import Task
+from earsight.tasks.pursuit import Means, Pursuit
+
+
+class Workers(Chore):
+    def __init__(
+        self,
+        store: Store,
+        means: Means,
+        announcer: Announcer,
+        at_once: int,
+        on_end: Callable[[], None],
+    ) -> None:
+        super().__init__(store, means.problems)
+        self._means = means
+        self._announcer = announcer
+        self._slots = asyncio.Semaphore(at_once)
+        self._on_end = on_end
+        self._group = asyncio.TaskGroup()
+        self._taken: set[int] = set()
+        """Those taken up by this run. One that cannot be marked as told is not told for ever."""
+        self._pursuits: dict[int, asyncio.Task[None]] = {}
+
+    async def run(self) -> None:
+        async with self._group:
+            await super().run()
+
+    async def _do_what_is_due(self) -> None:
+        untold = await self._means.ledger.untold()
+        for cancelled in self._pursuits.keys() - {task.id for task in untold}:
+            if not self._pursuits[cancelled].cancelling():
+                self._pursuits[cancelled].cancel()
+        for task in untold:
+            if task.id not in self._taken:
+                self._taken.add(task.id)
+                self._pursuits[task.id] = self._group.create_task(self._pursue(task))
+                self._group.create_task(self._tell_the_end(task.id))
+
+    async def _pursue(self, task: Task) -> None:
+        if parent := self._pursuits.get(task.order.after or 0):
+            await asyncio.wait([parent])
+        if not task.open:
+            return
+        delays: list[asyncio.Task[None]] = []
+
+        def tell(delay: Announcement) -> None:
+            delays.append(self._group.create_task(self._announcer.announce(delay)))
+
+        try:
+            async with self._slots:
+                await self._despite_the_disk(task.id, tell)
+        finally:
+            for delay in delays:  # if it is still unsaid, it is no longer news
+                delay.cancel()
+
+    async def _despite_the_disk(self, id: int, tell: Callable[[Announcement], None]) -> None:
+        while True:
+            try:
+                if (task := await self._means.ledger.get(id)).open:
+                    await Pursuit(task, self._means, tell).run()
+                return
+            except StoreError as error:
+                report_store(self._problems, error)
+                await asyncio.sleep(RECHECK_S)
+
+    async def _tell_the_end(self, id: int) -> None:
+        await asyncio.wait([self._pursuits[id]])
+        del self._pursuits[id]
+        self._on_end()
+        try:
+            if not (task := await self._means.ledger.get(id)).told:
+                await self._announcer.announce(news.ending(task))
+                await self._means.ledger.mark_told(id)
+        except StoreError as error:
+            report_store(self._problems, error)
+        else:
+            self._taken.remove(id)
