@@ -82,6 +82,22 @@ class Usage(Event):
     input_tokens: int
     output_tokens: int
     usd: float
+    kind: str = "live"
+    """Or a task's kind, or `answer` for the fallback, or `read` for careful reading."""
+    reported: bool = True
+    """If not, Gemini gave no usage, and this is worked out from what was sent and heard."""
+
+
+@dataclass(frozen=True)
+class Sent(Event):
+    """Something has left the device."""
+
+    type = "sent"
+    to: str
+    why: str
+    bytes: int
+    sound_s: float = 0
+    frames: int = 0
 
 
 @dataclass(frozen=True)

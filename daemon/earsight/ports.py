@@ -151,6 +151,9 @@ class Sight(Protocol):
     async def look(self) -> View:
         """The first frame that is captured from now on."""
 
+    async def look_back(self, seconds: float) -> tuple[View, float]:
+        """A frame from about so long ago, and its true age."""
+
     async def latest(self) -> View:
         """What the wearer has just asked about: the view last given out, or else a new one."""
 

@@ -123,6 +123,8 @@ class Parts:
     display: Display | None = None
     haptics: Haptics | None = None
     vitals: Vitals | None = None
+    rest_mic: Callable[[], None] | None = None
+    """Stops the microphone until it is next read, on a link that has other parts to serve."""
     watch: Callable[[], Awaitable[None]] | None = None
     """Runs for as long as the link is used, and raises `DeviceError` when it is lost."""
 

@@ -18,6 +18,14 @@ COMMANDS = {
     "ask": "ask one question, and print the answer",
     "status": "show the state, and each problem with its fix",
     "approve": "list the actions that wait for approval, or decide one",
+    "tasks": "start, list, follow, continue or cancel background tasks",
+    "doctor": "try each part with real data, and say how to mend what fails",
+    "pair": "find Bluetooth glasses, pair with them, and save the choice",
+    "service": "install or uninstall the systemd service that starts it at boot",
+    "history": "list, show, search, export, resume or delete conversations",
+    "memories": "list, search, add, edit or delete what is remembered",
+    "forget": "erase for good what was kept of the last minutes, hours or days",
+    "usage": "show the estimated cost by day, or what left the device",
     "skills": "list the skills, and what any of them lacks",
 }
 

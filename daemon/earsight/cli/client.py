@@ -11,17 +11,25 @@ from earsight.config.paths import Paths
 from earsight.problems import StartupError
 
 
-def call(paths: Paths, path: str, body: object = None, *, timeout_s: float | None = 10) -> Any:
-    """A GET, or with a body, a POST."""
+def call(
+    paths: Paths,
+    path: str,
+    body: object = None,
+    *,
+    method: str | None = None,
+    timeout_s: float | None = 10,
+) -> Any:
+    """By default a GET, or with a body, a POST. It gives JSON, or the text of a document."""
     if (address := home.running_address(paths)) is None:
         raise StartupError("the daemon is not running; start it with: earsight run")
     headers = {"Authorization": f"Bearer {home.token(paths)}", "Content-Type": "application/json"}
-    method, payload = ("GET", None) if body is None else ("POST", json.dumps(body))
+    usual, payload = ("GET", None) if body is None else ("POST", json.dumps(body))
     try:
         with closing(http.client.HTTPConnection(urlsplit(address).netloc, timeout=timeout_s)) as to:
-            to.request(method, path, payload, headers)
+            to.request(method or usual, path, payload, headers)
             response = to.getresponse()
-            answer = json.load(response)
+            is_text = response.headers.get_content_type() == "text/markdown"
+            answer: Any = response.read().decode() if is_text else json.load(response)
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise StartupError(f"the daemon at {address} did not answer: {error}") from None
     if response.status >= 400:

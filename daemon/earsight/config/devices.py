@@ -25,5 +25,7 @@ class DeviceSettings(Section):
 
 class CameraSettings(Section):
     send: Literal["question", "request", "connect", "stream"] = "question"
+    always: bool = False
+    """It also runs between conversations, so that there is something to look back at."""
     size: int = Field(default=768, ge=64, le=4096)
     resolution: Literal["default", "low", "medium", "high"] = "default"

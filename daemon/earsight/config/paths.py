@@ -44,6 +44,10 @@ class Paths:
         return self.data_dir / "earsight.db"
 
     @property
+    def privacy(self) -> Path:
+        return self.data_dir / "privacy"
+
+    @property
     def workspace(self) -> Path:
         return self.data_dir / "workspace"
 

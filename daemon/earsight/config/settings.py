@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field, SecretStr
 
 from earsight.config.devices import CameraSettings, DeviceSettings
+from earsight.config.keeping import BudgetSettings, HistorySettings, MemorySettings, PrivacySettings
 from earsight.config.offline import OfflineSettings
 from earsight.config.section import Section
 from earsight.config.tasks import TaskSettings
@@ -64,6 +65,10 @@ class Settings(ToolboxSettings):
     gemini: GeminiSettings = GeminiSettings()
     tasks: TaskSettings = TaskSettings()
     offline: OfflineSettings = OfflineSettings()
+    history: HistorySettings = HistorySettings()
+    memory: MemorySettings = MemorySettings()
+    privacy: PrivacySettings = PrivacySettings()
+    budget: BudgetSettings = BudgetSettings()
     control: ControlSettings = ControlSettings()
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 

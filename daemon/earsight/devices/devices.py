@@ -66,6 +66,12 @@ class Devices:
     def status(self) -> list[dict[str, Any]]:
         return [link.status() for link in self._links]
 
+    def set_private(self, private: bool) -> None:
+        """Stop the microphone and the camera at the source. The other parts go on."""
+        self.sound_in.was_private |= private
+        for link in self._links:
+            link.set_private(private)
+
     def heartbeat(self) -> object:
         """It changes whenever the audio loop takes sound, be that silence from absent glasses."""
         return self.sound_in.given_until

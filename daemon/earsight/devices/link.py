@@ -1,7 +1,7 @@
 """One device's connection: made, lent to the parts that use it, and made again when it fails."""
 
 import asyncio
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Coroutine, Mapping
 from contextlib import AsyncExitStack
 from typing import Any, Protocol
 
@@ -19,6 +19,8 @@ HELD_S = 20
 ESSENTIALS = ("mic", "speaker", "camera")
 """A lost link is reported for these. The other parts would only say the same again."""
 
+CAPTURING = {"mic", "camera"}
+
 LACKS = {
     "speaker": "They have no speaker, so answers are only shown. Choose one with --speaker.",
     "camera": "They have no camera, so nothing is seen. Choose one with --camera.",
@@ -32,6 +34,10 @@ class Socket(Protocol):
 
     async def serve(self, part: Any, /) -> None:
         """Use the part until cancelled. Raising ends the connection."""
+
+
+class _Closed(Exception):
+    """The device does nothing but capture, so for privacy it is closed altogether."""
 
 
 class Link:
@@ -51,6 +57,8 @@ class Link:
         self._unasked = unasked
         self._connected = False
         self._notes: list[str] = []
+        self._private, self._public = asyncio.Event(), asyncio.Event()
+        self._public.set()
         self.tried = asyncio.Event()
         self.lacks: set[str] = set()
         """Unasked parts that this model turned out not to have."""
@@ -63,17 +71,26 @@ class Link:
     def parts(self) -> list[str]:
         return [name for name in self._sockets if name not in self.lacks]
 
+    def set_private(self, private: bool) -> None:
+        (self._private if private else self._public).set()
+        (self._public if private else self._private).clear()
+
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
         task = asyncio.current_task()
         failures = 0
         while True:
+            if self._private.is_set() and self._only_captures:
+                self.tried.set()
+                await self._public.wait()
             began = loop.time()
             try:
                 async with AsyncExitStack() as connection:
                     async with asyncio.timeout(CONNECT_S):
                         parts = await connection.enter_async_context(self._device.connect())
                     await self._serve(parts)
+            except _Closed:
+                failures = 0
             except Exception as error:
                 essentials = [name for name in self.parts if name in ESSENTIALS]
                 self._health.failed(essentials or self.parts, as_fault(error))
@@ -91,7 +108,8 @@ class Link:
         self.lacks.clear()
         for name, socket in self._sockets.items():
             if (part := getattr(parts, name)) is not None:
-                jobs.append(asyncio.create_task(socket.serve(part)))
+                job = self._capture(name, parts) if name in CAPTURING else socket.serve(part)
+                jobs.append(asyncio.create_task(job))
             elif self._may_lack(name):
                 self.lacks.add(name)
                 if isinstance(socket, SpeakerSocket):
@@ -112,6 +130,21 @@ class Link:
                 job.cancel()
             await asyncio.gather(*jobs, return_exceptions=True)
 
+    @property
+    def _only_captures(self) -> bool:
+        return self._sockets.keys() <= CAPTURING
+
+    async def _capture(self, name: str, parts: Parts) -> None:
+        """Serve the part, except while the wearer wants privacy."""
+        while True:
+            if not self._private.is_set():
+                await _until(self._private, self._sockets[name].serve(getattr(parts, name)))
+            if self._only_captures:
+                raise _Closed
+            if name == "mic" and parts.rest_mic:
+                parts.rest_mic()
+            await self._public.wait()
+
     def _may_lack(self, name: str) -> bool:
         return name in self._unasked or name not in ESSENTIALS
 
@@ -124,3 +157,21 @@ class Link:
             for name, note in lacks.items()
             if getattr(parts, name) is None and self._may_lack(name)
         ]
+
+
+async def _until(event: asyncio.Event, work: Coroutine[Any, Any, None]) -> None:
+    """The work runs in this very task, so that its first step is not put off."""
+
+    async def stop() -> None:
+        await event.wait()
+        limit.reschedule(0)
+
+    stopping = asyncio.create_task(stop())
+    try:
+        async with asyncio.timeout(None) as limit:
+            await work
+    except TimeoutError:
+        if not limit.expired():
+            raise
+    finally:
+        stopping.cancel()

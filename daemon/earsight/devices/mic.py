@@ -33,6 +33,8 @@ class _Plugged:
     mic: Microphone
     gated: bool
     fault: asyncio.Future[Exception] = field(default_factory=asyncio.Future)
+    stale: bool = False
+    """What it has gathered so far is from a time of privacy."""
     listened_s: float = 0
     nothing_s: float = 0
     """How long it has sent nothing, which is also how much has been filled in."""
@@ -70,6 +72,7 @@ class MicSocket:
         self._plugged: _Plugged | None = None
         self._overhearers: dict[object, bytearray] = {}
         self.given_until: float | None = None
+        self.was_private = False
 
     @contextmanager
     def overheard(self) -> Iterator[bytearray]:
@@ -81,7 +84,8 @@ class MicSocket:
             del self._overhearers[key]
 
     async def serve(self, mic: Microphone) -> None:
-        self._plugged = _Plugged(mic, self._gated or mic.gated)
+        self._plugged = _Plugged(mic, self._gated or mic.gated, stale=self.was_private)
+        self.was_private = False
         try:
             raise await self._plugged.fault
         finally:
@@ -92,10 +96,14 @@ class MicSocket:
         since = max(self.given_until or loop.time(), loop.time() - LONGEST_FILL_S)
         plugged = self._plugged
         pcm = b""
+        if plugged and plugged.stale:
+            plugged.stale = False
+            await _take(plugged, 0, LATE_S)
+            plugged = plugged if plugged is self._plugged else None
         if plugged and (pcm := await _take(plugged, seconds, plugged.patience_s(seconds))):
             plugged.note_sound(pcm)
         else:
-            if plugged and not plugged.nothing_s:
+            if plugged and plugged is self._plugged and not plugged.nothing_s:
                 pcm = await _take(plugged, 0, 0)  # the last word's end, too short to fill a read
             await asyncio.sleep(since + seconds - loop.time())
             gap_s = loop.time() - since

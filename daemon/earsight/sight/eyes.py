@@ -2,14 +2,15 @@
 
 import asyncio
 import logging
-from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from earsight.clock import now
 from earsight.config.devices import CameraSettings
+from earsight.events import Event, Forgotten, SettingsChanged
 from earsight.ports import FrameSource, NoPicture, View
 from earsight.sight.darkroom import Darkroom
+from earsight.sight.film import LOOK_BACK_S, Film
 from earsight_drivers.types import Frame
 
 log = logging.getLogger(__name__)
@@ -19,7 +20,10 @@ ABOUT_S = 1.0
 """A frame this close to a moment shows what was seen then."""
 SLOW_CAMERA_S = 2.0
 """A slow camera cannot be that punctual, so up to this much of its delay is forgiven."""
-KEEP_S = 8
+CURRENT_S = 8
+"""An older frame is only for looking back."""
+NEAR_S = 3
+"""Nobody knows more exactly how long ago they saw something."""
 LATEST_S = 15
 """A view goes early in a question, and a tool call comes after its end."""
 MAX_PULLS = 3
@@ -31,9 +35,10 @@ class Eyes:
 
     def __init__(self, frames: FrameSource, settings: CameraSettings) -> None:
         self._source = frames
-        self._only_on_request = settings.send == "request"
+        self._settings = settings
         self._darkroom = Darkroom(settings.size)
-        self._recent: deque[Frame] = deque(maxlen=KEEP_S)
+        self._film = Film()
+        self._private = False
         self._latest: tuple[float, View] | None = None
         self._attending = False
         self._waiters: list[asyncio.Future[None]] = []
@@ -44,13 +49,15 @@ class Eyes:
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
         while True:
-            while not (self._attending or self._waiters):
+            while not (self._watching or self._waiters):
                 await self._rest()
             next_pull_at = loop.time() + PULL_GAP_S
             try:
-                self._recent.append(await self._source.capture())
+                film = self._film  # a frame that was under way is lost with the film
+                film.add(await self._source.capture())
             except NoPicture as reason:
                 self._failure = str(reason)
+            self._film.expire(now())
             for waiter in self._waiters:
                 if not waiter.done():
                     waiter.set_result(None)
@@ -58,13 +65,24 @@ class Eyes:
             self._failure = ""
 
     def attend(self, attending: bool) -> None:
-        self._attending = attending and not self._only_on_request
+        self._attending = attending
         self._stirred.set()
+
+    def set_private(self, private: bool) -> None:
+        self._private = private
+        self._forget()
+
+    def notice(self, event: Event) -> None:
+        if isinstance(event, Forgotten):
+            self._forget()
+        elif isinstance(event, SettingsChanged):
+            self._darkroom = Darkroom(self._settings.size)
+            self._stirred.set()
 
     async def view_at(self, moment: float) -> View:
         self._latest = None
         earliest = moment - ABOUT_S - min(self._source.delay_s, SLOW_CAMERA_S)
-        if self._only_on_request and not self._since(earliest):
+        if self._settings.send == "request" and not self._since(earliest):
             raise NoPicture("The camera is used only when you look.")
         frames = await self._wait_for(earliest)
         about = [frame for frame in frames if frame.captured_at <= moment + ABOUT_S]
@@ -73,6 +91,19 @@ class Eyes:
     async def look(self) -> View:
         frames = await self._wait_for(now())
         return await self._develop(frames[:1])
+
+    async def look_back(self, seconds: float) -> tuple[View, float]:
+        moment, near_s = now() - seconds, NEAR_S + self._source.delay_s
+        frames = self._film.since(now() - LOOK_BACK_S)
+        if not frames:
+            raise NoPicture("The camera was not running then.")
+        frame = min(frames, key=lambda each: abs(each.captured_at - moment))
+        if abs(frame.captured_at - moment) > near_s:
+            age_s = now() - frame.captured_at
+            raise NoPicture(f"There is no picture from then. The nearest is {age_s:.0f} s old.")
+        about = [each for each in frames if abs(each.captured_at - frame.captured_at) <= ABOUT_S]
+        with _unless_damaged():
+            return await self._print([each.data for each in about]), now() - frame.captured_at
 
     async def latest(self) -> View:
         if self._latest and now() < self._latest[0] + LATEST_S:
@@ -87,22 +118,32 @@ class Eyes:
     async def fit(self, image: bytes) -> View:
         return await self._print([image])
 
+    @property
+    def _watching(self) -> bool:
+        asked = self._attending and self._settings.send != "request"
+        return (asked or self._settings.always) and not self._private
+
+    def _forget(self) -> None:
+        self._film, self._darkroom = Film(), Darkroom(self._settings.size)
+        self._latest = None
+        self._stirred.set()
+
     async def _rest(self) -> None:
         """Wait to be stirred. Meanwhile, forget what has grown too old to be asked for."""
         self._stirred.clear()
         with suppress(TimeoutError):
-            async with asyncio.timeout(KEEP_S if self._recent else None):
+            async with asyncio.timeout_at(self._film.expires_at):
                 await self._stirred.wait()
-        if not self._stirred.is_set():
-            self._recent.clear()
+        self._film.expire(now())
 
     def _since(self, earliest: float) -> list[Frame]:
-        earliest = max(earliest, now() - KEEP_S - self._source.delay_s)
-        return [frame for frame in self._recent if frame.captured_at >= earliest]
+        return self._film.since(max(earliest, now() - CURRENT_S - self._source.delay_s))
 
     async def _wait_for(self, earliest: float) -> list[Frame]:
         pulls = 0
         while not (frames := self._since(earliest)):
+            if self._private:
+                raise NoPicture("The camera is off, for privacy.")
             if self._failure or pulls == MAX_PULLS:
                 raise NoPicture(self._failure or "The camera gives only old pictures.")
             waiter: asyncio.Future[None] = asyncio.Future()
@@ -120,8 +161,10 @@ class Eyes:
             return await self._print([frame.data for frame in frames])
 
     async def _print(self, images: Sequence[bytes]) -> View:
+        film = self._film
         view = await asyncio.to_thread(self._darkroom.develop, images)
-        self._latest = now(), view
+        if film is self._film:  # else it has been forgotten meanwhile
+            self._latest = now(), view
         return view
 
 

@@ -51,6 +51,14 @@ RECOGNITION = Model(
 )
 
 
+MEANING = Model(
+    "recall",
+    "recalling by meaning",
+    "Xenova/all-MiniLM-L6-v2",
+    ("onnx/model_quantized.onnx", "tokenizer.json"),
+)
+
+
 def piper_voice(name: str) -> Model:
     locale, speaker, quality = name.split("-")
     path = f"{locale.partition('_')[0]}/{locale}/{speaker}/{quality}/{name}.onnx"
@@ -62,6 +70,7 @@ def wanted(settings: Settings) -> list[Model]:
     offline = settings.offline
     rows = [
         RECOGNITION if offline.recognition else None,
+        MEANING if settings.memory.by_meaning else None,
         piper_voice(offline.piper_voice) if offline.piper_voice else None,
     ]
     return [model for model in rows if model]

@@ -1,0 +1,36 @@
+"""The port to the daily budget, which is asked before anything is sent to Google."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from earsight.config.tasks import Kind
+
+USUAL_USD: Mapping[Kind, float] = {
+    "think": 0.10,
+    "research": 1.50,
+    "agent": 1.00,
+    "image": 0.04,
+    "music": 0.08,
+}
+"""What is set aside for a task while it runs, and charged for one that reports no usage."""
+
+
+class OverBudget(Exception):
+    fix = "Wait until midnight, or raise the setting budget.daily_usd."
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.message = message
+        """Fit to be spoken."""
+
+
+class Budget(Protocol):
+    def admit(self, *, reserved: bool = False) -> None:
+        """Raise `OverBudget` at the cap. Only `reserved` work may use what has been set aside."""
+
+    def afford(self, kind: Kind) -> None:
+        """Raise `OverBudget` unless there is room for one more such task."""
+
+    def reserved(self, kind: Kind) -> AbstractContextManager[None]:
+        """Set a task's usual cost aside, whether or not there is room."""

@@ -1,0 +1,49 @@
+"""Settings for what is kept, for when nothing is captured, and for what may be spent."""
+
+from datetime import time
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from earsight.config.section import Section
+
+LONGEST_MEMORY = 2000
+"""Characters. The device reads each memory aloud."""
+LONGEST_PRIVACY_MINUTES = 365 * 1440
+LONGEST_FORGET_MINUTES = 36_500 * 1440
+
+
+def span_of(hours: str) -> tuple[time, time]:
+    """The two ends of `22:00-07:00`, or `ValueError`."""
+    try:
+        start, end = (time(*map(int, clock.split(":", 1))) for clock in hours.split("-"))
+    except (ValueError, OverflowError):
+        raise ValueError("should be like 22:00-07:00") from None
+    if start == end:
+        raise ValueError("should not end when it starts")
+    return start, end
+
+
+def _hours(hours: str) -> str:
+    span_of(hours)
+    return hours
+
+
+class HistorySettings(Section):
+    enabled: bool = True
+    keep_days: float = Field(default=30, gt=0, le=36_500)
+    max_mb: float = Field(default=500, ge=1, le=100_000)
+    sound: bool = False
+    pictures: bool = False
+
+
+class MemorySettings(Section):
+    by_meaning: bool = True
+
+
+class PrivacySettings(Section):
+    quiet_hours: tuple[Annotated[str, AfterValidator(_hours)], ...] = Field((), max_length=24)
+
+
+class BudgetSettings(Section):
+    daily_usd: float = Field(default=2, ge=0, le=100_000)

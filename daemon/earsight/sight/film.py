@@ -1,0 +1,37 @@
+"""The last half minute of frames, in memory only; no I/O."""
+
+from collections import deque
+
+from earsight_drivers.types import Frame
+
+LOOK_BACK_S = 30
+MOST_BYTES = 16 * 2**20
+"""Thirty full-size photos would take most of a small Pi's spare memory."""
+
+
+class Film:
+    def __init__(self) -> None:
+        self._frames: deque[Frame] = deque()
+
+    @property
+    def expires_at(self) -> float | None:
+        """When the oldest frame must go."""
+        return self._frames[0].captured_at + LOOK_BACK_S if self._frames else None
+
+    def add(self, frame: Frame) -> None:
+        """Over the limit it thins the frames out, so that they still reach as far back."""
+        frames = self._frames
+        frames.append(frame)
+        while len(frames) > 2 and sum(len(each.data) for each in frames) > MOST_BYTES:
+            gaps = [
+                (frames[i + 1].captured_at - frames[i - 1].captured_at, i)
+                for i in range(1, len(frames) - 1)
+            ]
+            del frames[min(gaps)[1]]
+
+    def expire(self, now: float) -> None:
+        while (expires_at := self.expires_at) is not None and expires_at <= now:
+            self._frames.popleft()
+
+    def since(self, earliest: float) -> list[Frame]:
+        return [frame for frame in self._frames if frame.captured_at >= earliest]
