@@ -9,6 +9,7 @@ from earsight.config.paths import Paths
 from earsight.config.tools import ToolboxSettings
 from earsight.tools import survey_skills
 from earsight.tools.skills.skill_file import parse
+from tests.standins.live_rules import declarations
 from tests.tools.rig import running
 
 BUNDLED = {"cooking", "morning-briefing", "read-aloud", "shopping", "tasks", "translate"}
@@ -133,17 +134,23 @@ async def test_four_hundred_skills_fit_the_prompt_and_are_found_by_words(tmp_pat
     async with running(tmp_path) as rig:
         found = await rig.output("use_skill", name="help with the weather forecast")
         assert next(iter(found["call_again_with_one_of"])) == "zeus"
-        assert rig.prompt_size() <= 3650 and "Search all 405" in rig.runner.briefing()
+        assert rig.prompt_size() <= 3650
+        assert f"Search all {400 + len(BUNDLED)}" in rig.runner.briefing()
 
 
-async def test_the_bundled_skills_are_offered_and_name_only_real_tools(tmp_path):
+@pytest.mark.fast_clock
+async def test_the_bundled_skills_are_offered_and_name_only_real_tools(tmp_path, wear, gemini):
+    async with wear() as wearer:
+        await wearer.type("Hello.")
+    # The names of the tools and of their arguments, and the choices for those.
+    declared = set(re.findall(r"'([a-z_]+)'", str(declarations(gemini.session.setup))))
+    values = {"recipes", "shopping", "todo", "fetch", "play", "unschedule"}
     async with running(tmp_path) as rig:
-        tools = {each.name for each in rig.runner.declarations()}
         for name in BUNDLED:
             assert f"{name} (" in rig.runner.briefing()
             instructions = await rig.output("use_skill", name=name)
-            named = set(re.findall(r"`([a-z_]+)`", instructions)) - {"recipes", "shopping", "todo"}
-            assert named and named <= tools
+            named = set(re.findall(r"`([a-z_]+)`", instructions)) - values
+            assert named and named <= declared
 
 
 PIECES = "\n| |:|- |{|}|[|]|'|&a |*a|!!int |2027-13-45|name|description|metadata|openclaw|os|x"
