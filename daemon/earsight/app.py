@@ -6,18 +6,26 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 from earsight import home, systemd
 from earsight.approval import Approvals
+from earsight.budget import Budget
+from earsight.commands.controls import Controls
+from earsight.commands.device import OnDevice
+from earsight.commands.looking import Looking
 from earsight.config.paths import Paths
 from earsight.config.settings import Settings
 from earsight.control import server
 from earsight.control.approvals import ApprovalApi
 from earsight.control.config import ConfigApi
+from earsight.control.phone import PhoneApi
+from earsight.control.picture import PictureApi
 from earsight.control.records import RecordApi
 from earsight.control.status import StatusApi
 from earsight.control.talk import TalkApi
+from earsight.control.task_files import TaskFileApi
 from earsight.control.tasks import TaskApi
 from earsight.conversation.announcements import Announcements
 from earsight.conversation.answering import Answering
@@ -34,12 +42,14 @@ from earsight.hearing.ears import Ears
 from earsight.hearing.echo import Echo
 from earsight.hearing.wake import WakeWord
 from earsight.interactions import Interactions
+from earsight.keeping import Keeping
 from earsight.live import Fault
 from earsight.problems import Problems
 from earsight.reading import Reader
 from earsight.sight import Eyes
 from earsight.store import Store
 from earsight.tasks import Desk, task_tools
+from earsight.toolkit.camera import unless_denied
 from earsight.tools import Toolbox
 from earsight.voice.mouth import Mouth
 from earsight.worker.process import Worker
@@ -53,20 +63,28 @@ class Running:
     asking: TalkApi
     approvals: Approvals
     devices: Devices
+    store: Store
+    problems: Problems
     features: list[object]
     """Each has methods that are declared as routes."""
 
 
 @asynccontextmanager
 async def daemon(
-    settings: Settings, paths: Paths, chosen: Mapping[str, Device], bus: Bus
+    settings: Settings,
+    paths: Paths,
+    chosen: Mapping[str, Device],
+    bus: Bus,
+    config_file: Path | None = None,
 ) -> AsyncIterator[str]:
     """The whole daemon, running. Gives the URL of its control endpoint."""
     with home.claimed(paths), server.bind(settings.control) as listener:
-        token, address = home.token(paths), server.address_of(listener)
+        address = server.address_of(listener)
         async with (
-            running(settings, paths, chosen, bus) as parts,
-            server.serving(parts.features, listener, token),
+            running(settings, paths, chosen, bus, config_file=config_file) as parts,
+            server.serving(
+                parts.features, listener, settings.control, paths, parts.store, parts.problems
+            ),
         ):
             await asyncio.to_thread(paths.address.write_text, address)
             log.info("ready; control endpoint at %s", address)
@@ -82,12 +100,12 @@ async def running(
     bus: Bus,
     *,
     announcing: bool = True,
+    config_file: Path | None = None,
 ) -> AsyncIterator[Running]:
     """All but the endpoint. Without `announcing`, what is due to be said stays due."""
     problems = Problems(bus)
     announcements = Announcements()
     check_settings(settings)
-    gemini = GeminiLive(settings)
     devices = Devices(
         chosen, settings.devices, problems, bus, announcements.post, lambda g: talk.gesture(g)
     )
@@ -97,6 +115,8 @@ async def running(
     eyes = Eyes(devices.frames, settings.camera)
     approvals = Approvals(announcements, bus)
     async with Store.open(paths.database) as store, Worker.open(bus) as worker:
+        keeping = Keeping(settings, store, worker, announcements, problems)
+        gemini = GeminiLive(settings, bus, keeping.bill)
         toolbox = Toolbox(
             settings,
             paths,
@@ -107,13 +127,24 @@ async def running(
             bus=bus,
             problems=problems,
         )
-        interactions = cache(partial(_interactions, settings, bus))
-        camera = None if settings.denies("look") else eyes
-        desk = Desk(settings, store, interactions, toolbox, announcements, bus, problems)
+        interactions = cache(partial(_interactions, settings, bus, keeping.bill))
+        camera = partial(unless_denied, eyes, settings)
+        desk = Desk(
+            settings, store, interactions, toolbox, announcements, bus, problems, keeping.bill
+        )
         reader = Reader(interactions, camera, announcements)
-        toolbox.complete(*task_tools(desk, camera), *reader.tools())
         understudy = GeminiUnderstudy(interactions)
         exchange = Exchange(gemini, toolbox.runner, eyes, voice, settings, bus, problems)
+        commands = OnDevice(
+            settings.offline,
+            paths.config_dir / "commands",
+            toolbox.runner,
+            worker,
+            problems,
+            Controls(settings.voice, problems, devices.status, lambda: talk.last_answer),
+            Looking(camera, worker),
+        )
+        await commands.check()
         answering = Answering(
             exchange,
             toolbox.runner,
@@ -121,15 +152,28 @@ async def running(
             settings,
             bus,
             understudy=understudy,
+            commands=commands,
             backlog=Backlog(store, gemini, eyes, problems) if announcing else None,
         )
-        talk: Conversation = Conversation(answering, ears, voice, settings, bus)
+        talk: Conversation = Conversation(
+            answering,
+            ears,
+            voice,
+            settings,
+            bus,
+            on_turn=keeping.scribe.record,
+            on_end_privacy=lambda: keeping.curtain.lift(),
+        )
+        captors = devices.set_private, eyes.set_private
+        kept = keeping.join(paths, talk, toolbox, desk, camera, captors)
+        toolbox.complete(*task_tools(desk, camera), *reader.tools(), *kept)
         try:
             await gemini.prepare()
         except Fault as fault:
             exchange.report(fault)
         # If any part dies, all do, and systemd starts the daemon again.
-        async with _parts() as start:
+        async with keeping.open(bus), _parts() as start:
+            start(keeping.run())
             start(toolbox.run())
             await toolbox.settled()
             start(devices.run())
@@ -140,16 +184,22 @@ async def running(
                 start(Herald(announcements, talk, voice).run())
                 start(desk.run())
                 start(reader.run())
-            asking = TalkApi(talk, eyes)
+            asking, picture = TalkApi(talk, eyes), PictureApi()
+            checks = check_settings, toolbox.check_names
             features = [
                 StatusApi(talk, devices, problems, bus),
                 asking,
                 ApprovalApi(approvals),
                 RecordApi(toolbox),
                 TaskApi(desk, eyes),
-                ConfigApi(settings),
+                TaskFileApi(desk, toolbox.workspace),
+                ConfigApi(settings, config_file or paths.config, checks, bus),
+                PhoneApi(chosen, talk),
+                picture,
+                *keeping.features,
             ]
-            yield Running(asking, approvals, devices, features)
+            with bus.subscribed(picture.notice), bus.subscribed(eyes.notice):
+                yield Running(asking, approvals, devices, store, problems, features)
 
 
 def check_settings(settings: Settings) -> None:
@@ -158,10 +208,10 @@ def check_settings(settings: Settings) -> None:
     WakeWord(settings.listen.wake_word)
 
 
-def _interactions(settings: Settings, bus: Bus) -> Interactions:
+def _interactions(settings: Settings, bus: Bus, budget: Budget) -> Interactions:
     from earsight.gemini.interactions import GeminiInteractions  # many runs never need it
 
-    return GeminiInteractions(settings, bus)
+    return GeminiInteractions(settings, bus, budget)
 
 
 @asynccontextmanager

@@ -49,6 +49,7 @@ KINDS = {
     "omi": _linked(
         "omi[:ADDRESS]", "bluetooth.omi.driver:Omi", "mic", "camera", "buttons", "haptics"
     ),
+    "phone": _linked("phone", "phone.driver:Phone", "mic", "speaker", "camera"),
     "file": Kind(
         "file:PATH",
         {

@@ -18,6 +18,8 @@ COMMANDS = {
     "ask": "ask one question, and print the answer",
     "status": "show the state, and each problem with its fix",
     "approve": "list the actions that wait for approval, or decide one",
+    "page": "print a link that opens the page in this computer's browser",
+    "phone": "turn on HTTPS and pair a phone by a QR code, or list or revoke phones",
     "tasks": "start, list, follow, continue or cancel background tasks",
     "doctor": "try each part with real data, and say how to mend what fails",
     "pair": "find Bluetooth glasses, pair with them, and save the choice",

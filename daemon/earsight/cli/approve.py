@@ -6,13 +6,13 @@ from urllib.parse import quote
 
 from earsight.cli import options
 from earsight.cli.client import call
-from earsight.cli.text import printable
+from earsight.cli.text import printable, table
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("id", nargs="?", metavar="ID")
+    parser.add_argument("id", nargs="?", metavar="ID", help="the request to approve")
     parser.add_argument("--deny", action="store_true", help="refuse it instead")
     options.add_json(parser)
 
@@ -26,9 +26,10 @@ def main(args: Namespace) -> None:
         raise StartupError("--deny needs the ID of a request; `earsight approve` lists them")
     else:
         answer = call(paths, "/v1/approvals")
-        lines = [
-            f"{item['id']}  {item['tool']} {json.dumps(item['arguments'], ensure_ascii=False)}"
+        rows = [
+            (item["id"], f"{item['tool']} {json.dumps(item['arguments'], ensure_ascii=False)}")
             for item in answer["items"]
         ]
-        lines.append("Approve one with: earsight approve ID" if lines else "Nothing is waiting.")
+        hint = "Approve one with: earsight approve ID"
+        lines = [table(rows), hint] if rows else ["Nothing is waiting."]
     print(json.dumps(answer) if args.json else printable("\n".join(lines)))

@@ -12,9 +12,9 @@ if TYPE_CHECKING:
 
 _DEVICES = {
     "glasses": "sets every part that the device has",
-    "mic": "none, host[:NAME], file:PATH or command:ARGV",
-    "speaker": "none, host[:NAME], file:PATH or command:ARGV",
-    "camera": "none, host[:NAME], file:PATH, command:ARGV, or an http:// or rtsp:// address",
+    "mic": "none, host[:NAME], phone, file:PATH or command:ARGV",
+    "speaker": "none, host[:NAME], phone, file:PATH or command:ARGV",
+    "camera": "none, host[:NAME], phone, file:PATH, command:ARGV, or an http:// or rtsp:// address",
 }
 
 

@@ -6,9 +6,10 @@ import signal
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext, suppress
+from pathlib import Path
 
 from earsight import footprint
-from earsight.cli import options
+from earsight.cli import no_sound, options
 from earsight.cli.console import Console
 from earsight.config.paths import Paths
 from earsight.config.settings import Settings
@@ -31,12 +32,12 @@ def main(args: Namespace) -> None:
     set_up_logging(settings.log_level)
     footprint.share_one_heap()
     try:
-        asyncio.run(_serve(settings, paths))
+        asyncio.run(_serve(settings, paths, args.config))
     finally:
         gc.unfreeze()  # or native libraries would report their objects as leaked
 
 
-async def _serve(settings: Settings, paths: Paths) -> None:
+async def _serve(settings: Settings, paths: Paths, config_file: Path | None) -> None:
     from earsight.devices import choose_devices
 
     chosen = choose_devices(settings.devices)  # before the slow imports, to refuse a typo at once
@@ -51,8 +52,13 @@ async def _serve(settings: Settings, paths: Paths) -> None:
     console = Console(settings.listen, sys.stdout)
     watched = bus.subscribed(console.show) if sys.stdout.isatty() else nullcontext()
     with watched, bus.subscribed(footprint.shrink_on_sleep), suppress(asyncio.CancelledError):
-        async with daemon(settings, paths, chosen, bus):
+        if await no_sound.needs_the_page(settings.devices, chosen):
+            settings.devices.glasses = "phone"
+            chosen = choose_devices(settings.devices)
+        async with daemon(settings, paths, chosen, bus, config_file):
             gc.freeze()  # a full collection would otherwise walk every import, and stall playback
+            if settings.devices.glasses == "phone" and no_sound.is_attended():
+                await no_sound.print_link(paths)
             if sys.stdout.isatty():
                 console.greet()
             await asyncio.Future()

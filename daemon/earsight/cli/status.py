@@ -19,5 +19,11 @@ def main(args: Namespace) -> None:
         print(json.dumps(status))
         return
     print(status["state"])
+    for device in status["devices"]:
+        figures = {"battery": device["battery_percent"], "sound lost": device["loss_percent"]}
+        if known := [f"{name} {value}%" for name, value in figures.items() if value is not None]:
+            print("glasses:", ", ".join(known))
+        for note in device["notes"]:
+            print("glasses:", note)
     for problem in status["problems"]:
         print(printable(f"{problem['part']}: {problem['message']}\n  fix: {problem['fix']}"))

@@ -40,6 +40,10 @@ class Paths:
         return self.data_dir / "address"
 
     @property
+    def certificate(self) -> Path:
+        return self.data_dir / "https.pem"
+
+    @property
     def database(self) -> Path:
         return self.data_dir / "earsight.db"
 

@@ -1,16 +1,17 @@
 """Every setting, with its type, limits and default. `configs/earsight.toml` explains them."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, SecretStr
+from pydantic import Field, SecretStr, StringConstraints
 
 from earsight.config.devices import CameraSettings, DeviceSettings
 from earsight.config.keeping import BudgetSettings, HistorySettings, MemorySettings, PrivacySettings
 from earsight.config.offline import OfflineSettings
 from earsight.config.section import Section
 from earsight.config.tasks import TaskSettings
-from earsight.config.tools import ToolboxSettings
+from earsight.config.tools import Folder, ToolboxSettings
 
+HostName = Annotated[str, StringConstraints(to_lower=True, pattern=r"^[A-Za-z0-9.-]{1,253}\Z")]
 ThinkingLevel = Literal["minimal", "low", "medium", "high"]
 
 
@@ -55,6 +56,11 @@ class GeminiSettings(Section):
 class ControlSettings(Section):
     host: str = Field(default="127.0.0.1", min_length=1)
     port: int = Field(default=8741, ge=0, le=65535)
+    phone_host: str = Field(default="0.0.0.0", min_length=1)
+    """Where HTTPS listens, which it does only while a phone is paired or invited."""
+    phone_port: int = Field(default=8742, ge=0, le=65535)
+    names: tuple[HostName, ...] = ()
+    certificate: Folder | None = None
 
 
 class Settings(ToolboxSettings):

@@ -13,6 +13,8 @@ class Records(Protocol):
 
     async def list_items(self, name: str) -> Sequence[object]: ...
 
+    async def list_sizes(self) -> dict[str, int]: ...
+
     async def calls(self, limit: int) -> Sequence[object]: ...
 
 
@@ -21,6 +23,11 @@ class Timer(Reply):
     label: str
     due_at: str
     remaining_s: int
+
+
+class NamedList(Reply):
+    id: str
+    size: int
 
 
 class ListItem(Reply):
@@ -48,6 +55,12 @@ class RecordApi:
     async def timers(self, query: Page) -> Listing[Timer]:
         """The timers that are running, soonest first."""
         return query.cut(Timer.each(await self.records.timers()))
+
+    @route("GET", "/v1/lists")
+    async def lists(self, query: Page) -> Listing[NamedList]:
+        """The hundred longest lists."""
+        sizes = await self.records.list_sizes()
+        return query.cut([NamedList(id=name, size=size) for name, size in sizes.items()])
 
     @route("GET", "/v1/lists/{name}")
     async def list_items(self, name: str, query: Page) -> Listing[ListItem]:

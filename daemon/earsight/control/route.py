@@ -22,6 +22,7 @@ from functools import cache, cached_property
 from typing import Any, Literal, TypeVar, get_type_hints
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from pydantic import TypeAdapter, ValidationError
 
 from earsight.control.errors import ApiError, invalid
@@ -32,6 +33,10 @@ W = TypeVar("W", bound=Work)
 
 JSON = "application/json"
 SMALL_BODY = 2**20
+STALLED_BODY_S = 30
+
+BY_OWNER = web.RequestKey("by_owner", bool)
+"""The request has the token file's token, and not a paired phone's."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,8 @@ class Route:
         return get_type_hints(self.work, include_extras=True)
 
     async def handle(self, request: web.Request) -> web.StreamResponse:
+        if self.spec.owner_only and not request[BY_OWNER]:
+            raise ApiError(403, "forbidden", "A paired device may not do this.")
         names = [name for name in self.types if name != "return"]
         answer = await self.work(**{name: await self._argument(name, request) for name in names})
         if isinstance(answer, web.StreamResponse):
@@ -109,10 +116,20 @@ class Route:
         limit = self.spec.largest_body
         body = bytearray()
         while max(len(body), request.content_length or 0) <= limit:
-            if not (chunk := await request.content.readany()):
+            if not (chunk := await _next_chunk(request)):
                 return bytes(body)
             body += chunk
         raise ApiError(413, "too_large", f"The body is over the limit of {limit // 1024} KiB.")
+
+
+async def _next_chunk(request: web.Request) -> bytes:
+    try:
+        async with asyncio.timeout(STALLED_BODY_S):
+            return await request.content.readany()
+    except TimeoutError:
+        raise ApiError(408, "timeout", f"The body stalled for {STALLED_BODY_S} s.") from None
+    except (web.RequestPayloadError, HttpProcessingError):
+        raise ApiError(400, "invalid_request", "body: it is not encoded as it says") from None
 
 
 def routes_of(features: Iterable[object]) -> list[Route]:

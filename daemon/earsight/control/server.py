@@ -1,61 +1,99 @@
-"""Binds the endpoint, and keeps all of `/v1` behind the token."""
+"""The endpoint: the features' routes and the page, behind the guard."""
 
-import hmac
-import os
+import asyncio
+import importlib
 import socket
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
 
 from aiohttp import web
-from aiohttp.typedefs import Handler, Middleware
 
+from earsight import home
+from earsight.config.paths import Paths
 from earsight.config.settings import ControlSettings
-from earsight.control.errors import ApiError, as_json
-from earsight.control.route import routes_of
-from earsight.problems import StartupError
+from earsight.control import listener
+from earsight.control.door import Door
+from earsight.control.errors import as_json
+from earsight.control.guard import Guard, Guesses
+from earsight.control.keyring import Keyring
+from earsight.control.pairing import PairingApi
+from earsight.control.route import route, routes_of
+from earsight.problems import Problems
+from earsight.store import Store
+
+PAGE = Path(__file__).with_name("page")
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'none'; "
+        "frame-ancestors 'none'; require-trusted-types-for 'script'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
 
 
 def bind(settings: ControlSettings) -> socket.socket:
-    """Apart from serving, so that a port in use is refused before any device is opened."""
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
-    try:
-        return socket.create_server((settings.host, settings.port), family=family)
-    except OSError as error:
-        why = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
-        raise StartupError(
-            f"cannot listen on {settings.host} port {settings.port}: {why.lower()}; "
-            "change control.host or control.port"
-        ) from None
+    return listener.bind(settings.host, settings.port, "control.host or control.port")
 
 
-def address_of(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+def address_of(bound: socket.socket) -> str:
+    host, port = bound.getsockname()[:2]
+    return listener.url_of("http", {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port)
 
 
 @asynccontextmanager
 async def serving(
-    features: Iterable[object], listener: socket.socket, token: str
+    features: Iterable[object],
+    bound: socket.socket,
+    settings: ControlSettings,
+    paths: Paths,
+    store: Store,
+    problems: Problems,
 ) -> AsyncIterator[None]:
-    app = web.Application(middlewares=[as_json, _guard(token)])
-    app.add_routes(web.route(r.spec.method, r.spec.path, r.handle) for r in routes_of(features))
-    runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
-    await runner.setup()
-    try:
-        await web.SockSite(runner, listener).start()
-        yield
-    finally:
-        await runner.cleanup()
+    keyring, guesses = await Keyring(store, home.token(paths)).loaded(), Guesses()
+    guard = Guard(settings, keyring, guesses)
+
+    def make_app() -> web.Application:
+        app = web.Application(middlewares=[as_json, guard.admit])
+        app.add_routes(web.route(r.spec.method, r.spec.path, r.handle) for r in whole.routes)
+        app.add_routes([web.get("/", _front_page), web.static("/page", PAGE)])
+        app.on_response_prepare.append(_add_headers)
+        return app
+
+    door = Door(settings, paths.certificate, keyring, make_app)
+    whole = SchemaApi([*features, PairingApi(keyring, guesses, door, address_of(bound))])
+    async with listener.listening(make_app(), bound):
+        keeping = asyncio.create_task(door.run(problems))
+        try:
+            yield
+        finally:
+            keeping.cancel()
+            await asyncio.wait([keeping])
 
 
-def _guard(token: str) -> Middleware:
-    @web.middleware
-    async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
-        scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-        right = hmac.compare_digest(given.strip().encode(errors="replace"), token.encode())
-        if request.path.startswith("/v1") and not (right and scheme.lower() == "bearer"):
-            raise ApiError(401, "unauthorized", "Send the token file's content as a bearer token.")
-        return await handler(request)
+class SchemaApi:
+    def __init__(self, features: Iterable[object]) -> None:
+        self.routes = routes_of([*features, self])
+        self._document: dict[str, Any] | None = None
+        self._building = asyncio.Lock()
 
-    return guard
+    @route("GET", "/openapi.json")
+    async def openapi(self) -> dict[str, Any]:
+        """This document."""
+        async with self._building:
+            if self._document is None:
+                module = await asyncio.to_thread(importlib.import_module, f"{__package__}.openapi")
+                self._document = await asyncio.to_thread(module.document, self.routes)
+            return self._document
+
+
+async def _front_page(_: web.Request) -> web.FileResponse:
+    return web.FileResponse(PAGE / "index.html")
+
+
+async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(_HEADERS)

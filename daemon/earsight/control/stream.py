@@ -3,7 +3,7 @@
 import asyncio
 import json
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import fields
 
 from aiohttp import web
 
@@ -37,6 +37,7 @@ async def stream_events(request: web.Request, bus: Bus, first: list[Event]) -> w
             except TimeoutError:
                 await response.write(b": keepalive\n\n")
             else:
-                data = json.dumps({"type": event.type, **asdict(event)})
+                shown = {f.name: getattr(event, f.name) for f in fields(event) if f.repr}
+                data = json.dumps({"type": event.type, **shown})
                 await response.write(f"event: {event.type}\ndata: {data}\n\n".encode())
     return response

@@ -10,9 +10,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from earsight.actions import ToolError
 from earsight.interactions import Failure, Interactions, Media, Request
-from earsight.ports import Announcer, Result, Sight
+from earsight.ports import Announcer, Result
 from earsight.reading.agreement import marked
-from earsight.toolkit.camera import SLOWEST_CAMERA_S, in_time
+from earsight.toolkit.camera import SLOWEST_CAMERA_S, Camera, in_time
 from earsight.toolkit.recital import Recital
 from earsight.toolkit.tool import Effect, Tool, clip, tool
 
@@ -63,10 +63,10 @@ class _Shot:
 
 class Reader:
     def __init__(
-        self, service: Callable[[], Interactions], sight: Sight | None, announcer: Announcer
+        self, service: Callable[[], Interactions], camera: Camera, announcer: Announcer
     ) -> None:
         self._service = service
-        self._sight = sight
+        self._camera = camera
         self._recital = Recital(announcer)
         self._pieces: list[str] = []
         self.run = self._recital.run
@@ -90,12 +90,12 @@ class Reader:
         return Result({"output": output}, pending=True)
 
     async def _read(self) -> list[str]:
-        if self._sight is None:
+        if (sight := self._camera()) is None:
             raise ToolError("The user's settings forbid the camera.")
-        first = asyncio.create_task(self._transcribe(await in_time(self._sight.still())))
+        first = asyncio.create_task(self._transcribe(await in_time(sight.still())))
         try:
             try:
-                second = await self._transcribe(await in_time(self._sight.still()))
+                second = await self._transcribe(await in_time(sight.still()))
             except ToolError as error:
                 second = _Shot(trouble=str(error))
             # The better shot leads: one with text, and then one with no trouble.

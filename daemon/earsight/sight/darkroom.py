@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
+from earsight.config.devices import CameraSettings
 from earsight.ports import View
 from earsight.sight.likeness import same_view, sharpness
 from earsight_drivers.pictures import decode, open_picture
@@ -34,8 +35,8 @@ class Print:
 
 
 class Darkroom:
-    def __init__(self, size: int) -> None:
-        self._size = size
+    def __init__(self, settings: CameraSettings) -> None:
+        self._settings = settings
         self._one_at_a_time = threading.Lock()
         # Each scene is known by its first picture, so small changes cannot add up unnoticed.
         self._scenes: deque[tuple[object, np.ndarray]] = deque(maxlen=SCENES_KEPT)
@@ -44,7 +45,7 @@ class Darkroom:
         """The sharpest of `images`, which come oldest first, or `ValueError` if none is whole."""
         with self._one_at_a_time:
             image = images[0] if len(images) == 1 else _sharpest(images)
-            jpeg, picture = _fit(image, self._size)
+            jpeg, picture = _fit(image, self._settings.size)
             picture.thumbnail((COMPARED_SIZE, COMPARED_SIZE))
             return Print(jpeg, self._scene_of(np.asarray(picture.convert("RGB"))))
 

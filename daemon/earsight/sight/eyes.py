@@ -36,7 +36,7 @@ class Eyes:
     def __init__(self, frames: FrameSource, settings: CameraSettings) -> None:
         self._source = frames
         self._settings = settings
-        self._darkroom = Darkroom(settings.size)
+        self._darkroom = Darkroom(settings)
         self._film = Film()
         self._private = False
         self._latest: tuple[float, View] | None = None
@@ -76,7 +76,7 @@ class Eyes:
         if isinstance(event, Forgotten):
             self._forget()
         elif isinstance(event, SettingsChanged):
-            self._darkroom = Darkroom(self._settings.size)
+            self._darkroom = Darkroom(self._settings)
             self._stirred.set()
 
     async def view_at(self, moment: float) -> View:
@@ -124,7 +124,7 @@ class Eyes:
         return (asked or self._settings.always) and not self._private
 
     def _forget(self) -> None:
-        self._film, self._darkroom = Film(), Darkroom(self._settings.size)
+        self._film, self._darkroom = Film(), Darkroom(self._settings)
         self._latest = None
         self._stirred.set()
 

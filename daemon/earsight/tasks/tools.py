@@ -16,7 +16,7 @@ from earsight.ports import Result, Sight
 from earsight.tasks import news
 from earsight.tasks.desk import Desk
 from earsight.tasks.recurrence import next_moment
-from earsight.toolkit.camera import in_time
+from earsight.toolkit.camera import Camera, in_time
 from earsight.toolkit.tool import Effect, Plan, Tool, clip, planner, wrong_arguments
 
 LISTED = 10
@@ -32,7 +32,7 @@ _COSTLY = {
 }
 
 
-def task_tools(desk: Desk, sight: Sight | None) -> list[Tool]:
+def task_tools(desk: Desk, camera: Camera) -> list[Tool]:
     def start_task(
         request: str,
         kind: Kind = "think",
@@ -48,9 +48,9 @@ def task_tools(desk: Desk, sight: Sight | None) -> list[Tool]:
             raise wrong_arguments(error) from None
         if repeat:
             next_moment(repeat, datetime.now())
-        if picture and (repeat or not sight):
+        if picture and (repeat or not camera()):
             raise ToolError("This task cannot have a picture.", retry=True)
-        return _start(desk, order, repeat, sight if picture else None)
+        return _start(desk, order, repeat, camera() if picture else None)
 
     def tasks(id: Id | None = None, do: Annotated[str, Field(max_length=100)] = "") -> Plan:
         """List tasks, or get one's result. do: cancel or play."""

@@ -1,15 +1,23 @@
-"""How long a tool waits for a picture."""
+"""Whether a tool may have a picture, and how long it waits for one."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from earsight.actions import ToolError
-from earsight.ports import NoPicture
+from earsight.config.tools import ToolboxSettings
+from earsight.ports import NoPicture, Sight
 
 T = TypeVar("T")
 
 SLOWEST_CAMERA_S = 20
+
+Camera = Callable[[], Sight | None]
+"""Asked at each use, since the user may deny `look` at any time."""
+
+
+def unless_denied(sight: Sight, settings: ToolboxSettings) -> Sight | None:
+    return None if settings.denies("look") else sight
 
 
 async def in_time(picture: Awaitable[T]) -> T:

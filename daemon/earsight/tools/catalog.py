@@ -2,11 +2,11 @@
 
 import difflib
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
 from earsight.actions import ToolError
-from earsight.config.tools import Policy, ToolSettings
+from earsight.config.tools import Policy, ToolboxSettings, ToolSettings
 from earsight.ports import Call, Declaration
 from earsight.toolkit.tool import Effect, Intent, Tool
 
@@ -24,7 +24,7 @@ class Source(Protocol):
 
 
 class Catalog:
-    def __init__(self, settings: Mapping[str, ToolSettings]) -> None:
+    def __init__(self, settings: ToolboxSettings) -> None:
         self._settings = settings
         self._tools: dict[str, Tool] = {}
         self.sources: list[Source] = []
@@ -90,7 +90,7 @@ class Catalog:
             yield from source.tools()
 
     def _policy(self, tool: Tool) -> Policy | None:
-        return self._settings.get(tool.name, ToolSettings()).policy or tool.policy
+        return self._settings.tools.get(tool.name, ToolSettings()).policy or tool.policy
 
     def _refuse_if_denied(self, tool: Tool) -> None:
         if self.denies(tool):

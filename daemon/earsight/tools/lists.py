@@ -9,9 +9,9 @@ from pydantic import AfterValidator, StringConstraints
 
 from earsight.actions import ToolError
 from earsight.store import Store
+from earsight.toolkit.changes import delete_rows, insert_row
 from earsight.toolkit.clock import timestamp
 from earsight.toolkit.tool import MAX_OUTPUT, Effect, Tool, clip, tool
-from earsight.tools.undo import delete_rows, insert_row
 
 MAX_ITEMS = 10_000
 """On one list."""
@@ -56,6 +56,22 @@ class Lists:
             ]
         )
 
+    async def sizes(self) -> dict[str, int]:
+        """Of the hundred longest lists."""
+        rows = await self._store.execute(
+            "SELECT list, count(*) FROM list_items GROUP BY list ORDER BY 2 DESC LIMIT 100"
+        )
+        return dict(map(tuple, rows))
+
+    async def forget(self, since: float) -> int:
+        """The records for undo go too, since they hold what was added and removed."""
+
+        def erase(db: sqlite3.Connection) -> int:
+            db.execute("DELETE FROM changes WHERE at >= ? AND kind = 'rows'", [since])
+            return db.execute("DELETE FROM list_items WHERE added_at >= ?", [since]).rowcount
+
+        return await self._store.transact(erase)
+
     async def add_to_list(self, list: Name, item: Text) -> str:
         """Add one item. Notes go in the list notes."""
         summary = f"Added {clip(item, 100)} to the {list} list."
@@ -76,10 +92,7 @@ class Lists:
         """Read a list, or name them all."""
         items = [each.item for each in await self.items(list)] if list else []
         if not items:
-            rows = await self._store.execute(
-                "SELECT list, count(*) FROM list_items GROUP BY list ORDER BY 2 DESC LIMIT 100"
-            )
-            return ({"items": []} if list else {}) | {"lists": dict(map(tuple, rows))}
+            return ({"items": []} if list else {}) | {"lists": await self.sizes()}
         room, first = MAX_OUTPUT, len(items)
         while first and (room := room - len(items[first - 1]) - 4) >= 0:
             first -= 1

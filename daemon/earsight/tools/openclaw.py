@@ -14,11 +14,12 @@ from yarl import URL
 
 from earsight.actions import Action, ToolError
 from earsight.config.tools import OpenClawSettings
+from earsight.events import Bus, Sent
 from earsight.ports import Sight
 from earsight.problems import Problems
-from earsight.toolkit.camera import in_time
+from earsight.toolkit.camera import Camera, in_time
 from earsight.toolkit.tool import Effect, Plan, Tool, clip, planner
-from earsight.tools.fetch import read_at_most
+from earsight.tools.fetch import on_receipt, read_at_most
 
 MAX_ANSWER_BYTES = 2_000_000
 SESSION = "earsight"
@@ -37,9 +38,12 @@ _REFUSALS = {
 
 
 class OpenClaw:
-    def __init__(self, settings: OpenClawSettings, sight: Sight | None, problems: Problems) -> None:
+    def __init__(
+        self, settings: OpenClawSettings, camera: Camera, problems: Problems, bus: Bus
+    ) -> None:
+        self._bus = bus
         self._settings = settings
-        self._sight = sight
+        self._camera = camera
         self._problems = problems
 
     def tools(self) -> list[Tool]:
@@ -51,7 +55,7 @@ class OpenClaw:
         """Hand a whole request, with the current view, to the wearer's OpenClaw agent. It can
         reach their messages, accounts and computer."""
         parts: list[dict[str, Any]] = [{"type": "text", "text": request}]
-        sight = self._sight if picture else None
+        sight = self._camera() if picture else None
 
         async def attach_view() -> None:
             """Now, for by the time of the approval the wearer may be looking elsewhere."""
@@ -87,13 +91,18 @@ class OpenClaw:
     async def _post(self, parts: list[dict[str, Any]]) -> bytes:
         settings = self._settings
         messages = [{"role": "user", "content": parts}]
+        url = URL(settings.url.get_secret_value()) / "v1/chat/completions"
+        body = json.dumps({"model": f"openclaw/{settings.agent}", "messages": messages})
+        frames = sum(part["type"] == "image_url" for part in parts)
+        receipt = on_receipt(self._bus, Sent(url.host or "", "OpenClaw", len(body), frames=frames))
         timeout = aiohttp.ClientTimeout(total=settings.timeout_s, connect=10)
         async with (
-            aiohttp.ClientSession(timeout=timeout) as session,
+            aiohttp.ClientSession(timeout=timeout, trace_configs=[receipt]) as session,
             session.post(
-                URL(settings.url.get_secret_value()) / "v1/chat/completions",
-                json={"model": f"openclaw/{settings.agent}", "messages": messages},
+                url,
+                data=body,
                 headers={
+                    "Content-Type": "application/json",
                     "Authorization": f"Bearer {settings.token.get_secret_value().strip()}",
                     "x-openclaw-session-key": SESSION,
                 },

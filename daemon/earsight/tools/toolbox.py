@@ -2,7 +2,7 @@
 
 import asyncio
 import difflib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from earsight.events import Bus
 from earsight.ports import Announcer, Sight
 from earsight.problems import Problems, StartupError
 from earsight.store import Store
+from earsight.toolkit.camera import unless_denied
 from earsight.toolkit.clock import Clock
 from earsight.toolkit.folder import Folder
 from earsight.toolkit.tool import Tool
@@ -61,22 +62,23 @@ class Toolbox:
         self._sandbox = Sandbox(settings.shell, paths.workspace)
         self.workspace = _workspace(paths)
         files = Files(self.workspace, store, self._skills)
-        shell = Shell(settings.shell, self._sandbox, self._skills, problems)
+        shell = Shell(settings.shell, self._sandbox, self._skills, problems, bus)
         undo = Undo(store, {"file": files.take_back}, after=self._timers.reconsider)
 
-        catalog = self._catalog = Catalog(settings.tools)
+        catalog = self._catalog = Catalog(settings)
         catalog.add(*basic_tools(sight, bus))
-        fetcher = Fetcher(settings.fetch)
+        fetcher = Fetcher(settings.fetch, bus)
         for feature in self._timers, self._lists, files, undo, shell, fetcher, self._skills:
             catalog.add(*feature.tools())
         if settings.openclaw:
-            camera = None if settings.denies("look") else sight
-            catalog.add(*OpenClaw(settings.openclaw, camera, problems).tools())
-        self._servers = Servers(settings.mcp, catalog, sight, problems)
+            camera = partial(unless_denied, sight, settings)
+            catalog.add(*OpenClaw(settings.openclaw, camera, problems, bus).tools())
+        self._servers = Servers(settings.mcp, catalog, sight, problems, bus)
         catalog.sources.append(self._servers)
         catalog.briefings.append(self._servers.briefing)
-        if not settings.denies("use_skill"):
-            catalog.briefings.append(self._skills.briefing)
+        catalog.briefings.append(
+            lambda: "" if settings.denies("use_skill") else self._skills.briefing()
+        )
 
         self._unmatched: list[str] = []
         """Names under `[tools]` that only an MCP server can account for."""
@@ -85,10 +87,15 @@ class Toolbox:
     def complete(self, *more: Tool) -> None:
         """Add the tools of the other parts, and raise `StartupError` for a mistyped tool name."""
         self._catalog.add(*more)
+        self._unmatched = self.check_names(self._settings)
+
+    def check_names(self, settings: ToolboxSettings) -> list[str]:
+        """Raise `StartupError` for a mistyped name. Return those left to an MCP server."""
         visiting = (each.name for each in self._servers.tools())
         known = [*self._catalog.names(), *visiting, "ask_openclaw"]
-        self._unmatched = sorted(self._settings.tools.keys() - known)
-        self._refuse_unknown_names(known)
+        unmatched = sorted(settings.tools.keys() - known)
+        self._refuse_unknown_names(unmatched, known)
+        return unmatched
 
     async def run(self) -> None:
         """For ever. Cancelling it also stops the calls that are going."""
@@ -114,9 +121,22 @@ class Toolbox:
     async def list_items(self, name: str) -> list[Item]:
         return await self._lists.items(name)
 
+    async def list_sizes(self) -> dict[str, int]:
+        return await self._lists.sizes()
+
     async def calls(self, limit: int) -> list[Entry]:
         """Newest first."""
         return await self._journal.latest(limit)
+
+    async def forget(self, since: float) -> int:
+        """Erase the calls and the list items from then on, and count the items."""
+        self.runner.forget()
+        await self._journal.forget(since)
+        return await self._lists.forget(since)
+
+    def brief(self, briefing: Callable[[], str]) -> None:
+        """Have another part add to the instruction."""
+        self._catalog.briefings.append(briefing)
 
     def skill_folder(self, name: str) -> Path:
         """Raises `ToolError` if no such skill is ready."""
@@ -130,9 +150,9 @@ class Toolbox:
                 "skills", f"There is no readable folder {absent[0]}.", "Check skills.folders."
             )
 
-    def _refuse_unknown_names(self, known: Sequence[str]) -> None:
+    def _refuse_unknown_names(self, names: Sequence[str], known: Sequence[str]) -> None:
         prefixes = tuple(server.prefix for server in self._servers.all)
-        for name in self._unmatched:
+        for name in names:
             if not name.startswith(prefixes):
                 close = difflib.get_close_matches(name, known, n=1)
                 hint = f"Did you mean {close[0]}?" if close else f"There are: {', '.join(known)}."

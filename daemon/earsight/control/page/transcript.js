@@ -1,0 +1,63 @@
+// The conversation as it happens.
+
+import { blob, on, serially } from "./api.js";
+import { $, h, link, picture } from "./dom.js";
+
+const MOST_ENTRIES = 200;
+const NAMES = { wearer: "You: ", model: "Gemini: ", device: "earsight: " };
+
+const log = $("transcript");
+let open = null; // the bubble that further words of the same speaker join
+let frame = null;
+
+function keepingUp(change) {
+  const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 80;
+  change();
+  while (log.childElementCount > MOST_ENTRIES) log.firstElementChild.remove();
+  if (atEnd) log.scrollTop = log.scrollHeight;
+}
+
+function add(entry) {
+  open = null;
+  keepingUp(() => log.append(entry));
+}
+
+function say({ speaker, text }) {
+  if (open?.classList.contains(speaker) && speaker !== "device") {
+    return keepingUp(() => open.append(text));
+  }
+  const bubble = h(`p.said.prose.${speaker}`, text.trimStart());
+  bubble.dataset.who = NAMES[speaker];
+  add(bubble);
+  open = bubble;
+}
+
+// Its place is taken at once, so that it stays before the answer however slowly it loads.
+function showFrame() {
+  frame?.remove();
+  const figure = (frame = h("figure.frame", h("img", { alt: "" }), h("figcaption", "Sent to Gemini")));
+  keepingUp(() => log.append(figure));
+  loadFrame(figure).catch(() => figure.remove());
+}
+
+const loadFrame = serially(async (figure) => {
+  const image = picture(await blob("/v1/picture"), "The picture that was sent");
+  figure.firstElementChild.replaceWith(image);
+});
+
+on("transcript", say);
+on("picture", showFrame);
+on("text", ({ text }) => add(h("p.shown.prose", text)));
+on("source", (source) => add(h("p.aside", "Source: ", link(source))));
+on("tool", ({ name, outcome }) => add(h("p.aside", `${name.replaceAll("_", " ")} · ${outcome}`)));
+on("forgotten", () => {
+  open = null;
+  log.replaceChildren();
+});
+on("state", ({ state }) => {
+  if (state === "private") frame?.remove();
+  if (state !== "thinking" && state !== "speaking") open = null;
+});
+
+// A notice or the keyboard takes room, and the newest words should stay in sight.
+new ResizeObserver(() => (log.scrollTop = log.scrollHeight)).observe(log);

@@ -1,0 +1,122 @@
+"""The page, or any relay that speaks the protocol in docs/page.md.
+
+This device is not dialled: the control endpoint hands it each socket and each posted picture.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+
+from aiohttp import WSCloseCode, web
+
+from earsight_drivers.phone.call import REPLACED, Breach, Call, greeted
+from earsight_drivers.pictures import open_picture
+from earsight_drivers.types import BadDevice, DeviceError, Frame, Gesture, Parts
+
+PATIENCE_S = 25
+"""Waiting here, and not between tries, lets a phone in the moment that it calls."""
+SHOT_S = 5
+FRESH_S = 1
+
+ABSENT = (
+    "No phone is connected.",
+    "Open the page and press Use this device. `earsight phone` gives the link.",
+)
+
+
+class Phone:
+    delay_s = 0.3
+
+    def __init__(self, argument: str) -> None:
+        if argument:
+            raise BadDevice("phone takes nothing after its name")
+        self._call: Call | None = None
+        self._posted_to = False
+        self._patience_s = 0  # so that the status tells of its absence from the start
+        self._changed = asyncio.Event()
+        self._frame: Frame | None = None
+        self._framed = asyncio.Event()
+
+    async def answer(
+        self, socket: web.WebSocketResponse, on_gesture: Callable[[Gesture], None]
+    ) -> None:
+        """Serve a socket until it ends. The newest takes over, as the last may be a dead one."""
+        call = None
+        try:
+            call = await greeted(socket, self.offer, on_gesture)
+            if self._call:
+                self._call.hang_up(Breach(REPLACED, "Another device has taken over."))
+            self._switch_to(call)
+            await call.run()
+        except Breach as breach:
+            ending = breach
+        else:
+            ending = Breach(WSCloseCode.OK, "")
+        finally:
+            if call and self._call is call:
+                self._switch_to(None)
+        await socket.close(code=ending.code, message=str(ending).encode())
+
+    def post(self, picture: bytes) -> None:
+        """As `offer`, from a relay that has no socket."""
+        self.offer(picture)
+        if not self._has_camera:
+            self._changed.set()
+        self._posted_to = True
+
+    def offer(self, picture: bytes) -> None:
+        """Take what the camera sees now, or raise `ValueError`."""
+        open_picture(picture)
+        self._frame = Frame(picture, asyncio.get_running_loop().time())
+        self._framed.set()
+
+    @asynccontextmanager
+    async def connect(self) -> AsyncIterator[Parts]:
+        patience_s, self._patience_s = self._patience_s, PATIENCE_S
+        try:
+            async with asyncio.timeout(patience_s):
+                while not (self._call or self._posted_to):
+                    self._changed.clear()
+                    await self._changed.wait()
+        except TimeoutError:
+            raise DeviceError(*ABSENT) from None
+        self._changed.clear()
+        call = self._call
+        yield Parts(
+            mic=call.mic if call else None,
+            speaker=call.speaker if call else None,
+            camera=self if self._has_camera else None,
+            watch=partial(self._watch, call),
+        )
+
+    async def capture(self) -> Frame:
+        now = asyncio.get_running_loop().time()
+        if not self._frame or now - self._frame.captured_at > FRESH_S:
+            self._frame = None
+            self._framed.clear()
+            if self._call and self._call.has_camera:
+                self._call.tell("capture")
+            with suppress(TimeoutError):
+                async with asyncio.timeout(SHOT_S):
+                    await self._framed.wait()
+        frame, self._frame = self._frame, None
+        if frame is None:
+            raise DeviceError(
+                "The phone sends no pictures.", "Keep the page, or the relay, in front."
+            )
+        return frame
+
+    @property
+    def _has_camera(self) -> bool:
+        return self._posted_to or bool(self._call and self._call.has_camera)
+
+    def _switch_to(self, call: Call | None) -> None:
+        self._call = call
+        self._changed.set()
+
+    async def _watch(self, call: Call | None) -> None:
+        if call:
+            call.tell("ready")
+        await self._changed.wait()
+        raise DeviceError(*ABSENT)
