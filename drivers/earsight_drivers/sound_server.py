@@ -20,6 +20,10 @@ from earsight_drivers.types import DeviceError
 ANSWER_S = 5
 PLACEHOLDER = "auto_null"
 """What the server makes up when it has no device at all."""
+NEEDED_BY_HEADSET = (
+    "A headset needs a sound server, and none is running.",
+    "Install pipewire-audio and pulseaudio-utils, and run earsight without sudo.",
+)
 
 
 @dataclass(frozen=True)

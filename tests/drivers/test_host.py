@@ -9,15 +9,9 @@ from pathlib import Path
 import pytest
 
 from tests.devices.rig import listening, running, seconds_of, tone, until
-from tests.standins.pulse import Pulse
+from tests.standins.pulse import in_environment
 
-
-@pytest.fixture
-def pulse(monkeypatch):
-    with Pulse() as server:
-        for name, value in server.env.items():
-            monkeypatch.setenv(name, value)
-        yield server
+pulse = pytest.fixture(in_environment, name="pulse")
 
 
 @pytest.fixture

@@ -74,20 +74,28 @@ class Pulse:
     def add_speaker(self, name):
         return Speaker(self, name, [self._add_sink(name)])
 
-    def add_mic(self, name, description="Microphone"):
+    def add_mic(self, name, description="Microphone", rate=48_000):
         """A real source, not a monitor, which hears what is played into it."""
-        sink = self._add_sink(f"into_{name}")
+        sink = self._add_sink(f"into_{name}", rate)
         source = self.pactl(
             *("load-module", "module-remap-source", f"master=into_{name}.monitor"),
             *(f"source_name={name}", f"source_properties=\"device.description='{description}'\""),
         )
         return Mic(self, name, [source, sink])
 
-    def _add_sink(self, name):
+    def _add_sink(self, name, rate=48_000):
         # Without `norewinds` it renders two seconds at a time, and a new stream waits that long.
         return self.pactl(
-            "load-module", "module-null-sink", f"sink_name={name}", "rate=48000", "norewinds=1"
+            "load-module", "module-null-sink", f"sink_name={name}", f"rate={rate}", "norewinds=1"
         )
+
+
+def in_environment(monkeypatch):
+    """The body of a fixture: a server that this process, and its children, will use."""
+    with Pulse() as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        yield server
 
 
 @dataclass

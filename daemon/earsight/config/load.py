@@ -18,16 +18,20 @@ _PREFIX = "EARSIGHT_"
 
 
 def load_settings(file: Path, assignments: Sequence[str], *, required: bool) -> Settings:
-    table = _read(file) if required or file.exists() else {}
+    table = read_table(file) if required or file.exists() else {}
     for key, value in [*_from_environment(), *map(_split, assignments)]:
         _assign(table, key.split("."), _parse(value))
+    return checked(table)
+
+
+def checked(table: dict[str, Any]) -> Settings:
     try:
         return Settings.model_validate(table)
     except ValidationError as error:
         raise StartupError(_explain(error.errors()[0])) from None
 
 
-def _read(file: Path) -> dict[str, Any]:
+def read_table(file: Path) -> dict[str, Any]:
     try:
         with file.open(encoding="utf-8-sig") as stream:
             text = stream.read(LARGEST_FILE + 1)

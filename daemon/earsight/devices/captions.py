@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Callable
 from math import inf
+from typing import Literal
 
 from earsight.events import Event, State, StateChanged, TextShown, Transcript
 
@@ -20,45 +21,42 @@ class Captions:
         self._state = State.ASLEEP
         self._text = ""
         """From the top of the current page."""
-        self._since = 0.0
-        self._pinned = False
-        """It came from `show_text`, which the words of the same answer must not replace."""
-        self._continues = False
+        self._since = self._linger_s = 0.0
+        self._answer: Literal["spoken", "shown"] | None = None
+        """What this answer has put up. Its words must not replace what it chose to show."""
 
     def note(self, event: Event, now: float) -> None:
         match event:
             case StateChanged(state):
                 self._state = state
-                if state in (State.THINKING, State.LISTENING, State.ASLEEP):
-                    self._continues = False
+                if state in (State.LISTENING, State.ASLEEP):  # the answer is over
+                    self._answer = None
             case TextShown(text):
-                self._begin(text, now, pinned=True)
-            case Transcript("wearer"):
-                self._pinned = False
+                self._begin(text, now, SHOWN_LINGER_S)
+                self._answer = "shown"
             case Transcript("device", text):
-                self._begin(text, now)
-            case Transcript("model", text) if self._continues and self._text:
+                self._begin(text, now, LINGER_S)
+                self._answer = None
+            case Transcript("model", text) if self._answer == "spoken" and self._text:
                 self._text = (self._text + self._spell(text))[:LONGEST_TEXT]
-            case Transcript("model", text) if not self._pinned:
-                self._begin(text, now)
-                self._continues = True
+            case Transcript("model", text) if self._answer != "shown":
+                self._begin(text, now, LINGER_S)
+                self._answer = "spoken"
 
     def screen(self, now: float) -> tuple[str, float]:
         """The lines to show, and when they will change by themselves."""
         while True:
             lines, rest = self._page()
-            linger_s = 0 if rest else SHOWN_LINGER_S if self._pinned else LINGER_S
+            linger_s = 0 if rest else self._linger_s
             until = self._since + len(" ".join(lines)) / READING_CHARS_PER_S + linger_s
             if not lines or now < until:
                 break
             self._text, self._since = rest, now
-            self._pinned &= bool(rest)
         title = "" if self._state is State.ASLEEP else f"[{self._state}]"
         return "\n".join([title, *lines]).rstrip(), until if lines else inf
 
-    def _begin(self, text: str, now: float, *, pinned: bool = False) -> None:
-        self._text, self._since = self._spell(text[:LONGEST_TEXT]), now
-        self._pinned, self._continues = pinned, False
+    def _begin(self, text: str, now: float, linger_s: float) -> None:
+        self._text, self._since, self._linger_s = self._spell(text[:LONGEST_TEXT]), now, linger_s
 
     def _page(self) -> tuple[list[str], str]:
         """Only one page is wrapped, however long the text."""

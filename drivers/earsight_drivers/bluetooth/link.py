@@ -155,7 +155,8 @@ def _faults() -> Iterator[None]:
     except TimeoutError:
         raise DeviceError("The glasses do not answer.", OUT_OF_REACH) from None
     except (BleakError, OSError, EOFError) as error:
+        words = [word for word in error.args if word and isinstance(word, str)]
         raise DeviceError(
-            f"The Bluetooth link failed: {str(error).rstrip('.')}.",
+            f"The Bluetooth link failed ({': '.join(words).rstrip('.') or 'it was closed'}).",
             f"{OUT_OF_REACH} If they were reset, run: earsight pair --again",
         ) from error

@@ -18,10 +18,7 @@ async def hands_free(address: str) -> tuple[str, str]:
     for _ in range(LOOKS):
         cards = await sound_server.cards()
         if cards is None:
-            raise DeviceError(
-                "A headset needs a sound server, and none is running.",
-                "Install pipewire-audio and pulseaudio-utils, and run earsight without sudo.",
-            )
+            raise DeviceError(*sound_server.NEEDED_BY_HEADSET)
         card = next((card for card in cards if _is_of(address, card["name"])), None)
         offered = _hands_free_profiles(card["profiles"]) if card else []
         if card and card["active_profile"] not in offered:

@@ -18,11 +18,13 @@ MOST_UPLOADS = 4
 
 
 class OmiCamera:
+    delay_s = 30.0
+    """Two slow uploads. It is not measured, since a busy scene takes many times a plain one's."""
+
     def __init__(self, gatt: Gatt) -> None:
-        self.delay_s = 20.0  # a guess, until an upload has been timed
         self._gatt = gatt
         self._uploads = Uploads()
-        self._began_at = self._exposed_at = self._refilled_at = -inf
+        self._exposed_at = self._refilled_at = -inf
         self._subscribed = False
 
     async def capture(self) -> Frame:
@@ -43,10 +45,6 @@ class OmiCamera:
         raise photos_damaged()
 
     def _take(self, packet: bytes) -> None:
-        now = asyncio.get_running_loop().time()
-        if not self._uploads.under_way:
-            self._began_at = now
-        if upload := self._uploads.feed(packet):
+        if self._uploads.feed(packet):
+            now = asyncio.get_running_loop().time()
             self._exposed_at, self._refilled_at = self._refilled_at, now
-            if upload.data:
-                self.delay_s = 2 * (now - self._began_at)  # after a rest it takes two

@@ -31,7 +31,9 @@ class AudioFrames:
 
     def __init__(self) -> None:
         self._counter = Counter()
-        self._pieces: list[bytes] = []
+        self._position = self._start = 0
+        """Of the last packet and of its frame's first, on a count that never wraps."""
+        self._pieces: dict[int, bytes] = {}
         self._packets_per_frame = 1
         self._full_piece = 0
         """The size of a fragment that another may follow, once frames are seen to be split."""
@@ -40,28 +42,27 @@ class AudioFrames:
         """The frames that this completes, with None for each that was lost."""
         if len(packet) <= _HEADER_BYTES or (missed := self._counter.missed_before(packet)) is None:
             return []
-        fragment, piece = packet[COUNTER_BYTES], packet[_HEADER_BYTES:]
-        if fragment and fragment == len(self._pieces) and not missed:
-            self._full_piece = len(self._pieces[0])
-            self._pieces.append(piece)
-            return []
-        if fragment and not self._pieces and not missed:
-            return []  # the rest of a frame that is lost
-        frames = self._close(missed, fragment)
-        self._pieces = [] if fragment else [piece]
+        fragment = packet[COUNTER_BYTES]
+        self._position += missed + 1
+        start, frames = self._position - fragment, []
+        if self._pieces and start != self._start:
+            frames = self._close(packets=start - self._start)
+        self._start = start
+        self._pieces[fragment] = packet[_HEADER_BYTES:]
         return frames
 
-    def _close(self, missed: int, next_fragment: int) -> list[bytes | None]:
-        if not self._pieces:
-            return [None] * min(missed // self._packets_per_frame, MOST_LOST)
-        if not missed and not next_fragment:
-            self._packets_per_frame = len(self._pieces)
-            return [b"".join(self._pieces)]
-        same_frame = missed < next_fragment
-        whole = not same_frame and len(self._pieces[-1]) != self._full_piece
-        between = max(0, missed - next_fragment)
-        lost = between // self._packets_per_frame + (bool(next_fragment) and not same_frame)
-        return [b"".join(self._pieces) if whole else None, *[None] * min(lost, MOST_LOST)]
+    def _close(self, packets: int) -> list[bytes | None]:
+        """So many packets were sent from this frame's start to that of the next to be seen."""
+        numbers, pieces = list(self._pieces), list(self._pieces.values())
+        self._pieces = {}
+        whole = numbers == list(range(len(pieces)))
+        if whole and packets == len(pieces):
+            self._packets_per_frame = packets
+            self._full_piece = len(pieces[0]) if packets > 1 else self._full_piece
+        elif len(pieces[-1]) == self._full_piece:
+            whole = False
+        lost = min(round(packets / self._packets_per_frame) - 1, MOST_LOST)
+        return [b"".join(pieces) if whole else None, *[None] * lost]
 
 
 class Button:

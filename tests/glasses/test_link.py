@@ -1,0 +1,123 @@
+"""The link that both makes share."""
+
+import asyncio
+import gc
+import os
+
+import pytest
+from bleak import BleakClient
+
+from earsight.config.devices import DeviceSettings
+from earsight.devices import choose_devices
+from earsight.problems import StartupError
+from earsight_drivers import catalog
+from earsight_drivers.types import DeviceError
+from tests.devices.rig import listening, until
+from tests.glasses.rig import running, worn
+from tests.standins.bluez import ADAPTER, HCI
+from tests.standins.brilliant import Halo
+from tests.standins.omi import Glass, Pendant
+
+pytestmark = pytest.mark.fast_clock
+
+STRANGER = "C0:99:99:99:99:99"
+KINDS = ["headset", "brilliant", "omi"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+async def test_with_no_bluetooth_at_all_the_daemon_stays_up_and_says_so(kind, room, wear):
+    async with worn(wear, room, glasses=kind, speaker="none") as wearer:
+        problem = (await wearer.problems())["mic"]
+        assert "no Bluetooth" in problem["message"] and "bluez" in problem["fix"]
+        assert (await wearer.type("Hello?"))[0] == 200
+
+
+@pytest.mark.parametrize("kind", KINDS)
+async def test_each_missing_piece_is_named_in_turn(kind, bluez):
+    async def says(words):
+        await until(lambda: any(word in rig.problems()["mic"] for word in words.split("|")))
+
+    bluez.remove(HCI)
+    await bluez.crash()
+    async with running(kind, speaker="none") as rig:
+        await says("Bluetooth is not running")
+        await bluez.start()
+        await says("no Bluetooth adapter")
+        bluez.publish(HCI, ADAPTER, Powered=False, Roles=["central"])
+        await says("switched off")
+        bluez.change(HCI, ADAPTER, Powered=True)
+        await says("is in range|No headset is paired")
+
+
+@pytest.mark.parametrize("kind", ["omi", "brilliant"])
+async def test_a_hundred_drops_leak_nothing(kind, bluez, room, tmp_path):
+    glasses = bluez.add(Pendant(room) if kind == "omi" else Halo(room, tmp_path), paired=True)
+    driver = catalog.device("mic", kind)
+
+    async def drops(count):
+        for _ in range(count):
+            async with driver.connect() as parts:
+                asyncio.get_running_loop().call_later(0.05, glasses.drop)
+                with pytest.raises(ExceptionGroup) as caught:
+                    await parts.watch()
+            assert caught.group_contains(DeviceError, match="disconnected")
+        del parts, caught
+        await asyncio.sleep(0.5)
+        gc.collect()
+        clients = sum(type(each) is BleakClient for each in gc.get_objects())
+        descriptors = len(os.listdir("/proc/self/fd"))  # noqa: PTH208
+        return descriptors, len(asyncio.all_tasks()), await bluez.clients(), clients
+
+    before = await drops(2)
+    assert await drops(100) == before and glasses.connections == 102
+
+
+async def test_out_of_range_and_back_never_to_a_strangers(bluez, room, wear, gemini):
+    glasses = bluez.add(Glass(room))
+    async with worn(wear, room, glasses="omi", speaker="none", camera="none") as wearer:
+        await until(lambda: glasses.subscribed)
+        stranger = bluez.add(Pendant(room, STRANGER))
+        glasses.leave()
+        await asyncio.sleep(20)
+        assert glasses.address in (await wearer.problems())["mic"]["message"]
+        assert not (await wearer.get("/v1/status"))["devices"][0]["connected"]
+        glasses.in_range = True
+        await until(lambda: glasses.subscribed)
+        await asyncio.sleep(3)
+        await wearer.ask()
+        await wearer.answered()
+        assert len(gemini.turns) == 1 and not await wearer.problems()
+        assert wearer.told == ["The microphone is not working."] and not stranger.connections
+
+
+async def test_of_two_in_range_neither_is_guessed_but_a_paired_one_is_taken(bluez, room):
+    ours, theirs = bluez.add(Pendant(room)), bluez.add(Pendant(room, STRANGER))
+    async with running("omi", speaker="none") as rig:
+        await until(rig.problems)
+        assert f"more than one Omi device: {ours.address}, {STRANGER}" in rig.problems()["mic"]
+        bluez.change(ours.path, "org.bluez.Device1", Trusted=True)
+        await until(lambda: ours.connections)
+    assert not theirs.connections and not ours.life and not bluez.scanners
+
+
+async def test_a_link_left_by_a_crash_is_taken_up_and_a_dead_bluez_is_noticed(bluez, room):
+    pendant = bluez.add(Pendant(room), paired=True)
+    bluez.link_up(pendant)
+    async with running("omi", speaker="none") as rig, listening(rig.mic) as heard:
+        await until(lambda: any(heard))
+        await bluez.crash()
+        await until(lambda: "not running" in rig.problems().get("mic", ""), 10)
+        pendant.drop()
+        await bluez.start()
+        await until(lambda: not rig.problems())
+
+
+async def test_parts_that_name_the_same_glasses_share_one_link():
+    chosen = choose_devices(DeviceSettings(mic="omi", camera="omi", speaker="none"))
+    assert chosen["mic"] is chosen["camera"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+async def test_a_malformed_address_stops_start_up(kind):
+    with pytest.raises(StartupError, match="not a Bluetooth address"):
+        choose_devices(DeviceSettings(glasses=f"{kind}:12:34"))
