@@ -8,11 +8,12 @@ import numpy as np
 from earsight.devices.camera import CameraSocket
 from earsight.devices.mic import MicSocket
 from earsight.devices.speaker import SpeakerSocket
+from earsight_drivers.backlog import STALL_S
 from earsight_drivers.pictures import decode, open_picture
 from earsight_drivers.types import SPEAKER_RATE, DeviceError
 
 LISTEN_S = 3
-SETTLE_S = 4.5
+SETTLE_S = STALL_S + 0.5
 """Long enough for a speaker that takes no sound to be found out."""
 BEEP_S = 0.4
 BEEP_STEPS = 10

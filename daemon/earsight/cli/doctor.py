@@ -1,0 +1,99 @@
+"""`earsight doctor`. It needs no daemon, and asks one that is running to try what that holds."""
+
+import asyncio
+import json
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from earsight import home
+from earsight.cli import options
+from earsight.cli.client import call
+from earsight.cli.text import printable
+from earsight.config.paths import Paths
+from earsight.problems import Finding, StartupError
+
+TRIAL_S = 150
+_MARKS = {True: "ok", False: "FAILED", None: "-"}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--live", action="store_true", help="also ask Gemini a question, and run a tiny task"
+    )
+    options.add_settings(parser)
+    options.add_devices(parser)
+    options.add_json(parser)
+
+
+def main(args: Namespace) -> int:
+    print("Trying each part. Say something, and listen for a beep.", file=sys.stderr)
+    try:
+        findings = asyncio.run(examine(args, Paths.from_environment()))
+    except StartupError as error:
+        findings = [Finding("settings", False, str(error), "Correct that, and run this again.")]
+    if args.json:
+        print(json.dumps({"items": [asdict(finding) for finding in findings]}))
+    else:
+        width = max(len(finding.id) for finding in findings)
+        for each in findings:
+            fix = f"\n{'':{8 + width + 2}}fix: {each.fix}" if each.fix else ""
+            print(printable(f"{_MARKS[each.ok]:8}{each.id:{width}}  {each.message}{fix}"))
+    return int(any(finding.ok is False for finding in findings))
+
+
+async def examine(args: Namespace, paths: Paths) -> list[Finding]:
+    from earsight.app import check_settings
+    from earsight.doctor import checks, held
+    from earsight.logs import set_up_logging
+    from earsight.service import environment
+
+    for name, value in environment.saved(paths).items():  # the service's key will do
+        os.environ[name] = os.environ.get(name) or value
+    settings = options.settings_from(args, paths)
+    set_up_logging("debug" if settings.log_level == "debug" else "error")
+    check_settings(settings)
+    if home.running_address(paths):
+        if args.glasses or args.mic or args.speaker or args.camera:
+            raise StartupError("the daemon is running with its own devices; stop it to try others")
+        config = await asyncio.to_thread(call, paths, "/v1/config")
+        trial = asyncio.to_thread(_try_in_daemon, paths, config)
+    else:
+        config, trial = settings.model_dump(), held.try_alone(settings)
+    kinds = _kinds(config["devices"])
+    groups = await asyncio.gather(
+        checks.gemini(settings),
+        checks.bluetooth(kinds),
+        checks.audio_server(kinds),
+        checks.voice(settings),
+        checks.sandbox(settings, paths),
+        trial,
+    )
+    findings = {finding.id: finding for group in groups for finding in group}
+    if args.live and findings["model"].ok and findings["voice"].ok:
+        from earsight.doctor.proof import prove
+
+        return [*findings.values(), *await prove(settings)]
+    return list(findings.values())
+
+
+def _try_in_daemon(paths: Paths, config: Mapping[str, Any]) -> list[Finding]:
+    from earsight.doctor.held import with_problems
+
+    tried = call(paths, "/v1/devices/trial", {}, timeout_s=TRIAL_S)["items"]
+    servers = [Finding(f"mcp.{name}", True, "the daemon is connected") for name in config["mcp"]]
+    problems = [(p["part"], p["message"], p["fix"]) for p in call(paths, "/v1/status")["problems"]]
+    return with_problems([*(Finding(**item) for item in tried), *servers], problems)
+
+
+def _kinds(devices: Mapping[str, Any]) -> set[str]:
+    """The first word of each device's name. Sound that nothing else serves is the host's."""
+    glasses = devices["glasses"].partition(":")[0].lower()
+    named = (devices[part] or "none" for part in ("mic", "speaker", "camera"))
+    kinds = {glasses, *(name.partition(":")[0].lower() for name in named)}
+    if None in (devices["mic"], devices["speaker"]) and glasses not in ("headset", "brilliant"):
+        kinds.add("host")
+    return kinds

@@ -1,0 +1,51 @@
+"""`earsight service`"""
+
+import getpass
+import json
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+
+from earsight import home
+from earsight.cli import options
+from earsight.config.paths import Paths
+from earsight.problems import StartupError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("action", choices=("install", "uninstall"))
+    options.add_json(parser)
+
+
+def main(args: Namespace) -> None:
+    from earsight.service.install import uninstall
+
+    if os.environ.get("SUDO_USER"):
+        raise StartupError("run this without sudo: the service is your own, as the sound server is")
+    paths = Paths.from_environment()
+    steps = _install(paths) if args.action == "install" else uninstall(paths)
+    try:
+        if args.json:
+            print(json.dumps({"steps": list(steps)}))
+        for step in steps:
+            print(step, flush=True)
+    except OSError as error:
+        raise StartupError(f"{error.filename}: {error.strerror}") from None
+
+
+def _install(paths: Paths) -> Iterator[str]:
+    from earsight.config.load import load_settings
+    from earsight.service import environment
+    from earsight.service.install import install, is_installed
+
+    settings = load_settings(paths.config, [], required=False)
+    if home.running_address(paths) and not is_installed():
+        raise StartupError("earsight is running already; stop it first")
+    variables = environment.wanted(paths)
+    if not (environment.has_access(variables) or settings.gemini.token_command):
+        key = getpass.getpass("Gemini API key: ").strip() if sys.stdin.isatty() else ""
+        if not key:
+            raise StartupError("the service needs a key: set GEMINI_API_KEY, and run this again")
+        variables["GEMINI_API_KEY"] = key
+    return install(paths, variables)

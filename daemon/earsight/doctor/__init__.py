@@ -1,0 +1,1 @@
+"""Tries each part with real data, and says how to mend what fails."""

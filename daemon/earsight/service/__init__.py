@@ -1,0 +1,1 @@
+"""Installs the daemon as a systemd user service, and removes it again."""
