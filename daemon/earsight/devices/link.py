@@ -108,8 +108,8 @@ class Link:
         self.lacks.clear()
         for name, socket in self._sockets.items():
             if (part := getattr(parts, name)) is not None:
-                job = self._capture(name, parts) if name in CAPTURING else socket.serve(part)
-                jobs.append(asyncio.create_task(job))
+                work = self._capture(name, parts) if name in CAPTURING else socket.serve(part)
+                jobs.append(asyncio.create_task(work))
             elif self._may_lack(name):
                 self.lacks.add(name)
                 if isinstance(socket, SpeakerSocket):
