@@ -114,7 +114,9 @@ class Wearer(Client):
 @asynccontextmanager
 async def wearing(home, *assignments, glasses=None):
     paths, bus = Paths(home, home), events.Bus()
-    settings = load_settings(paths.config, ["control.port=0", *assignments], required=False)
+    settings = load_settings(
+        paths.config, ["control.port=0", "offline.recognition=false", *assignments], required=False
+    )
     wearer = Wearer(glasses or Glasses())
     with bus.subscribed(wearer.notice):
         async with app.daemon(settings, paths, wearer.glasses.parts, bus) as wearer.url:

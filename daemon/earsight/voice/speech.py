@@ -1,19 +1,69 @@
 """The device's own voice, which needs no network."""
 
+import asyncio
 import io
+import os
 import subprocess
+from pathlib import Path
+from typing import Any
 
 import soundfile
 import soxr
 
+from earsight.config.offline import OfflineSettings
+from earsight.problems import Problems
+from earsight.worker.models import piper_voice
+from earsight.worker.process import Worker, WorkerError
+from earsight.worker.resident import resident
 from earsight_drivers.types import SPEAKER_RATE
 
 LONGEST_TEXT = 4000
 """Characters: about four minutes of speech."""
+_LONGEST_FOR_PIPER = 600
+"""More would keep the wearer waiting, and the worker from hearing "stop"."""
+_HAS_MEMORY_TO_SPARE = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") > 1.5e9
 
 
 class CannotSpeak(Exception):
     pass
+
+
+class Synthesizer:
+    """Piper where it is chosen and works, and espeak-ng otherwise."""
+
+    def __init__(self, settings: OfflineSettings, worker: Worker, problems: Problems) -> None:
+        self._settings = settings
+        self._worker = worker
+        self._problems = problems
+
+    async def speak(self, text: str, language: str | None) -> bytes:
+        """24 kHz sound, or `CannotSpeak`."""
+        voice = self._settings.piper_voice
+        suits = voice and (language or "en").lower().startswith(voice.partition("_")[0])
+        if voice and suits and len(text) <= _LONGEST_FOR_PIPER:
+            model = piper_voice(voice)
+            if folder := model.require(self._settings, self._problems):
+                try:
+                    return await self._worker.run(_by_piper, folder / model.files[0], text)
+                except WorkerError as error:
+                    fix = f"Install the extra named piper: see docs/offline.md. ({error})"
+                    self._problems.report(model.part, "The piper voice cannot speak.", fix)
+        return await asyncio.to_thread(synthesize, text, language)
+
+
+def _by_piper(model: Path, text: str) -> bytes:
+    chunks = _piper(model).synthesize(text.replace("[", "[ "))
+    return b"".join(
+        bytes(soxr.resample(chunk.audio_int16_array, chunk.sample_rate, SPEAKER_RATE))
+        for chunk in chunks
+    )
+
+
+@resident(mib=0 if _HAS_MEMORY_TO_SPARE else 210)
+def _piper(model: Path) -> Any:
+    from piper import PiperVoice
+
+    return PiperVoice.load(model)
 
 
 def synthesize(text: str, language: str | None) -> bytes:

@@ -1,6 +1,7 @@
 """One child process, which starts when it is wanted and takes its memory with it when it ends."""
 
 import asyncio
+import os
 import pickle
 import subprocess
 import sys
@@ -15,6 +16,8 @@ T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
 
 LINGER_S = 10
+_REUSE_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20)}
+"""Or glibc maps a decoder's scratch memory afresh for every token, which triples its time."""
 
 
 class WorkerError(Exception):
@@ -107,6 +110,7 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
+                env=os.environ | _REUSE_MEMORY,
                 start_new_session=True,  # Ctrl-C is for the daemon
             )
         return self._child

@@ -12,24 +12,22 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-ROOM_MIB = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2**20 // 2
-"""Half of the memory. On a Pi Zero 2 W that is one large model at a time."""
+ROOM_MIB = 220
+"""What a Pi Zero 2 W can spare: one large model at a time."""
 
 _held: dict[tuple[object, Path], tuple[int, Any]] = {}
 """The least recently used comes first."""
 
 
 def resident(mib: int) -> Callable[[Callable[[Path], T]], Callable[[Path], T]]:
-    """Marks a function that loads a model of about this size, so that the model is kept."""
+    """Marks a function that loads a model, so that it is kept. One of size 0 is never put out."""
 
     def keeping(load: Callable[[Path], T]) -> Callable[[Path], T]:
         @wraps(load)
         def kept(path: Path) -> T:
             key = load, path
             if not (entry := _held.pop(key, None)):
-                while _held and mib + sum(size for size, _ in _held.values()) > ROOM_MIB:
-                    del _held[next(iter(_held))]
-                    gc.collect()
+                _make_room(mib)
                 entry = mib, load(path)
             _held[key] = entry
             return cast(T, entry[1])
@@ -39,12 +37,20 @@ def resident(mib: int) -> Callable[[Callable[[Path], T]], Callable[[Path], T]]:
     return keeping
 
 
+def _make_room(mib: int) -> None:
+    for key in [key for key, (size, _) in _held.items() if size]:
+        if mib + sum(size for size, _ in _held.values()) > ROOM_MIB:
+            del _held[key]
+            gc.collect()
+
+
 def onnx_session(path: Path) -> "InferenceSession":
-    """A session that gives back its scratch memory, and leaves a core for the daemon."""
+    """A session that holds no scratch memory of its own, and leaves a core for the daemon."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.enable_cpu_mem_arena = False
+    options.enable_mem_pattern = False
     options.intra_op_num_threads = min(3, max(1, (os.cpu_count() or 1) - 1))
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -1,0 +1,143 @@
+"""Implements `ports.Commands`."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from earsight.commands import keeping, passwords, recogniser, timekeeping
+from earsight.commands.controls import Controls
+from earsight.commands.errand import Errand, NotDone
+from earsight.commands.looking import Looking
+from earsight.commands.sentences import BadSentences, match, plain
+from earsight.config.offline import OfflineSettings
+from earsight.ports import Answer, Tools
+from earsight.problems import Problems
+from earsight.worker.models import RECOGNITION
+from earsight.worker.process import Worker, WorkerError
+from earsight_drivers.types import MIC_BYTES_PER_S
+
+if TYPE_CHECKING:
+    from earsight.commands.language import Language
+
+LONGEST_SOUND_S = 30
+LONGEST_TEXT = 10_000
+_URGENT = ("stop", "private")
+
+
+class OnDevice:
+    def __init__(
+        self,
+        settings: OfflineSettings,
+        sentences: Path,
+        tools: Tools,
+        worker: Worker,
+        problems: Problems,
+        controls: Controls,
+        looking: Looking,
+    ) -> None:
+        self._settings = settings
+        self._sentences = sentences
+        self._tools = tools
+        self._worker = worker
+        self._problems = problems
+        self._last_answer = controls.last_answer
+        handlers = (
+            timekeeping.HANDLERS + keeping.HANDLERS + controls.handlers() + looking.handlers()
+        )
+        self._handlers = {handler.__name__: handler for handler in handlers}
+        self._loading: asyncio.Task[Language] | None = None
+        self._warming: asyncio.Task[None] | None = None
+
+    async def check(self) -> None:
+        """Put in the status now what would otherwise be found out in a tunnel."""
+        self._model()
+        if self._own_files():
+            await self._language()
+
+    def warm(self) -> None:
+        if (model := self._model()) and (not self._warming or self._warming.done()):
+            self._warming = asyncio.create_task(self._warm(model))
+
+    async def transcribe(self, audio: bytes) -> str:
+        if not self._model():
+            return ""
+        language = await self._language()
+        return await self._recognise(audio, [language.likely_pattern, language.pattern])
+
+    async def obey(
+        self, text: str, question: str, *, urgent_only: bool, picture: bytes | None = None
+    ) -> Answer | None:
+        if len(text) > LONGEST_TEXT:
+            return None
+        language = await self._language()
+        command = await asyncio.to_thread(match, language.pattern, text)
+        if not command or (urgent_only and command.name not in _URGENT):
+            return None
+        match command.name:
+            case "not_a_command":
+                return None
+            case "stop":
+                return Answer("", goodbye=True, by="device")
+            case "repeat":
+                return Answer(self._last_answer().text or "I have said nothing yet.", by="device")
+        errand = Errand(command.slots, language, self._tools, question, picture)
+        try:
+            said = await self._handlers[command.name](errand)
+        except NotDone as reason:
+            said = str(reason)
+        except KeyError as slot:  # only a user's own sentence can lack one
+            said = f"The sentence for {command.name} lacks the slot {slot}."
+        return Answer(said, by="device") if said else None
+
+    def password(self) -> str | None:
+        return passwords.draw() if self._model() else None
+
+    async def is_password(self, audio: bytes, password: str) -> bool:
+        return plain(await self._recognise(audio, [passwords.ANY_TWO])) == plain(password)
+
+    def _model(self) -> Path | None:
+        if self._settings.recognition:
+            return RECOGNITION.require(self._settings, self._problems)
+        self._problems.clear(RECOGNITION.part)
+        return None
+
+    async def _warm(self, model: Path) -> None:
+        await asyncio.gather(
+            self._worker.run(recogniser.load, model),
+            self._language(),
+            return_exceptions=True,  # recognising fails in the same way, and reports it
+        )
+
+    async def _recognise(self, audio: bytes, patterns: Sequence[str]) -> str:
+        if len(audio) > LONGEST_SOUND_S * MIC_BYTES_PER_S or not (model := self._model()):
+            return ""
+        try:
+            words = await self._worker.run(recogniser.recognise, model, audio, patterns)
+        except WorkerError as error:
+            fix = f"Delete {model}, and run: earsight models ({error})"
+            self._problems.report("worker", "Recognising speech on the device failed.", fix)
+            return ""
+        self._problems.clear("worker")
+        return words
+
+    async def _language(self) -> "Language":
+        self._loading = self._loading or asyncio.create_task(self._load())
+        return await asyncio.shield(self._loading)
+
+    async def _load(self) -> "Language":
+        try:
+            return await asyncio.to_thread(_language, self._own_files())
+        except BadSentences as error:
+            message = "Your own command sentences are left out."
+            self._problems.report("commands", message, f"Mend this, and restart: {error}.")
+            return await asyncio.to_thread(_language, [])
+
+    def _own_files(self) -> list[Path]:
+        return sorted(self._sentences.glob("*.y*ml"))
+
+
+def _language(own_files: Sequence[Path]) -> "Language":
+    from earsight.commands.language import Language  # a run that stays online never needs it
+
+    return Language(own_files)

@@ -1,0 +1,44 @@
+"""One command in hand, and its way to the tools."""
+
+import uuid
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from earsight.ports import Call, Tools
+
+if TYPE_CHECKING:
+    from earsight.commands.language import Language
+
+
+class NotDone(Exception):
+    """The message is for the wearer."""
+
+
+@dataclass(frozen=True)
+class Errand:
+    slots: Mapping[str, str]
+    language: "Language"
+    tools: Tools
+    question: str
+    picture: bytes | None
+    """The JPEG that came with a typed question."""
+
+    async def call(self, tool: str, **arguments: Any) -> Any:
+        """The tool's output. Raises `NotDone` if it failed, or has yet to happen."""
+        result = await self.tools.call(Call(uuid.uuid4().hex, tool, arguments), self.question)
+        if result.pending:
+            raise NotDone("That is not done yet.")
+        if error := result.response.get("error"):
+            reason = error.partition(". ")[0]  # the rest is advice for a model
+            raise NotDone(reason.rstrip(".") + ".")
+        return result.response["output"]
+
+
+Handler = Callable[[Errand], Awaitable[str | None]]
+"""Gives what to say, or None if this turns out not to be for the device."""
+
+
+def in_a_row(things: list[str]) -> str:
+    *most, last = things
+    return f"{', '.join(most)} and {last}" if most else last

@@ -1,0 +1,117 @@
+"""Turns sentence templates into one regular expression.
+
+An expression can also say whether half a sentence may yet become a command, which is what lets
+the recogniser search among commands alone.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import regex
+
+_WORD = re.compile(r"%|\d+(?:[.:,]\d+)*|[^\W\d_]+(?:['\u2019][^\W\d_]+)*")
+_PIECE = re.compile(r"<(\w+)>|\{(\w+)\}|([][()|])|([^][()|<>{}]+)|(.)")
+_SIGNS = {"(": "(?:", ")": ")", "[": "(?:", "]": ")?", "|": "|"}
+_BUILT_IN = {"word": r"\S+ ", "digits": r"\d{1,4}(?:[.:]\d\d?)? "}
+_ANY_WORDS = r"(?:\S+ )+?"
+_COMMAND = "command_"
+_PROSE = ("text", "label")
+_LONGEST_MATCH_S = 2
+
+
+class BadSentences(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    slots: Mapping[str, str]
+    """As they were written, with their case and inner punctuation."""
+
+
+def plain(text: str) -> str:
+    """What is matched: each word in lower case, with a space after it."""
+    return "".join(re.sub("['\u2019]", "", word).casefold() + " " for word in _WORD.findall(text))
+
+
+def expression(commands: Mapping[str, Sequence[str]], rules: Mapping[str, str]) -> str:
+    """Raises `BadSentences`. A rule is written once and called, which keeps compiling quick."""
+    called: dict[str, str] = {}
+
+    def rule(name: str, within: tuple[str, ...]) -> str:
+        if name in _BUILT_IN:
+            return _BUILT_IN[name]
+        if name not in rules or name in within:
+            raise BadSentences(f"the rule <{name}> is unknown, or uses itself")
+        body = translate(rules[name], (*within, name))
+        if "(?P<" in body:  # what a called group captures is lost on its return
+            return body
+        called[name] = body
+        return f"(?&rule_{name})"
+
+    def translate(template: str, within: tuple[str, ...] = ()) -> str:
+        _check_brackets(template)
+        pieces = []
+        for name, slot, sign, words, _ in _PIECE.findall(template):
+            if slot:
+                pieces.append(f"(?P<{slot}>{rule(slot, within) if slot in rules else _ANY_WORDS})")
+            else:
+                pieces.append(rule(name, within) if name else _SIGNS.get(sign) or _literal(words))
+        return f"(?:{''.join(pieces)})"
+
+    choices = "|".join(
+        f"(?P<{_COMMAND}{name}>{'|'.join(map(translate, templates))})"
+        for name, templates in commands.items()
+    )
+    before, after, last = (rule(name, ()) for name in ("before", "after", "last"))
+    whole = f"{before}(?:{choices})(?P<after>{after}){last}"
+    return whole + f"(?(DEFINE){''.join(f'(?P<rule_{n}>{body})' for n, body in called.items())})"
+
+
+@lru_cache(maxsize=4)
+def compiled(pattern: str) -> "regex.Pattern[str]":
+    import regex
+
+    return regex.compile(pattern)
+
+
+def match(pattern: str, text: str) -> Command | None:
+    said = plain(text)
+    try:
+        found = compiled(pattern).fullmatch(said, timeout=_LONGEST_MATCH_S)
+    except TimeoutError:
+        found = None
+    if not found:
+        return None
+    words = list(_WORD.finditer(text))
+    name, slots = "", {}
+    for group, value in found.groupdict().items():
+        if value and group.startswith(_COMMAND):
+            name = group.removeprefix(_COMMAND)
+        elif value and group != "after":
+            begin, finish = found.span(group)
+            if group in _PROSE and finish == found.start("after"):
+                finish = found.end("after")  # "Ann has a parcel for me" needs its last words
+            first, after = said.count(" ", 0, begin), said.count(" ", 0, finish)
+            start = words[first - 1].end() if first else 0
+            end = words[after].start() if after < len(words) else len(text)
+            slots[group] = re.sub(r"^[.,:;]*\s*|[\s.,:;!?]+$", "", text[start:end])
+    return Command(name, slots)
+
+
+def _literal(words: str) -> str:
+    return plain(words).replace(".", r"\.")
+
+
+def _check_brackets(template: str) -> None:
+    signs = "".join(sign or stray for _, _, sign, _, stray in _PIECE.findall(template))
+    signs = signs.replace("|", "")
+    while (fewer := signs.replace("()", "").replace("[]", "")) != signs:
+        signs = fewer
+    if signs:
+        raise BadSentences(f"the brackets do not pair up in {template!r}")

@@ -1,0 +1,76 @@
+"""Timers, reminders and the time."""
+
+from datetime import datetime
+from typing import Any
+
+from earsight.commands.errand import Errand, Handler, NotDone
+
+_MOST_TOLD = 5
+
+
+async def set_timer(errand: Errand) -> str:
+    seconds = errand.language.seconds(errand.slots["duration"])
+    if not seconds:
+        raise NotDone("A timer needs a length above zero.")
+    label = errand.slots.get("label") or errand.slots.get("name", "")
+    return str(await errand.call("set_timer", seconds=seconds, label=label))
+
+
+async def set_reminder(errand: Errand) -> str:
+    if not (moment := errand.language.moment(errand.slots, datetime.now())):
+        raise NotDone("That is not a time of day.")
+    label = errand.slots.get("label", "")
+    return str(await errand.call("set_timer", at=f"{moment:%Y-%m-%dT%H:%M}", label=label))
+
+
+async def timers(errand: Errand) -> str:
+    pending = await _pending(errand)
+    told = [
+        f"{timer['label'] + ': ' if timer['label'] else ''}{_span(timer['remaining_s'])} left."
+        for timer in pending[:_MOST_TOLD]
+    ]
+    return " ".join(told) + (" There are more." if pending[_MOST_TOLD:] else "")
+
+
+async def cancel_timer(errand: Errand) -> str:
+    meant = await _pending(errand)
+    if name := errand.slots.get("name"):
+        meant = [timer for timer in meant if name.casefold() in timer["label"].casefold()]
+    if duration := errand.slots.get("duration"):
+        meant = [t for t in meant if t["remaining_s"] <= errand.language.seconds(duration)]
+    if not meant:
+        raise NotDone("There is no such timer.")
+    if len(meant) > 1:
+        raise NotDone(f"There are {len(meant)}. Name one, or say: cancel all timers.")
+    return str(await errand.call("timers", cancel=str(meant[0]["id"])))
+
+
+async def cancel_timers(errand: Errand) -> str:
+    await _pending(errand)
+    return str(await errand.call("timers", cancel="*"))
+
+
+async def time(_: Errand) -> str:
+    return f"It is {datetime.now():%-I:%M %p}."
+
+
+async def date(_: Errand) -> str:
+    return f"It is {datetime.now():%A, %B %-d}."
+
+
+async def _pending(errand: Errand) -> list[dict[str, Any]]:
+    if not (pending := (await errand.call("timers"))["timers"]):
+        raise NotDone("No timer is set.")
+    return list(pending)
+
+
+def _span(seconds: int) -> str:
+    parts = []
+    for unit, size in ("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1):
+        count, seconds = divmod(seconds, size)
+        if count:
+            parts.append(f"{count} {unit}{'s' * (count > 1)}")
+    return " ".join(parts[:2]) or "No time"
+
+
+HANDLERS: list[Handler] = [set_timer, set_reminder, timers, cancel_timer, cancel_timers, time, date]
