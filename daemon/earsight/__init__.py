@@ -1,1 +1,8 @@
 """A headless daemon that lets smart glasses hear, see and act through Gemini Live."""
+
+import os
+
+# The arrays here are tiny. Pools of threads would cost memory, and make the speech detector spin
+# for ten times the CPU that it needs. Libraries read these as they load.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_THREAD_LIMIT", "1")

@@ -6,7 +6,6 @@ that most start at once.
 
 import argparse
 import importlib
-import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -15,6 +14,7 @@ from earsight.problems import StartupError
 
 COMMANDS = {
     "run": "run the daemon",
+    "demo": "play a short scene through the real pipeline, with no devices and no key",
     "ask": "ask one question, and print the answer",
     "status": "show the state, and each problem with its fix",
     "approve": "list the actions that wait for approval, or decide one",
@@ -28,6 +28,7 @@ COMMANDS = {
     "memories": "list, search, add, edit or delete what is remembered",
     "forget": "erase for good what was kept of the last minutes, hours or days",
     "usage": "show the estimated cost by day, or what left the device",
+    "models": "fetch the models that work on the device",
     "skills": "list the skills, and what any of them lacks",
 }
 
@@ -38,8 +39,6 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # The arrays here are tiny, and a pool of threads would only cost memory.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     words = sys.argv[1:] if argv is None else argv
     parser = _Parser(prog="earsight", description="Smart glasses that hear, see and act.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
