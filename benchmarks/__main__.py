@@ -7,7 +7,7 @@ import sys
 
 from benchmarks.rig import cpu_name
 
-NAMES = ("latency", "idle", "faults")
+NAMES = ("frameworks", "day", "latency", "first_sound", "faults", "wide", "slow_host", "years")
 
 
 def main(names):
@@ -17,7 +17,10 @@ def main(names):
     print("| Measure | Result | Target |\n|---|---|---|")
     missed = False
     for name in names or NAMES:
-        for figure in asyncio.run(importlib.import_module(f"benchmarks.{name}").run()):
+        module = importlib.import_module(f"benchmarks.{name}")
+        with asyncio.Runner(loop_factory=getattr(module, "LOOP", None)) as runner:
+            figures = runner.run(module.run())
+        for figure in figures:
             print(figure, flush=True)
             missed |= not figure.met
     return missed

@@ -30,7 +30,7 @@ class Figure:
         return self.at_most is None or self.value <= self.at_most
 
     def __str__(self):
-        target = "" if self.at_most is None else f"at most {self.at_most:g}"
+        target = "" if self.at_most is None else f"at most {rounded(self.at_most)}"
         result = f"{rounded(self.value)} {self.unit} {self.note}".strip()
         return f"| {self.name} | {result} | {target}{'' if self.met else ' **missed**'} |"
 

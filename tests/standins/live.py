@@ -13,6 +13,7 @@ from collections import deque
 from contextlib import suppress
 from functools import partial
 
+import numpy as np
 import trustme
 from websockets import ConnectionClosed
 from websockets.asyncio.server import serve
@@ -37,12 +38,16 @@ def says(text, seconds=1.0):
     return lambda turn: turn.say(text, seconds)
 
 
-def calls(name, args=None, then="All set."):
+def calls(name, args=None, then="All set.", seconds=1.0):
     async def script(turn):
         await turn.call(name, args)
-        await turn.say(then)
+        await turn.say(then, seconds)
 
     return script
+
+
+def by_loudness():
+    return lambda pcm: np.frombuffer(pcm, "<i2").std() > 300
 
 
 class LiveStandIn:
@@ -55,11 +60,13 @@ class LiveStandIn:
         self.models = set(rules.MODELS)
         self.setup_delay_s, self.model_delay_s = 0.12, MODEL_DELAY_S
         self.frame_gap_s = 1.0
+        self.speech_detector = by_loudness
+        """Makes, for each connection with server turns, what judges its chunks of sound."""
         self.refuses_manual = False
         self.dials, self.sessions, self.turns, self.refusals = [], [], [], []
         self.responses, self.pictures, self.audio_sent_at = [], [], []
         self.handles, self.spent_tokens = {}, set()
-        self.bytes_received = self.interruptions = 0
+        self.bytes_received = self.setup_bytes = self.interruptions = 0
         self.interactions = InteractionsStandIn(KEY, self.refusals)
         self._tasks = []
         authority = trustme.CA()
@@ -141,7 +148,8 @@ class LiveStandIn:
                 await ws.close(refusal.code, refusal.reason[:123])
 
     async def _serve(self, ws):
-        setup = rules.camel(json.loads(await ws.recv()))["setup"]
+        setup = rules.camel(json.loads(raw := await ws.recv()))["setup"]
+        self.setup_bytes += len(raw)
         self.dials.append((now(), setup))
         self._check_access(ws.request, setup["model"])
         rules.check_setup(setup["model"].rpartition("/")[2], setup)
@@ -167,7 +175,8 @@ class LiveStandIn:
             valid = key not in self.spent_tokens
             self.spent_tokens.add(key)
         else:
-            served, valid = [_DEVELOPER.format("v1beta"), _VERTEX], key == self.key
+            served = [_DEVELOPER.format("v1beta"), _DEVELOPER.format("v1alpha"), _VERTEX]
+            valid = key == self.key
         require(valid, "", "API key not valid. Please pass a valid API key.")
         known = request.path in served and model.rpartition("/")[2] in self.models
         require(known, request.path, f"{model} is not found for API version", 1008)

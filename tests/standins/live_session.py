@@ -7,7 +7,6 @@ import socket
 import struct
 from collections import Counter
 
-import numpy as np
 from websockets import ConnectionClosed
 
 from tests.standins import live_rules as rules
@@ -29,6 +28,11 @@ class Session:
         self.handle = setup.get("sessionResumption", {}).get("handle")
         detection = setup.get("realtimeInputConfig", {}).get("automaticActivityDetection", {})
         self.manual = detection.get("disabled", False)
+        coverage = setup.get("realtimeInputConfig", {}).get("turnCoverage")
+        self._counts_silence = coverage == "TURN_INCLUDES_ALL_INPUT"
+        self._is_speech = None if self.manual else server.speech_detector()
+        self._padding = 32 * detection.get("prefixPaddingMs", 300) + 2
+        self._between = bytearray()  # sound since the last turn
         self.silence_s = detection.get("silenceDurationMs", 800) / 1000
         self.instruction = "".join(
             p["text"] for p in setup.get("systemInstruction", {}).get("parts", [])
@@ -121,7 +125,7 @@ class Session:
         require(blob["mimeType"] == "audio/pcm;rate=16000", "audio type")
         require(len(pcm) > 0 and len(pcm) % 2 == 0, "audio of a broken length")
         require(len(pcm) <= 3200, "audio over 100 ms")
-        loud = not self.manual and np.frombuffer(pcm, "<i2").std() > 300
+        loud = not self.manual and self._is_speech(pcm)
         if loud and not self._hearing:
             await self._begin()
         if self._hearing:
@@ -129,6 +133,10 @@ class Session:
             self._quiet_s = 0 if loud else self._quiet_s + len(pcm) / 32_000
             if not self.manual and self._quiet_s >= self.silence_s:
                 self._finish()
+        else:
+            self._between += pcm
+            if not self._counts_silence:  # only the padding before speech goes into a turn
+                del self._between[: -self._padding]
 
     def _frame(self, blob):
         require(now() - self._frame_at >= self.server.frame_gap_s, "over one frame a second")
@@ -182,7 +190,8 @@ class Session:
 
     async def _begin(self):
         await self._cut_off()
-        self._hearing = Turn(self)
+        self._hearing = Turn(self, audio=self._between)
+        self._between = bytearray()
         self._quiet_s = 0.0
 
     def _finish(self):

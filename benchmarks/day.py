@@ -1,0 +1,118 @@
+"""A wearer's day on the fast clock: what it costs, and how much of it arrives, beside VisionClaw.
+
+Ten conversations, 28 minutes in all, of four evenly spaced questions with six-second answers.
+"""
+
+import asyncio
+import re
+import subprocess
+from collections import Counter
+from functools import cache
+
+import cv2
+import numpy as np
+
+from benchmarks import visionclaw
+from benchmarks.rig import Figure, stand_in
+from benchmarks.scenes import CONVERSATION_S, Scene
+from earsight.commands.recogniser import recognise
+from earsight.config.offline import OfflineSettings
+from earsight.events import Usage
+from earsight.worker.models import RECOGNITION
+from tests.fast_clock import FastClockLoop
+from tests.standins.live import says
+from tests.wearer import wearing
+
+LOOP = FastClockLoop
+CONVERSATIONS = 10
+REPLY = "That is a jar of dried herbs, and the label says that it keeps until the end of May."
+
+
+async def run():
+    totals = {"earsight": Counter(), "A": Counter(), "B": Counter()}
+    for number in range(CONVERSATIONS):
+        for name, total in totals.items():
+            total.update(await converse(name, Scene(number)))
+    ours = totals["earsight"]
+
+    def ratio(name, key, theirs, at_most, scale=1):
+        values = ", ".join(f"{who} {total[key] / scale:.3g}" for who, total in totals.items())
+        return Figure(
+            name, ours[key] / totals[theirs][key], f"of {theirs}'s", at_most, f"({values})"
+        )
+
+    def losses(name, key, out_of):
+        note = f"of {ours[out_of]} (A {totals['A'][key]}, B {totals['B'][key]})"
+        return Figure(name, ours[key], "", totals["A"][key], note)
+
+    leanest = min("AB", key=lambda name: totals[name]["bytes"])
+    return [
+        ratio("Input tokens billed (thousands)", "tokens", "A", 1 / 8, 1000),
+        ratio("Input tokens billed (thousands)", "tokens", "B", 1 / 3, 1000),
+        ratio("Estimated dollars", "usd", "B", 0.5),
+        ratio("Uploaded (MB)", "bytes", leanest, 0.1, 1e6),
+        losses("Word errors in the sound that arrived", "word errors", "words"),
+        losses("Labels that no frame let be read", "unread", "labels"),
+    ]
+
+
+async def converse(name, scene):
+    async with stand_in() as (folder, gemini):
+        gemini.otherwise, gemini.speech_detector = says(REPLY, 6), visionclaw.silero
+        gemini.frame_gap_s = 0.9
+        if name == "earsight":
+            async with wearing(folder / "home", glasses=scene) as wearer:
+                scene.begin()
+                await asyncio.sleep(CONVERSATION_S)
+            usage = wearer.seen(Usage)
+        else:
+            scene.begin()
+            policy = getattr(visionclaw, name)
+            async with visionclaw.streaming(policy, scene, scene.speaking) as usage:
+                await asyncio.sleep(CONVERSATION_S)
+    total = Counter(
+        tokens=sum(turn.input_tokens for turn in usage),
+        usd=sum(turn.usd for turn in usage),
+        bytes=gemini.bytes_received + sum(len(str(setup)) for _, setup in gemini.dials),
+    )
+    for asked in scene.asked:
+        total.update(arrived(asked, scene.began, gemini))
+    return total
+
+
+def arrived(asked, began, gemini):
+    """Score the turns that ended with the question, and the frames from about its time."""
+    begins, ends = began + asked.begins_s, began + asked.ends_s
+    audio = b""
+    for turn in gemini.turns:
+        if begins + 0.5 < turn.ended_at < ends + 3:
+            # A's turn holds all the noise since the last one, which the recogniser need not hear.
+            audio += turn.audio[-int((turn.ended_at - begins + 0.3) * 16_000) * 2 :]
+    heard = recognise(RECOGNITION.find(OfflineSettings()), audio, ()) if audio else ""
+    frames = [jpeg for at, jpeg in gemini.pictures if begins - 3 < at < ends + 1]
+    return {
+        "words": len(asked.words.split()),
+        "word errors": word_errors(asked.words.split(), re.findall(r"[a-z']+", heard.lower())),
+        "labels": 1,
+        "unread": not any(asked.label in text_in(jpeg) for jpeg in frames),
+    }
+
+
+def word_errors(said, heard):
+    """The edit distance. Words before the question are free, since they are the wake word."""
+    row = [0] * (len(heard) + 1)
+    for word in said:
+        above, row = row, [row[0] + 1]
+        for at, other in enumerate(heard):
+            row.append(min(above[at] + (word != other), above[at + 1] + 1, row[at] + 1))
+    return row[-1]
+
+
+@cache
+def text_in(jpeg):
+    """The reader is shown where the label is, at one size for every client."""
+    grey = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_GRAYSCALE)
+    label = cv2.resize(grey, (720, 1280), interpolation=cv2.INTER_CUBIC)[570:710, 50:670]
+    png = cv2.imencode(".png", label)[1].tobytes()
+    done = subprocess.run(["tesseract", "-", "-", "--psm", "7"], input=png, capture_output=True)
+    return done.stdout.decode()
