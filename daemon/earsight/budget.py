@@ -5,8 +5,10 @@ from contextlib import AbstractContextManager
 from typing import Protocol
 
 from earsight.config.tasks import Kind
+from earsight.events import Usage
+from earsight.interactions import Failure, Purpose, Reason
 
-USUAL_USD: Mapping[Kind, float] = {
+USUAL_USD: Mapping[Purpose, float] = {
     "think": 0.10,
     "research": 1.50,
     "agent": 1.00,
@@ -14,6 +16,13 @@ USUAL_USD: Mapping[Kind, float] = {
     "music": 0.08,
 }
 """What is set aside for a task while it runs, and charged for one that reports no usage."""
+
+_ONE_REQUEST_USD = 0.005
+
+
+def unreported(purpose: Purpose) -> Usage:
+    """The charge for a request that Google may have worked on, and gave no usage for."""
+    return Usage(0, 0, USUAL_USD.get(purpose, _ONE_REQUEST_USD), purpose, reported=False)
 
 
 class OverBudget(Exception):
@@ -23,6 +32,9 @@ class OverBudget(Exception):
         super().__init__(message)
         self.message = message
         """Fit to be spoken."""
+
+    def as_failure(self) -> Failure:
+        return Failure(Reason.QUOTA, self.message, self.fix)
 
 
 class Budget(Protocol):

@@ -108,6 +108,7 @@ class InteractionsStandIn:
         """Responses to give first, under the name of a handler, such as `create` or `get`."""
         self.requests = []  # (when, handler)
         self.created = []
+        self.sizes = []  # of each create
         self.held, self.environments, self.agents = {}, {}, {}
         self._key, self._refusals = key, refusals
         self._server = None
@@ -160,6 +161,7 @@ class InteractionsStandIn:
             return error(400, "invalid_request", str(refusal))
 
     async def create(self, request):
+        self.sizes.append(request.content_length)
         rules.check_create(body := await request.json())
         known = {*rules.MODELS, rules.RESEARCH, rules.ANTIGRAVITY, *self.agents}
         if body.get("model", body.get("agent")) not in known:

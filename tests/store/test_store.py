@@ -1,4 +1,5 @@
 import asyncio
+import random
 import sqlite3
 import stat
 import threading
@@ -56,14 +57,34 @@ async def test_a_database_from_a_newer_release_is_refused_untouched(tmp_path):
 
 
 @pytest.mark.parametrize("offset", [0, 4096 * 3])
-async def test_a_damaged_database_is_refused_untouched(tmp_path, offset):
+async def test_a_damaged_database_takes_nothing_and_is_untouched(tmp_path, offset):
     path = tmp_path / "db"
     async with Store.open(path) as store:
         await store.execute(ADD, "milk")
     with path.open("r+b") as file:
         file.seek(offset)
         file.write(b"\xff" * 4096)
-    await refused_untouched(path, "damaged")
+    before = path.read_bytes()
+    async with Store.open(path) as store:
+        with pytest.raises(StoreError, match="damaged"):
+            await store.execute(ADD, "eggs")
+    assert path.read_bytes() == before
+
+
+async def test_scrubbing_leaves_nothing_of_rows_that_had_moved_between_pages(tmp_path):
+    def churn(db):
+        chance = random.Random(0)
+        for number in range(3000):
+            word = f"secret{number}" if number % 3 == 0 else f"plain{number}"
+            db.execute(ADD, [f"{word} {'x' * chance.randrange(300)}"])
+            db.execute("DELETE FROM list_items WHERE id = ?", [chance.randrange(6000)])
+
+    async with Store.open(tmp_path / "db") as store:
+        await store.transact(churn)
+        await store.execute("DELETE FROM list_items WHERE item LIKE 'secret%'")
+        await store.scrub()
+        left = b"".join(each.read_bytes() for each in tmp_path.iterdir())
+    assert b"plain" in left and b"secret" not in left
 
 
 async def test_a_path_that_cannot_hold_a_database_is_named(tmp_path):

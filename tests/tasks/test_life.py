@@ -52,7 +52,7 @@ async def test_it_is_acknowledged_at_once_and_told_when_the_talk_is_over(wear, g
     assert {"google_search", "code_execution", "add_to_list"} <= held.tools.keys()
     assert not {"url_context", "start_task"} & held.tools.keys()
     # 1,000 tokens in, 200 out, and a search.
-    assert events.Usage(1000, 200, pytest.approx(0.017)) in wearer.seen(events.Usage)
+    assert events.Usage(1000, 200, pytest.approx(0.017), "think") in wearer.seen(events.Usage)
 
 
 async def test_the_function_loop_goes_through_the_runner_and_its_approvals(quietly, google):

@@ -1,6 +1,6 @@
 """Settings for what is kept, for when nothing is captured, and for what may be spent."""
 
-from datetime import time
+from datetime import datetime, time
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -16,8 +16,8 @@ LONGEST_FORGET_MINUTES = 36_500 * 1440
 def span_of(hours: str) -> tuple[time, time]:
     """The two ends of `22:00-07:00`, or `ValueError`."""
     try:
-        start, end = (time(*map(int, clock.split(":", 1))) for clock in hours.split("-"))
-    except (ValueError, OverflowError):
+        start, end = (datetime.strptime(t.strip(), "%H:%M").time() for t in hours.split("-"))
+    except ValueError:
         raise ValueError("should be like 22:00-07:00") from None
     if start == end:
         raise ValueError("should not end when it starts")
@@ -42,7 +42,9 @@ class MemorySettings(Section):
 
 
 class PrivacySettings(Section):
-    quiet_hours: tuple[Annotated[str, AfterValidator(_hours)], ...] = Field((), max_length=24)
+    quiet_hours: tuple[Annotated[str, AfterValidator(_hours)], ...] = Field(
+        default=(), max_length=24
+    )
 
 
 class BudgetSettings(Section):

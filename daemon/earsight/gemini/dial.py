@@ -7,20 +7,29 @@ from google.auth.exceptions import GoogleAuthError, TransportError
 from google.genai import types
 from websockets import InvalidStatus
 
+from earsight.budget import Budget
 from earsight.config.settings import Settings
+from earsight.events import Bus
 from earsight.gemini import faults
 from earsight.gemini.credentials import Credentials, no_google_credentials
 from earsight.gemini.link import SdkLink, fault_from
 from earsight.gemini.models import model_for
+from earsight.gemini.outlet import Outlet
 from earsight.gemini.setup import connect_config
+from earsight.gemini.tab import Tab
+from earsight.gemini.tally import dialling
 from earsight.live import Fault, Link, Setup
 
 
 class GeminiLive:
     """Implements `live.Live`."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(
+        self, settings: Settings, bus: Bus | None = None, budget: Budget | None = None
+    ) -> None:
         self._settings = settings
+        self._bus = bus or Bus()
+        self._budget = budget
         self._credentials = Credentials(settings.gemini.token_command)
 
     async def prepare(self) -> None:
@@ -30,11 +39,17 @@ class GeminiLive:
 
     @asynccontextmanager
     async def connect(self, setup: Setup) -> AsyncIterator[Link]:
-        access = await self._credentials.access()
         model = model_for(self._settings.gemini.model, self._settings.gemini.thinking)
+        prompt_size = len(setup.instruction) + len(str(setup.tools))
+        outlet = Outlet(self._bus, self._budget, Tab(model.prices, prompt_size))
+        if refusal := outlet.refusal():
+            raise refusal
+        access = await self._credentials.access()
         config = connect_config(setup, model, self._settings)
         config.http_options = types.HttpOptions(api_version=access.api_version)
         async with AsyncExitStack() as stack:
+            stack.callback(outlet.close)
+            dialling.set(outlet.tally)
             try:
                 session = await stack.enter_async_context(
                     access.client.aio.live.connect(model=self._settings.gemini.model, config=config)
@@ -43,7 +58,8 @@ class GeminiLive:
                 raise fault_from(error, setup.handle) or _dial_fault(error) from None
             if session.setup_complete is None:  # the SDK takes any first frame for it
                 raise faults.closed("")
-            yield SdkLink(session, setup, model, self._settings)
+            outlet.sent()
+            yield SdkLink(session, setup, model, self._settings, outlet)
 
 
 def _dial_fault(error: Exception) -> Fault:

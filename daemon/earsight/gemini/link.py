@@ -14,10 +14,11 @@ from earsight.config.settings import Settings
 from earsight.gemini import faults
 from earsight.gemini.messages import events_in
 from earsight.gemini.models import Model
+from earsight.gemini.outlet import Outlet
 from earsight.gemini.setup import tool_settings
 from earsight.live import Fault, LiveEvent, Setup
 from earsight.ports import Call, Image, Result
-from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES
+from earsight_drivers.types import MIC_BYTES_PER_S, MIC_RATE, SAMPLE_BYTES
 
 log = logging.getLogger(__name__)
 
@@ -41,8 +42,10 @@ class SdkLink:
     """Implements `live.Link`."""
 
     def __init__(
-        self, session: AsyncSession, setup: Setup, model: Model, settings: Settings
+        self, session: AsyncSession, setup: Setup, model: Model, settings: Settings, outlet: Outlet
     ) -> None:
+        self._outlet = outlet
+        self._refusal: Fault | None = None
         self._session = session
         self._setup = setup
         self._model = model
@@ -54,25 +57,29 @@ class SdkLink:
             try:
                 async for message in self._session.receive():
                     for event in events_in(message, self._model, self._settings):
-                        yield event
+                        for each in self._outlet.tab.received(event):
+                            yield each
             except Exception as error:
                 if fault := fault_from(error, self._setup.handle):
-                    raise fault from None
+                    raise self._refusal or fault from None
                 # Only the type: the message quotes the frame, which may hold a handle.
                 log.debug("skipped a frame from Gemini (%s)", type(error).__name__)
 
     async def begin_speech(self) -> None:
         was_open, self.mid_speech = self.mid_speech, True
+        if not was_open:
+            await self._hang_up_if_over_budget()
         if not was_open and not self._setup.server_turns:
             await self._send_realtime(activity_start=types.ActivityStart())
 
     async def send_audio(self, pcm: bytes) -> None:
-        await self._send_realtime(
-            audio=types.Blob(data=pcm, mime_type=f"audio/pcm;rate={MIC_RATE}")
-        )
+        if self._setup.server_turns:  # where one stream may hold many questions
+            await self._hang_up_if_over_budget()
+        audio = types.Blob(data=pcm, mime_type=f"audio/pcm;rate={MIC_RATE}")
+        await self._send_realtime(audio=audio, sound_s=len(pcm) / MIC_BYTES_PER_S)
 
     async def send_frame(self, jpeg: bytes) -> None:
-        await self._send_realtime(video=types.Blob(data=jpeg, mime_type="image/jpeg"))
+        await self._send_realtime(video=types.Blob(data=jpeg, mime_type="image/jpeg"), frames=1)
 
     async def end_speech(self) -> None:
         self.mid_speech = False
@@ -85,9 +92,11 @@ class SdkLink:
         await self._send_realtime(audio_stream_end=True)
 
     async def send_text(self, text: str, jpeg: bytes | None = None) -> None:
+        await self._hang_up_if_over_budget()
         await self._send_turn(text, [Image(jpeg)] if jpeg else [], complete=True)
 
     async def send_context(self, text: str) -> None:
+        await self._hang_up_if_over_budget()
         await self._send_turn(text, [], complete=False)
 
     async def send_result(self, call: Call, result: Result) -> bool:
@@ -105,16 +114,29 @@ class SdkLink:
             answer.scheduling = types.FunctionResponseScheduling.SILENT
         with suppress(ConnectionClosed):
             await self._session.send_tool_response(function_responses=answer)
+            self._outlet.sent(characters=len(str(answer.response)), frames=len(answer.parts or ()))
         if apart:
             await self._send_turn(f"[The picture from {call.name}.]", result.images, complete=True)
         return apart
 
-    async def _send_realtime(self, **field: Any) -> None:
+    async def _hang_up_if_over_budget(self) -> None:
+        """A question that was admitted is answered in full. The next one meets this."""
+        if refusal := self._outlet.refusal():
+            self._refusal = refusal
+            await self._session.close()
+
+    async def _send_realtime(self, *, sound_s: float = 0, frames: int = 0, **field: Any) -> None:
         with suppress(ConnectionClosed):
             await self._session.send_realtime_input(**field)
+            self._outlet.sent(sound_s=sound_s, frames=frames)
+            if "activity_end" in field:
+                self._outlet.tab.asked()
 
     async def _send_turn(self, text: str, images: Sequence[Image], *, complete: bool) -> None:
         parts = [types.Part.from_bytes(data=i.data, mime_type=i.mime_type) for i in images]
         turn = types.Content(role="user", parts=[*parts, types.Part(text=text)])
         with suppress(ConnectionClosed):
             await self._session.send_client_content(turns=turn, turn_complete=complete)
+            self._outlet.sent(characters=len(text), frames=len(images))
+            if complete:
+                self._outlet.tab.asked()

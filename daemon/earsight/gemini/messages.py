@@ -20,8 +20,8 @@ _HARMLESS_REASONS = (None, _Reason.TURN_COMPLETE_REASON_UNSPECIFIED, _Reason.NEE
 def events_in(
     message: types.LiveServerMessage, model: Model, settings: Settings
 ) -> Iterator[live.LiveEvent]:
-    if message.usage_metadata:
-        yield priced(message.usage_metadata, model.prices)
+    if message.usage_metadata and (usage := priced(message.usage_metadata, model.prices)).usd:
+        yield usage
     if message.tool_call:
         for call in message.tool_call.function_calls or ():
             yield _called(call, model, settings)

@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Callable
 
-from earsight.gemini.wav import as_wav
 from earsight.interactions import Failure, Interactions, Media, Phase, Request
 from earsight.live import Cause, Fault
+from earsight.wav import as_wav
 from earsight_drivers.types import MIC_RATE
 
 ANSWER_S = 20

@@ -1,10 +1,11 @@
 """One connection on a thread of its own, so that a slow disk never holds up the event loop."""
 
 import asyncio
+import errno
 import sqlite3
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -14,33 +15,45 @@ T = TypeVar("T")
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 """Applied in the order of their names. One that has been released is never edited."""
+CHECKED_BYTES = 2 * 2**20
+"""A larger database is not read through on opening. SQLite checks each page as it is used."""
+
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_DISK_FAULTS = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 
 
 class StoreError(Exception):
     """The disk or the database failed, and the transaction changed nothing."""
 
+    def __init__(self, reason: str, fix: str = "Free some disk space, or check the disk.") -> None:
+        super().__init__(reason)
+        self.fix = fix
+
 
 def report_store(problems: Problems, error: StoreError) -> None:
-    problems.report(
-        "store", f"Nothing can be saved: {error}.", "Free some disk space, or check the disk."
-    )
+    problems.report("store", f"Nothing can be saved: {error}.", error.fix)
 
 
 class Store:
-    """Transactions run one at a time, in order. One that has returned survives a power cut."""
+    """Transactions run one at a time, in order. One that has returned survives a power cut.
 
-    _db: sqlite3.Connection
+    It opens even if the disk is full or the database is damaged, so that the wearer can still
+    talk. A full disk is tried again by each transaction. Damage stops all writing for good.
+    """
 
-    def __init__(self, thread: ThreadPoolExecutor) -> None:
+    def __init__(self, thread: ThreadPoolExecutor, path: Path) -> None:
         self._thread = thread
+        self._path = path
+        self._db: sqlite3.Connection | None = None
+        self._damaged = False
 
     @classmethod
     @asynccontextmanager
     async def open(cls, path: Path) -> AsyncIterator[Self]:
         thread = ThreadPoolExecutor(1, thread_name_prefix="store")
-        store = cls(thread)
+        store = cls(thread, path)
         try:
-            await store._on_thread(store._connect, path)
+            await store._on_thread(store._open)
             yield store
         finally:
             closed = store._on_thread(store._close)
@@ -52,54 +65,105 @@ class Store:
 
         Without `sync` it survives a crash, but a power cut only once a later write has synced.
         """
-        return await self._on_thread(self._transact, work, sync)
+
+        def run(db: sqlite3.Connection) -> T:
+            db.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
+            with db:
+                db.execute("BEGIN")
+                return work(db)
+
+        return await self._on_thread(self._use, run)
 
     async def execute(self, sql: str, *values: object) -> list[sqlite3.Row]:
         """One statement as a transaction of its own."""
         return await self.transact(lambda db: db.execute(sql, values).fetchall())
 
+    async def scrub(self) -> None:
+        """Leave no trace of what has been deleted in the search index, the file or its log."""
+        await self._on_thread(self._use, _scrub)
+
     def _on_thread(self, function: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
         return asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)
 
-    def _transact(self, work: Callable[[sqlite3.Connection], T], sync: bool) -> T:
+    def _open(self) -> None:
         try:
-            self._db.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
-            with self._db:
-                self._db.execute("BEGIN")
-                return work(self._db)
-        except sqlite3.Error as error:
-            raise StoreError(str(error)) from error
+            self._connection()
+        except (OSError, sqlite3.Error) as error:
+            out_of_space = isinstance(error, OSError) and error.errno == errno.ENOSPC
+            if not out_of_space and _code(error) not in (*_DAMAGE, *_DISK_FAULTS):
+                raise StartupError(f"Cannot open the database {self._path}: {error}.") from error
+            self._failure(error)
 
-    def _connect(self, path: Path) -> None:
+    def _use(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        if self._damaged and not self._db:
+            raise self._damage()
         try:
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            path.touch(mode=0o600)
-            path.chmod(0o600)  # SQLite gives its side files the same mode
-            self._db = sqlite3.connect(path, isolation_level=None)
-            self._db.row_factory = sqlite3.Row
-            _prepare(self._db, path)
-        except (OSError, sqlite3.OperationalError) as error:
-            raise StartupError(f"Cannot open the database {path}: {error}.") from error
-        except sqlite3.DatabaseError as error:
-            raise StartupError(
-                f"The database {path} is damaged ({error}). "
-                "Restore it from a backup, or move it away to start afresh."
-            ) from error
+            return work(self._connection())
+        except (OSError, sqlite3.Error) as error:
+            raise self._failure(error) from error
+
+    def _failure(self, error: Exception) -> StoreError:
+        if _code(error) in _DAMAGE:
+            self._damaged = True
+            if self._db:  # what is still sound can be read
+                self._db.execute("PRAGMA query_only = ON")
+        if self._damaged:
+            return self._damage()
+        return StoreError("the disk is full" if _code(error) == sqlite3.SQLITE_FULL else str(error))
+
+    def _damage(self) -> StoreError:
+        fix = f"Stop earsight. Restore {self._path} from a backup, or move it away to start afresh."
+        return StoreError("the database is damaged", fix)
+
+    def _connection(self) -> sqlite3.Connection:
+        if not self._db:
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._path.touch(mode=0o600)
+            self._path.chmod(0o600)  # SQLite gives its side files the same mode
+            db = sqlite3.connect(self._path, isolation_level=None)
+            try:
+                _prepare(db, self._path)
+            except BaseException:
+                db.close()
+                raise
+            self._db = db
+        return self._db
 
     def _close(self) -> None:
-        if hasattr(self, "_db"):
+        if self._db:
             self._db.close()
 
 
+def _code(error: Exception) -> int:
+    """SQLite's primary result code, or 0 for an error that is not its own."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
 def _prepare(db: sqlite3.Connection, path: Path) -> None:
-    """Nothing is written until the database is known to be sound, and not from the future."""
+    """Nothing is written to a database that is from the future, or is found to be damaged."""
     migrations = sorted(MIGRATIONS.glob("*.sql"))
     (version,) = db.execute("PRAGMA user_version").fetchone()
     if version > len(migrations):
         raise StartupError(f"The database {path} is from a newer release. Upgrade earsight.")
-    if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
-        raise sqlite3.DatabaseError("it fails SQLite's own check")
-    db.execute("PRAGMA journal_mode = WAL")
+    due = path.stat().st_size <= CHECKED_BYTES or version < len(migrations)
+    if due and db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+        damage = sqlite3.DatabaseError("it fails SQLite's own check")
+        damage.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+        raise damage
+    db.row_factory = sqlite3.Row
+    for pragma in "journal_mode = WAL", "secure_delete = ON", "cell_size_check = ON":
+        db.execute(f"PRAGMA {pragma}")
     for number, migration in enumerate(migrations[version:], start=version + 1):
         script = migration.read_text(encoding="utf-8")
         db.executescript(f"BEGIN; {script}\nPRAGMA user_version = {number}; COMMIT;")
+
+
+def _scrub(db: sqlite3.Connection) -> None:
+    db.execute("PRAGMA synchronous = FULL")
+    db.execute("INSERT INTO words (words) VALUES ('optimize')")  # it only marks what is deleted
+    # Deleted rows are zeroed, but one that once moved may have left a copy in the slack of a page.
+    # On a disk with no room for rebuilding the file, the zeroing has to do.
+    with suppress(sqlite3.OperationalError):
+        db.execute("VACUUM")
+    if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        raise StoreError("another program is reading the database", "Close it, and erase again.")

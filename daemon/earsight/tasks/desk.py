@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from earsight.actions import ToolError
+from earsight.budget import Budget, OverBudget
 from earsight.config.settings import Settings
 from earsight.events import Bus
 from earsight.interactions import Interactions
@@ -51,7 +52,9 @@ class Desk:
         announcer: Announcer,
         bus: Bus,
         problems: Problems,
+        budget: Budget,
     ) -> None:
+        self._budget = budget
         self._service = service
         self._problems = problems
         self._ledger = Ledger(store, bus)
@@ -61,7 +64,9 @@ class Desk:
         self._briefs = Briefs(
             settings, self._ledger, self.agents, self._outputs, kit.runner, kit.skill_folder
         )
-        means = Means(service, self._ledger, self._briefs, self._outputs, kit.runner, problems)
+        means = Means(
+            service, self._ledger, self._briefs, self._outputs, kit.runner, problems, budget, bus
+        )
         self._sweeper = Sweeper(store, problems, service, settings.tasks.keep_hours * 3600)
         self._workers = Workers(
             store, means, announcer, settings.tasks.at_once, self._sweeper.reconsider
@@ -89,6 +94,10 @@ class Desk:
         if len(await self._ledger.untold()) >= MAX_UNTOLD:
             raise ToolError(f"{MAX_UNTOLD} tasks are under way or yet to be announced.")
         try:
+            self._budget.afford(order.kind)
+        except OverBudget as over:
+            raise ToolError(f"{over.message} {over.fix}") from None
+        try:
             return await self._ledger.add(order, picture)
         finally:  # it is written even if the caller has gone away
             self._workers.reconsider()
@@ -112,6 +121,21 @@ class Desk:
             raise ToolError(f"Task {id} has ended already: it is {task.status}.")
         self._problems.clear("tasks")  # any other task that is held up will say so again
         return task
+
+    async def forget(self, since: float) -> int:
+        """Cancel and erase the tasks that were started since then, and the files that they made."""
+        try:
+            tasks = await self._ledger.erase(since)
+        finally:
+            self._workers.reconsider()
+            self._sweeper.reconsider()
+        for task in tasks:
+            await self._outputs.remove(task)
+        return len(tasks)
+
+    async def clear_google(self) -> int:
+        """Wait a little for the sweeper, and count what Google still holds of erased tasks."""
+        return await self._sweeper.erased_left()
 
     async def play(self, id: int) -> None:
         """It starts at the next quiet moment."""

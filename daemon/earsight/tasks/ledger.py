@@ -91,7 +91,7 @@ class Ledger:
         return picture or None
 
     async def latest(self, limit: int) -> list[Task]:
-        return await self._select("ORDER BY id DESC LIMIT ?", limit)
+        return await self._select("WHERE NOT erased ORDER BY id DESC LIMIT ?", limit)
 
     async def untold(self) -> list[Task]:
         """Those that are open, and those whose end the wearer has yet to hear. Oldest first."""
@@ -119,6 +119,29 @@ class Ledger:
         await self._store.execute(
             "DELETE FROM remnants WHERE what = 'run' AND name = ?", interaction
         )
+
+    async def erase(self, since: float) -> list[Task]:
+        """Return them as they were. What is left of a row is for clearing up at Google."""
+
+        def erase(db: sqlite3.Connection) -> list[Task]:
+            recent = "at >= :since AND NOT erased"
+            values = {"since": since, "now": time.time()}
+            tasks = [
+                *map(_task, db.execute(f"SELECT {_COLUMNS} FROM tasks WHERE {recent}", values))
+            ]
+            db.execute(
+                f"""UPDATE tasks SET erased = 1, told = 1, status = 'cancelled', picture = NULL,
+                        "order" = json_object(
+                            'request', '(erased)', 'kind', json_extract("order", '$.kind')
+                        ),
+                        note = '', result = '', sources = '[]', files = '[]',
+                        ended_at = coalesce(ended_at, :now)
+                    WHERE {recent}""",
+                values,
+            )
+            return tasks
+
+        return await self._store.transact(erase)
 
     async def is_held(self, name: str) -> bool:
         return bool(await self._store.execute("SELECT 1 FROM remnants WHERE name = ?", name))

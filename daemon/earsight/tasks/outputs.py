@@ -3,6 +3,7 @@
 import asyncio
 import io
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import PurePosixPath
 
@@ -51,6 +52,11 @@ class Outputs:
             room -= len(content)
             outcome["files"].append(await asyncio.to_thread(self._keep, task, name, content))
         return outcome
+
+    async def remove(self, task: Task) -> None:
+        for path in task.files:
+            with suppress(ToolError):  # the user has moved it
+                await asyncio.to_thread(self._workspace.replace, path, None, 0)
 
     async def pictures(self, task: Task) -> list[Media]:
         """Those of the task's pictures that are still there."""

@@ -14,11 +14,14 @@ from itertools import count
 
 from earsight.actions import ToolError
 from earsight.backoff import backoff_s
+from earsight.budget import Budget, OverBudget, unreported
 from earsight.clock import now
+from earsight.events import Bus
 from earsight.interactions import Failure, Interaction, Interactions, Phase, Reason, Request
 from earsight.ports import Announcement, Call, Result, Tools
 from earsight.problems import Problems
 from earsight.store import StoreError
+from earsight.store.chores import RECHECK_S
 from earsight.tasks import news
 from earsight.tasks.briefs import CAPPED, Briefs
 from earsight.tasks.ledger import Ledger, Status, Task
@@ -46,6 +49,8 @@ class Means:
     outputs: Outputs
     tools: Tools
     problems: Problems
+    budget: Budget
+    bus: Bus
 
 
 class _Ended(Exception):
@@ -72,7 +77,9 @@ class Pursuit:
     async def run(self) -> None:
         """Raises only `StoreError`, after which a new pursuit can take over."""
         try:
-            await self._follow()
+            await self._wait_for_budget()
+            with self._means.budget.reserved(self._task.order.kind):
+                await self._follow()
         except _Ended as ended:
             await self._give_up(ended)
         except ToolError as error:
@@ -102,6 +109,14 @@ class Pursuit:
             result=self._so_far,
         )
         self._accounted_for.set()
+
+    async def _wait_for_budget(self) -> None:
+        while not (self._task.rounds or self._task.sending):
+            try:
+                self._means.budget.afford(self._task.order.kind)
+                return
+            except OverBudget as over:
+                await self._sit_out(over.as_failure(), RECHECK_S)
 
     async def _follow(self) -> None:
         if self._task.sending:
@@ -256,6 +271,8 @@ class Pursuit:
         )
 
     async def _give_up(self, ended: _Ended) -> None:
+        if ended.status is Status.UNKNOWN:
+            self._means.bus.publish(unreported(self._task.order.kind))
         if ended.fix:
             self._means.problems.report("tasks", ended.message, ended.fix)
         await self._ledger.end(self._task.id, ended.status, f"{ended.message} {ended.fix}".strip())

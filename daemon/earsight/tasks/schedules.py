@@ -10,8 +10,8 @@ from earsight.actions import ToolError
 from earsight.orders import NotFound, Order
 from earsight.problems import Problems
 from earsight.store import Store
+from earsight.store.chores import RECHECK_S, Chore
 from earsight.tasks import ledger
-from earsight.tasks.chores import RECHECK_S, Chore
 from earsight.tasks.recurrence import next_moment
 from earsight.toolkit.clock import timestamp
 

@@ -1,21 +1,25 @@
 """Stops what ended tasks left running at Google, and in time deletes what they left stored."""
 
+import asyncio
 import sqlite3
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from earsight.backoff import backoff_s
 from earsight.interactions import Failure, Interactions, Reason
 from earsight.problems import Problems
 from earsight.store import Store
-from earsight.tasks.chores import Chore
+from earsight.store.chores import Chore
 
 LONGEST_WAIT_S = 900
+ERASURE_WAIT_S = 5
 GOOGLE_KEEPS_S = 55 * 86_400
 
 # Each remnant that no open task holds or follows up, and when the last to hold it ended.
 _UNWANTED = """
-    SELECT what, name, max(ended_at) AS ended_at, json_extract("order", '$.kind') AS kind
+    SELECT what, name, max(ended_at) AS ended_at, json_extract("order", '$.kind') AS kind,
+        max(erased) AS erased
     FROM remnants JOIN tasks ON tasks.id = task
     GROUP BY what, name
     HAVING NOT max(ended_at IS NULL OR (what != 'run' AND task IN (
@@ -33,13 +37,33 @@ class Sweeper(Chore):
         self._service = service
         self._keep_s = keep_s
         self._failures = 0
+        self._swept = asyncio.Event()
+
+    async def erased_left(self) -> int:
+        """How much Google holds of erased tasks, after a sweep or a short wait for one."""
+        sql = "SELECT 1 FROM remnants JOIN tasks ON tasks.id = task WHERE erased AND what != 'run'"
+        if not await self._store.execute(sql):
+            return 0
+        with suppress(TimeoutError):
+            async with asyncio.timeout(ERASURE_WAIT_S):
+                for _ in range(2):  # one that is under way may have begun before the erasure
+                    self._swept.clear()
+                    self.reconsider()
+                    await self._swept.wait()
+        return len(await self._store.execute(sql))
 
     async def _do_what_is_due(self) -> float | None:
+        try:
+            return await self._sweep()
+        finally:
+            self._swept.set()
+
+    async def _sweep(self) -> float | None:
         waits = []
         failure = None
         for remnant in await self._store.execute(_UNWANTED):
             age_s = time.time() - remnant["ended_at"]
-            if remnant["what"] != "run" and age_s < self._keep_s:
+            if remnant["what"] != "run" and not remnant["erased"] and age_s < self._keep_s:
                 waits.append(min(self._keep_s - age_s, LONGEST_WAIT_S))
                 continue
             try:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from earsight.ports import Announcement, Announcer
 from earsight.store import Store, StoreError, report_store
+from earsight.store.chores import RECHECK_S, Chore
 from earsight.tasks import news
-from earsight.tasks.chores import RECHECK_S, Chore
 from earsight.tasks.ledger import Task
 from earsight.tasks.pursuit import Means, Pursuit
 
@@ -29,6 +29,7 @@ class Workers(Chore):
         self._taken: set[int] = set()
         """Those taken up by this run. One that cannot be marked as told is not told for ever."""
         self._pursuits: dict[int, asyncio.Task[None]] = {}
+        self._news: dict[int, asyncio.Task[None]] = {}
 
     async def run(self) -> None:
         async with self._group:
@@ -39,6 +40,8 @@ class Workers(Chore):
         for cancelled in self._pursuits.keys() - {task.id for task in untold}:
             if not self._pursuits[cancelled].cancelling():
                 self._pursuits[cancelled].cancel()
+        for erased in self._news.keys() - {task.id for task in untold}:
+            self._news[erased].cancel()
         for task in untold:
             if task.id not in self._taken:
                 self._taken.add(task.id)
@@ -72,13 +75,19 @@ class Workers(Chore):
                 report_store(self._problems, error)
                 await asyncio.sleep(RECHECK_S)
 
+    async def _say(self, id: int, ending: Announcement) -> None:
+        """It is withdrawn if the task is erased before a quiet moment comes."""
+        self._news[id] = self._group.create_task(self._announcer.announce(ending))
+        await asyncio.wait([self._news[id]])
+        del self._news[id]
+
     async def _tell_the_end(self, id: int) -> None:
         await asyncio.wait([self._pursuits[id]])
         del self._pursuits[id]
         self._on_end()
         try:
             if not (task := await self._means.ledger.get(id)).told:
-                await self._announcer.announce(news.ending(task))
+                await self._say(id, news.ending(task))
                 await self._means.ledger.mark_told(id)
         except StoreError as error:
             report_store(self._problems, error)

@@ -40,8 +40,8 @@ class Plan:
     """Gives JSON, or a whole `Result`, or raises `ToolError`."""
     action: Action | None = None
     """What to read back. By default, the tool's name and all of its arguments."""
-    prepare: Callable[[], Awaitable[None]] | None = None
-    """Harmless work to do before the wearer is asked."""
+    prepare: Callable[[], Awaitable[Action | None]] | None = None
+    """Harmless work to do before the wearer is asked. It may give a fuller action to read back."""
     permitted: bool = False
     """The user's standing permission covers these arguments."""
     must_ask: bool = False

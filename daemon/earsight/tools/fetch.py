@@ -13,6 +13,7 @@ from yarl import URL
 
 from earsight.actions import Action, ToolError
 from earsight.config.tools import FetchSettings
+from earsight.events import Bus, Sent
 from earsight.toolkit.tool import Effect, Plan, Tool, clip, planner
 from earsight.tools.page_text import page_text
 
@@ -25,7 +26,8 @@ _IETF_PROTOCOLS = ip_network("192.0.0.0/24")  # which older Pythons take for pub
 
 
 class Fetcher:
-    def __init__(self, settings: FetchSettings) -> None:
+    def __init__(self, settings: FetchSettings, bus: Bus) -> None:
+        self._bus = bus
         self._settings = settings
 
     def tools(self) -> list[Tool]:
@@ -61,7 +63,8 @@ class Fetcher:
         """The page's text, or where it redirects to."""
         private = listed(url, self._settings.private_hosts)
         connector = aiohttp.TCPConnector(socket_factory=None if private else _public_socket)
-        async with aiohttp.ClientSession(connector=connector) as session:
+        receipt = on_receipt(self._bus, Sent(url.host or "", "fetch_url", len(url.raw_path_qs)))
+        async with aiohttp.ClientSession(connector=connector, trace_configs=[receipt]) as session:
             try:
                 response = await session.get(url, allow_redirects=False)
             except aiohttp.ClientConnectorError as error:
@@ -74,6 +77,17 @@ class Fetcher:
                 if response.status >= 300:
                     raise ToolError(f"{url.host} answered with status {response.status}.")
                 return await _read(response)
+
+
+def on_receipt(bus: Bus, entry: Sent) -> aiohttp.TraceConfig:
+    """Records a request once it has a connection to leave by."""
+
+    async def leaving(*_: object) -> None:
+        bus.publish(entry)
+
+    trace = aiohttp.TraceConfig()
+    trace.on_request_headers_sent.append(leaving)
+    return trace
 
 
 def is_public(text: str) -> bool:

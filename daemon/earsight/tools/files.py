@@ -10,10 +10,11 @@ from pydantic import Field
 
 from earsight.actions import ToolError
 from earsight.store import Store
+from earsight.toolkit.changes import record
 from earsight.toolkit.folder import MAX_FILE_BYTES, Folder
 from earsight.toolkit.tool import MAX_OUTPUT, Effect, Tool, tool
 from earsight.tools.skills.library import Library
-from earsight.tools.undo import Change, record
+from earsight.tools.undo import Change
 
 FilePath = Annotated[str, Field(max_length=1024, pattern=r"^[^\x00]*$")]
 

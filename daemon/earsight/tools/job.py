@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from earsight.actions import Approver, ToolError, Verdict
+from earsight.actions import Action, Approver, ToolError, Verdict
 from earsight.ports import Result
 from earsight.store import StoreError
 from earsight.toolkit.tool import Effect, Intent
@@ -81,26 +81,25 @@ class Job:
         if self.once and (earlier := await journal.earlier(draft)):
             draft.outcome, draft.fingerprint, draft.approved_by = Outcome.REPEAT, None, ""
             return Result(replies.stored_response(earlier))
-        if plan.prepare:
-            await self._stoppably(plan.prepare)
+        action = await self._stoppably(plan.prepare) if plan.prepare else None
         draft.untold = True  # should the daemon die from here on, its next start will say so
         if not draft.approved_by:
             await journal.save(draft)
-            await self._get_approval(approver)
+            await self._get_approval(approver, action or self.intent.action)
         if self.once:
             await self._begin(journal)
         output = await (plan.run() if plan.effect is Effect.LOCAL else self._stoppably(plan.run))
         draft.outcome = Outcome.DONE
         return output if isinstance(output, Result) else Result({"output": output})
 
-    async def _get_approval(self, approver: Approver) -> None:
+    async def _get_approval(self, approver: Approver, action: Action) -> None:
         draft, intent = self.draft, self.intent
 
         async def ask() -> Verdict:
             # In one step with asking, so that the request is open by the time the model is told.
             self._interim = replies.ASKING
             self._defer()
-            return await approver.ask(draft.tool, intent.arguments, intent.action)
+            return await approver.ask(draft.tool, intent.arguments, action)
 
         verdict = await self._stoppably(ask)
         self._interim = replies.RUNNING

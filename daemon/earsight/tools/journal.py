@@ -98,7 +98,11 @@ class Journal:
                    RETURNING id""",
                 row,
             ).fetchone()
-            db.execute("DELETE FROM calls WHERE id <= ? AND NOT untold", (id - MAX_ENTRIES,))
+            db.execute(  # those of a stored turn stay for as long as it does
+                """DELETE FROM calls WHERE id BETWEEN :last - 100 AND :last AND NOT untold
+                   AND NOT EXISTS (SELECT 1 FROM turns WHERE turns.question = calls.question)""",
+                {"last": id - MAX_ENTRIES},
+            )
             return int(id)
 
         draft.id = await self._transact(write, sync)
@@ -111,6 +115,14 @@ class Journal:
     async def mark_told(self, id: int | None) -> None:
         await self._transact(
             lambda db: db.execute("UPDATE calls SET untold = 0 WHERE id = ?", [id])
+        )
+
+    async def forget(self, since: float) -> None:
+        """An open task keeps its calls, so as to repeat none."""
+        await self._store.execute(
+            """DELETE FROM calls WHERE at >= ?
+               AND question NOT IN (SELECT 'task-' || id FROM tasks WHERE ended_at IS NULL)""",
+            since,
         )
 
     async def left_untold(self) -> list[Entry]:

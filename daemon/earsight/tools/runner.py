@@ -83,6 +83,10 @@ class Runner:
             if job.intent.plan.effect is not Effect.NONE
         ]
 
+    def forget(self) -> None:
+        """Drop the results that are held in memory. The journal still stops a repeat."""
+        self._ended.clear()
+
     async def run(self) -> None:
         """Tell what earlier runs left untold. Once cancelled, stop every call that is going."""
         try:

@@ -12,6 +12,7 @@ from pydantic import Field
 
 from earsight.actions import Action, ToolError
 from earsight.config.tools import ShellSettings
+from earsight.events import Bus, Sent
 from earsight.problems import Problems
 from earsight.toolkit.tool import Effect, Plan, Tool, clip, planner, spoken_name
 from earsight.tools.sandbox import Command, Sandbox
@@ -27,8 +28,14 @@ _NEEDS_A_SHELL = re.compile(r"[|&;<>()$`\n]")
 
 class Shell:
     def __init__(
-        self, settings: ShellSettings, sandbox: Sandbox, skills: Library, problems: Problems
+        self,
+        settings: ShellSettings,
+        sandbox: Sandbox,
+        skills: Library,
+        problems: Problems,
+        bus: Bus,
     ) -> None:
+        self._bus = bus
         self._settings = settings
         self._sandbox = sandbox
         self._skills = skills
@@ -67,6 +74,10 @@ class Shell:
 
     async def _run(self, command: Command) -> str:
         async with self._turns:
+            if command.network:  # what it sends, and to whom, cannot be seen from here
+                self._bus.publish(
+                    Sent("an unknown host", "a command with the network, not measured", 0)
+                )
             finished = await self._sandbox.run(command)
         printed = finished.printed
         for name, value in command.variables.items():

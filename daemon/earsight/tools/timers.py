@@ -19,9 +19,9 @@ from earsight.events import Earcon
 from earsight.ports import Announcement, Announcer
 from earsight.problems import Problems
 from earsight.store import Store, StoreError, report_store
+from earsight.toolkit.changes import delete_rows, insert_row
 from earsight.toolkit.clock import Clock, timestamp
 from earsight.toolkit.tool import Effect, Plan, Tool, planner, tool
-from earsight.tools.undo import delete_rows, insert_row
 
 MAX_TIMERS = 500
 LONGEST_S = 10 * 366 * 86400

@@ -6,32 +6,51 @@ from collections.abc import Mapping
 from typing import Literal
 from urllib.parse import quote
 
+from earsight.budget import USUAL_USD, Budget, OverBudget, unreported
 from earsight.config.settings import Settings
-from earsight.events import Bus
+from earsight.events import Bus, Sent
 from earsight.gemini.interactions.bodies import body_of
 from earsight.gemini.interactions.prices import priced
 from earsight.gemini.interactions.replies import Assembly, interaction_in
 from earsight.gemini.interactions.wire import Json, Reply, Wire
+from earsight.gemini.tally import GOOGLE
 from earsight.interactions import Failure, Interaction, Phase, Purpose, Reason, Request, Witness
+from earsight.wav import seconds_of
 
 STREAM_S = 600
 _WORKSPACE = "workspace"
 _MOST_PAGES = 20
+_WHY = {"answer": "fallback answer", "read": "careful reading"}
 
 
 class GeminiInteractions:
-    def __init__(self, settings: Settings, bus: Bus) -> None:
+    def __init__(self, settings: Settings, bus: Bus, budget: Budget | None = None) -> None:
         self._settings = settings
         self._bus = bus
-        self._wire = Wire()
+        self._budget = budget
+        self._wire = Wire(bus)
         self._priced: deque[str] = deque(maxlen=256)
 
     async def create(self, request: Request, witness: Witness | None = None) -> Interaction:
+        try:
+            if self._budget:
+                self._budget.admit(reserved=request.purpose in USUAL_USD)
+        except OverBudget as over:
+            raise over.as_failure() from None
+        try:
+            return await self._create(request, witness)
+        except (Failure, asyncio.CancelledError) as error:
+            lost = not isinstance(error, Failure) or error.reason is Reason.IN_DOUBT
+            if lost and request.purpose not in USUAL_USD:  # a task's id may yet be followed
+                self._bus.publish(unreported(request.purpose))
+            raise
+
+    async def _create(self, request: Request, witness: Witness | None) -> Interaction:
         body = await asyncio.to_thread(body_of, request, self._settings)
         within_s = STREAM_S if body.get("stream") else 120
         before = witness.sending if witness else None
         async with self._wire.send(
-            "POST", "interactions", body, within_s=within_s, before=before
+            "POST", "interactions", body, entry=_entry(request), within_s=within_s, before=before
         ) as reply:
             if reply.streamed:
                 return await self._take(await _assemble(reply, witness), request.purpose)
@@ -89,6 +108,15 @@ class GeminiInteractions:
             model = getattr(self._settings.tasks.models, purpose)
             self._bus.publish(priced(body, interaction, purpose, model))
         return interaction
+
+
+def _entry(request: Request) -> Sent:
+    """Its line on the receipt, but for its size."""
+    why = _WHY.get(request.purpose, f"{request.purpose} task")
+    sound_s = sum(seconds_of(m.data) for m in request.media if m.mime_type == "audio/wav")
+    frames = sum(media.mime_type.startswith("image/") for media in request.media)
+    frames += sum(len(result.images) for _, result in request.results)
+    return Sent(GOOGLE, why, 0, sound_s, frames)
 
 
 async def _assemble(reply: Reply, witness: Witness | None) -> Json:

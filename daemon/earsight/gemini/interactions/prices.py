@@ -1,5 +1,6 @@
 """Estimates what an interaction cost. The prices are second-hand, so unknown models cost most."""
 
+from earsight.budget import unreported
 from earsight.events import Usage
 from earsight.gemini.interactions.wire import Json
 from earsight.interactions import Interaction, Phase, Purpose
@@ -21,11 +22,13 @@ def priced(body: Json, interaction: Interaction, purpose: Purpose, model: str) -
 
     tokens_in, tokens_out = tokens("input", "tool_use"), tokens("output", "thought")
     if purpose in _PIECE and interaction.media:
-        return Usage(tokens_in, tokens_out, _PIECE[purpose] * len(interaction.media))
+        return Usage(tokens_in, tokens_out, _PIECE[purpose] * len(interaction.media), purpose)
+    if not (tokens_in or tokens_out) and interaction.phase is not Phase.FAILED:
+        return unreported(purpose)
     price_in, price_out = next((row for key, row in _TOKENS.items() if key in model), _DEAREST)
     usd = (tokens_in * price_in + tokens_out * price_out) / 1e6 + _SEARCH * _searches(body)
     least = _LEAST.get(purpose, 0) if interaction.phase is Phase.DONE else 0
-    return Usage(tokens_in, tokens_out, max(usd, least))
+    return Usage(tokens_in, tokens_out, max(usd, least), purpose)
 
 
 def _searches(body: Json) -> int:

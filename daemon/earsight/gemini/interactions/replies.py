@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from earsight.events import Source
 from earsight.gemini.interactions.wire import Json
-from earsight.gemini.wav import as_wav
 from earsight.interactions import Interaction, Media, Phase
 from earsight.ports import Call
+from earsight.wav import as_wav
 
 _PHASES = {
     "requires_action": Phase.CALLING,

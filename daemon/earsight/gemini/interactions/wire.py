@@ -7,17 +7,22 @@ import os
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from typing import Any
 
 import aiohttp
 from aiohttp.http import HttpProcessingError
 
+from earsight.events import Bus, Sent
 from earsight.gemini.interactions import failures
+from earsight.gemini.tally import GOOGLE
 from earsight.interactions import Failure
 
 HOST = "https://generativelanguage.googleapis.com"
 LARGEST_REPLY = 48 * 2**20
 CONNECT_S = 10
+UPKEEP = Sent(GOOGLE, "following or clearing a task", 0)
+"""What goes on the receipt for a request that says no better."""
 
 Json = dict[str, Any]
 
@@ -71,7 +76,8 @@ class Reply:
 
 
 class Wire:
-    def __init__(self) -> None:
+    def __init__(self, bus: Bus) -> None:
+        self._bus = bus
         self._tls: ssl.SSLContext | None = None
 
     @asynccontextmanager
@@ -81,6 +87,7 @@ class Wire:
         path: str,
         body: Json | None = None,
         *,
+        entry: Sent = UPKEEP,
         query: Mapping[str, str] | None = None,
         within_s: float = 60,
         before: Callable[[], Awaitable[None]] | None = None,
@@ -95,6 +102,7 @@ class Wire:
             if before:
                 await before()
             sent = True
+            self._bus.publish(replace(entry, bytes=len(data or b"") or len(path)))
 
         trace = aiohttp.TraceConfig()
         trace.on_connection_create_end.append(connected)

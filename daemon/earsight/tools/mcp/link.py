@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,11 +71,22 @@ class Link:
 
 
 @asynccontextmanager
-async def connect(settings: McpSettings) -> AsyncIterator[Link]:
+async def connect(
+    settings: McpSettings, note_sent: Callable[[str, int], None]
+) -> AsyncIterator[Link]:
+    """`note_sent` is given the host and the size of each HTTP request."""
+
+    async def leaving(request: httpx2.Request) -> None:
+        note_sent(request.url.host, int(request.headers.get("Content-Length", 0)))
+
     async with AsyncExitStack() as stack:
         if settings.url:
             timeout = httpx2.Timeout(30, read=None)  # the caller keeps the time
-            http = httpx2.AsyncClient(headers=_revealed(settings.headers), timeout=timeout)
+            http = httpx2.AsyncClient(
+                headers=_revealed(settings.headers),
+                timeout=timeout,
+                event_hooks={"request": [leaving]},
+            )
             transport: Transport = streamable_http_client(
                 settings.url.get_secret_value(), http_client=await stack.enter_async_context(http)
             )

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from earsight.actions import ToolError
 from earsight.backoff import backoff_s
 from earsight.config.tools import McpSettings
+from earsight.events import Bus, Sent
 from earsight.ports import Image, Result, Sight
 from earsight.problems import Problems
 from earsight.toolkit.shape import MAX_DESCRIPTION, Shape, legal_name
@@ -34,6 +35,7 @@ class Server:
         reserved: Collection[str],
         sight: Sight,
         problems: Problems,
+        bus: Bus | None = None,
     ) -> None:
         self.name = name
         self.prefix = legal_name(f"{name}_", ())
@@ -43,6 +45,7 @@ class Server:
         self._settings = settings
         self._reserved = reserved
         self._sight = sight
+        self._bus = bus or Bus()
         self._problems = problems
         self._offers: list[Offer] = []
         self._link: Link | None = None
@@ -69,7 +72,10 @@ class Server:
         from earsight.tools.mcp.link import connect
 
         self._lost = asyncio.Queue(1)
-        async with asyncio.timeout(START_S) as starting, connect(self._settings) as link:
+        async with (
+            asyncio.timeout(START_S) as starting,
+            connect(self._settings, self._note_sent) as link,
+        ):
             starting.reschedule(None)
             take_stock = partial(self._take_stock, link, restocked)
             try:
@@ -80,6 +86,9 @@ class Server:
                 await self._watch(take_stock)
             finally:
                 self._link = None
+
+    def _note_sent(self, host: str, size: int) -> None:
+        self._bus.publish(Sent(host, f"MCP server {self.name}", size))
 
     async def _watch(self, check: Callable[[], Awaitable[None]]) -> None:
         while True:

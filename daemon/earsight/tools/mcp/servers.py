@@ -8,6 +8,7 @@ from typing import Any
 
 from earsight.actions import ToolError
 from earsight.config.tools import McpSettings
+from earsight.events import Bus
 from earsight.ports import Sight
 from earsight.problems import Problems
 from earsight.toolkit.shape import Shape
@@ -34,6 +35,7 @@ class Servers:
         catalog: Catalog,
         sight: Sight,
         problems: Problems,
+        bus: Bus,
     ) -> None:
         self._catalog = catalog
         self._finders = [
@@ -41,7 +43,7 @@ class Servers:
             Tool("call_tool", "Call a tool that find_tools gave.", Shape.of(_CALL), self._forward),
         ]
         reserved = {*catalog.names(), *(each.name for each in self._finders)}
-        self.all = [Server(n, each, reserved, sight, problems) for n, each in settings.items()]
+        self.all = [Server(n, each, reserved, sight, problems, bus) for n, each in settings.items()]
 
     def tools(self) -> list[Tool]:
         return [each for server in self.all for each in server.tools] + self._finders

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from contextlib import suppress
 
 from earsight.problems import Problems
-from earsight.store import Store, StoreError, report_store
+from earsight.store.database import Store, StoreError, report_store
 
 RECHECK_S = 60
 """Nothing tells a process that the clock was set, so it looks this often while anything is due."""

@@ -12,3 +12,8 @@ def as_wav(pcm: bytes, rate: int, channels: int = 1) -> bytes:
         sound.setparams((channels, SAMPLE_BYTES, rate, 0, "NONE", ""))
         sound.writeframes(pcm)
     return file.getvalue()
+
+
+def seconds_of(wav: bytes) -> float:
+    with wave.open(io.BytesIO(wav)) as sound:
+        return float(sound.getnframes() / sound.getframerate())

@@ -1,0 +1,81 @@
+"""The routes that stop capture and that erase."""
+
+import math
+import time
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+from pydantic import Field, StrictBool, model_validator
+
+from earsight.config.keeping import LONGEST_FORGET_MINUTES, LONGEST_PRIVACY_MINUTES
+from earsight.control.ledger import Load
+from earsight.control.models import Body, Reply
+from earsight.control.route import route
+from earsight.toolkit.clock import timestamp
+
+
+class Curtain(Protocol):
+    @property
+    def ends_at(self) -> float | None: ...
+
+    async def draw(self, minutes: float | None) -> str: ...
+
+    def lift(self) -> None: ...
+
+
+class Eraser(Protocol):
+    async def forget(self, since: float) -> object: ...
+
+
+class PrivacyWish(Body):
+    private: StrictBool
+    minutes: float | None = Field(default=None, gt=0, le=LONGEST_PRIVACY_MINUTES, strict=True)
+
+    @model_validator(mode="after")
+    def _only_privacy_is_timed(self) -> Self:
+        if self.minutes and not self.private:
+            raise ValueError("minutes goes only with private: true")
+        return self
+
+
+class Privacy(Reply):
+    private: bool
+    until: str | None = Field(description="Null while only the wearer will end it")
+
+
+class Forget(Body):
+    minutes: float = Field(gt=0, le=LONGEST_FORGET_MINUTES, strict=True)
+
+
+class Erasure(Reply):
+    message: str
+    erased: dict[str, int]
+    left_at_google: int = Field(description="Stored things that could not be deleted there yet")
+    already_sent: list[Load]
+
+
+@dataclass
+class PrivacyApi:
+    curtain: Curtain
+    eraser: Eraser
+
+    @route("GET", "/v1/privacy")
+    async def privacy(self) -> Privacy:
+        """Whether capture is stopped, and until when."""
+        end = self.curtain.ends_at
+        until = timestamp(end) if end and end < math.inf else None
+        return Privacy(private=end is not None, until=until)
+
+    @route("PUT", "/v1/privacy")
+    async def set_privacy(self, body: PrivacyWish) -> Privacy:
+        """Stop capture, for some minutes or until this ends it."""
+        if body.private:
+            await self.curtain.draw(body.minutes)
+        else:
+            self.curtain.lift()
+        return await self.privacy()
+
+    @route("POST", "/v1/forget")
+    async def forget(self, body: Forget) -> Erasure:
+        """Erase for good the history, memories, list items and tasks of the last minutes."""
+        return Erasure.of(await self.eraser.forget(time.time() - body.minutes * 60))

@@ -1,0 +1,7 @@
+"""Each conversation, as it is stored on the device."""
+
+from earsight.history.archive import Archive
+from earsight.history.retention import Retention
+from earsight.history.scribe import Scribe
+
+__all__ = ["Archive", "Retention", "Scribe"]

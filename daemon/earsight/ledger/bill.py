@@ -1,0 +1,161 @@
+"""What has been spent, by day and kind, and the cap on it. Every figure is an estimate."""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import date, timedelta
+from typing import Any, NamedTuple
+
+from earsight.budget import USUAL_USD, OverBudget
+from earsight.config.keeping import BudgetSettings
+from earsight.config.tasks import Kind
+from earsight.events import Event, SettingsChanged, Usage
+from earsight.ledger.sums import Sums
+from earsight.ports import Announcement
+from earsight.problems import Problems
+from earsight.store import Store, StoreError
+from earsight.store.chores import RECHECK_S
+
+WARN_AT = 0.8
+USED_UP = "Today's budget is used up."
+NOTE = "Estimates from token counts and list prices. Google's invoice may differ."
+
+
+class _Cost(NamedTuple):
+    usd: float
+    unreported_usd: float
+    input_tokens: int
+    output_tokens: int
+
+
+class Bill:
+    """Implements `budget.Budget`. It decides from memory, so a failing disk lifts no cap."""
+
+    def __init__(
+        self,
+        settings: BudgetSettings,
+        store: Store,
+        problems: Problems,
+        post: Callable[[Announcement], None],
+    ) -> None:
+        self._settings = settings
+        self._store = store
+        self._problems = problems
+        self._post = post
+        self._sums = Sums(store, problems, _plus, _write)
+        self.settle = self._sums.settle
+        self._by_day: dict[str, float] = {}
+        self._reserved: list[Kind] = []
+        self._recheck: asyncio.TimerHandle | None = None
+
+    @property
+    def today_usd(self) -> float:
+        return self._by_day.get(date.today().isoformat(), 0)
+
+    @property
+    def reserved_usd(self) -> float:
+        return sum(USUAL_USD[kind] for kind in self._reserved)
+
+    async def load(self) -> None:
+        """Later days too: a Pi has no clock of its own, and may start in the past."""
+        with suppress(StoreError):
+            sql = "SELECT day, sum(usd) FROM spending WHERE day >= ? GROUP BY day"
+            self._by_day = dict(map(tuple, await self._store.execute(sql, _days_ago(1))))
+        self._review()
+
+    async def run(self) -> None:
+        try:
+            await self._sums.run()
+        finally:
+            if self._recheck:
+                self._recheck.cancel()
+
+    def notice(self, event: Event) -> None:
+        if isinstance(event, Usage):
+            self._charge(event)
+        if isinstance(event, Usage | SettingsChanged):
+            self._review()
+
+    def admit(self, *, reserved: bool = False) -> None:
+        if self._left_usd() <= 0:
+            raise OverBudget(USED_UP)
+        if not reserved and self._left_usd() <= self.reserved_usd:
+            raise OverBudget("The rest of today's budget is set aside for a task.")
+
+    def afford(self, kind: Kind) -> None:
+        self.admit()
+        if (free := self._left_usd() - self.reserved_usd) < USUAL_USD[kind]:
+            raise OverBudget(
+                f"This task needs about ${USUAL_USD[kind]:.2f}, "
+                f"and today's budget has ${free:.2f} left."
+            )
+
+    @contextmanager
+    def reserved(self, kind: Kind) -> Iterator[None]:
+        self._reserved.append(kind)
+        try:
+            yield
+        finally:
+            self._reserved.remove(kind)
+
+    def today(self) -> dict[str, float]:
+        return {
+            "today_usd": round(self.today_usd, 6),
+            "reserved_usd": round(self.reserved_usd, 6),
+            "daily_usd": self._settings.daily_usd,
+        }
+
+    async def statement(self, days: int) -> dict[str, Any]:
+        await self._sums.settle()
+        rows = []
+        with suppress(StoreError):  # today's total is still known, and the status says the rest
+            sql = "SELECT * FROM spending WHERE day > ? ORDER BY day DESC, usd DESC"
+            rows = await self._store.execute(sql, _days_ago(days))
+        by_day: dict[str, dict[str, Any]] = {}
+        for row in rows:
+            day = by_day.setdefault(row["day"], {"day": row["day"], "usd": 0, "kinds": []})
+            day["usd"] += row["usd"]
+            day["kinds"].append(dict(row))
+        return self.today() | {"estimated": True, "note": NOTE, "days": list(by_day.values())}
+
+    def _left_usd(self) -> float:
+        return self._settings.daily_usd - self.today_usd
+
+    def _charge(self, usage: Usage) -> None:
+        day, before, cap = date.today().isoformat(), self.today_usd, self._settings.daily_usd
+        self._by_day[day] = after = before + usage.usd
+        unreported = 0 if usage.reported else usage.usd
+        cost = _Cost(usage.usd, unreported, usage.input_tokens, usage.output_tokens)
+        self._sums.add((day, usage.kind), cost)
+        if before < cap <= after:
+            self._post(Announcement(f"{USED_UP} Timers, lists and the like still work."))
+        elif before < WARN_AT * cap <= after:
+            self._post(Announcement(f"{after / cap:.0%} of today's budget is spent."))
+
+    def _review(self) -> None:
+        if self._recheck:
+            self._recheck.cancel()
+        if self._left_usd() > 0:
+            self._problems.clear("budget")
+        else:
+            self._problems.report("budget", USED_UP, OverBudget.fix)
+            self._recheck = asyncio.get_running_loop().call_later(RECHECK_S, self._review)
+
+
+def _days_ago(days: int) -> str:
+    return (date.today() - timedelta(days)).isoformat()
+
+
+def _plus(a: _Cost, b: _Cost) -> _Cost:
+    return _Cost._make(x + y for x, y in zip(a, b, strict=True))
+
+
+def _write(db: sqlite3.Connection, batch: dict[tuple[str, str], _Cost]) -> None:
+    db.executemany(
+        """INSERT INTO spending VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+               usd = usd + excluded.usd, unreported_usd = unreported_usd + excluded.unreported_usd,
+               input_tokens = input_tokens + excluded.input_tokens,
+               output_tokens = output_tokens + excluded.output_tokens""",
+        [(*key, *cost) for key, cost in batch.items()],
+    )

@@ -1,0 +1,29 @@
+"""The receipt and the bill, as the model reads them."""
+
+from datetime import date, datetime, time, timedelta
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from earsight.ledger.bill import Bill
+from earsight.ledger.receipt import KEPT_DAYS, Receipt
+from earsight.toolkit.tool import Effect, Tool, tool
+
+MOST_LISTED = 40
+
+
+def ledger_tools(sent: Receipt, bill: Bill) -> list[Tool]:
+    async def receipt(days: Annotated[int, Field(ge=1, le=KEPT_DAYS)] = 1) -> dict[str, Any]:
+        """What was sent and spent today."""
+        since = datetime.combine(date.today() - timedelta(days - 1), time())
+        totals = sorted(await sent.totals(since.timestamp()), key=lambda each: -each["bytes"])
+        spent = sum(day["usd"] for day in (await bill.statement(days))["days"])
+        return {
+            "since": since.isoformat(timespec="minutes"),
+            "sent": totals[:MOST_LISTED],
+            "smaller_not_listed": len(totals[MOST_LISTED:]),
+            "estimated_usd": round(max(spent, bill.today_usd), 3),
+            "daily_budget_usd": bill.today()["daily_usd"],
+        }
+
+    return [tool(receipt, Effect.NONE)]

@@ -1,0 +1,102 @@
+"""Searches memories, notes, task results and history, by words, by meaning and by time."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from earsight.memory.meanings import Meanings, closest
+from earsight.store import Store
+from earsight.store.search import (
+    Kind,
+    Scope,
+    narrowed,
+    newest,
+    source_of,
+    terms_of,
+    with_any,
+    with_every,
+)
+
+MODEL_WAIT_S = 8
+"""A Pi may need this long to load the model. If a memory has all of the words, it gets less."""
+BRIEF_WAIT_S = 0.5
+CANDIDATES = 20
+
+# History is ranked apart, or earlier askings of a question would crowd out its answer.
+_KEPT = Scope(Kind.MEMORY.first, Kind.TASK.last)
+_SAID = Scope(Kind.HISTORY.first, Kind.HISTORY.last)
+_QUOTAS = {_KEPT: 5, _SAID: 3}
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: Kind
+    id: int
+    at: float
+    text: str
+    picture: bytes | None = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Findings:
+    best_first: Sequence[Finding]
+    by_meaning: bool
+    """If not, something that is stored in other words may have been missed."""
+
+
+class Recall:
+    def __init__(self, store: Store, meanings: Meanings) -> None:
+        self._store = store
+        self._meanings = meanings
+
+    async def search(
+        self, query: str, since: float = float("-inf"), until: float = float("inf")
+    ) -> Findings:
+        """With no words, it gives the newest things in that time."""
+        terms, vector, by_meaning = terms_of(query), None, True
+        if terms:
+            kept = replace(_KEPT, since=since, until=until)
+            plain = await self._store.transact(lambda db: with_every(db, terms, kept, 1))
+            wait_s = BRIEF_WAIT_S if plain else MODEL_WAIT_S
+            vector, by_meaning = await self._meanings.of(query, wait_s)
+        found = await self._store.transact(partial(_find, terms, vector, since, until))
+        return Findings(found, by_meaning)
+
+
+def _find(
+    terms: list[str], vector: bytes | None, since: float, until: float, db: sqlite3.Connection
+) -> list[Finding]:
+    ids = []
+    for whole, quota in _QUOTAS.items():
+        scope = narrowed(db, replace(whole, since=since, until=until))
+        if not terms:
+            ids += newest(db, scope, 2 * quota)
+            continue
+        exact = with_every(db, terms, scope, CANDIDATES)
+        alike = closest(db, vector, scope, CANDIDATES) if vector else []
+        best = _fused(exact, with_any(db, terms, scope, CANDIDATES), alike, alike)
+        # "Where did I park?" wants the latest answer, even if an older one is worded better.
+        ids += list(dict.fromkeys([*exact[:1], *best]))[:quota]
+    return [_finding(db, id) for id in ids]
+
+
+def _fused(*rankings: Sequence[int]) -> list[int]:
+    """Reciprocal rank fusion, which needs no common scale."""
+    scores: dict[int, float] = defaultdict(float)
+    for ranking in rankings:
+        for rank, id in enumerate(ranking):
+            scores[id] += 1 / (rank + 2)
+    return sorted(scores, key=lambda id: (-scores[id], -id))
+
+
+def _finding(db: sqlite3.Connection, passage: int) -> Finding:
+    kind, id = source_of(passage)
+    at, text = db.execute("SELECT at, text FROM passages WHERE id = ?", [passage]).fetchone()
+    pictures = {
+        Kind.MEMORY: "SELECT picture FROM memories WHERE id = ?",
+        Kind.HISTORY: "SELECT content FROM turn_media WHERE turn = ? AND name = 'picture.jpg'",
+    }
+    row = db.execute(pictures[kind], [id]).fetchone() if kind in pictures else None
+    return Finding(kind, id, at, text, row[0] if row else None)

@@ -1,0 +1,131 @@
+"""Keeps capture and the conversation in step with the wearer's wish and the quiet hours."""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from earsight.config.keeping import PrivacySettings
+from earsight.events import Event, SettingsChanged
+from earsight.ports import Talk
+from earsight.privacy import marker
+from earsight.privacy.wish import Wish
+from earsight.privacy.words import counted
+from earsight.problems import Problems
+from earsight.store.chores import RECHECK_S
+
+OVER = "Privacy is over."
+
+
+class Curtain:
+    """`captors` are told at once whenever capture must stop, or may start again."""
+
+    def __init__(
+        self,
+        settings: PrivacySettings,
+        path: Path,
+        talk: Talk,
+        captors: Sequence[Callable[[bool], None]],
+        problems: Problems,
+    ) -> None:
+        self._settings = settings
+        self._path = path
+        self._talk = talk
+        self._captors = captors
+        self._problems = problems
+        self._wish = Wish()
+        self._saved: Wish | None = None
+        self._private = False
+        self._saving = asyncio.Lock()
+        self._changed = asyncio.Event()
+
+    @property
+    def ends_at(self) -> float | None:
+        """Infinity if only the wearer will end it, and None if there is no privacy now."""
+        return self._wish.ends_at(time.time(), self._settings.quiet_hours)
+
+    async def load(self) -> None:
+        """Call this before any device is opened."""
+        self._wish = await asyncio.to_thread(marker.read, self._path)
+        self._apply()
+
+    async def run(self) -> None:
+        while True:
+            self._changed.clear()
+            time.tzset()
+            ran_out = 0 < self._wish.private_until <= time.time()
+            if ran_out:  # or a clock that is set back would bring it back
+                self._wish = replace(self._wish, private_until=0)
+            self._apply(OVER if ran_out else "")
+            await self._save()
+            now = time.time()
+            wait_s = self._wish.changes_at(now, self._settings.quiet_hours) - now
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min(wait_s, RECHECK_S) if wait_s < math.inf else None):
+                    await self._changed.wait()
+
+    def notice(self, event: Event) -> None:
+        if isinstance(event, SettingsChanged):
+            self._changed.set()
+
+    async def draw(self, minutes: float | None, *, only_longer: bool = False) -> str:
+        """Go private, and return what the wearer is told."""
+        until = time.time() + minutes * 60 if minutes else math.inf
+        if only_longer:
+            until = max(until, self._wish.private_until)
+        self._wish = replace(self._wish, private_until=until)
+        self._stop_capture(True)
+        # Going private cuts off the very call that asked for it.
+        return await asyncio.shield(self._confirm())
+
+    def lift(self) -> None:
+        if self._private:
+            self._wish = self._wish.ended(time.time(), self._settings.quiet_hours)
+            self._apply(OVER)
+            self._changed.set()
+
+    async def _confirm(self) -> str:
+        await self._save()
+        self._changed.set()
+        if (end := self.ends_at) is None:
+            self._apply(OVER)
+            return OVER
+        saying = f"Private {_how_long(end - time.time())}."
+        if self._saved != self._wish:
+            saying += " That could not be saved, so a restart would end it."
+        self._talk.set_private(True, saying)
+        return saying
+
+    def _apply(self, farewell: str = "") -> None:
+        if (private := self.ends_at is not None) != self._private:
+            self._stop_capture(private)
+            self._talk.set_private(private, "" if private else farewell)
+
+    def _stop_capture(self, private: bool) -> None:
+        self._private = private
+        for captor in self._captors:
+            captor(private)
+
+    async def _save(self) -> None:
+        async with self._saving:
+            if (wish := self._wish) == self._saved:
+                return
+            try:
+                await asyncio.to_thread(marker.write, self._path, wish)
+            except OSError as error:
+                message = f"Privacy would not outlive a restart: {error.strerror}."
+                self._problems.report("privacy", message, f"Check {self._path} and its disk.")
+            else:
+                self._saved = wish
+                self._problems.clear("privacy")
+
+
+def _how_long(seconds: float) -> str:
+    if seconds == math.inf:
+        return "until you end it"
+    hours, minutes = divmod(max(1, round(seconds / 60)), 60)
+    parts = [counted(hours, "hour") if hours else "", counted(minutes, "minute") if minutes else ""]
+    return f"for {' and '.join(filter(None, parts))}"

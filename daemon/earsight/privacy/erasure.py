@@ -1,0 +1,77 @@
+"""Erases all that was kept since a moment, and says what is beyond its reach."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from earsight.ports import Talk
+from earsight.privacy.words import counted
+from earsight.store import Store
+
+MOST_NAMED = 4
+
+_NOUNS = {
+    "turns": ("turn", "turns"),
+    "memories": ("memory", "memories"),
+    "list_items": ("list item", "list items"),
+    "tasks": ("task", "tasks"),
+}
+
+
+@dataclass(frozen=True)
+class Erasure:
+    erased: Mapping[str, int]
+    left_at_google: int
+    """Stored interactions and environments that could not be deleted yet."""
+    already_sent: Sequence[Mapping[str, Any]]
+
+    @property
+    def message(self) -> str:
+        things = [counted(n, *_NOUNS[name]) for name, n in self.erased.items() if n]
+        sentences = [
+            f"Erased {', '.join(things)}." if things else "Erased. Nothing had been stored.",
+            "What Google stores of it could not be deleted yet; I will keep trying."
+            if self.left_at_google
+            else "",
+            _sent(self.already_sent),
+        ]
+        return " ".join(filter(None, sentences))
+
+
+@dataclass
+class Eraser:
+    talk: Talk
+    store: Store
+    keepers: Mapping[str, Callable[[float], Awaitable[int]]]
+    """Each deletes what it has kept since a moment, and counts it."""
+    clear_google: Callable[[], Awaitable[int]]
+    sent_since: Callable[[float], Awaitable[Sequence[Mapping[str, Any]]]]
+
+    async def forget(self, since: float) -> Erasure:
+        """Raises `StoreError`. Once begun it goes on, even if its caller leaves."""
+        return await asyncio.shield(self._forget(min(since, time.time())))
+
+    async def _forget(self, since: float) -> Erasure:
+        await self.talk.forget(since)
+        erased = {name: await forget(since) for name, forget in self.keepers.items()}
+        await self.store.scrub()
+        sent = await self.sent_since(since)
+        return Erasure(erased, await self.clear_google(), sent)
+
+
+def _sent(totals: Sequence[Mapping[str, Any]]) -> str:
+    if not totals:
+        return "Nothing had left the device."
+    names = list(dict.fromkeys(each["to"] for each in totals))
+    if others := names[MOST_NAMED:]:
+        names[MOST_NAMED:] = [counted(len(others), "other")]
+    seconds = round(sum(each["sound_s"] for each in totals))
+    frames = sum(each["frames"] for each in totals)
+    what = [
+        counted(seconds, "second") + " of sound" if seconds else "",
+        counted(frames, "picture") if frames else "",
+        "text",
+    ]
+    return f"Already sent to {' and '.join(names)}: {', '.join(filter(None, what))}."

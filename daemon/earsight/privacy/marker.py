@@ -1,0 +1,33 @@
+"""The wish for privacy on disk. It blocks, so call it on a thread.
+
+It has a file of its own, which is small and is overwritten in place, so that it holds when the
+database is damaged or the disk is full.
+"""
+
+import math
+import os
+from pathlib import Path
+
+from earsight.privacy.wish import Wish
+
+_SIZE = 64
+
+
+def read(path: Path) -> Wish:
+    """A file that cannot be understood may have asked for privacy, and so it does."""
+    try:
+        words = path.read_bytes().split()
+        wish = Wish(*map(float, words))
+    except FileNotFoundError:
+        return Wish()
+    except (OSError, ValueError, TypeError):
+        return Wish(math.inf)
+    return wish if wish.private_until < 2**33 else Wish(math.inf)
+
+
+def write(path: Path, wish: Wish) -> None:
+    line = f"{wish.private_until} {wish.waived_until}".ljust(_SIZE - 1) + "\n"
+    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb", buffering=0) as file:
+        file.write(line.encode())
+        file.truncate()
+        os.fsync(file)

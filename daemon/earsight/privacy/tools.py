@@ -1,0 +1,64 @@
+"""Privacy as the model meets it. It may begin privacy, but has no way to end or shorten it."""
+
+import time
+from typing import Annotated, Any, Protocol
+
+from pydantic import Field
+
+from earsight.actions import Action, ToolError
+from earsight.config.keeping import LONGEST_FORGET_MINUTES, LONGEST_PRIVACY_MINUTES
+from earsight.orders import Id
+from earsight.privacy.curtain import Curtain
+from earsight.privacy.erasure import Eraser
+from earsight.privacy.words import counted
+from earsight.toolkit.tool import Effect, Plan, Tool, planner, tool
+
+Minutes = Annotated[float, Field(gt=0, le=LONGEST_FORGET_MINUTES)]
+
+
+class Memories(Protocol):
+    async def get(self, id: int) -> dict[str, Any]: ...
+
+    async def delete(self, id: int) -> None: ...
+
+
+def privacy_tools(curtain: Curtain, eraser: Eraser, memories: Memories) -> list[Tool]:
+    async def go_private(
+        minutes: Annotated[float, Field(ge=0, le=LONGEST_PRIVACY_MINUTES)] = 0,
+    ) -> str:
+        """Stop hearing and seeing."""
+        return await curtain.draw(minutes, only_longer=True)
+
+    def forget(minutes: Minutes | None = None, memory: Id | None = None) -> Plan:
+        """Erase the last minutes, or a memory by id."""
+        if minutes and not memory:
+            return _forget_minutes(eraser, minutes)
+        if memory and not minutes:
+            return _forget_memory(memories, memory)
+        raise ToolError("Give either minutes or memory.", retry=True)
+
+    # Counted as no effect, it needs no journal, and so works when the store does not.
+    return [tool(go_private, Effect.NONE, patience_s=10), planner(forget)]
+
+
+def _forget_minutes(eraser: Eraser, minutes: float) -> Plan:
+    since = time.time() - minutes * 60  # from the asking, however long the approval takes
+
+    async def run() -> str:
+        return (await eraser.forget(since)).message
+
+    days = minutes / 1440
+    span = counted(round(days, 1), "day") if days >= 1 else counted(round(minutes, 1), "minute")
+    verb = f"erase for good the history, memories, list items and tasks of the last {span}"
+    return Plan(Effect.OUTSIDE, run, Action(verb))
+
+
+def _forget_memory(memories: Memories, id: int) -> Plan:
+    async def run() -> str:
+        await memories.delete(id)
+        return "It is erased."
+
+    async def read_back() -> Action:
+        return Action("erase for good the memory", (await memories.get(id))["text"], prose=True)
+
+    return Plan(Effect.OUTSIDE, run, Action(f"erase memory {id} for good"), prepare=read_back)

@@ -1,0 +1,135 @@
+-- Times are seconds since the epoch.
+
+CREATE TABLE conversations (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    key TEXT NOT NULL UNIQUE  -- its name while it is going on
+);
+
+CREATE TABLE turns (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    conversation INTEGER NOT NULL,
+    question TEXT NOT NULL,  -- as in calls
+    at REAL NOT NULL,
+    ended_at REAL NOT NULL,
+    heard TEXT NOT NULL,
+    said TEXT NOT NULL,
+    outcome TEXT NOT NULL,
+    answered_by TEXT NOT NULL,
+    sources TEXT NOT NULL DEFAULT '[]',  -- JSON
+    input_tokens INTEGER NOT NULL DEFAULT 0,
+    output_tokens INTEGER NOT NULL DEFAULT 0,
+    usd REAL NOT NULL DEFAULT 0
+);
+CREATE INDEX turns_by_conversation ON turns (conversation);
+CREATE INDEX turns_by_question ON turns (question);
+CREATE INDEX turns_by_end ON turns (ended_at);
+
+CREATE TABLE turn_media (
+    turn INTEGER NOT NULL,
+    name TEXT NOT NULL,  -- question.wav, reply.wav or picture.jpg
+    content BLOB NOT NULL,
+    PRIMARY KEY (turn, name)
+);
+
+CREATE INDEX calls_by_question ON calls (question);
+CREATE INDEX calls_by_time ON calls (at);
+
+CREATE TABLE memories (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    at REAL NOT NULL,
+    text TEXT NOT NULL,
+    preference INTEGER NOT NULL DEFAULT 0,
+    told INTEGER NOT NULL DEFAULT 0,  -- the wearer has heard it confirmed
+    picture BLOB
+);
+CREATE INDEX memories_untold ON memories (id) WHERE NOT told;
+CREATE INDEX memories_preferred ON memories (id) WHERE preference;
+
+-- What Google holds for an erased task is deleted at once.
+ALTER TABLE tasks ADD COLUMN erased INTEGER NOT NULL DEFAULT 0;
+
+-- What left the device, summed by the minute. It holds none of the content.
+CREATE TABLE departures (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    minute INTEGER NOT NULL,  -- since the epoch
+    recipient TEXT NOT NULL,
+    why TEXT NOT NULL,
+    at REAL NOT NULL,
+    last_at REAL NOT NULL,
+    bytes INTEGER NOT NULL,
+    sound_s REAL NOT NULL,
+    frames INTEGER NOT NULL,
+    UNIQUE (minute, recipient, why)
+);
+
+CREATE TABLE spending (
+    day TEXT NOT NULL,  -- local, in ISO 8601
+    kind TEXT NOT NULL,
+    usd REAL NOT NULL,
+    unreported_usd REAL NOT NULL,  -- the part of it for which Google gave no usage
+    input_tokens INTEGER NOT NULL,
+    output_tokens INTEGER NOT NULL,
+    PRIMARY KEY (day, kind)
+) WITHOUT ROWID;
+
+-- All that can be searched. Only the triggers below write here, so that nothing can be deleted
+-- and still be found. An id is (kind << 40) + the id of its source, which makes each kind a range
+-- that the word index can seek to. The kinds: 0 memory, 1 list item, 2 task, 3 turn.
+CREATE TABLE passages (id INTEGER PRIMARY KEY, at REAL NOT NULL, text TEXT NOT NULL);
+CREATE INDEX passages_by_time ON passages (at);
+CREATE VIRTUAL TABLE words USING fts5 (
+    text, content = passages, content_rowid = id, tokenize = 'porter unicode61 remove_diacritics 2'
+);
+CREATE TABLE meanings (id INTEGER PRIMARY KEY, vector BLOB NOT NULL);
+
+CREATE TRIGGER passage_added AFTER INSERT ON passages BEGIN
+    INSERT INTO words (rowid, text) VALUES (new.id, new.text);
+END;
+CREATE TRIGGER passage_removed AFTER DELETE ON passages BEGIN
+    INSERT INTO words (words, rowid, text) VALUES ('delete', old.id, old.text);
+    DELETE FROM meanings WHERE id = old.id;
+END;
+
+CREATE TRIGGER memory_added AFTER INSERT ON memories BEGIN
+    INSERT INTO passages VALUES (new.id, new.at, new.text);
+END;
+CREATE TRIGGER memory_edited AFTER UPDATE OF text ON memories BEGIN
+    DELETE FROM passages WHERE id = old.id;
+    INSERT INTO passages VALUES (new.id, new.at, new.text);
+END;
+CREATE TRIGGER memory_removed AFTER DELETE ON memories BEGIN
+    DELETE FROM passages WHERE id = old.id;
+END;
+
+CREATE TRIGGER item_added AFTER INSERT ON list_items BEGIN
+    INSERT INTO passages VALUES ((1 << 40) + new.id, new.added_at, new.list || ': ' || new.item);
+END;
+CREATE TRIGGER item_removed AFTER DELETE ON list_items BEGIN
+    DELETE FROM passages WHERE id = (1 << 40) + old.id;
+END;
+
+CREATE TRIGGER task_ended AFTER UPDATE OF ended_at, erased ON tasks BEGIN
+    DELETE FROM passages WHERE id = (2 << 40) + old.id;
+    INSERT INTO passages
+    SELECT (2 << 40) + new.id, new.ended_at,
+        json_extract(new."order", '$.request') || char(10) || new.result
+    WHERE new.status = 'completed' AND NOT new.erased;
+END;
+CREATE TRIGGER task_removed AFTER DELETE ON tasks BEGIN
+    DELETE FROM passages WHERE id = (2 << 40) + old.id;
+END;
+
+CREATE TRIGGER turn_added AFTER INSERT ON turns BEGIN
+    INSERT INTO passages VALUES ((3 << 40) + new.id, new.at, new.heard || char(10) || new.said);
+END;
+CREATE TRIGGER turn_removed AFTER DELETE ON turns BEGIN
+    DELETE FROM passages WHERE id = (3 << 40) + old.id;
+    DELETE FROM turn_media WHERE turn = old.id;
+    -- The calls of a task stay, since they are what keeps it from repeating an effect.
+    DELETE FROM calls WHERE question = old.question AND NOT untold AND question NOT LIKE 'task-%';
+    DELETE FROM conversations WHERE id = old.conversation
+        AND NOT EXISTS (SELECT 1 FROM turns WHERE conversation = old.conversation);
+END;
+
+INSERT INTO passages SELECT (1 << 40) + id, added_at, list || ': ' || item FROM list_items;
+UPDATE tasks SET erased = 0;
