@@ -26,8 +26,8 @@ class HostMic:
     @asynccontextmanager
     async def connect(self) -> AsyncIterator[Parts]:
         mic = _Recorder()
-        async with self._route.open(mic) as (_, watch):
-            yield Parts(mic=mic, watch=watch)
+        async with self._route.open(mic) as (stream, watch):
+            yield Parts(mic=mic, watch=watch, rest_mic=partial(mic.rest, stream))
 
 
 class HostSpeaker:
@@ -126,6 +126,7 @@ class _Recorder:
         self._blocks: deque[bytes] = deque(maxlen=round(KEEP_S / self.block_s))
         self._wanted: int | None = None
         self._complete = asyncio.Event()
+        self._resting: Stream | None = None
 
     def adapt(self, rate: int, channels: int) -> None:
         self._convert = Converter((rate, channels), (MIC_RATE, 1))
@@ -136,7 +137,15 @@ class _Recorder:
             self._wanted = None
             call_from_thread(self._loop, self._complete.set)
 
+    def rest(self, stream: Stream) -> None:
+        self._resting = stream
+        stream.set_running(False)
+
     async def read(self, seconds: float) -> bytes:
+        if self._resting:
+            self._blocks.clear()
+            self._resting.set_running(True)
+            self._resting = None
         wanted = max(round(seconds / self.block_s), 1 if seconds else 0)
         while True:
             self._complete.clear()

@@ -26,6 +26,7 @@ async def running(chosen=None, **settings):
             mic=devices.sound_in,
             speaker=devices.sound_out,
             frames=devices.frames,
+            set_private=devices.set_private,
             bus=bus,
             said=said,
             gestures=gestures,

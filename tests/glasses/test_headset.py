@@ -77,6 +77,16 @@ async def test_no_other_microphone_is_used_when_it_vanishes_or_leaves(headset, p
     async with running("headset") as rig, listening(rig.mic) as heard:
         await is_heard()
         assert rig.speaker.worn
+        rig.set_private(True)
+        await until(
+            lambda: (
+                "Corked: no" not in pulse.pactl("list", "source-outputs").split("Source Output")[-1]
+            )
+        )
+        rig.set_private(False)
+        heard.clear()
+        await until(lambda: seconds_of(500, heard, 16_000))
+
         await asyncio.to_thread(headset.mic.unplug)
         await until(lambda: "mic" in rig.problems() and rig.speaker.away)
         headset.plug_mic()

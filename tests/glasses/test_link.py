@@ -4,6 +4,7 @@ import asyncio
 import gc
 import os
 
+import numpy as np
 import pytest
 from bleak import BleakClient
 
@@ -12,11 +13,12 @@ from earsight.devices import choose_devices
 from earsight.problems import StartupError
 from earsight_drivers import catalog
 from earsight_drivers.types import DeviceError
-from tests.devices.rig import listening, until
-from tests.glasses.rig import running, worn
+from tests import media
+from tests.devices.rig import listening, now, until
+from tests.glasses.rig import likeness, running, worn
 from tests.standins.bluez import ADAPTER, HCI
 from tests.standins.brilliant import Halo
-from tests.standins.omi import Glass, Pendant
+from tests.standins.omi import AUDIO, Glass, Pendant
 
 pytestmark = pytest.mark.fast_clock
 
@@ -88,6 +90,27 @@ async def test_out_of_range_and_back_never_to_a_strangers(bluez, room, wear, gem
         await wearer.answered()
         assert len(gemini.turns) == 1 and not await wearer.problems()
         assert wearer.told == ["The microphone is not working."] and not stranger.connections
+
+
+@pytest.mark.parametrize("kind", ["omi", "brilliant"])
+async def test_privacy_stops_the_sound_at_the_glasses_and_keeps_the_link(
+    kind, bluez, room, tmp_path
+):
+    glasses = bluez.add(Glass(room) if kind == "omi" else Halo(room, tmp_path), paired=True)
+
+    def sends():
+        return AUDIO in glasses.subscribed if kind == "omi" else glasses.mic_format
+
+    async with running(kind, speaker="none", camera="none") as rig, listening(rig.mic) as heard:
+        await until(sends)
+        rig.set_private(True)
+        await until(lambda: not sends(), 2)
+        await asyncio.sleep(room.sound(media.speech("This is private.")) + 0.1 - now())
+        rig.set_private(False)
+        await asyncio.sleep(2)
+        assert np.abs(np.frombuffer(bytes(heard), "<i2")).max() < 300
+        await asyncio.sleep(room.sound(speech := media.speech("This is not.")) + 1 - now())
+        assert likeness(heard, speech) > 0.9 and glasses.connections == 1 and not rig.problems()
 
 
 async def test_of_two_in_range_neither_is_guessed_but_a_paired_one_is_taken(bluez, room):

@@ -236,6 +236,9 @@ class BlueZ:
     async def _do_startnotify(self, call, device):
         device.subscribed.add(self._usable(call, device))
 
+    async def _do_stopnotify(self, call, device):
+        device.subscribed.remove(self._usable(call, device))
+
     async def _do_readvalue(self, call, device, options):
         return "ay", device.read(self._usable(call, device))
 

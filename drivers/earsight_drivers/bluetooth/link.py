@@ -120,6 +120,10 @@ class Gatt:
         async with _answered():
             await self._client.start_notify(uuid, lambda _, data: take(bytes(data)))
 
+    async def unsubscribe(self, uuid: str) -> None:
+        async with _answered():
+            await self._client.stop_notify(uuid)
+
     async def hold(self, *chores: Chore | None) -> None:
         """Run the driver's chores until one fails, or the link is lost."""
 

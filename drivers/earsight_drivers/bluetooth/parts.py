@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
+from earsight_drivers.chores import Chore
 from earsight_drivers.types import MIC_BYTES_PER_S, MIC_RATE, Gesture, byte_count
 
 KEEP_BYTES = 5 * MIC_BYTES_PER_S
@@ -44,19 +45,35 @@ class Gauges:
 
 
 class PushedMic:
-    """`types.Microphone`. The glasses need not send anything until it is `wanted`."""
+    """`types.Microphone`. The glasses send sound only from a read until a `rest`."""
 
     def __init__(self, decode: Decode, gauges: Gauges, *, gated: bool, skip_s: float = 0) -> None:
         self.gated = gated
-        self.wanted = asyncio.Event()
+        self._wanted, self._unwanted = asyncio.Event(), asyncio.Event()
         self._decode = decode
         self._gauges = gauges
-        self._to_skip = byte_count(skip_s, MIC_RATE)
+        self._skip_s = skip_s
+        self._to_skip = 0
         self._pcm = bytearray()
         self._size = 0
         self._enough = asyncio.Event()
 
+    async def switch(self, on: Chore, off: Chore) -> None:
+        while True:
+            await self._wanted.wait()
+            self._to_skip = byte_count(self._skip_s, MIC_RATE)
+            await on()
+            await self._unwanted.wait()
+            await off()
+
+    def rest(self) -> None:
+        self._wanted.clear()
+        self._unwanted.set()
+        self._pcm.clear()
+
     def push(self, frames: Iterable[bytes | None]) -> None:
+        if not self._wanted.is_set():
+            return
         may_conceal = byte_count(LONGEST_CONCEALED_S, MIC_RATE)
         for frame in frames:
             self._gauges.note_frame(lost=frame is None)
@@ -71,7 +88,8 @@ class PushedMic:
             self._enough.set()
 
     async def read(self, seconds: float) -> bytes:
-        self.wanted.set()
+        self._wanted.set()
+        self._unwanted.clear()
         self._size = byte_count(seconds, MIC_RATE)
         while len(self._pcm) < self._size:
             self._enough.clear()

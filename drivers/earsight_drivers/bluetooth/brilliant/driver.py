@@ -37,13 +37,13 @@ class Brilliant:
             mic = PushedMic(codec.decode if codec else PcmDecoder(), gauges, gated=False)
             speaker = HaloSpeaker(gatt, codec) if halo else None
 
-            async def listen() -> None:
-                await mic.wanted.wait()
+            async def start_mic() -> None:
                 frames = protocol.SoundFrames(lc3.FRAME_BYTES if codec else None)
                 lua.listeners[b"m"] = lambda packet: mic.push(frames.feed(packet))
                 await lua.order(b"m")
 
-            chores = [lua.watch, lua.keep_alive, listen, speaker.pump if speaker else None]
+            listen = partial(mic.switch, start_mic, partial(lua.order, b"r"))
+            chores = (lua.watch, lua.keep_alive, listen, speaker.pump if speaker else None)
             async with lua.running(self._source, protocol.launch(halo=halo, lc3=bool(codec))):
                 yield Parts(
                     mic=mic,
@@ -52,6 +52,7 @@ class Brilliant:
                     buttons=buttons,
                     display=_Display(lua, halo=halo),
                     vitals=gauges,
+                    rest_mic=mic.rest,
                     watch=partial(gatt.hold, *chores),
                 )
 

@@ -32,6 +32,11 @@ local function listen()
   listening = true
 end
 
+local function rest()
+  if listening then frame.microphone.stop() end
+  listening, sound = false, ''
+end
+
 local function pass_sound()
   while listening do
     sound = sound .. (frame.microphone.read(sound_size) or '')
@@ -97,6 +102,7 @@ end
 
 local orders = {
   m = listen,
+  r = rest,
   p = function() shot = coroutine.create(shoot) end,
   t = function(piece) text = text .. piece end,
   d = function(piece)
@@ -147,7 +153,7 @@ end
 
 local served, why = pcall(serve)
 bluetooth.receive_callback(nil)
-if listening then frame.microphone.stop() end
+rest()
 if halo then frame.speaker.stop() end
 pcall(camera.power_save, halo) -- as each is after a restart, which is what its own app expects
 pcall(draw, '')

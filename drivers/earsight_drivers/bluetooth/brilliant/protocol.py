@@ -3,7 +3,8 @@
 A plain write runs as a line of Lua, and what Lua prints comes back plain. A packet that begins
 with `DATA` goes to or comes from the program:
 
-    host      number `m`, `p`, `b`, `q`    start the microphone, take a photo, nothing, quit
+    host      number `m`, `r`              start the microphone; rest it
+              number `p`, `b`, `q`         take a photo; do nothing; quit
               number `t` text, `d` text    add to the text; add to it and draw it
     glasses   `a` number battery           that order is done; a repeated one is not done twice
               `m` count16 sound            always of one size, in whole frames

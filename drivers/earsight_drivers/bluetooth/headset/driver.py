@@ -41,6 +41,7 @@ class Headset:
                     speaker=playing.speaker,
                     buttons=await media_button(bluez, headset),
                     vitals=gauges,
+                    rest_mic=recording.rest_mic,
                     watch=partial(together, follow, recording.watch, playing.watch),
                 )
 

@@ -33,6 +33,7 @@ class Omi:
                 buttons=await _buttons(gatt),
                 haptics=_Motor(gatt) if gatt.has(protocol.HAPTIC) else None,
                 vitals=gauges,
+                rest_mic=mic.rest if mic else None,
                 watch=partial(gatt.hold, partial(_listen, gatt, mic) if mic else None),
             )
 
@@ -73,9 +74,11 @@ async def _mic(gatt: Gatt, gauges: Gauges, *, is_glass: bool) -> PushedMic | Non
 
 
 async def _listen(gatt: Gatt, mic: PushedMic) -> None:
-    await mic.wanted.wait()
-    frames = protocol.AudioFrames()
-    await gatt.subscribe(protocol.AUDIO, lambda packet: mic.push(frames.feed(packet)))
+    async def start() -> None:
+        frames = protocol.AudioFrames()
+        await gatt.subscribe(protocol.AUDIO, lambda packet: mic.push(frames.feed(packet)))
+
+    await mic.switch(start, partial(gatt.unsubscribe, protocol.AUDIO))
 
 
 async def _buttons(gatt: Gatt) -> PushedButtons | None:
