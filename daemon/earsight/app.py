@@ -112,9 +112,9 @@ async def running(
     echo = Echo()
     ears = Ears(devices.sound_in, devices.sound_out, echo, settings)
     voice = Mouth(devices.sound_out, echo, settings.voice, bus, problems)
-    eyes = Eyes(devices.frames, settings.camera)
     approvals = Approvals(announcements, bus)
     async with Store.open(paths.database) as store, Worker.open(bus) as worker:
+        eyes = Eyes(devices.frames, settings.camera, worker)
         keeping = Keeping(settings, store, worker, announcements, problems)
         gemini = GeminiLive(settings, bus, keeping.bill)
         toolbox = Toolbox(

@@ -130,13 +130,11 @@ class Voice(Protocol):
 # Sight
 
 
-class View(Protocol):
+@dataclass(frozen=True)
+class View:
     """A frame that is ready to send."""
 
-    @property
-    def jpeg(self) -> bytes: ...
-
-    def shows_same_as(self, other: "View") -> bool: ...
+    jpeg: bytes = field(repr=False)
 
 
 class Sight(Protocol):
@@ -159,6 +157,9 @@ class Sight(Protocol):
 
     async def still(self) -> bytes:
         """As `look`, but a JPEG with all the detail that small print needs."""
+
+    async def unchanged(self, first: View, second: View) -> bool:
+        """Whether the two show the same. In doubt, they do not."""
 
     async def fit(self, image: bytes) -> View:
         """Make an image in any common format ready to send, or raise `ValueError`."""

@@ -10,6 +10,7 @@ from earsight.config.devices import CameraSettings
 from earsight.events import TextShown
 from earsight.ports import NoPicture
 from earsight.sight import Eyes
+from earsight.worker.process import Worker
 from earsight_drivers.types import DeviceError, Frame, Gesture, Parts
 from tests.devices.rig import in_background, listening, now, running, until
 from tests.fast_clock import FastClockLoop
@@ -225,7 +226,7 @@ async def test_a_broken_camera_shows_unasked_is_tried_again_and_never_ends_the_l
 async def test_trial_shots_and_questions_together_stay_within_one_frame_a_second():
     glasses = Glasses()
     async with running(glasses.serving("camera")) as rig:
-        eyes = Eyes(rig.frames, CameraSettings())
+        eyes = Eyes(rig.frames, CameraSettings(), Worker())
         async with in_background(eyes.run()):
             await asyncio.sleep(0.3)
             asked = now()

@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFilter
 from earsight.config.devices import CameraSettings
 from earsight.ports import NoPicture
 from earsight.sight import Eyes
+from earsight.worker.process import Worker
 from earsight_drivers.types import Frame
 from tests.devices.rig import in_background, now
 from tests.fast_clock import FastClockLoop
@@ -36,7 +37,7 @@ class Camera:
 
 @asynccontextmanager
 async def watching(camera, **settings):
-    eyes = Eyes(camera, CameraSettings(**settings))
+    eyes = Eyes(camera, CameraSettings(**settings), Worker())
     async with in_background(eyes.run()):
         yield eyes
 

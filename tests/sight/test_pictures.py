@@ -8,14 +8,17 @@ import pytest
 from PIL import ExifTags, Image
 
 from earsight.config.devices import CameraSettings
+from earsight.events import Bus
 from earsight.sight import Eyes
+from earsight.worker.process import Worker
 from tests.shared import recording
 from tests.standins.cameras import level_of, picture
 
 
 @pytest.fixture
-def eyes():
-    return Eyes(None, CameraSettings())
+async def eyes():
+    async with Worker.open(Bus()) as worker:
+        yield Eyes(None, CameraSettings(), worker)
 
 
 def saved(image, kind, **options):
@@ -127,9 +130,9 @@ async def shoot(eyes, scene, quality=80):
 async def test_noise_compression_exposure_and_a_nod_are_the_same_view(eyes, scene):
     scene = labelled(scene, "10 mg")
     first = await shoot(eyes, scene)
-    assert (await shoot(eyes, scene, quality=50)).shows_same_as(first)
+    assert await eyes.unchanged(first, await shoot(eyes, scene, quality=50))
     for again in (noisy(scene), cv2.convertScaleAbs(scene, alpha=0.92), moved(noisy(scene), 12)):
-        assert (await shoot(eyes, again)).shows_same_as(first)
+        assert await eyes.unchanged(first, await shoot(eyes, again))
 
 
 @pytest.mark.parametrize(
@@ -139,17 +142,18 @@ async def test_noise_compression_exposure_and_a_nod_are_the_same_view(eyes, scen
 async def test_other_words_on_the_label_are_a_change(eyes, scene, before, after):
     first = await shoot(eyes, noisy(labelled(scene, before), seed=2))
     for second in (labelled(scene, after), moved(noisy(labelled(scene, after)))):
-        assert not (await shoot(eyes, second)).shows_same_as(first)
+        assert not await eyes.unchanged(first, await shoot(eyes, second))
 
 
 async def test_a_small_light_that_changes_colour_is_a_change(eyes, scene):
     red, green = (cv2.circle(scene.copy(), (99, 99), 4, c, -1) for c in [(0, 0, 255), (0, 130, 0)])
-    assert not (await shoot(eyes, red)).shows_same_as(await shoot(eyes, green))
+    assert not await eyes.unchanged(await shoot(eyes, green), await shoot(eyes, red))
 
 
 async def test_a_slow_turn_of_the_head_adds_up_to_a_change(eyes, scene):
     views = [await shoot(eyes, moved(scene, right, 0, 0)) for right in range(0, 61, 10)]
-    assert views[1].shows_same_as(views[0]) and not views[-1].shows_same_as(views[0])
+    assert await eyes.unchanged(views[0], views[1])
+    assert not await eyes.unchanged(views[0], views[-1])
 
 
 async def test_real_head_movement_is_often_the_same_view_but_never_with_another_label(eyes):
@@ -157,7 +161,7 @@ async def test_real_head_movement_is_often_the_same_view_but_never_with_another_
     same = 0
     for at in range(10, 42, 2):
         before, after = above_the_hand[at], above_the_hand[at + 5]
-        same += (await shoot(eyes, before)).shows_same_as(await shoot(eyes, after))
+        same += await eyes.unchanged(await shoot(eyes, after), await shoot(eyes, before))
         salt, sugar = labelled(before, "SALT", top=200), labelled(after, "SUGAR", top=200)
-        assert not (await shoot(eyes, salt)).shows_same_as(await shoot(eyes, sugar))
+        assert not await eyes.unchanged(await shoot(eyes, sugar), await shoot(eyes, salt))
     assert same >= 6

@@ -31,6 +31,7 @@ def main(args: Namespace) -> None:
     settings = options.settings_from(args, paths)
     set_up_logging(settings.log_level)
     footprint.share_one_heap()
+    gc.disable()  # imports make no garbage, and collecting it is a fifth of the start
     try:
         asyncio.run(_serve(settings, paths, args.config))
     finally:
@@ -57,6 +58,7 @@ async def _serve(settings: Settings, paths: Paths, config_file: Path | None) -> 
             chosen = choose_devices(settings.devices)
         async with daemon(settings, paths, chosen, bus, config_file):
             gc.freeze()  # a full collection would otherwise walk every import, and stall playback
+            gc.enable()
             if settings.devices.glasses == "phone" and no_sound.is_attended():
                 await no_sound.print_link(paths)
             if sys.stdout.isatty():

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 
 from earsight.conversation import prompt
 from earsight.conversation.connection import Connection
@@ -9,6 +10,7 @@ from earsight.conversation.pictures import Pictures
 from earsight.conversation.question import Question
 from earsight.conversation.reply import Asked
 from earsight.live import Link
+from earsight.ports import View
 from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES
 
 _SLOWEST_UPLINK = 4 * MIC_RATE * SAMPLE_BYTES  # bytes of sound a second
@@ -18,7 +20,9 @@ class Asking:
     def __init__(self, question: Question, pictures: Pictures) -> None:
         self._question = question
         self._pictures = pictures
-        self._choice = asyncio.create_task(self._choose())
+        self._chosen = asyncio.Event()
+        self._seen_already: View | None = None
+        self._choosing = asyncio.create_task(self._choose())
 
     @property
     def lacks_picture(self) -> bool:
@@ -29,10 +33,11 @@ class Asking:
 
     async def glance(self) -> None:
         """Give a picture that is at hand the moment it needs. A slow one is not waited for."""
-        await asyncio.wait([self._choice], timeout=0.5 if self._question.ended.is_set() else 0.2)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._chosen.wait(), 0.5 if self._question.ended_at else 0.2)
 
     def close(self) -> None:
-        self._choice.cancel()
+        self._choosing.cancel()
 
     async def send(self, connection: Connection, link: Link, notes: Sequence[str]) -> None:
         if notes:
@@ -45,6 +50,9 @@ class Asking:
 
     async def _choose(self) -> None:
         self._question.view = await self._pictures.choose(self._question)
+        self._chosen.set()
+        # If this outlasts the question, the picture goes anyway.
+        self._seen_already = await self._pictures.already_seen(self._question)
 
     async def _send_speech(self, connection: Connection, link: Link) -> None:
         question = self._question
@@ -56,7 +64,7 @@ class Asking:
         await link.begin_speech()
         picture_due = True
         async for pcm in question.sound_from(sent):
-            if picture_due and self._question.view and self._pictures.slot_is_free:
+            if picture_due and self._choosing.done() and self._pictures.slot_is_free:
                 picture_due = False
                 await self._send_picture(connection, link)
             sent += len(pcm)
@@ -73,7 +81,8 @@ class Asking:
 
     async def _picture_for(self, connection: Connection) -> bytes | None:
         view = self._question.view
-        if view is None or not self._pictures.is_news(view, connection, self._question):
+        known = connection.seen is not None and connection.seen is self._seen_already
+        if view is None or known or self._pictures.are_streamed(connection, self._question):
             return None
         await self._pictures.take_slot(view.jpeg)
         connection.seen = view

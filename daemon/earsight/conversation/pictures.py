@@ -52,16 +52,17 @@ class Pictures:
                 return await self._sight.view_at(question.began_at)
         return None
 
-    def is_news(self, view: View, connection: Connection, question: Question) -> bool:
-        if question.image or connection.seen is None:
-            return True
-        if (
-            self._settings.send == "stream"
-            and connection.setup.server_turns
-            and question.text is None
-        ):
-            return False
-        return not view.shows_same_as(connection.seen)
+    async def already_seen(self, question: Question) -> View | None:
+        """The picture that the model has, if it makes this question's needless."""
+        connection, view = self._line.connection, question.view
+        if question.image or not (view and connection and (seen := connection.seen)):
+            return None
+        return seen if await self._sight.unchanged(seen, view) else None
+
+    def are_streamed(self, connection: Connection, question: Question) -> bool:
+        """The stream's frames serve a spoken question, once there has been one."""
+        streams = self._settings.send == "stream" and connection.setup.server_turns
+        return streams and connection.seen is not None and not (question.text or question.image)
 
     async def take_slot(self, jpeg: bytes) -> None:
         """Every picture that is sent, by any way, waits here first."""

@@ -2,64 +2,36 @@
 
 import io
 import threading
-from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from earsight.config.devices import CameraSettings
 from earsight.ports import View
-from earsight.sight.likeness import same_view, sharpness
 from earsight_drivers.pictures import decode, open_picture
 
 QUALITY = 80
 CLEARLY_SHARPER = 1.15
 """An earlier frame must beat a later one by this much, or else the fresher one is better."""
-SCENES_KEPT = 2
-COMPARED_SIZE = 1024
 STILL_SIZE = 3072
-
-
-@dataclass(frozen=True)
-class Print:
-    """`ports.View`. Its likeness to others was settled in the thread, so asking costs nothing."""
-
-    jpeg: bytes = field(repr=False)
-    scene: object
-
-    def shows_same_as(self, other: View) -> bool:
-        return self.jpeg == other.jpeg or (isinstance(other, Print) and other.scene is self.scene)
 
 
 class Darkroom:
     def __init__(self, settings: CameraSettings) -> None:
         self._settings = settings
         self._one_at_a_time = threading.Lock()
-        # Each scene is known by its first picture, so small changes cannot add up unnoticed.
-        self._scenes: deque[tuple[object, np.ndarray]] = deque(maxlen=SCENES_KEPT)
 
-    def develop(self, images: Sequence[bytes]) -> Print:
+    def develop(self, images: Sequence[bytes]) -> View:
         """The sharpest of `images`, which come oldest first, or `ValueError` if none is whole."""
         with self._one_at_a_time:
             image = images[0] if len(images) == 1 else _sharpest(images)
-            jpeg, picture = _fit(image, self._settings.size)
-            picture.thumbnail((COMPARED_SIZE, COMPARED_SIZE))
-            return Print(jpeg, self._scene_of(np.asarray(picture.convert("RGB"))))
+            return View(_fit(image, self._settings.size))
 
     def enlarge(self, image: bytes) -> bytes:
         with self._one_at_a_time:
-            return _fit(image, STILL_SIZE)[0]
-
-    def _scene_of(self, pixels: np.ndarray) -> object:
-        for scene, first in self._scenes:
-            if same_view(first, pixels):
-                return scene
-        scene = object()
-        self._scenes.appendleft((scene, pixels))
-        return scene
+            return _fit(image, STILL_SIZE)
 
 
 def _sharpest(images: Sequence[bytes]) -> bytes:
@@ -68,25 +40,33 @@ def _sharpest(images: Sequence[bytes]) -> bytes:
         with suppress(ValueError):
             picture = open_picture(image)
             decode(picture, 320)
-            if (score := sharpness(np.asarray(picture.convert("L")))) > to_beat:
+            if (score := _sharpness(picture)) > to_beat:
                 best, to_beat = image, score * CLEARLY_SHARPER
     return best
 
 
-def _fit(image: bytes, size: int) -> tuple[bytes, Image.Image]:
-    """An upright JPEG whose longer side is at most `size`, and its pixels."""
+def _sharpness(picture: Image.Image) -> float:
+    """The variance of the Laplacian. Comparable only between pictures of one scene."""
+    g = np.pad(np.asarray(picture.convert("L"), np.float32), 1, "edge")
+    return float(
+        (g[:-2, 1:-1] + g[2:, 1:-1] + g[1:-1, :-2] + g[1:-1, 2:] - 4 * g[1:-1, 1:-1]).var()
+    )
+
+
+def _fit(image: bytes, size: int) -> bytes:
+    """An upright JPEG whose longer side is at most `size`."""
     picture = open_picture(image)
     small_enough = max(picture.size) <= size
     decode(picture, size)
     if small_enough and _can_go_as_it_is(picture, len(image)):
-        return image, picture
+        return image
     picture = _on_white(picture)
     picture.thumbnail((size, size), Image.Resampling.BICUBIC)
     with suppress(Exception):  # a damaged EXIF fails in many ways, and the pixels are still good
         ImageOps.exif_transpose(picture, in_place=True)
     encoded = io.BytesIO()
     picture.save(encoded, "JPEG", quality=QUALITY, comment=b"")
-    return encoded.getvalue(), picture
+    return encoded.getvalue()
 
 
 def _can_go_as_it_is(picture: Image.Image, file_size: int) -> bool:

@@ -9,8 +9,10 @@ from earsight.clock import now
 from earsight.config.devices import CameraSettings
 from earsight.events import Event, Forgotten, SettingsChanged
 from earsight.ports import FrameSource, NoPicture, View
+from earsight.sight import change
 from earsight.sight.darkroom import Darkroom
 from earsight.sight.film import LOOK_BACK_S, Film
+from earsight.worker.process import Worker, WorkerError
 from earsight_drivers.types import Frame
 
 log = logging.getLogger(__name__)
@@ -33,7 +35,8 @@ MAX_PULLS = 3
 class Eyes:
     """`ports.Sight`."""
 
-    def __init__(self, frames: FrameSource, settings: CameraSettings) -> None:
+    def __init__(self, frames: FrameSource, settings: CameraSettings, worker: Worker) -> None:
+        self._worker = worker
         self._source = frames
         self._settings = settings
         self._darkroom = Darkroom(settings)
@@ -76,7 +79,6 @@ class Eyes:
         if isinstance(event, Forgotten):
             self._forget()
         elif isinstance(event, SettingsChanged):
-            self._darkroom = Darkroom(self._settings)
             self._stirred.set()
 
     async def view_at(self, moment: float) -> View:
@@ -115,6 +117,13 @@ class Eyes:
         with _unless_damaged():
             return await asyncio.to_thread(self._darkroom.enlarge, frames[0].data)
 
+    async def unchanged(self, first: View, second: View) -> bool:
+        with suppress(WorkerError):
+            return first == second or await self._worker.run(
+                change.unchanged, first.jpeg, second.jpeg
+            )
+        return False
+
     async def fit(self, image: bytes) -> View:
         return await self._print([image])
 
@@ -124,7 +133,7 @@ class Eyes:
         return (asked or self._settings.always) and not self._private
 
     def _forget(self) -> None:
-        self._film, self._darkroom = Film(), Darkroom(self._settings)
+        self._film = Film()
         self._latest = None
         self._stirred.set()
 

@@ -1,4 +1,4 @@
-"""How sharp a picture is, and whether two show the same.
+"""Whether two pictures show the same.
 
 A new dose on a label changes a few dozen pixels, and a nod changes all of them, so no average
 can tell the two apart. Instead, the first picture is bent onto the second, and the verdict rests
@@ -24,11 +24,6 @@ STIFFNESS = 8
 
 NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 SURROUNDINGS = np.ones((9, 9), np.uint8)
-
-
-def sharpness(grey: MatLike) -> float:
-    """Comparable only between pictures of one scene."""
-    return float(cv2.Laplacian(grey, cv2.CV_32F).var())
 
 
 def same_view(first: MatLike, second: MatLike) -> bool:
