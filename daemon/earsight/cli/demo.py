@@ -1,0 +1,117 @@
+"""`earsight demo`: the whole daemon, in a home of its own, with a script for a wearer."""
+
+import asyncio
+import sys
+import tempfile
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+import soundfile
+
+from earsight import events
+from earsight.app import running
+from earsight.cli import options
+from earsight.cli.console import Console
+from earsight.cli.scene import Scene
+from earsight.config.paths import Paths
+from earsight.config.settings import ListenSettings, Settings
+from earsight.logs import set_up_logging
+from earsight.problems import StartupError
+from earsight.voice.speech import CannotSpeak
+from earsight_drivers import catalog
+from earsight_drivers.types import SPEAKER_RATE, BadDevice, Device
+
+LINES = (
+    "Add tomatoes to my shopping list.",
+    "What is on my shopping list?",
+    "Read this label.",
+    "Set a timer for three seconds.",
+)
+_PATIENCE_S = 90
+_BREATH_S = 1.5
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_settings(parser)
+    parser.add_argument("--speaker", default="host", metavar="DEVICE", help="none, or host[:NAME]")
+    parser.add_argument("--out", type=Path, metavar="FILE", help="a new WAV to save the sound in")
+
+
+def main(args: Namespace) -> None:
+    paths = Paths.from_environment()
+    own = options.settings_from(args, paths)
+    set_up_logging("debug" if own.log_level == "debug" else "error")
+    if args.out and args.out.exists():
+        raise StartupError(f"{args.out} exists already")
+    out = args.out or paths.data_dir / "demo.wav"
+    try:
+        out.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        loudspeaker = catalog.device("speaker", args.speaker, {})
+        with tempfile.TemporaryDirectory() as home:
+            asyncio.run(play(own, Paths(Path(home), Path(home)), loudspeaker, out))
+    except CannotSpeak as error:
+        raise StartupError(f"The demo needs espeak-ng. ({error})") from None
+    except (BadDevice, OSError, soundfile.SoundFileError) as error:
+        raise StartupError(str(error)) from None
+
+
+async def play(own: Settings, paths: Paths, loudspeaker: Device | None, out: Path) -> None:
+    listen = ListenSettings(follow_up_s=0)
+    settings = Settings(listen=listen, gemini=own.gemini, offline=own.offline, voice=own.voice)
+    scene, bus, audience = Scene(loudspeaker), events.Bus(), _Audience()
+    glasses = dict.fromkeys(("mic", "speaker", "camera"), scene)
+    with bus.subscribed(Console(listen, sys.stdout).show), bus.subscribed(audience.notice):
+        async with running(settings, paths, glasses, bus) as parts:
+            troubles = [f"{each.message} {each.fix}" for each in parts.problems.current]
+            for trouble in troubles:
+                print(trouble)
+            try:
+                await _act(scene, audience)
+            except TimeoutError:
+                raise StartupError(" ".join(["The scene did not play out.", *troubles])) from None
+    soundfile.write(out, scene.recording(), SPEAKER_RATE, format="WAV")
+    who = "Gemini answered" if audience.heard_gemini else "The device answered, without Gemini"
+    print(f"\n{who}. {'' if scene.audible else 'There was no speaker. '}The sound is in {out}")
+
+
+async def _act(scene: Scene, audience: "_Audience") -> None:
+    asleep = events.StateChanged(events.State.ASLEEP)
+    for line in LINES:
+        await asyncio.sleep(_BREATH_S)
+        print(f'\nThe wearer says: "Okay Nabu. {line}"', flush=True)
+        audience.seen.clear()
+        await scene.say(f"Okay Nabu. {line}")
+        await audience.until(lambda seen: asleep in seen and audience.asleep)
+        if not audience.was_understood:
+            raise TimeoutError
+    alarm = events.EarconPlayed(events.Earcon.ALARM)
+    await audience.until(lambda seen: alarm in seen and audience.asleep)
+
+
+class _Audience:
+    def __init__(self) -> None:
+        self.seen: list[events.Event] = []
+        """Since the wearer's last line."""
+        self.asleep = True
+        self.heard_gemini = False
+        self._stirred = asyncio.Event()
+
+    @property
+    def was_understood(self) -> bool:
+        return any(isinstance(e, events.Transcript) and e.speaker != "device" for e in self.seen)
+
+    def notice(self, event: events.Event) -> None:
+        self.seen.append(event)
+        match event:
+            case events.StateChanged(state):
+                self.asleep = state is events.State.ASLEEP
+            case events.Transcript("model"):
+                self.heard_gemini = True
+        self._stirred.set()
+
+    async def until(self, condition: Callable[[list[events.Event]], bool]) -> None:
+        async with asyncio.timeout(_PATIENCE_S):
+            while not condition(self.seen):
+                self._stirred.clear()
+                await self._stirred.wait()
