@@ -140,3 +140,36 @@ async def test_the_config_is_nested_and_holds_no_secret(wear):
     assert config["listen"]["mode"] == "push"
     assert "secret" not in json.dumps(config)
     assert KEY not in json.dumps(config)
+
+
+async def test_a_listing_comes_in_pages(wear, gemini):
+    async def add_five(turn):
+        for item in "abcde":
+            await turn.call("add_to_list", {"list": "letters", "item": item})
+        await turn.say("Done.")
+
+    gemini.script.append(add_five)
+    async with wear() as wearer:
+        await wearer.type("Add them.")
+        pages = [await wearer.get("/v1/lists/letters?limit=2")]
+        while "next" in pages[-1]:
+            pages.append(await wearer.get(f"/v1/lists/letters?limit=2&offset={pages[-1]['next']}"))
+        assert await wearer.get("/v1/lists") == {"items": [{"id": "letters", "size": 5}]}
+        status, body = await wearer.request("GET", "/v1/lists/letters?limit=0")
+    assert ["".join(each["item"] for each in page["items"]) for page in pages] == ["ab", "cd", "e"]
+    assert (status, body["error"]["message"].split(":")[0]) == (400, "limit")
+
+
+@pytest.mark.parametrize(
+    "dropping", [("PUT", "/v1/privacy", {"private": True}), ("POST", "/v1/forget", {"minutes": 1})]
+)
+async def test_the_sent_picture_is_held_until_privacy_or_forgetting(wear, gemini, dropping):
+    method, path, body = dropping
+    async with wear() as wearer, wearer.http.get("/v1/events") as stream:
+        await wearer.type("What?", image=base64.b64encode(media.picture("SOAP")).decode())
+        async with wearer.http.get("/v1/picture") as picture:
+            assert [await picture.read()] == gemini.turns[0].frames
+        assert b'data: {"type": "picture"}\n' in stream.content.read_nowait()
+        await wearer.request(method, path, json=body)
+        assert (await wearer.request("GET", "/v1/picture"))[0] == 404
+        assert (await wearer.type("And now?"))[0] == (409 if "private" in body else 200)

@@ -15,6 +15,9 @@ from earsight.control.errors import ApiError
 from earsight.control.keyring import OWNER, Keyring, digest
 from earsight.control.route import BY_OWNER
 
+TURN_S = 0.005
+"""Requests start this far apart, so that a crowd waits, and the wearer's sound does not."""
+
 MOST_GUESSES = 20
 GUESSES_KEPT_S = 60
 MOST_SUSPECTS = 1024
@@ -51,14 +54,15 @@ class Guard:
         self._keyring = keyring
         self._guesses = guesses
         self._turnstile = asyncio.Lock()
+        self._next_turn_at = 0.0
         host = socket.gethostname().lower()
         self._own_names = {"localhost", host, f"{host}.local", settings.host.lower()}
 
     @web.middleware
     async def admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        # One request for each turn of the loop: a crowd then waits, and the wearer's sound doesn't.
         async with self._turnstile:
-            await asyncio.sleep(0)
+            await asyncio.sleep(self._next_turn_at - now())
+            self._next_turn_at = now() + TURN_S
         self._check_site(request)
         if not _is_loopback(request.remote):  # or any local program could lock the owner out
             self._guesses.refuse_if_too_many(request.remote)

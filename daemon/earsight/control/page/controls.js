@@ -25,7 +25,7 @@ function showState(state) {
   $("state").textContent = state[0].toUpperCase() + state.slice(1);
   $("private").setAttribute("aria-pressed", state === "private");
   const idle = ["asleep", "private", "offline"].includes(state);
-  $("tap").textContent = idle ? "Listen" : state === "confirming" ? "Refuse" : "Stop";
+  $("tap").textContent = idle ? "Listen" : "Stop";
   for (const id of ["tap", "hold"]) $(id).disabled = state === "private" || state === "offline";
 }
 

@@ -31,8 +31,11 @@ async function pair(code) {
   }
 }
 
-// Whatever fails is said, and never only logged.
-addEventListener("unhandledrejection", ({ reason }) => toast(reason.message));
+// Whatever fails is said. A plain Error is a refusal, and only the others are bugs to be logged.
+addEventListener("unhandledrejection", (event) => {
+  toast(event.reason.message);
+  if (event.reason.constructor === Error) event.preventDefault();
+});
 addEventListener("hashchange", () => location.reload());
 on("unpaired", showUnpaired);
 
