@@ -35,6 +35,5 @@ def _fetch(model: Model, settings: OfflineSettings) -> None:
             hf_hub_download(model.repository, name, local_dir=model.own_folder(settings))
     except Exception as error:  # the hub's, its HTTP client's or the disk's
         cause = str(error.__cause__ or error).partition("\n")[0]
-        raise StartupError(
-            f"{model.repository} could not be fetched ({cause}). With a network, run: earsight models"
-        ) from None
+        fix = "With a network, run: earsight models"
+        raise StartupError(f"{model.repository} could not be fetched ({cause}). {fix}") from None

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 LONGEST_SOUND_S = 30
 LONGEST_TEXT = 10_000
+MARGIN = 4.5
+"""A command may be 90 times less likely than the best words. More lets other talk become one."""
 _URGENT = ("stop", "private")
 
 
@@ -63,7 +65,7 @@ class OnDevice:
         if not self._model():
             return ""
         language = await self._language()
-        return await self._recognise(audio, [language.likely_pattern, language.pattern])
+        return await self._recognise(audio, [language.likely_pattern, language.pattern], MARGIN)
 
     async def obey(
         self, text: str, question: str, *, urgent_only: bool, picture: bytes | None = None
@@ -94,7 +96,8 @@ class OnDevice:
         return passwords.draw() if self._model() else None
 
     async def is_password(self, audio: bytes, password: str) -> bool:
-        return plain(await self._recognise(audio, [passwords.ANY_TWO])) == plain(password)
+        heard = await self._recognise(audio, [passwords.ANY_TWO], passwords.MARGIN)
+        return plain(heard) == plain(password)
 
     def _model(self) -> Path | None:
         if self._settings.recognition:
@@ -109,11 +112,11 @@ class OnDevice:
             return_exceptions=True,  # recognising fails in the same way, and reports it
         )
 
-    async def _recognise(self, audio: bytes, patterns: Sequence[str]) -> str:
+    async def _recognise(self, audio: bytes, patterns: Sequence[str], margin: float) -> str:
         if len(audio) > LONGEST_SOUND_S * MIC_BYTES_PER_S or not (model := self._model()):
             return ""
         try:
-            words = await self._worker.run(recogniser.recognise, model, audio, patterns)
+            words = await self._worker.run(recogniser.recognise, model, audio, patterns, margin)
         except WorkerError as error:
             fix = f"Delete {model}, and run: earsight models ({error})"
             self._problems.report("worker", "Recognising speech on the device failed.", fix)

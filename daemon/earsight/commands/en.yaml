@@ -36,21 +36,22 @@ rules:
   minute: "<digits> | (oh | o) <ones> | <teens> | <tens> [<ones>] | five | half | [a] quarter"
   to_the_hour: "to"
   am: "am | a m | in the morning | morning"
-  pm: "pm | p m | in the (afternoon | evening) | [this] (afternoon | evening) | tonight | at night"
+  pm: "pm | p m | in the (afternoon | evening) | [this] (afternoon | evening) | {night}"
+  night: "tonight | at night"
   noon: "noon | midday"
   tomorrow: "tomorrow"
   day: "today | {tomorrow} [{am} | {pm}] | {pm}"
   clock: >-
     ({hour} [o'clock | {minute}] | {minute} (past | {to_the_hour}) {hour}) [{am} | {pm}] | {noon}
   moment: "[<day>] (at | for) <clock> [<day>]"
-  waking: "wake me [up] | [set | create | make] [me] [an | the | my] alarm"
+  waking: "wake me [up] | [set | sent | create | make] [me] [an | the | my] alarm"
 
   timer: "timer | countdown | count down | alarm | reminder"
   timers: "timers | alarms | reminders"
   name: "<word> [<word>]"
-  start: "set [up] | start | create | make | put [on] | begin | run | add | <i_want>"
+  start: "set [up] | sent | start | create | make | put [on] | begin | run | add | <i_want>"
   remind: "remind me | tell me | (set | create | add | make) [me] a reminder"
-  cancel: "cancel | stop | delete | remove | clear | kill | end | turn off | get rid of | scrap"
+  cancel: "cancel | cancelled | stop | delete | remove | clear | kill | end | turn off | get rid of | scrap"
 
   list: "<word> [<word>]"
   the_list: "[<the>] [{list}] list | [the | my] {notes} | [the | my] {groceries}"
@@ -175,6 +176,7 @@ commands:
     - "(cross | tick | check) off [the] {item} [on <the_list>] | (cross | tick) [the] {item} off"
   add_to_list:
     - "(add | put | stick | write [down] | include | pop | throw | jot down) [some] {item} (to | on | onto | in | into) <the_list> [too | as well]"
+    - "(and | at | had) {item} to <the_list>"  # as "add" is often misheard
     - "(add to | put on) <the_list> {item}"
     - "(i | we) (need | have) to buy [some | more] {item} | (we're | we are) out of {item} | (i | we) ran out of {item}"
   note:

@@ -87,6 +87,8 @@ def _hours(hour: int, slots: Mapping[str, str], *, written_in_full: bool) -> tup
     early, late = hour % 12, hour % 12 + 12
     if hour > 12 or written_in_full:
         return (hour,)
+    if "night" in slots and early < 6:
+        return (early,)
     if "pm" in slots or "noon" in slots:
         return (late,)
     if "am" in slots:

@@ -21,11 +21,9 @@ from earsight_drivers.types import MIC_RATE
 
 _START, _END = 1, 2
 _TOKENS_PER_S = 7
-_BEAMS = 4
+_BEAMS = 8
 _CHOICES = 100
 _LONGEST_SEARCHED_S = 8
-_MARGIN = 4.5
-"""How much less likely than the best words a command may be, as a natural logarithm."""
 
 _FRAME = 512
 _LEAST_VOICED_FRAMES = 4
@@ -95,11 +93,11 @@ class _Moonshine:
         """The log-probability of each next token after each guess. It advances the cache."""
         rows = [guess.row for guess in live]
         for name, past in cache.items():
-            if ".decoder." in name or len(past) != len(rows):
+            if ".decoder." in name:  # the rest is of the sound, and serves every guess
                 cache[name] = past[rows]
         feed = {
             "input_ids": np.array([[guess.last_token] for guess in live]),
-            "encoder_hidden_states": sound.repeat(len(live), 0),
+            "encoder_hidden_states": sound,
             "use_cache_branch": np.array([not first]),
         }
         logits, *presents = self._decoder.run(None, feed | cache)
@@ -123,8 +121,11 @@ def load(folder: Path) -> None:
     _load(folder)
 
 
-def recognise(folder: Path, audio: bytes, patterns: Sequence[str]) -> str:
-    """The words in 16 kHz sound. Those that fit an earlier pattern get the benefit of the doubt."""
+def recognise(folder: Path, audio: bytes, patterns: Sequence[str], margin: float) -> str:
+    """The words in 16 kHz sound, preferring those that fit a pattern, the earlier the better.
+
+    They may be less likely than the best words by `margin`, which is a natural logarithm.
+    """
     samples = _speech_in(audio)
     if samples is None:
         return ""
@@ -132,12 +133,12 @@ def recognise(folder: Path, audio: bytes, patterns: Sequence[str]) -> str:
     search = partial(model.search, model.encode(samples), 6 + round(_TOKENS_PER_S * seconds))
     best = search(1, lambda words, whole: bool(words) or not whole, -np.inf)
     if best is None:  # it repeats itself, as it may after a single word
-        best = _Guess(_END, "", -_MARGIN)
+        best = _Guess(_END, "", -margin)
     for pattern in patterns:
         fits = partial(_fits, pattern)
         if fits(plain(best.text), True) or seconds > _LONGEST_SEARCHED_S:
             break
-        if command := search(_BEAMS, fits, best.score - _MARGIN):
+        if command := search(_BEAMS, fits, best.score - margin):
             return command.text.strip()
     return best.text.strip()
 

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import regex
 
-_WORD = re.compile(r"%|\d+(?:[.:,]\d+)*|[^\W\d_]+(?:['\u2019][^\W\d_]+)*")
-_PIECE = re.compile(r"<(\w+)>|\{(\w+)\}|([][()|])|([^][()|<>{}]+)|(.)")
+_WORD = re.compile(r"%|(?:(?<!\w)-)?\d+(?:[.:,]\d+)*|[^\W\d_]+(?:['\u2019][^\W\d_]+)*")
+_PIECE = re.compile(r"<([a-z_]+)>|\{([a-z_]+)\}|([][()|])|([^][()|<>{}]+)|(.)")
 _SIGNS = {"(": "(?:", ")": ")", "[": "(?:", "]": ")?", "|": "|"}
 _BUILT_IN = {"word": r"\S+ ", "digits": r"\d{1,4}(?:[.:]\d\d?)? "}
 _ANY_WORDS = r"(?:\S+ )+?"
@@ -114,4 +114,4 @@ def _check_brackets(template: str) -> None:
     while (fewer := signs.replace("()", "").replace("[]", "")) != signs:
         signs = fewer
     if signs:
-        raise BadSentences(f"the brackets do not pair up in {template!r}")
+        raise BadSentences(f"the brackets are wrong in {template!r}")

@@ -1,0 +1,122 @@
+"""Spoken commands understood, on phrasings and voices that played no part in tuning.
+
+It needs the extra named piper, and takes a few minutes. Each miss is printed to standard error.
+"""
+
+import sys
+from collections import Counter
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import soxr
+from huggingface_hub import hf_hub_download
+from piper import PiperVoice, SynthesisConfig
+
+from benchmarks.rig import Figure
+from earsight.commands.device import MARGIN
+from earsight.commands.language import Language
+from earsight.commands.recogniser import recognise
+from earsight.commands.sentences import match, plain
+from earsight.config.offline import OfflineSettings
+from earsight.events import Bus, State, StateChanged
+from earsight.worker.models import RECOGNITION, piper_voice
+from earsight.worker.process import Worker
+from tests import media
+from tests.shared import RECORDINGS
+
+VOICES = {
+    "piper": ("en_US-john-medium", "en_GB-cori-high"),
+    "espeak": ("en-gb-x-rp", "en-us+m3", "en+f2", "en-us+f4"),
+}
+MOST_MISSED_PERCENT = {"clean": 5, "cafe at 10 dB": 15}
+WORDING = ("label", "text")
+ENGLISH = Language()
+
+
+@cache
+def piper(name):
+    model = piper_voice(name)
+    paths = [hf_hub_download(model.repository, file) for file in model.files]
+    return PiperVoice.load(paths[0])
+
+
+def spoken(text, engine, voice):
+    if engine == "espeak":
+        return media.speech(text, voice=voice) / 2
+    steady = SynthesisConfig(noise_scale=0, noise_w_scale=0)  # the same sound on every run
+    (*chunks,) = piper(voice).synthesize(text, steady)
+    samples = np.concatenate([chunk.audio_int16_array for chunk in chunks])
+    return media.trimmed(soxr.resample(samples, chunks[0].sample_rate, media.RATE)) / 2
+
+
+def turns(speech, cafe, rng):
+    """As the daemon cuts a turn: a little of the room before, and half a second after."""
+    padded = np.concatenate([media.silence(0.35), speech, media.silence(0.5)])
+    start = rng.integers(len(cafe) - len(padded))
+    babble = cafe[start : start + len(padded)]
+    rooms = rng.normal(0, 7, len(padded)), babble / babble.std() * speech.std() / 10**0.5
+    return [(padded + room).astype("<i2").tobytes() for room in rooms]
+
+
+def meaning(text):
+    """What would be done, and apart from that, the wording of a note or a label."""
+    command = match(ENGLISH.pattern, text)
+    if not command or command.name == "not_a_command":
+        return "", ""
+    slots, parts = command.slots, [command.name]
+    if "duration" in slots:
+        parts.append(f"{ENGLISH.seconds(slots['duration']):g}")
+    if "number" in slots:
+        parts.append(f"{ENGLISH.number(slots['number']):g}")
+    if "hour" in slots and (moment := ENGLISH.moment(slots, datetime(2027, 1, 1, 12))):
+        parts.append(f"{moment:%H:%M}")
+    if command.name.endswith("_list"):
+        parts.append("notes" if "notes" in slots else ENGLISH.list_named(slots.get("list", "")))
+    parts += [slots.get("item", ""), slots.get("name", "")]
+    return plain(" ".join(parts)), plain(" ".join(slots.get(name, "") for name in WORDING))
+
+
+def verdict(heard, meant):
+    action, wording = meaning(heard)
+    if action + wording == plain(meant):
+        return "right"
+    if not action:
+        return "ignored"
+    return "misworded" if wording and plain(meant).startswith(action) else "wrong"
+
+
+async def run():
+    lines = Path(__file__).with_suffix(".txt").read_text().splitlines()
+    cases = [[part.strip() for part in line.split("|")] for line in lines if line[0] != "#"]
+    cafe = media.read(RECORDINGS / "media/noise/coffee-shop.wav").astype(float)
+    model, rng, tally = RECOGNITION.find(OfflineSettings()), np.random.default_rng(8), Counter()
+    patterns = ENGLISH.likely_pattern, ENGLISH.pattern
+    async with Worker.open(bus := Bus()) as worker:
+        bus.publish(StateChanged(State.LISTENING))
+        for index, (text, meant) in enumerate(cases):
+            tally["typed", verdict(text, meant)] += 1
+            for engine, voices in VOICES.items():
+                voice = voices[index % len(voices)]
+                sounds = turns(spoken(text, engine, voice), cafe, rng)
+                for room, audio in zip(MOST_MISSED_PERCENT, sounds, strict=True):
+                    heard = await worker.run(recognise, model, audio, patterns, MARGIN)
+                    result = verdict(heard, meant)
+                    tally[engine, result] += 1
+                    tally[engine, room] += bool(meant) and result != "right"
+                    if result != "right":
+                        print(f"{result}: {voice}, {room}: {text} -> {heard}", file=sys.stderr)
+    return list(figures(tally, sum(bool(meant) for _, meant in cases), len(cases)))
+
+
+def figures(tally, commands, cases):
+    yield Figure("Typed, not understood", cases - tally["typed", "right"], f"of {cases}")
+    for engine in VOICES:
+        for room, most in MOST_MISSED_PERCENT.items():
+            missed = tally[engine, room]
+            name, note = f"{engine}, {room}: commands missed", f"({missed} of {commands})"
+            yield Figure(name, 100 * missed / commands, "%", most, note)
+        yield Figure(f"{engine}: wrong action", tally[engine, "wrong"], f"of {2 * cases}", 0)
+        name = f"{engine}: right action, but a word of the note or label misheard"
+        yield Figure(name, tally[engine, "misworded"], f"of {2 * cases}")

@@ -1,0 +1,134 @@
+"""From a sentence to what it means."""
+
+from datetime import datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from earsight.commands.language import Language
+from earsight.commands.sentences import BadSentences, compiled, match, plain
+
+ENGLISH = Language()
+MORNING = datetime(2027, 3, 1, 9, 0)
+
+
+def understood(text, language=ENGLISH):
+    command = match(language.pattern, text)
+    return command and (command.name, command.slots)
+
+
+@pytest.mark.parametrize(
+    ("words", "seconds"),
+    [
+        ("twenty-five minutes", 1500),
+        ("1.5 hours", 5400),
+        ("an hour and a half", 5400),
+        ("two and a half minutes", 150),
+        ("half an hour", 1800),
+        ("three quarters of an hour", 2700),
+        ("1 hour and 5 minutes", 3900),
+        ("a hundred and twenty seconds", 120),
+        ("a couple of minutes", 120),
+        ("0 minutes", 0),
+    ],
+)
+def test_lengths_of_time(words, seconds):
+    _, slots = understood(f"Set a timer for {words}.")
+    assert ENGLISH.seconds(slots["duration"]) == seconds
+
+
+@pytest.mark.parametrize(
+    ("sentence", "moment"),
+    [
+        ("Set an alarm for 7:30 a.m.", "2 07:30"),
+        ("remind me at seven oh five to leave", "1 19:05"),
+        ("remind me at 07:00 to leave", "2 07:00"),
+        ("remind me at quarter to one to eat", "1 12:45"),
+        ("remind me at half past ten to eat", "1 10:30"),
+        ("remind me to call Ann tomorrow at 3", "2 15:00"),
+        ("wake me up tomorrow at six", "2 06:00"),
+        ("remind me at noon to eat", "1 12:00"),
+        ("remind me tonight at 11 to sleep", "1 23:00"),
+        ("remind me tonight at 12 to sleep", "2 00:00"),
+        ("remind me at 25:00 to eat", None),
+    ],
+)
+def test_times_of_day(sentence, moment):
+    found = ENGLISH.moment(understood(sentence)[1], MORNING)
+    assert (found and f"{found:%-d %H:%M}") == moment
+
+
+@pytest.mark.parametrize(
+    ("sentence", "slots"),
+    [
+        ("Remember: the code is Ab-3.x!9, OK", {"text": "the code is Ab-3.x!9, OK"}),
+        ("Take a note: Zoë has $5 for me.", {"text": "Zoë has $5 for me"}),
+        ("Could you add 2% milk to my to-do list, please?", {"item": "2% milk", "list": "to-do"}),
+        ("Nabu, stop.", {}),
+    ],
+)
+def test_the_wearers_own_words_are_kept(sentence, slots):
+    assert understood(sentence)[1] == slots
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "",
+        "Don't stop.",
+        "Is this the bus stop?",
+        "What time does the shop close?",
+        "Don't add milk to my list.",
+        "Set a timer for -5 minutes.",
+        "Set a timer for 1/2 hour.",
+        "Add milk to the list and set a timer for five minutes.",
+        "Remind me to call Ann on Friday at five.",
+        "Remind me at five on Friday to call Ann.",
+        "Remember when we went to Rome?",
+        "Add this to my shopping list.",
+        "remind me to " + "go at " * 1500,
+    ],
+    ids=lambda sentence: sentence[:40],
+)
+def test_what_only_resembles_a_command_is_not_one(sentence):
+    assert (understood(sentence) or ["not_a_command"])[0] == "not_a_command"
+
+
+@given(st.text(max_size=40))
+def test_any_note_is_kept_in_words_and_can_be_found_a_letter_at_a_time(text):
+    sentence = f"Note to self: x {text} x"
+    assert understood(sentence) == ("note", {"text": f"x {text} x"})
+    said = plain(sentence)
+    assert all(
+        compiled(ENGLISH.pattern).fullmatch(said[:end], partial=True) for end in range(len(said))
+    )
+
+
+def test_a_file_of_ones_own_adds_a_language(tmp_path):
+    text = (
+        "commands:\n  set_timer: ['minuteur de {duration}']\n  stop: [arrête, no]\n"
+        "rules: {number: cinq, unit: heures}\nnumbers: {cinq: 5}\nunits: {heures: 3600}\n"
+    )
+    (tmp_path / "fr.yaml").write_text(text, "utf-8-sig", newline="\r\n")
+    both = Language([tmp_path / "fr.yaml"])
+    assert both.seconds(understood("Minuteur de cinq heures", both)[1]["duration"]) == 18_000
+    assert [understood(s, both)[0] for s in ("Arrête !", "no", "stop")] == ["stop"] * 3
+
+
+@pytest.mark.parametrize(
+    ("content", "named"),
+    [
+        ("commands: {dance: [go]}", "dance"),
+        ("commands: {stop: ['(halt']}", "halt"),
+        ("commands: {stop: ['<absent>']}", "absent"),
+        ("commands: {stop: ['{1}']}", "1"),
+        ("rules: {timer: <timer>}", "timer"),
+        ("comands: {}", "comands"),
+        ("commands: [", "own.yaml"),
+    ],
+)
+def test_a_faulty_file_is_refused_by_name(tmp_path, content, named):
+    (tmp_path / "own.yaml").write_text(content)
+    with pytest.raises(BadSentences, match=named):
+        Language([tmp_path / "own.yaml"])

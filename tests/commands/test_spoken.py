@@ -1,0 +1,159 @@
+"""The real model, behind the whole daemon."""
+
+import asyncio
+import logging
+import os
+import re
+import subprocess
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+from earsight import events
+from earsight.cli import demo
+from earsight.config.paths import Paths
+from earsight.config.settings import Settings
+from earsight.worker.models import RECOGNITION
+from tests import media
+from tests.shared import recording
+from tests.standins.live import DEFAULT_REPLY, calls
+from tests.wearer import now, until
+
+pytestmark = pytest.mark.fast_clock
+
+MILK = {"list": "shopping", "item": "milk"}
+
+
+def has_a_worker():
+    search = ["pgrep", "--parent", str(os.getpid()), "--full", "earsight.worker"]
+    return subprocess.run(search, capture_output=True).returncode == 0
+
+
+async def test_commands_with_no_key_and_noise_is_none(wear, no_key, recognition):
+    noise = np.random.default_rng(0).normal(0, 2000, 2 * media.RATE).astype(np.int16)
+    async with wear(recognition) as wearer:
+        await wearer.ask("Add tomatoes to my shopping list.")
+        await wearer.answered()
+        await wearer.say(media.speech("Set a timer for ten minutes."))
+        await wearer.answered()
+        await wearer.reaches("asleep")
+        for sound in noise, media.silence(2):
+            await wearer.press("hold")
+            await wearer.say(sound)
+            await wearer.press("release")
+            await wearer.reaches("asleep")
+        assert wearer.told[:2] == [
+            "Added tomatoes to the shopping list.",
+            "Timer set for 10 minutes.",
+        ]
+        assert [call.name for call in wearer.seen(events.ToolCalled)] == [
+            "add_to_list",
+            "set_timer",
+        ]
+        assert has_a_worker()
+        await asyncio.sleep(15)
+        assert not has_a_worker()
+
+
+async def test_with_no_network_a_command_is_done_and_a_question_waits(wear, gemini, recognition):
+    gemini.refuse_connections(for_s=60)
+    async with wear(recognition) as wearer:
+        await wearer.ask("Add tomatoes to my shopping list.")
+        await wearer.reaches("asleep")
+        assert await wearer.items("shopping") == ["tomatoes"]
+        await wearer.ask()
+        await until(lambda: wearer.heard(DEFAULT_REPLY), 200)
+    assert len(gemini.turns) == 1
+
+
+@pytest.mark.parametrize(("words", "state"), [("Stop.", "asleep"), ("Go private.", "private")])
+async def test_stop_and_private_do_not_wait_for_a_dead_socket(
+    wear, gemini, recognition, words, state
+):
+    async with wear(recognition) as wearer:
+        await wearer.ask()
+        assert await wearer.answered() == "listening"
+        assert not has_a_worker()  # a healthy turn is not transcribed here
+        gemini.session.go_deaf()
+        await wearer.say(words)
+        said_at = now()
+        await wearer.reaches(state)
+        assert now() - said_at < 3
+        await asyncio.sleep(30)
+    assert (len(gemini.turns), wearer.heard(DEFAULT_REPLY)) == (1, 1)
+
+
+def narrowband(samples):
+    return soxr.resample(soxr.resample(samples, media.RATE, 8000), 8000, media.RATE)
+
+
+@pytest.mark.parametrize(
+    ("replies", "channel", "approved"),
+    [
+        (["{} {}"], np.asarray, True),
+        (["{} {}"], narrowband, True),
+        (["{} banana", "{} {}"], np.asarray, False),  # and there is no second try
+    ],
+    ids=["right", "8 kHz", "wrong"],
+)
+async def test_repeating_the_two_words_approves(
+    wear, gemini, recognition, monkeypatch, caplog, replies, channel, approved
+):
+    caplog.set_level(logging.DEBUG, "earsight")
+    words = "umbrella", "hospital"
+    monkeypatch.setattr("random.SystemRandom.sample", lambda *_: words)  # the dice
+    gemini.script.append(calls("add_to_list", MILK))
+    async with wear(recognition, "tools.add_to_list.policy=ask") as wearer:
+        await wearer.ask()
+        await wearer.reaches("confirming")
+        await asyncio.sleep(1)
+        await until(lambda: now() > wearer.glasses.writes[-1][0] + 1.5)
+        sent = gemini.bytes_received
+        for reply in replies:
+            await wearer.say(channel(media.speech(reply.format(*words))))
+            assert gemini.bytes_received == sent
+            await asyncio.sleep(6)
+        assert await wearer.items("shopping") == ["milk"] * approved
+    assert not re.search("|".join(words), f"{wearer.events} {caplog.text}", re.IGNORECASE)
+
+
+async def test_the_talk_of_a_cafe_is_no_command(wear, no_key, recognition):
+    cafe = media.read(recording("media/noise/coffee-shop.wav"))
+    async with wear(recognition) as wearer:
+        for piece in np.array_split(cafe[: 9 * media.RATE], 3):
+            await wearer.press("hold")
+            await wearer.say(piece)
+            await wearer.press("release")
+            await wearer.reaches("asleep")
+    assert [t for t in wearer.seen(events.Transcript) if t.speaker == "wearer"] == []
+
+
+async def test_a_damaged_model_is_a_problem(wear, no_key, tmp_path):
+    for name in RECOGNITION.files:
+        (file := tmp_path / "moonshine-base-ONNX" / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("cut short")
+    async with wear("offline.recognition=true", f"offline.models={tmp_path}") as wearer:
+        await wearer.ask("Set a timer for ten minutes.")
+        assert await wearer.answered() == "asleep"
+        assert str(tmp_path) in (await wearer.problems())["worker"]["fix"]
+
+
+async def play_demo(home, capsys):
+    home.mkdir()
+    await demo.play(Settings(), Paths(home, home), None, home / "demo.wav")
+    assert soundfile.info(home / "demo.wav").duration > 20
+    return capsys.readouterr().out
+
+
+async def test_the_demo_with_no_key(no_key, recognition, home, capsys):
+    printed = await play_demo(home, capsys)
+    for said in "list: tomatoes", "Tomato soup", "time for your timer", "The device answered":
+        assert said in printed
+
+
+async def test_the_demo_with_a_key(gemini, home, capsys):
+    gemini.script.extend([calls("read_list")] * 3 + [calls("set_timer", {"seconds": 3})])
+    assert "Gemini answered" in await play_demo(home, capsys)
+    assert len(gemini.turns) == len(demo.LINES)

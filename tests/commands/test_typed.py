@@ -1,0 +1,120 @@
+"""Typed commands through the whole daemon, with no key and no network."""
+
+import asyncio
+import io
+import re
+
+import numpy as np
+import pytest
+import zxingcpp
+from PIL import Image
+
+from earsight import events
+from tests import media
+from tests.wearer import until
+
+pytestmark = [pytest.mark.fast_clock, pytest.mark.usefixtures("no_key")]
+
+
+async def reply(wearer, text, **more):
+    status, body = await wearer.type(text, **more)
+    assert (status, body.get("answered_by")) == (200, "device"), body
+    return body["reply"]
+
+
+def code(text, kind):
+    drawn = zxingcpp.create_barcode(text, kind).to_image(scale=6)
+    jpeg = io.BytesIO()
+    Image.fromarray(np.asarray(drawn)).save(jpeg, "JPEG")
+    return jpeg.getvalue()
+
+
+async def test_lists_and_notes(wear):
+    async with wear() as wearer:
+        await reply(wearer, "Add milk, eggs and bread to my grocery list")
+        await reply(wearer, "Put call Tom and Ann on my to do list")
+        await reply(wearer, "Cross eggs off the list")
+        assert await reply(wearer, "What's on my list?") == "The shopping list: milk and bread."
+        assert "not on the shopping list" in await reply(wearer, "Remove tea from my list")
+        await reply(wearer, "Clear the shopping list")
+        assert await reply(wearer, "Read my list") == "The shopping list is empty."
+        await reply(wearer, "Undo that")
+        await reply(wearer, "Make a note: the boiler is 12 years old")
+        assert await wearer.items("shopping") == ["milk", "bread"]
+        assert await wearer.items("to-do") == ["call Tom and Ann"]
+        assert await wearer.items("notes") == ["the boiler is 12 years old"]
+
+
+async def test_timers(wear):
+    async with wear() as wearer:
+        assert await reply(wearer, "Cancel the timer") == "No timer is set."
+        await reply(wearer, "Set a pasta timer for ten minutes")
+        await reply(wearer, "Remind me in half a minute to stir")
+        assert "There are 2" in await reply(wearer, "Cancel the timer")
+        assert re.match(r"stir: \d+ seconds left. pasta:", await reply(wearer, "How long is left?"))
+        await reply(wearer, "Cancel the pasta timer")
+        await until(lambda: "It is time for your timer: stir." in wearer.told)
+        await wearer.reaches("asleep")
+        await reply(wearer, "Wake me up tomorrow at 6:45")
+        (alarm,) = (await wearer.get("/v1/timers"))["items"]
+        assert "T06:45" in alarm["due_at"]
+
+
+async def test_remembering(wear):
+    async with wear() as wearer:
+        assert "nothing" in await reply(wearer, "What do you remember about the car?")
+        await reply(wearer, "Remember that I parked on level 3")
+        assert "I parked on level 3" in await reply(wearer, "Where did I park?")
+
+
+async def test_the_device_itself(wear):
+    async with wear() as wearer:
+        time = await reply(wearer, "What time is it?", speak=True)
+        assert re.fullmatch(r"It is \d+:\d\d [AP]M\.", time)
+        assert await reply(wearer, "Say that again") == time
+        assert "API key" in await reply(wearer, "Status")
+        assert "battery" in await reply(wearer, "How much battery is left?")
+        for sentence, volume in ("Volume 5%", 0.05), ("Volume five", 0.5), ("Louder", 0.707):
+            await reply(wearer, sentence)
+            assert (await wearer.get("/v1/config"))["voice"]["volume"] == volume
+        assert (await wearer.type("Who wrote Emma?"))[0] != 200
+
+
+async def test_policies_hold(wear):
+    policies = "tools.add_to_list.policy=ask", "tools.set_timer.policy=deny"
+    async with wear(*policies, "tools.look.policy=deny") as wearer:
+        assert "forbid set_timer" in await reply(wearer, "Timer for 5 minutes")
+        assert "forbid the camera" in await reply(wearer, "Read this")
+        assert await reply(wearer, "Add milk to my list") == "That is not done yet."
+        assert await wearer.items("shopping") == []
+        assert len((await wearer.get("/v1/approvals"))["items"]) == 1
+
+
+async def test_reading_and_scanning_take_the_view_of_the_moment(wear):
+    async with wear() as wearer:
+        assert "I see no code" in await reply(wearer, "Scan this")
+        for label in "MILK", "SOAP":
+            wearer.glasses.view = media.picture(label)
+            assert label in await reply(wearer, "Read this")
+        wearer.glasses.view = media.picture("")
+        assert "I see no text" in await reply(wearer, "Read this")
+        wearer.glasses.view = code("4006381333931", zxingcpp.BarcodeFormat.EAN13)
+        assert await reply(wearer, "Scan this") == "The barcode says: 4 0 0 6 3 8 1 3 3 3 9 3 1"
+        wearer.glasses.view = code(f"{wearer.url}/healthz", zxingcpp.BarcodeFormat.QRCode)
+        assert await reply(wearer, "Scan this") == f"The QR code says: {wearer.url}/healthz"
+        await asyncio.sleep(5)
+    assert wearer.seen(events.ToolCalled) == []
+
+
+async def test_a_missing_model_and_a_faulty_file_are_problems_and_the_rest_works(wear, home):
+    (home / "commands").mkdir(parents=True)
+    (home / "commands/own.yaml").write_text("commands: {dance: [go]}")
+    async with wear("offline.recognition=true", f"offline.models={home}/empty") as wearer:
+        problems = await wearer.problems()
+        assert "earsight models" in problems["recognition"]["fix"]
+        assert "own.yaml" in problems["commands"]["fix"]
+        await wearer.ask("Add milk to my list.")
+        assert await wearer.answered() == "asleep"
+        assert wearer.told
+        assert "Added tea" in await reply(wearer, "Add tea to my list")
+        assert await wearer.items("shopping") == ["tea"]
