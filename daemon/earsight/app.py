@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -86,7 +86,8 @@ async def daemon(
                 parts.features, listener, settings.control, paths, parts.store, parts.problems
             ),
         ):
-            await asyncio.to_thread(paths.address.write_text, address)
+            with suppress(OSError):  # a full disk, which the store reports
+                await asyncio.to_thread(paths.address.write_text, address)
             log.info("ready; control endpoint at %s", address)
             async with systemd.supervised(parts.devices.heartbeat):
                 yield address

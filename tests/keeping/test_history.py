@@ -117,15 +117,16 @@ async def test_an_export_keeps_what_was_said_as_text(quietly, gemini):
 
 
 async def test_history_goes_after_thirty_days_with_its_calls_but_memories_stay(
-    quietly, gemini, wall
+    quietly, gemini, wall, home
 ):
     async with quietly() as wearer:
-        await use(gemini, wearer, "remember", asked="Old.", text="My locker is 12")
+        await use(gemini, wearer, "remember", asked="Zanzibarq.", text="My locker is 12")
         wall.skip(days=2)
         await chat(gemini, wearer, "Newer.", "Yes.")
         wall.skip(days=29)
     async with quietly() as wearer:
         assert await heard(wearer) == ["Newer."]
+        assert traces(home, "Zanzibarq") == []
         assert (await wearer.get("/v1/calls"))["items"] == []
         assert len((await wearer.get("/v1/memories"))["items"]) == 1
 

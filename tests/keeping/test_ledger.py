@@ -131,6 +131,7 @@ async def test_it_warns_then_stops_at_the_cap_until_midnight_across_a_restart(
         assert "budget.daily_usd" in (await wearer.problems())["budget"]["fix"]
         assert (await wearer.type("Now?"))[0] == 503
         assert (await wearer.request("POST", "/v1/tasks", json={"request": "x"}))[0] == 409
+        assert (await wearer.type("Add milk to the shopping list."))[1]["answered_by"] == "device"
         await until(lambda: "alarm" in wearer.earcons, 120)
         assert (len(gemini.dials), gemini.interactions.requests) == (dials, [])
         wall.skip(hours=12)

@@ -49,7 +49,7 @@ async def test_the_question_and_its_frame_are_answered_and_the_wearer_is_told_on
     assert rate == 16_000 and media.holds(samples.tobytes(), media.speech(QUESTION))
     assert (frame, first.request["store"], google.held) == (media.picture("MILK"), False, {})
     assert "It is milk." in second.request["system_instruction"]
-    assert len(wearer.seen(events.Usage)) == 2
+    assert sum(usage.kind == "answer" for usage in wearer.seen(events.Usage)) == 2
 
 
 async def test_a_typed_answer_says_who_gave_it_and_live_takes_over_again(quietly, gemini, google):

@@ -12,7 +12,7 @@ from google import genai
 from google.genai import types
 
 from earsight.config.settings import Settings
-from earsight.events import Bus
+from earsight.events import Bus, Usage
 from earsight.gemini.interactions import GeminiInteractions
 from earsight.interactions import Failure, Media, Phase, Reason, Request
 from earsight.ports import Call, Declaration, Image, Result
@@ -66,9 +66,9 @@ async def test_every_recording_plays_through_the_client(google):
     assert len(files) >= 23
     for file in files:
         for status, body in replies_in(file):
-            bus, usages = Bus(), []
+            bus, seen = Bus(), []
             serve(google, status, body)
-            with bus.subscribed(usages.append):
+            with bus.subscribed(seen.append):
                 asking = GeminiInteractions(Settings(), bus).create(QUESTION)
                 if status != 200:
                     with pytest.raises(Failure, match="does not support background"):
@@ -78,6 +78,7 @@ async def test_every_recording_plays_through_the_client(google):
             assert reply.phase is phases[re.findall(r'"status": ?"(\w+)"', body)[-1]], file
             assert len(reply.calls) == len(re.findall(r'"type": ?"function_call"', body)), file
             assert bool(reply.text) == (reply.phase in (Phase.DONE, Phase.CAPPED)), file
+            usages = [event for event in seen if isinstance(event, Usage)]
             tokens_in = re.findall(r'"total_(?:input|tool_use)_tokens": ?(\d+)', body)
             assert sum(usage.input_tokens for usage in usages) == sum(map(int, tokens_in)), file
 

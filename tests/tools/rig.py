@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from earsight.approval import Approvals
 from earsight.config.paths import Paths
 from earsight.config.tools import ToolboxSettings
-from earsight.events import Bus
+from earsight.events import Bus, Sent
 from earsight.ports import Call, NoPicture
 from earsight.problems import Problems
 from earsight.store import Store
@@ -93,6 +93,10 @@ class Rig:
         )
         self.toolbox.complete(*more)
         self.runner = self.toolbox.runner
+
+    @property
+    def sent(self):
+        return [event for event in self.events if isinstance(event, Sent)]
 
     async def call(self, tool, /, question=None, **arguments):
         """As a question of its own, unless one is named."""

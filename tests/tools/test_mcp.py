@@ -95,6 +95,9 @@ async def test_streamable_http_sends_its_headers_and_logs_no_key(tmp_path, caplo
                 await until(lambda: "house_pid" in names(rig) and rig.problems.current)
                 assert await rig.output("house_pid") == str(server.pid)
                 assert [each.part for each in rig.problems.current] == ["mcp.locked"]
+                assert ("127.0.0.1", "MCP server house") in {
+                    (s.to, s.why) for s in rig.sent if s.bytes
+                }
                 server.kill()
                 await rig.error("house_pid")
                 await until(lambda: len(rig.problems.current) == 2)

@@ -1,4 +1,5 @@
 import base64
+import json
 import os
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 
 from earsight.config.paths import Paths
 from earsight.config.tools import ToolboxSettings
+from earsight.events import Sent
 from earsight.tools import survey_skills
 from tests.standins.openclaw import TOKEN, Gateway, real_gateway
 from tests.tools.rig import running, until
@@ -41,6 +43,7 @@ async def test_the_request_goes_with_what_was_in_view_when_it_was_made(tmp_path,
         assert base64.b64decode(image["image_url"]["url"].split(",")[1]) == b"a door"
         gateway.may_answer.set()
         assert "Sent to Sam." in (await rig.wearer.hears()).detail
+        assert rig.sent == [Sent("127.0.0.1", "OpenClaw", len(json.dumps(sent)), frames=1)]
 
 
 @pytest.mark.parametrize("policy", ["deny", "allow"])

@@ -47,6 +47,7 @@ async def test_the_network_is_there_only_when_the_wearer_approved_that(tmp_path,
         assert rig.wearer.read_backs == []
         assert await rig.output("run_command", command=command, network=True) == "connected\n"
         assert rig.wearer.read_backs[0].startswith("May I run a command with the network:")
+        assert [each.why for each in rig.sent] == ["a command with the network, not measured"]
 
 
 @pytest.mark.parametrize(

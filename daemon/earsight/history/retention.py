@@ -4,6 +4,7 @@ import sqlite3
 import time
 from functools import partial
 
+from earsight.clock import now
 from earsight.config.keeping import HistorySettings
 from earsight.events import Event, SettingsChanged
 from earsight.problems import Problems
@@ -34,6 +35,8 @@ class Retention(Chore):
     def __init__(self, settings: HistorySettings, store: Store, problems: Problems) -> None:
         super().__init__(store, problems)
         self._settings = settings
+        self._unscrubbed = False
+        self._scrub_at = 0.0
 
     def notice(self, event: Event) -> None:
         if isinstance(event, SettingsChanged):
@@ -44,9 +47,12 @@ class Retention(Chore):
         calls_s = keep_s if self._settings.enabled else min(keep_s, DAY_S)
         for sql, age_s in (_OLD_TURNS, keep_s), (_OLD_CALLS, calls_s):
             delete = partial(_delete, sql, time.time() - age_s)
-            while await self._store.transact(delete, sync=False) == BATCH:
-                pass
+            while await self._store.transact(delete, sync=False):
+                self._unscrubbed = True
         await self._store.transact(partial(_fit, self._settings.max_mb * 10**6), sync=False)
+        if self._unscrubbed and now() >= self._scrub_at:  # it rewrites the index, so once a day
+            self._unscrubbed, self._scrub_at = False, now() + DAY_S
+            await self._store.scrub(rebuild=False)
         return EVERY_S
 
 

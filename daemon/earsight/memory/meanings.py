@@ -62,7 +62,7 @@ class Meanings(Chore):
         return vector, False
 
     async def _do_what_is_due(self) -> None:
-        while self._folder and (rows := await self._store.transact(_without_vectors)):
+        while self._folder and (rows := await self._store.transact(_without_vectors, sync=False)):
             texts = [text[:LONGEST_TEXT] for _, text in rows]
             if not (vectors := await self._embed(self._folder, texts)):
                 break
@@ -84,7 +84,8 @@ def closest(db: sqlite3.Connection, vector: bytes, scope: Scope, limit: int) -> 
     cursor = db.cursor()
     cursor.row_factory = None
     cursor.execute(
-        f"SELECT id, vector FROM meanings WHERE id BETWEEN :first AND :last{in_time * scope.timed}",
+        f"""SELECT id, vector FROM meanings
+            WHERE id BETWEEN :first AND :last AND vector IS NOT NULL{in_time * scope.timed}""",
         vars(scope),
     )
     query = np.frombuffer(vector, np.int8).astype(np.float32) / SCALE**2
@@ -98,14 +99,11 @@ def closest(db: sqlite3.Connection, vector: bytes, scope: Scope, limit: int) -> 
 
 
 def _without_vectors(db: sqlite3.Connection) -> list[sqlite3.Row]:
-    """Memories first, and of each kind the newest."""
-    sql = """SELECT id, text FROM passages WHERE id BETWEEN {} AND {}
-             AND id NOT IN (SELECT id FROM meanings) ORDER BY id DESC LIMIT ?"""
-    for kind in Kind:
-        first = _OLDEST_TURN if kind is Kind.HISTORY else kind.first
-        if rows := db.execute(sql.format(first, kind.last), [BATCH]).fetchall():
-            return rows
-    return []
+    """Memories first. Turns that have grown old give their vectors up."""
+    db.execute(f"DELETE FROM meanings WHERE id >= {Kind.HISTORY.first} AND id < {_OLDEST_TURN}")
+    sql = """SELECT id, text FROM meanings INDEXED BY meanings_wanted JOIN passages USING (id)
+             WHERE vector IS NULL ORDER BY id LIMIT ?"""
+    return db.execute(sql, [BATCH]).fetchall()
 
 
 def _keep(rows: Sequence[sqlite3.Row], vectors: Sequence[bytes], db: sqlite3.Connection) -> None:
@@ -114,4 +112,3 @@ def _keep(rows: Sequence[sqlite3.Row], vectors: Sequence[bytes], db: sqlite3.Con
         "INSERT OR REPLACE INTO meanings SELECT id, ? FROM passages WHERE id = ? AND text = ?",
         [(vector, *row) for vector, row in zip(vectors, rows, strict=True)],
     )
-    db.execute(f"DELETE FROM meanings WHERE id >= {Kind.HISTORY.first} AND id < {_OLDEST_TURN}")

@@ -103,6 +103,8 @@ class Memories(Chore):
         memory = await self._store.transact(edit)
         self._drop_recap()
         await self._changed_now()
+        if text:
+            await self._store.scrub()
         return memory
 
     async def delete(self, id: int) -> None:

@@ -13,8 +13,8 @@ from earsight.ports import View
 from earsight_drivers.pictures import decode, open_picture
 
 QUALITY = 80
-CLEARLY_SHARPER = 1.15
-"""An earlier frame must beat a later one by this much, or else the fresher one is better."""
+CLEARLY_SHARPER = 1.3
+"""A frame must beat a likelier one by this much. Less may be only another scene's detail."""
 STILL_SIZE = 3072
 
 
@@ -24,7 +24,7 @@ class Darkroom:
         self._one_at_a_time = threading.Lock()
 
     def develop(self, images: Sequence[bytes]) -> View:
-        """The sharpest of `images`, which come oldest first, or `ValueError` if none is whole."""
+        """The sharpest of `images`, the likeliest last, or `ValueError` if none is whole."""
         with self._one_at_a_time:
             image = images[0] if len(images) == 1 else _sharpest(images)
             return View(_fit(image, self._settings.size))

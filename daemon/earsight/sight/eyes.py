@@ -57,7 +57,7 @@ class Eyes:
             next_pull_at = loop.time() + PULL_GAP_S
             try:
                 film = self._film  # a frame that was under way is lost with the film
-                film.add(await self._source.capture())
+                film.add(await self._source.capture(), CURRENT_S + self._source.delay_s)
             except NoPicture as reason:
                 self._failure = str(reason)
             self._film.expire(now())
@@ -88,6 +88,7 @@ class Eyes:
             raise NoPicture("The camera is used only when you look.")
         frames = await self._wait_for(earliest)
         about = [frame for frame in frames if frame.captured_at <= moment + ABOUT_S]
+        about.sort(key=lambda frame: -abs(frame.captured_at - moment))
         return await self._develop(about or frames[-1:])
 
     async def look(self) -> View:

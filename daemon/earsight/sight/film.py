@@ -12,14 +12,16 @@ MOST_BYTES = 16 * 2**20
 class Film:
     def __init__(self) -> None:
         self._frames: deque[Frame] = deque()
+        self._keep_s: float = LOOK_BACK_S
 
     @property
     def expires_at(self) -> float | None:
         """When the oldest frame must go."""
-        return self._frames[0].captured_at + LOOK_BACK_S if self._frames else None
+        return self._frames[0].captured_at + self._keep_s if self._frames else None
 
-    def add(self, frame: Frame) -> None:
+    def add(self, frame: Frame, current_s: float) -> None:
         """Over the limit it thins the frames out, so that they still reach as far back."""
+        self._keep_s = max(LOOK_BACK_S, current_s)  # a slow camera's photo is old when it comes
         frames = self._frames
         frames.append(frame)
         while len(frames) > 2 and sum(len(each.data) for each in frames) > MOST_BYTES:

@@ -78,9 +78,9 @@ class Store:
         """One statement as a transaction of its own."""
         return await self.transact(lambda db: db.execute(sql, values).fetchall())
 
-    async def scrub(self) -> None:
+    async def scrub(self, *, rebuild: bool = True) -> None:
         """Leave no trace of what has been deleted in the search index, the file or its log."""
-        await self._on_thread(self._use, _scrub)
+        await self._on_thread(self._use, lambda db: _scrub(db, rebuild))
 
     def _on_thread(self, function: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
         return asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)
@@ -158,12 +158,13 @@ def _prepare(db: sqlite3.Connection, path: Path) -> None:
         db.executescript(f"BEGIN; {script}\nPRAGMA user_version = {number}; COMMIT;")
 
 
-def _scrub(db: sqlite3.Connection) -> None:
+def _scrub(db: sqlite3.Connection, rebuild: bool) -> None:
     db.execute("PRAGMA synchronous = FULL")
     db.execute("INSERT INTO words (words) VALUES ('optimize')")  # it only marks what is deleted
     # Deleted rows are zeroed, but one that once moved may have left a copy in the slack of a page.
     # On a disk with no room for rebuilding the file, the zeroing has to do.
-    with suppress(sqlite3.OperationalError):
-        db.execute("VACUUM")
+    if rebuild:
+        with suppress(sqlite3.OperationalError):
+            db.execute("VACUUM")
     if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
         raise StoreError("another program is reading the database", "Close it, and erase again.")

@@ -91,8 +91,8 @@ def narrowed(db: sqlite3.Connection, scope: Scope) -> Scope:
     """The same passages within as few ids as can be, for the word index knows nothing of time."""
     if not scope.timed:
         return scope
-    within = "FROM passages WHERE id BETWEEN :first AND :last AND at BETWEEN :since AND :until"
-    ends = f"SELECT (SELECT min(id) {within}), (SELECT max(id) {within})"
+    ends = """SELECT min(id), max(id) FROM passages INDEXED BY passages_by_time
+              WHERE at BETWEEN :since AND :until AND id BETWEEN :first AND :last"""
     first, last = db.execute(ends, vars(scope)).fetchone()
     return Scope(first or 0, last or -1, scope.since, scope.until)
 

@@ -10,7 +10,7 @@ from earsight.ports import NoPicture, Sight
 
 T = TypeVar("T")
 
-SLOWEST_CAMERA_S = 20
+SLOWEST_CAMERA_S = 40
 
 Camera = Callable[[], Sight | None]
 """Asked at each use, since the user may deny `look` at any time."""

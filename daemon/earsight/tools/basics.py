@@ -12,7 +12,7 @@ from earsight.toolkit.tool import Effect, Tool, tool
 
 def basic_tools(sight: Sight, bus: Bus) -> list[Tool]:
     async def look(seconds_ago: Annotated[float, Field(ge=0, le=86_400)] = 0) -> Result:
-        """See the view, now or up to 30 s ago."""
+        """See the wearer's view."""
         if seconds_ago:
             view, age_s = await in_time(sight.look_back(seconds_ago))
             past = f"This is from {age_s:.0f} seconds ago, and is not the current view."

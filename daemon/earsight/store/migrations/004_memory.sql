@@ -80,10 +80,12 @@ CREATE INDEX passages_by_time ON passages (at);
 CREATE VIRTUAL TABLE words USING fts5 (
     text, content = passages, content_rowid = id, tokenize = 'porter unicode61 remove_diacritics 2'
 );
-CREATE TABLE meanings (id INTEGER PRIMARY KEY, vector BLOB NOT NULL);
+CREATE TABLE meanings (id INTEGER PRIMARY KEY, vector BLOB);  -- null until it is worked out
+CREATE INDEX meanings_wanted ON meanings (id) WHERE vector IS NULL;
 
 CREATE TRIGGER passage_added AFTER INSERT ON passages BEGIN
     INSERT INTO words (rowid, text) VALUES (new.id, new.text);
+    INSERT INTO meanings (id) VALUES (new.id);
 END;
 CREATE TRIGGER passage_removed AFTER DELETE ON passages BEGIN
     INSERT INTO words (words, rowid, text) VALUES ('delete', old.id, old.text);
@@ -132,4 +134,4 @@ CREATE TRIGGER turn_removed AFTER DELETE ON turns BEGIN
 END;
 
 INSERT INTO passages SELECT (1 << 40) + id, added_at, list || ': ' || item FROM list_items;
-UPDATE tasks SET erased = 0;
+UPDATE tasks SET erased = 0;  -- has the trigger index the results so far

@@ -1,0 +1,23 @@
+from itertools import pairwise
+
+from earsight.sight.film import MOST_BYTES, Film
+from earsight_drivers.types import Frame
+
+
+def test_large_frames_are_thinned_out_and_still_reach_half_a_minute_back():
+    film, photo = Film(), bytes(2**20)
+    for second in range(100):
+        film.add(Frame(photo, second), 8)
+        film.expire(second)
+    times = [frame.captured_at for frame in film.since(0)]
+    assert len(times) * len(photo) <= MOST_BYTES
+    assert 69 < times[0] <= 73 and max(b - a for a, b in pairwise(times)) <= 4
+    film.expire(129)
+    assert film.since(0) == []
+
+
+def test_a_photo_that_took_longer_than_that_to_come_is_still_kept():
+    film = Film()
+    film.add(Frame(b"slow", 0), 8 + 35)
+    film.expire(35)
+    assert film.since(0)
