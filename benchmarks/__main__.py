@@ -7,7 +7,21 @@ import sys
 
 from benchmarks.rig import cpu_name
 
-NAMES = ("frameworks", "day", "latency", "first_sound", "faults", "wide", "slow_host", "years")
+NAMES = (
+    "frameworks",
+    "commands",
+    "phrasings",
+    "day",
+    "latency",
+    "first_sound",
+    "faults",
+    "wide",
+    "slow_host",
+    "week",
+    "soak",
+    "years",
+    "api",
+)
 
 
 def main(names):

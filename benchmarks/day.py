@@ -1,6 +1,7 @@
 """A wearer's day on the fast clock: what it costs, and how much of it arrives, beside VisionClaw.
 
 Ten conversations, 28 minutes in all, of four evenly spaced questions with six-second answers.
+`always` is earsight with `camera.always`, which has frames from before the wake word.
 """
 
 import asyncio
@@ -29,7 +30,7 @@ REPLY = "That is a jar of dried herbs, and the label says that it keeps until th
 
 
 async def run():
-    totals = {"earsight": Counter(), "A": Counter(), "B": Counter()}
+    totals = {"earsight": Counter(), "always": Counter(), "A": Counter(), "B": Counter()}
     for number in range(CONVERSATIONS):
         for name, total in totals.items():
             total.update(await converse(name, Scene(number)))
@@ -42,7 +43,8 @@ async def run():
         )
 
     def losses(name, key, out_of):
-        note = f"of {ours[out_of]} (A {totals['A'][key]}, B {totals['B'][key]})"
+        values = ", ".join(f"{who} {total[key]}" for who, total in totals.items())
+        note = f"of {ours[out_of]} ({values})"
         return Figure(name, ours[key], "", totals["A"][key], note)
 
     leanest = min("AB", key=lambda name: totals[name]["bytes"])
@@ -60,8 +62,9 @@ async def converse(name, scene):
     async with stand_in() as (folder, gemini):
         gemini.otherwise, gemini.speech_detector = says(REPLY, 6), visionclaw.silero
         gemini.frame_gap_s = 0.9
-        if name == "earsight":
-            async with wearing(folder / "home", glasses=scene) as wearer:
+        if name in ("earsight", "always"):
+            always = f"camera.always={str(name == 'always').lower()}"
+            async with wearing(folder / "home", always, glasses=scene) as wearer:
                 scene.begin()
                 await asyncio.sleep(CONVERSATION_S)
             usage = wearer.seen(Usage)

@@ -33,6 +33,9 @@ class FastClockLoop(asyncio.SelectorEventLoop):
     def time(self):
         return self._selector.now
 
+    def skip(self, seconds):
+        self._selector.now += seconds
+
     def run_in_executor(self, executor, func, *args):
         future = super().run_in_executor(executor, func, *args)
         self._selector.outside_work += 1

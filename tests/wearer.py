@@ -80,6 +80,11 @@ class Wearer(Client):
         return [event.earcon for event in self.seen(events.EarconPlayed)]
 
     @property
+    def words(self):
+        """What the model and the device have said."""
+        return [t.text for t in self.seen(events.Transcript) if t.speaker != "wearer"]
+
+    @property
     def told(self):
         """What the device has said in its own voice."""
         return [t.text for t in self.seen(events.Transcript) if t.speaker == "device"]

@@ -10,7 +10,7 @@ from earsight_drivers.types import DeviceError, Frame, Parts
 from tests import media
 from tests.media import RATE
 
-LONGEST_S = 900
+LONGEST_S = 2400
 
 
 def now():
@@ -56,6 +56,11 @@ class Glasses:
         start = self._sample(at)
         self._room[start : start + len(samples)] += samples
         return at + len(samples) / RATE
+
+    def put_on(self):
+        """Back in range, in a quiet room."""
+        self.in_range, self._origin, self._read = True, now(), 0
+        self._room = np.zeros(LONGEST_S * RATE, np.int16)
 
     def press(self, gesture):
         self._gestures.put_nowait(gesture)

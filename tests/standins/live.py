@@ -93,6 +93,20 @@ class LiveStandIn:
     def connected(self):
         return any(session.open for session in self.sessions)
 
+    @property
+    def listening(self):
+        return self._server.is_serving()
+
+    def forget(self):
+        """Drop the record so far, for a long run."""
+        for ws in self._sockets:
+            ws.transport.abort()
+        for task in self._tasks:
+            task.cancel()
+        records = self.dials, self.sessions, self.turns, self.responses, self.pictures
+        for record in (*records, self.audio_sent_at, self.handles, self._sockets, self._tasks):
+            record.clear()
+
     async def __aenter__(self):
         self._reserved = socket.socket()  # keeps the port ours while connections are refused
         self._reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)

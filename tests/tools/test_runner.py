@@ -248,7 +248,7 @@ async def test_look_waits_for_a_slow_camera_but_not_for_ever(tmp_path):
         rig.camera.delay_s = 15
         assert (await rig.call("look")).images == [Image(b"a door")]
         rig.camera.delay_s = 60
-        assert "no picture in 20 seconds" in (await rig.call("look")).response["error"]
+        assert "no picture in 40 seconds" in (await rig.call("look")).response["error"]
         rig.camera.delay_s, rig.camera.scene = 0, None
         assert "There is no camera." in await rig.error("look")
 

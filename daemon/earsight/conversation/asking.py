@@ -51,6 +51,7 @@ class Asking:
     async def _choose(self) -> None:
         self._question.view = await self._pictures.choose(self._question)
         self._chosen.set()
+        await self._pictures.reconsider(self._question)
         # If this outlasts the question, the picture goes anyway.
         self._seen_already = await self._pictures.already_seen(self._question)
 

@@ -106,7 +106,7 @@ class MicSocket:
             if plugged and plugged is self._plugged and not plugged.nothing_s:
                 pcm = await _take(plugged, 0, 0)  # the last word's end, too short to fill a read
             await asyncio.sleep(since + seconds - loop.time())
-            gap_s = loop.time() - since
+            gap_s = min(loop.time() - since, LONGEST_FILL_S)  # the process may have been frozen
             pcm = pcm.ljust(byte_count(gap_s, MIC_RATE), b"\0")
             if plugged:
                 plugged.note_gap(gap_s)

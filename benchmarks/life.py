@@ -1,0 +1,75 @@
+"""What the week and the soak share: questions under seeded faults, and a tally of the losses."""
+
+import asyncio
+import resource
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchmarks.rig import Figure, rss_mib
+from tests.chaos import Chaos
+from tests.wearer import until
+
+
+@contextmanager
+def full_disk(pid):
+    """No file of the process can be written past its first page."""
+    limits = resource.prlimit(pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (4096, limits[1]))
+    try:
+        yield
+    finally:
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, limits)
+
+
+class Life:
+    def __init__(self, gemini):
+        self.chaos, self.random = (chaos := Chaos(gemini, seed=7)), chaos.random
+        self.gemini, gemini.otherwise = gemini, chaos.answer
+        self.questions = self.silent = 0
+        self.sizes = []
+
+    async def question(self, wearer):
+        """`wearer.words` grows by all that the model and the device say."""
+        self.questions += 1
+        self.chaos.item, said = f"item {self.questions}.", len(wearer.words)
+
+        def settled():
+            words = wearer.words[said:]
+            waits = any("I'll answer" in text for text in words)
+            final = [text for text in words if "reach" not in text or "I'll" not in text]
+            return wearer.state == "asleep" and (self.chaos.item in final if waits else final)
+
+        await asyncio.gather(wearer.ask(), self.chaos.meddle())
+        try:
+            await until(settled, 150)
+        except AssertionError:
+            self.silent += not any("Gemini" in text for text in wearer.words[said:][1:])
+        await until(lambda: self.gemini.listening)
+        self.gemini.on_setup.clear()
+
+    def measure(self, pid, tasks):
+        self.sizes.append((rss_mib(pid), len(list(Path(f"/proc/{pid}/fd").iterdir())), tasks))
+
+    async def figures(self, name, wearer, counted):
+        items = [item["item"] for item in (await wearer.get("/v1/lists/l?limit=1000"))["items"]]
+        confirmed = self.chaos.confirmed
+        # The least of each third, since any one sample may catch a connection or a job.
+        third = len(self.sizes) // 3
+        early, late = (
+            [min(values) for values in zip(*part, strict=True)]
+            for part in (self.sizes[third : 2 * third], self.sizes[2 * third :])
+        )
+        memory, descriptors, tasks = (b - a for a, b in zip(early, late, strict=True))
+        return [
+            Figure(f"{name}: silent failures", self.silent, f"in {self.questions} questions", 0),
+            Figure(f"{name}: doubled effects", len(items) - len(set(items)), "", 0),
+            Figure(
+                f"{name}: confirmed and lost",
+                len(confirmed - set(items)),
+                f"of {len(confirmed)}",
+                0,
+            ),
+            Figure(f"{name}: growth in memory", memory, "MiB"),
+            Figure(f"{name}: growth in descriptors", descriptors, "", 0),
+            Figure(f"{name}: growth in {counted}", tasks, "", 0),
+        ]

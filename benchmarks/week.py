@@ -1,0 +1,69 @@
+"""A week on the fast clock: ten conversations a day, under faults.
+
+The hours between them are skipped, as if the device were suspended. Restarts fall in the first
+days, so that the rest can show growth. The stand-in shares the process, and its memory.
+"""
+
+import asyncio
+import gc
+import logging
+import os
+import time
+from contextlib import nullcontext
+from unittest.mock import patch
+
+from benchmarks.life import Life, full_disk
+from benchmarks.rig import Figure, stand_in
+from tests.fast_clock import FastClockLoop
+from tests.standins.glasses import Glasses
+from tests.standins.live import calls
+from tests.wearer import now, wearing
+
+LOOP = FastClockLoop
+LIVES = (4, 3, 3, 60)  # conversations between restarts
+GAP_S = 2.4 * 3600
+
+
+async def run():
+    logging.disable()
+    async with stand_in() as (folder, gemini):
+        life, rung, wall = Life(gemini), [], {"offset": time.time() - now()}
+        loop = asyncio.get_running_loop()
+        with patch("time.time", lambda: loop.time() + wall["offset"]):
+            timers = 0
+            for conversations in LIVES:
+                life.sizes.clear()
+                async with wearing(folder / "home", glasses=Glasses()) as wearer:
+                    for _ in range(conversations):
+                        rung += await conversation(life, wearer, wall, timers := timers + 1)
+                    if conversations == LIVES[-1]:
+                        figures = await life.figures("A week", wearer, "tasks")
+                    rung += wearer.told
+    unrung = sum(
+        not any(f"pot {n} " in f"{text} ".replace(".", " ") for text in rung)
+        for n in range(1, timers + 1)
+    )
+    return [*figures, Figure("A week: timers that never rang", unrung, f"of {timers}", 0)]
+
+
+async def conversation(life, wearer, wall, number):
+    gemini, glasses, chance = life.gemini, wearer.glasses, life.random
+    gemini.script.append(calls("set_timer", {"seconds": 5000, "label": f"pot {number}"}))
+    await wearer.type("Set a timer.")
+    for _ in range(2):
+        with full_disk(os.getpid()) if chance.random() < 0.1 else nullcontext():
+            await life.question(wearer)
+    glasses.in_range = False
+    await asyncio.sleep(10)
+    told = wearer.told
+    for record in (wearer.events, glasses.writes, glasses.captures):
+        record.clear()
+    gemini.forget()
+    gc.collect()
+    life.measure(os.getpid(), len(asyncio.all_tasks()))
+    asyncio.get_running_loop().skip(GAP_S)
+    if chance.random() < 0.2:
+        wall["offset"] += chance.choice([-3600, 600, 3600])
+    glasses.put_on()
+    await asyncio.sleep(60)
+    return told
