@@ -5,7 +5,6 @@ import multiprocessing
 import subprocess
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
-from itertools import cycle, islice
 
 import aiohttp
 import numpy as np
@@ -17,7 +16,7 @@ from tests.wearer import now
 
 CLIENTS = 50
 SPELL_S = 15
-ROUNDS = 3
+ROUNDS = 4
 PATHS = ["status", "timers", "lists/shopping", "approvals", "tasks", "history", "usage", "config"]
 
 
@@ -71,12 +70,11 @@ def crowd(url, headers, seconds):
 
     async def poll(http, first):
         count, end = 0, now() + seconds
-        for path in islice(cycle(PATHS), first, None):
-            async with http.get(f"/v1/{path}") as response:
+        while now() < end:
+            async with http.get(f"/v1/{PATHS[(first + count) % len(PATHS)]}") as response:
                 await response.read()
             count += 1
-            if now() > end:
-                return count
+        return count
 
     async def everybody():
         connector = aiohttp.TCPConnector(limit=0)

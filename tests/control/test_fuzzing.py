@@ -1,4 +1,4 @@
-"""schemathesis, on every route of a daemon whose only Gemini is the stand-in."""
+"""schemathesis, on a daemon whose only Gemini is the stand-in."""
 
 import asyncio
 
@@ -11,7 +11,8 @@ from tests.control.rig import LOOPBACK_HTTPS
 from tests.standins.live import calls, says
 
 EXAMPLES = 6
-ENDLESS = ("/v1/events",)
+SLOW = ("/v1/events", "/v1/devices/trial")
+"""Neither takes any input."""
 LAST = ("/v1/gestures", "/v1/privacy")
 """After these, a question may have to wait for minutes, or be refused."""
 
@@ -31,7 +32,7 @@ def fuzz(operation, url, headers):
 async def test_no_request_fails_the_daemon_and_each_answer_is_as_described(wear, gemini):
     gemini.script.append(calls("set_timer", {"seconds": 600, "label": "tea"}))
     gemini.otherwise = says("Yes.", 0.02)
-    async with wear(*LOOPBACK_HTTPS, "camera.send=request") as wearer:
+    async with wear(*LOOPBACK_HTTPS, "listen.mode=push", "memory.by_meaning=false") as wearer:
         await wearer.type("So that the listings hold something.")
         async with wearer.http.get("/openapi.json", headers={"Authorization": ""}) as response:
             schema = schemathesis.openapi.from_dict(await response.json())
@@ -39,6 +40,6 @@ async def test_no_request_fails_the_daemon_and_each_answer_is_as_described(wear,
         operations = [each.ok() for each in schema.get_all_operations()]
         assert {"/v1/ask", "/v1/config", "/v1/history"} <= {each.path for each in operations}
         for operation in sorted(operations, key=lambda each: each.path in LAST):
-            if operation.path not in ENDLESS:
+            if operation.path not in SLOW:
                 await asyncio.to_thread(fuzz, operation, wearer.url, dict(wearer.http.headers))
         assert await wearer.get("/healthz") == {"ok": True}

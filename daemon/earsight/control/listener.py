@@ -16,6 +16,7 @@ from earsight.problems import StartupError
 MOST_CONNECTIONS = 256
 SILENT_S = 60
 HANDSHAKE_S = 10
+LONGEST_URL = 2**15
 
 _FULL = b'{"error": {"code": "busy", "message": "%d connections are open."}}' % MOST_CONNECTIONS
 # aiohttp would log each malformed request whole, with any token in it.
@@ -48,6 +49,7 @@ async def listening(
         logger=_UNHEARD,
         handler_cancellation=True,
         keepalive_timeout=SILENT_S,
+        max_line_size=LONGEST_URL,
         shutdown_timeout=0.1,
     )
     await runner.setup()

@@ -17,7 +17,7 @@ media type in `gives`, and returns aiohttp's response. `app.py` hands the featur
 import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any, Literal, TypeVar, get_type_hints
 
@@ -34,6 +34,8 @@ W = TypeVar("W", bound=Work)
 JSON = "application/json"
 SMALL_BODY = 2**20
 STALLED_BODY_S = 30
+BODIES_AT_ONCE = 4
+"""For each route. The rest wait unread, which bounds the memory that uploads take."""
 
 BY_OWNER = web.RequestKey("by_owner", bool)
 """The request has the token file's token, and not a paired phone's."""
@@ -80,6 +82,7 @@ def adapter(annotation: Any) -> TypeAdapter[Any]:
 class Route:
     spec: Spec
     work: Work
+    _reading: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(BODIES_AT_ONCE))
 
     @cached_property
     def types(self) -> dict[str, Any]:
@@ -98,12 +101,13 @@ class Route:
     async def _argument(self, name: str, request: web.Request) -> object:
         if name == "request":
             return request
-        if name == "body" and self.spec.takes != JSON:
-            return await self._body(request)
         wanted = adapter(self.types[name])
         try:
             if name == "body":
-                return await asyncio.to_thread(wanted.validate_json, await self._body(request))
+                async with self._reading:
+                    body = await self._body(request)
+                    parse = wanted.validate_json if self.spec.takes == JSON else bytes
+                    return await asyncio.to_thread(parse, body)
             if name == "query":
                 return wanted.validate_python(dict(request.query))
             return wanted.validate_python(request.match_info[name])

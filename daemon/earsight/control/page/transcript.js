@@ -22,6 +22,11 @@ function add(entry) {
   keepingUp(() => log.append(entry));
 }
 
+// A note may come in the middle of a sentence, so it leaves the bubble open.
+function note(...content) {
+  keepingUp(() => log.append(h("p.aside", ...content)));
+}
+
 function say({ speaker, text }) {
   if (open?.classList.contains(speaker) && speaker !== "device") {
     return keepingUp(() => open.append(text));
@@ -48,8 +53,8 @@ const loadFrame = serially(async (figure) => {
 on("transcript", say);
 on("picture", showFrame);
 on("text", ({ text }) => add(h("p.shown.prose", text)));
-on("source", (source) => add(h("p.aside", "Source: ", link(source))));
-on("tool", ({ name, outcome }) => add(h("p.aside", `${name.replaceAll("_", " ")} · ${outcome}`)));
+on("source", (source) => note("Source: ", link(source)));
+on("tool", ({ name, outcome }) => note(`${name.replaceAll("_", " ")} · ${outcome}`));
 on("forgotten", () => {
   open = null;
   log.replaceChildren();
