@@ -27,8 +27,8 @@ from tests import media
 from tests.shared import RECORDINGS
 
 VOICES = {
-    "piper": ("en_US-john-medium", "en_GB-cori-high"),
-    "espeak": ("en-gb-x-rp", "en-us+m3", "en+f2", "en-us+f4"),
+    "piper": ("en_GB-cori-high", "en_US-john-medium"),
+    "espeak": ("en+m1", "en-us+m2", "en+f1", "en-gb-x-rp+f5"),
 }
 MOST_MISSED_PERCENT = {"clean": 5, "cafe at 10 dB": 15}
 WORDING = ("label", "text")
@@ -74,7 +74,7 @@ def meaning(text):
         parts.append(f"{moment:%H:%M}")
     if command.name.endswith("_list"):
         parts.append("notes" if "notes" in slots else ENGLISH.list_named(slots.get("list", "")))
-    parts += [slots.get("item", ""), slots.get("name", "")]
+    parts += [slots.get(name, "") for name in ("item", "ware", "name")]
     return plain(" ".join(parts)), plain(" ".join(slots.get(name, "") for name in WORDING))
 
 
@@ -92,7 +92,7 @@ async def run():
     cases = [[part.strip() for part in line.split("|")] for line in lines if line[0] != "#"]
     cafe = media.read(RECORDINGS / "media/noise/coffee-shop.wav").astype(float)
     model, rng, tally = RECOGNITION.find(OfflineSettings()), np.random.default_rng(8), Counter()
-    patterns = ENGLISH.likely_pattern, ENGLISH.pattern
+    patterns = ENGLISH.spoken_patterns
     async with Worker.open(bus := Bus()) as worker:
         bus.publish(StateChanged(State.LISTENING))
         for index, (text, meant) in enumerate(cases):

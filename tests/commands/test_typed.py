@@ -77,6 +77,7 @@ async def test_the_device_itself(wear):
         for sentence, volume in ("Volume 5%", 0.05), ("Volume five", 0.5), ("Louder", 0.707):
             await reply(wearer, sentence)
             assert (await wearer.get("/v1/config"))["voice"]["volume"] == volume
+        assert "goes up to" in await reply(wearer, "Volume 280%")
         assert (await wearer.type("Who wrote Emma?"))[0] != 200
 
 

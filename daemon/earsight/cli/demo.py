@@ -79,6 +79,9 @@ async def _act(scene: Scene, audience: "_Audience") -> None:
     asleep = events.StateChanged(events.State.ASLEEP)
     for line in LINES:
         await asyncio.sleep(_BREATH_S)
+        while not audience.asleep:  # Gemini may have left the device a label to read out
+            await audience.until(lambda _: audience.asleep)
+            await asyncio.sleep(_BREATH_S)
         print(f'\nThe wearer says: "Okay Nabu. {line}"', flush=True)
         audience.seen.clear()
         await scene.say(f"Okay Nabu. {line}")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from earsight.commands.errand import Errand, Handler
+from earsight.commands.errand import Errand, Handler, NotDone
 from earsight.config.settings import VoiceSettings
 from earsight.ports import Answer
 from earsight.problems import Problems
@@ -53,6 +53,8 @@ class Controls:
 
     async def set_volume(self, errand: Errand) -> str:
         number = errand.language.number(errand.slots["number"])
+        if number > 100 * _LOUDEST:  # "to eighty" is misheard as 280, which must not mean loudest
+            raise NotDone(f"The volume goes up to {100 * _LOUDEST} percent.")
         out_of_ten = number <= 10 and "percent" not in errand.slots
         return self._turn_to(number / (10 if out_of_ten else 100))
 

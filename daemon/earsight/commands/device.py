@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -65,7 +66,7 @@ class OnDevice:
         if not self._model():
             return ""
         language = await self._language()
-        return await self._recognise(audio, [language.likely_pattern, language.pattern], MARGIN)
+        return await self._recognise(audio, language.spoken_patterns, MARGIN)
 
     async def obey(
         self, text: str, question: str, *, urgent_only: bool, picture: bytes | None = None
@@ -106,11 +107,11 @@ class OnDevice:
         return None
 
     async def _warm(self, model: Path) -> None:
-        await asyncio.gather(
-            self._worker.run(recogniser.load, model),
-            self._language(),
-            return_exceptions=True,  # recognising fails in the same way, and reports it
-        )
+        with suppress(WorkerError):  # recognising will fail in the same way, and report it
+            _, language = await asyncio.gather(
+                self._worker.run(recogniser.prepare, model), self._language()
+            )
+            await self._worker.run(recogniser.prepare, model, language.spoken_patterns)
 
     async def _recognise(self, audio: bytes, patterns: Sequence[str], margin: float) -> str:
         if len(audio) > LONGEST_SOUND_S * MIC_BYTES_PER_S or not (model := self._model()):

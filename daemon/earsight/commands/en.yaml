@@ -57,6 +57,17 @@ rules:
   the_list: "[<the>] [{list}] list | [the | my] {notes} | [the | my] {groceries}"
   notes: "notes"
   groceries: "groceries | shopping"
+  ware: >-
+    milk | bread | eggs | butter | cheese | yogurt | cream | ice cream | coffee | tea | sugar
+    | flour | salt | pepper | rice | pasta | noodles | cereal | oats | jam | honey | peanut butter
+    | [olive] oil | vinegar | ketchup | mustard | soup | beans | peas | corn | nuts | chips
+    | biscuits | cookies | chocolate | cake | pizza | apples | pears | bananas | oranges | lemons
+    | limes | grapes | strawberries | blueberries | peaches | avocados | fruit | tomatoes
+    | potatoes | onions | garlic | ginger | carrots | peppers | cucumber | lettuce | spinach
+    | broccoli | mushrooms | salad | chicken | beef | pork | ham | bacon | sausages | fish | salmon
+    | tuna | tofu | water | [orange | apple] juice | beer | wine | soap | shampoo | toothpaste
+    | toilet paper | paper towels | tissues | detergent | batteries | light bulbs | stamps
+    | (cat | dog) food | diapers | sunscreen
   it: "it | this | that | these"
   print: >-
     text | label | sign | page | letter | menu | note | package | packet | box | bottle | document
@@ -176,7 +187,7 @@ commands:
     - "(cross | tick | check) off [the] {item} [on <the_list>] | (cross | tick) [the] {item} off"
   add_to_list:
     - "(add | put | stick | write [down] | include | pop | throw | jot down) [some] {item} (to | on | onto | in | into) <the_list> [too | as well]"
-    - "(and | at | had) {item} to <the_list>"  # as "add" is often misheard
+    - "(and | at) {ware} to <the_list>"  # as "add" is often misheard
     - "(add to | put on) <the_list> {item}"
     - "(i | we) (need | have) to buy [some | more] {item} | (we're | we are) out of {item} | (i | we) ran out of {item}"
   note:
@@ -213,14 +224,3 @@ likely:
     | chores | christmas | holiday | travel | movie | notes
   name: "pasta | egg | eggs | tea | rice | oven | pizza | laundry | kitchen | cooking | parking"
   item: "<ware> [[and] <ware>] [and <ware>]"
-  ware: >-
-    milk | bread | eggs | butter | cheese | yogurt | cream | ice cream | coffee | tea | sugar
-    | flour | salt | pepper | rice | pasta | noodles | cereal | oats | jam | honey | peanut butter
-    | [olive] oil | vinegar | ketchup | mustard | soup | beans | peas | corn | nuts | chips
-    | biscuits | cookies | chocolate | cake | pizza | apples | pears | bananas | oranges | lemons
-    | limes | grapes | strawberries | blueberries | peaches | avocados | fruit | tomatoes
-    | potatoes | onions | garlic | ginger | carrots | peppers | cucumber | lettuce | spinach
-    | broccoli | mushrooms | salad | chicken | beef | pork | ham | bacon | sausages | fish | salmon
-    | tuna | tofu | water | [orange | apple] juice | beer | wine | soap | shampoo | toothpaste
-    | toilet paper | paper towels | tissues | detergent | batteries | light bulbs | stamps
-    | (cat | dog) food | diapers | sunscreen

@@ -73,7 +73,7 @@ def _list(errand: Errand) -> str:
 
 def _items(errand: Errand) -> list[str]:
     """Milk and eggs are two things to buy, but "call Tom and Ann" is one thing to do."""
-    said = errand.slots["item"]
+    said = errand.slots.get("ware") or errand.slots["item"]
     return _BETWEEN_WARES.split(said) if _list(errand).casefold() == "shopping" else [said]
 
 

@@ -34,7 +34,7 @@ class Language:
         for path in own_files:
             _extend(whole, path)
         self.pattern = expression(whole.commands, whole.rules)
-        self.likely_pattern = expression(whole.commands, whole.rules | whole.likely)
+        self.spoken_patterns = expression(whole.commands, whole.rules | whole.likely), self.pattern
         self._numbers, self._units, self._lists = whole.numbers, whole.units, whole.lists
         terms = sorted([*whole.numbers, *whole.units], key=len, reverse=True)
         self._term = re.compile(rf"\b(?:\d+(?:\.\d+)?|{'|'.join(map(re.escape, terms))})\b")

@@ -34,14 +34,15 @@ def codes_in(jpeg: bytes) -> list[tuple[bool, str]]:
 
 def _by_tesseract(jpeg: bytes) -> list[list[tuple[str, float]]]:
     table = subprocess.run(
-        ["tesseract", "stdin", "stdout", "tsv"],
+        # One threshold for the whole picture, the default, loses the shaded side of a label.
+        ["tesseract", "stdin", "stdout", "-c", "thresholding_method=2", "tsv"],
         input=jpeg,
         capture_output=True,
         check=True,
         env=os.environ | {"OMP_THREAD_LIMIT": "1"},
     ).stdout.decode()
     rows = [row.split("\t") for row in table.splitlines()[1:]]
-    words = [row for row in rows if row[-1].strip()]
+    words = [row for row in rows if row[-1].strip(" |")]  # an edge is read as a bar
     lines = groupby(words, lambda row: row[2:5])  # its block, paragraph and line
     return [[(row[-1], float(row[-2])) for row in line] for _, line in lines]
 

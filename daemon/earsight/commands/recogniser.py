@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from earsight.commands.sentences import compiled, plain
+from earsight.commands.sentences import compiled, match, plain
 from earsight.worker.resident import onnx_session, resident
 from earsight_drivers.types import MIC_RATE
 
@@ -24,6 +24,7 @@ _TOKENS_PER_S = 7
 _BEAMS = 8
 _CHOICES = 100
 _LONGEST_SEARCHED_S = 8
+_LEAST_FOR_A_WORD = -0.8
 
 _FRAME = 512
 _LEAST_VOICED_FRAMES = 4
@@ -117,8 +118,11 @@ def _pieces(path: Path) -> dict[int, str]:
 _load = resident(mib=200)(_Moonshine)
 
 
-def load(folder: Path) -> None:
+def prepare(folder: Path, patterns: Sequence[str] = ()) -> None:
     _load(folder)
+    _speech_in(b"")
+    for pattern in patterns:
+        compiled(pattern)
 
 
 def recognise(folder: Path, audio: bytes, patterns: Sequence[str], margin: float) -> str:
@@ -136,11 +140,19 @@ def recognise(folder: Path, audio: bytes, patterns: Sequence[str], margin: float
         best = _Guess(_END, "", -margin)
     for pattern in patterns:
         fits = partial(_fits, pattern)
-        if fits(plain(best.text), True) or seconds > _LONGEST_SEARCHED_S:
-            break
-        if command := search(_BEAMS, fits, best.score - margin):
-            return command.text.strip()
+        if fits(plain(best.text), True):
+            return _unless_guesswork(best, pattern)
+        if seconds <= _LONGEST_SEARCHED_S and (found := search(_BEAMS, fits, best.score - margin)):
+            return _unless_guesswork(found, pattern)
     return best.text.strip()
+
+
+def _unless_guesswork(guess: _Guess, pattern: str) -> str:
+    """Anything fits a note or an item, so only the model's own doubt can keep nonsense out."""
+    command = match(pattern, text := guess.text.strip())
+    dictated = command and command.slots.keys() & {"item", "label", "text"}
+    doubtful = guess.score < _LEAST_FOR_A_WORD * len(text.split())
+    return f"(unclear) {text}" if dictated and doubtful else text
 
 
 def _fits(pattern: str, words: str, whole: bool) -> bool:
