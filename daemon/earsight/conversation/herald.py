@@ -79,6 +79,12 @@ class Herald:
             _settle(waiting, None)
 
     async def _recite(self, waiting: Waiting) -> None:
+        """A song or a letter can last minutes, which an alarm cannot wait."""
+        await first_of(self._play_pieces(waiting), self._queue.next(urgent_only=True))
+        self._voice.stop()
+        _settle(waiting, None)
+
+    async def _play_pieces(self, waiting: Waiting) -> None:
         for piece in waiting.pieces:
             if isinstance(piece, str):
                 await self._voice.say(piece)
@@ -87,7 +93,6 @@ class Herald:
             if not await self._voice.played():
                 break
             waiting.recited += 1
-        _settle(waiting, None)
 
     async def _relay(self, announcement: Announcement) -> bool:
         """Have the model tell what is too long to read out."""
