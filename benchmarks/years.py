@@ -101,12 +101,15 @@ async def hit_rates(recall):
 
 async def recall_times(recall):
     year_ago = time.time() - 365 * 86_400
+    began = time.process_time()
     plain = [await seconds(recall.search(question)) for question in PAIRS.values()]
+    cpu_ms = (time.process_time() - began) / len(plain) * 1000
     timed = [
         await seconds(recall.search(q, year_ago - 30 * 86_400, year_ago)) for q in PAIRS.values()
     ]
     return [
         median_ms("Ten years: recall, with the model loaded", plain, 50),
+        Figure("Ten years: the daemon's CPU for one recall", cpu_ms, "ms"),
         median_ms("Ten years: recall within one month", timed, 50),
     ]
 
