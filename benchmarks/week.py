@@ -8,6 +8,7 @@ import asyncio
 import gc
 import logging
 import os
+import re
 import time
 from contextlib import nullcontext
 from unittest.mock import patch
@@ -39,10 +40,7 @@ async def run():
                     if conversations == LIVES[-1]:
                         figures = await life.figures("A week", wearer, "tasks")
                     rung += wearer.told
-    unrung = sum(
-        not any(f"pot {n} " in f"{text} ".replace(".", " ") for text in rung)
-        for n in range(1, timers + 1)
-    )
+    unrung = timers - len(set(re.findall(r"pot \d+", " ".join(rung))))
     return [*figures, Figure("A week: timers that never rang", unrung, f"of {timers}", 0)]
 
 

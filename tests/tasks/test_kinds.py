@@ -57,6 +57,17 @@ async def test_music_plays_on_request_and_stops_at_a_tap(quietly, gemini, google
         assert wearer.glasses.played == played
 
 
+async def test_a_timer_cuts_into_music(quietly, gemini, google):
+    google.script.append(makes("audio/l16", np.full(60 * 24_000, 500, "<i2").tobytes()))
+    async with quietly() as wearer:
+        task = await finish(wearer, kind="music")
+        await asyncio.sleep(12)
+        await model_calls(gemini, wearer, "set_timer", seconds=10, label="eggs")
+        await model_calls(gemini, wearer, "tasks", id=task["id"], do="play")
+        await wearer.reaches("speaking")
+        await until(lambda: "eggs" in wearer.told[-1], 11)
+
+
 async def test_an_agent_has_its_skills_and_no_network_and_its_files_can_be_fetched(
     quietly, gemini, google, home
 ):

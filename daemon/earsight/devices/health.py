@@ -23,6 +23,7 @@ class Health:
         self._problems = problems
         self._announcer = announcer
         self._down: set[str] = set()
+        self._have_worked: set[str] = set()
         self._back_at: dict[str, float] = {}
 
     def failed(self, parts: Iterable[str], fault: DeviceError) -> None:
@@ -33,7 +34,8 @@ class Health:
             if part not in self._down and now - self._back_at.get(part, -math.inf) >= STEADY_S:
                 news.append(part)
             self._down.add(part)
-        if news:
+        # Glasses that are put on after the start have not stopped working.
+        if news and ("speaker" not in news or "speaker" in self._have_worked):
             self._announcer(Announcement(_in_words(news), Earcon.ERROR))
 
     def fault(self, part: str) -> DeviceError | None:
@@ -41,6 +43,7 @@ class Health:
         return next(faults, None)
 
     def works(self, part: str) -> None:
+        self._have_worked.add(part)
         if part in self._down:
             self._down.remove(part)
             self._back_at[part] = asyncio.get_running_loop().time()
