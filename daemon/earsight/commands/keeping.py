@@ -58,7 +58,7 @@ async def recall_if_known(errand: Errand) -> str | None:
 
 
 async def recall(errand: Errand) -> str:
-    return await recall_if_known(errand) or "You have told me nothing about that."
+    return await recall_if_known(errand) or "I found no record of that."
 
 
 async def undo(errand: Errand) -> str:

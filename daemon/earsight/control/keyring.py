@@ -5,13 +5,13 @@ import hashlib
 import secrets
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Self
 
 from earsight.clock import now
 from earsight.control.errors import ApiError
-from earsight.store import Store
+from earsight.store import Store, StoreError
 
 INVITATION_S = 600
 MOST_INVITATIONS = 8
@@ -50,9 +50,10 @@ class Keyring:
         self.changed = asyncio.Event()
 
     async def loaded(self) -> Self:
-        for row in await self._store.execute("SELECT * FROM phones ORDER BY id"):
-            phone = Paired(row["id"], row["name"], bool(row["remote"]), row["paired_at"])
-            self._phones[row["digest"]] = phone
+        with suppress(StoreError):  # the owner's token still works
+            for row in await self._store.execute("SELECT * FROM phones ORDER BY id"):
+                phone = Paired(row["id"], row["name"], bool(row["remote"]), row["paired_at"])
+                self._phones[row["digest"]] = phone
         return self
 
     @property

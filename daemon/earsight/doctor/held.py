@@ -11,13 +11,14 @@ from earsight.events import Bus
 from earsight.problems import Finding, Problems
 from earsight.sight import Eyes
 from earsight.tools.mcp.server import Server
+from earsight.worker.process import Worker
 
 
 async def try_alone(settings: Settings) -> list[Finding]:
     problems = Problems(bus := Bus())
     chosen = await asyncio.to_thread(choose_devices, settings.devices)
     devices = Devices(chosen, settings.devices, problems, bus, lambda _: None, lambda _: None)
-    eyes = Eyes(devices.frames, settings.camera)
+    eyes = Eyes(devices.frames, settings.camera, Worker())
     servers = [Server(name, each, (), eyes, problems) for name, each in settings.mcp.items()]
 
     async def listen() -> None:
