@@ -21,7 +21,8 @@ from earsight_drivers.types import MIC_BYTES_PER_S
 if TYPE_CHECKING:
     from earsight.commands.language import Language
 
-LONGEST_SOUND_S = 30
+LONGEST_SOUND_S = 15
+"""More would need more memory than a Pi Zero 2 W has."""
 LONGEST_TEXT = 10_000
 MARGIN = 4.5
 """A command may be 90 times less likely than the best words. More lets other talk become one."""
