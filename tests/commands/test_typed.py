@@ -62,7 +62,7 @@ async def test_timers(wear):
 
 async def test_remembering(wear):
     async with wear() as wearer:
-        assert "nothing" in await reply(wearer, "What do you remember about the car?")
+        assert "no record" in await reply(wearer, "What do you remember about the car?")
         await reply(wearer, "Remember that I parked on level 3")
         assert "I parked on level 3" in await reply(wearer, "Where did I park?")
 
