@@ -160,7 +160,7 @@ async def run():
             lives[name] = asyncio.create_task(live_through(runs[name]))
         mic.play(folder / "track.wav")
         memory = dict(zip(lives, await asyncio.gather(*lives.values()), strict=True))
-    assert all(len(run.trips) >= 3 * TURNS for run in runs.values()), 'a client missed calls'
+    assert all(len(run.trips) >= 3 * TURNS for run in runs.values()), "a client missed calls"
     return report(runs, memory, starts)
 
 

@@ -58,7 +58,8 @@ async def conversation(life, wearer, wall, number):
         record.clear()
     gemini.forget()
     gc.collect()
-    life.measure(os.getpid(), len(asyncio.all_tasks()))
+    files = [task.get_coro().cr_code.co_filename for task in asyncio.all_tasks()]
+    life.measure(os.getpid(), sum("websockets" not in file for file in files))  # the stand-in's
     asyncio.get_running_loop().skip(GAP_S)
     if chance.random() < 0.2:
         wall["offset"] += chance.choice([-3600, 600, 3600])

@@ -52,6 +52,7 @@ from earsight.tasks import Desk, task_tools
 from earsight.toolkit.camera import unless_denied
 from earsight.tools import Toolbox
 from earsight.voice.mouth import Mouth
+from earsight.voice.speech import Synthesizer
 from earsight.worker.process import Worker
 from earsight_drivers.types import Device
 
@@ -112,9 +113,10 @@ async def running(
     )
     echo = Echo()
     ears = Ears(devices.sound_in, devices.sound_out, echo, settings)
-    voice = Mouth(devices.sound_out, echo, settings.voice, bus, problems)
     approvals = Approvals(announcements, bus)
     async with Store.open(paths.database) as store, Worker.open(bus) as worker:
+        synthesizer = Synthesizer(settings.offline, worker, problems)
+        voice = Mouth(devices.sound_out, echo, synthesizer, settings.voice, bus, problems)
         eyes = Eyes(devices.frames, settings.camera, worker)
         keeping = Keeping(settings, store, worker, announcements, problems)
         gemini = GeminiLive(settings, bus, keeping.bill)

@@ -281,7 +281,9 @@ class Commands(Protocol):
     async def transcribe(self, audio: bytes) -> str:
         """The words in 16 kHz sound. Empty for noise, or if the model is missing."""
 
-    async def obey(self, text: str, question: str, *, urgent_only: bool) -> Answer | None:
+    async def obey(
+        self, text: str, question: str, *, urgent_only: bool, picture: bytes | None = None
+    ) -> Answer | None:
         """Carry out a command, or give None if it is not one. Only stop and private are urgent."""
 
     def password(self) -> str | None:

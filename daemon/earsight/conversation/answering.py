@@ -111,7 +111,10 @@ class Answering:
             await question.ended.wait()
             question.recognised = await self.commands.transcribe(bytes(question.audio))
         words = question.text or question.recognised
-        answer = words and await self.commands.obey(words, question.id, urgent_only=urgent_only)
+        picture = question.image.jpeg if question.image else None
+        answer = words and await self.commands.obey(
+            words, question.id, urgent_only=urgent_only, picture=picture
+        )
         if not answer:
             return None
         if question.recognised:

@@ -1,14 +1,12 @@
 """Implements `ports.Voice`."""
 
-import asyncio
-
 from earsight.config.settings import VoiceSettings
 from earsight.events import Bus, Earcon, EarconPlayed, Transcript
 from earsight.ports import EchoReference, SoundOut
 from earsight.problems import Problems
 from earsight.voice import earcons
 from earsight.voice.playback import Playback
-from earsight.voice.speech import CannotSpeak, synthesize
+from earsight.voice.speech import CannotSpeak, Synthesizer
 
 
 class Mouth:
@@ -16,12 +14,14 @@ class Mouth:
         self,
         speaker: SoundOut,
         echo: EchoReference,
+        synthesizer: Synthesizer,
         settings: VoiceSettings,
         bus: Bus,
         problems: Problems,
     ) -> None:
         self._playback = Playback(speaker, echo, settings)
         self._speaker = speaker
+        self._synthesizer = synthesizer
         self._bus = bus
         self._problems = problems
         self.pause = self._playback.pause
@@ -52,7 +52,7 @@ class Mouth:
         if not secret:
             self._bus.publish(Transcript("device", text))
         try:
-            self.play(await asyncio.to_thread(synthesize, text, language))
+            self.play(await self._synthesizer.speak(text, language))
         except CannotSpeak as error:
             self._problems.report(
                 "voice", "The device cannot speak.", f"Install espeak-ng. ({error})"
