@@ -49,11 +49,14 @@ class Asking:
             await self._send_speech(connection, link)
 
     async def _choose(self) -> None:
-        self._question.view = await self._pictures.choose(self._question)
+        """If the question ends first, the picture goes as it stands."""
+        question, pictures = self._question, self._pictures
+        question.view = await pictures.choose(question)
         self._chosen.set()
-        await self._pictures.reconsider(self._question)
-        # If this outlasts the question, the picture goes anyway.
-        self._seen_already = await self._pictures.already_seen(self._question)
+        self._seen_already = await pictures.already_seen(question)
+        if (better := await pictures.reconsider(question)) != question.view:
+            question.view, self._seen_already = better, None
+            self._seen_already = await pictures.already_seen(question)
 
     async def _send_speech(self, connection: Connection, link: Link) -> None:
         question = self._question

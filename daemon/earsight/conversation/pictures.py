@@ -52,12 +52,13 @@ class Pictures:
                 return await self._sight.view_at(question.began_at)
         return None
 
-    async def reconsider(self, question: Question) -> None:
+    async def reconsider(self, question: Question) -> View | None:
         """The first frame is often blurred by the turn of the head, so give the next a chance."""
         if question.view and question.is_about_now and not (question.image or question.ended_at):
             await asyncio.sleep(question.began_at + _GAP_S - now())
             with suppress(NoPicture):
-                question.view = await self._sight.view_at(question.began_at)
+                return await self._sight.view_at(question.began_at)
+        return question.view
 
     async def already_seen(self, question: Question) -> View | None:
         """The picture that the model has, if it makes this question's needless."""

@@ -24,7 +24,7 @@ class Question:
     """A picture that came with it, in place of the camera's."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     began_at: float = field(default_factory=now)
-    asked_at: float = field(default_factory=time.time)
+    asked_at: float = field(default_factory=lambda: time.time())
     kept_s: float | None = None
     """How long it has waited for the network, if it had to."""
     follow_up: bool = False
