@@ -1,7 +1,7 @@
 """A wearer's day on the fast clock: what it costs, and how much of it arrives, beside VisionClaw.
 
 Ten conversations, 28 minutes in all, of four evenly spaced questions with six-second answers.
-`always` is earsight with `camera.always`, which has frames from before the wake word.
+A missed wake word loses its words and its label, and saves nothing: costs are scaled up for it.
 """
 
 import asyncio
@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from benchmarks import visionclaw
-from benchmarks.rig import Figure, stand_in
+from benchmarks.rig import Figure, rounded, stand_in
 from benchmarks.scenes import CONVERSATION_S, Scene
 from earsight.commands.recogniser import recognise
 from earsight.config.offline import OfflineSettings
@@ -30,14 +30,16 @@ REPLY = "That is a jar of dried herbs, and the label says that it keeps until th
 
 
 async def run():
-    totals = {"earsight": Counter(), "always": Counter(), "A": Counter(), "B": Counter()}
+    totals = {"earsight": Counter(), "A": Counter(), "B": Counter()}
     for number in range(CONVERSATIONS):
         for name, total in totals.items():
             total.update(await converse(name, Scene(number)))
     ours = totals["earsight"]
+    for key in ("tokens", "usd", "bytes"):
+        ours[key] *= ours["labels"] / (ours["labels"] - ours["missed"])
 
     def ratio(name, key, theirs, at_most, scale=1):
-        values = ", ".join(f"{who} {total[key] / scale:.3g}" for who, total in totals.items())
+        values = ", ".join(f"{who} {rounded(total[key] / scale)}" for who, total in totals.items())
         return Figure(
             name, ours[key] / totals[theirs][key], f"of {theirs}'s", at_most, f"({values})"
         )
@@ -53,6 +55,7 @@ async def run():
         ratio("Input tokens billed (thousands)", "tokens", "B", 1 / 3, 1000),
         ratio("Estimated dollars", "usd", "B", 0.5),
         ratio("Uploaded (MB)", "bytes", leanest, 0.1, 1e6),
+        losses("Questions that never arrived", "missed", "labels"),
         losses("Word errors in the sound that arrived", "word errors", "words"),
         losses("Labels that no frame let be read", "unread", "labels"),
     ]
@@ -62,9 +65,8 @@ async def converse(name, scene):
     async with stand_in() as (folder, gemini):
         gemini.otherwise, gemini.speech_detector = says(REPLY, 6), visionclaw.silero
         gemini.frame_gap_s = 0.9
-        if name in ("earsight", "always"):
-            always = f"camera.always={str(name == 'always').lower()}"
-            async with wearing(folder / "home", always, glasses=scene) as wearer:
+        if name == "earsight":
+            async with wearing(folder / "home", glasses=scene) as wearer:
                 scene.begin()
                 await asyncio.sleep(CONVERSATION_S)
             usage = wearer.seen(Usage)
@@ -97,6 +99,7 @@ def arrived(asked, began, gemini):
         "words": len(asked.words.split()),
         "word errors": word_errors(asked.words.split(), re.findall(r"[a-z']+", heard.lower())),
         "labels": 1,
+        "missed": not audio,
         "unread": not any(asked.label in text_in(jpeg) for jpeg in frames),
     }
 

@@ -13,6 +13,8 @@ import time
 from contextlib import nullcontext
 from unittest.mock import patch
 
+import earsight
+import earsight_drivers
 from benchmarks.life import Life, full_disk
 from benchmarks.rig import Figure, stand_in
 from tests.fast_clock import FastClockLoop
@@ -22,6 +24,7 @@ from tests.wearer import now, wearing
 
 LOOP = FastClockLoop
 LIVES = (4, 3, 3, 60)  # conversations between restarts
+OURS = (*earsight.__path__, *earsight_drivers.__path__)
 GAP_S = 2.4 * 3600
 
 
@@ -59,7 +62,7 @@ async def conversation(life, wearer, wall, number):
     gemini.forget()
     gc.collect()
     files = [task.get_coro().cr_code.co_filename for task in asyncio.all_tasks()]
-    life.measure(os.getpid(), sum("websockets" not in file for file in files))  # the stand-in's
+    life.measure(os.getpid(), sum(file.startswith(OURS) for file in files))
     asyncio.get_running_loop().skip(GAP_S)
     if chance.random() < 0.2:
         wall["offset"] += chance.choice([-3600, 600, 3600])
