@@ -106,7 +106,7 @@ def jobs(home, client, gemini):
 
         return post
 
-    def tool(name, **arguments):
+    def tool(name, /, **arguments):
         async def call():
             gemini.script.append(calls(name, arguments, seconds=0.01))
             await client.type("Do it.")
