@@ -120,10 +120,9 @@ async def live_through(run):
     async def script(turn):
         await turn.think()
         for number in range(3):
-            began = now()
             item = f"item {len(run.gemini.turns)}.{number}"
             await (await turn.start_call("add_to_list", {"list": "shopping", "item": item}))[1]
-            run.trips.append(now() - began)
+            run.trips.append(turn.round_trip_s)
             await asyncio.sleep(0.05)
         await turn.say(
             "It is on the list.", pcm=media.speech("It is on the list now.", 24_000).tobytes()

@@ -91,15 +91,18 @@ async def calls(client, gemini):
         await turn.think()
         for name, arguments in [*tools.items()] * 4:
             await asyncio.sleep(0.05)
-            began = now()
             assert "output" in await turn.call(name, arguments(next(numbers)))
-            trips[name].append(now() - began)
+            trips[name].append(turn.round_trip_s)
         await turn.say("Done.", 0.1)
 
     gemini.otherwise = script
     for _ in range(10):
         await client.type("Do things.")
-    return [median_ms(f"`{name}` round trip, with journal", trips[name], 5) for name in tools]
+    every = [trip for each in trips.values() for trip in each]
+    return [
+        median_ms("A built-in call's round trip, with its journal", every, 5),
+        *(median_ms(f"Of those, `{name}`", trips[name]) for name in tools),
+    ]
 
 
 async def commands(home, client):

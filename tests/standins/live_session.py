@@ -41,6 +41,7 @@ class Session:
         self.context = Counter(TEXT=300 + self.prompt_chars // 4, AUDIO=222)
         self.issued = {}  # call id -> (name, turn)
         self.open = True
+        self.received_at = now()
         self._hearing = self._answering = self._task = None
         self._notes, self._frames = [], []
         self._quiet_s = 0.0
@@ -87,6 +88,7 @@ class Session:
                 if not self.open:
                     break
                 require(isinstance(raw, str), "clients send text frames")
+                self.received_at = now()
                 self.server.bytes_received += len(raw)
                 ((kind, body),) = rules.camel(json.loads(raw)).items()
                 handlers = {
@@ -178,6 +180,7 @@ class Session:
             for part in response.get("parts", []):
                 self.server.pictures.append((now(), decoded(part["inlineData"])))
             self.server.responses.append(response)
+            turn.round_trip_s = self.received_at - turn.called_at
             if (result := turn.open_calls.pop(response["id"], None)) and not result.done():
                 result.set_result(response)
 

@@ -36,6 +36,9 @@ class Turn:
     transcript: str = "What am I looking at?"
     billed: int = 0
     completed: bool = False
+    called_at: float = 0.0
+    round_trip_s: float = 0.0
+    """Of the last call: from sending it until its result arrived."""
     open_calls: dict = field(default_factory=dict, repr=False)
     _thought: bool = False
     _plays_until: float = 0.0
@@ -117,6 +120,7 @@ class Turn:
         result = self.open_calls.setdefault(id, asyncio.get_running_loop().create_future())
         self.session.issued[id] = (name, self)
         call = {"id": id, "name": name, "args": args or {}}
+        self.called_at = now()
         await self.session.send({"toolCall": {"functionCalls": [call]}})
         return id, result
 

@@ -11,7 +11,7 @@ from earsight.ports import Result
 from earsight.store import StoreError
 from earsight.toolkit.tool import Effect, Intent
 from earsight.tools import replies
-from earsight.tools.journal import Draft, Journal, Outcome
+from earsight.tools.journal import Draft, Entry, Journal, Outcome
 
 log = logging.getLogger(__name__)
 
@@ -78,16 +78,16 @@ class Job:
 
     async def _perform(self, journal: Journal, approver: Approver) -> Result:
         draft, plan = self.draft, self.intent.plan
-        if self.once and (earlier := await journal.earlier(draft)):
-            draft.outcome, draft.fingerprint, draft.approved_by = Outcome.REPEAT, None, ""
-            return Result(replies.stored_response(earlier))
+        has_prelude = plan.prepare or not draft.approved_by
+        if self.once and has_prelude and (earlier := await journal.earlier(draft)):
+            return self._as_repeat_of(earlier)
         action = await self._stoppably(plan.prepare) if plan.prepare else None
         draft.untold = True  # should the daemon die from here on, its next start will say so
         if not draft.approved_by:
             await journal.save(draft)
             await self._get_approval(approver, action or self.intent.action)
-        if self.once:
-            await self._begin(journal)
+        if self.once and (earlier := await self._begin(journal)):
+            return self._as_repeat_of(earlier)
         output = await (plan.run() if plan.effect is Effect.LOCAL else self._stoppably(plan.run))
         draft.outcome = Outcome.DONE
         return output if isinstance(output, Result) else Result({"output": output})
@@ -108,16 +108,24 @@ class Job:
             raise ToolError(verdict.reason or "It was refused.")
         draft.approved_by = verdict.by
 
-    async def _begin(self, journal: Journal) -> None:
+    def _as_repeat_of(self, earlier: Entry) -> Result:
+        draft = self.draft
+        draft.outcome, draft.fingerprint, draft.approved_by = Outcome.REPEAT, None, ""
+        return Result(replies.stored_response(earlier))
+
+    async def _begin(self, journal: Journal) -> Entry | None:
+        """Write down that it runs, unless the journal shows that it already has."""
         self.draft.outcome = Outcome.RUNNING
         try:
             # A local effect is a write to the same store, which takes this one to the disk with it.
-            await journal.save(self.draft, sync=self.intent.plan.effect is not Effect.LOCAL)
-            if self.stopped:
+            sync = self.intent.plan.effect is not Effect.LOCAL
+            earlier = await journal.claim(self.draft, sync=sync)
+            if self.stopped and not earlier:
                 raise _Stopped
         except (StoreError, _Stopped):
             self.draft.outcome = Outcome.WAITING
             raise
+        return earlier
 
     async def _stoppably(self, step: Callable[[], Awaitable[T]]) -> T:
         if self.stopped:

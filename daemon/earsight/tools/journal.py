@@ -75,12 +75,23 @@ class Journal:
 
     async def earlier(self, draft: Draft) -> Entry | None:
         """The same effect within the same question, if it was ever begun."""
-        sql = "SELECT * FROM calls WHERE question = ? AND fingerprint = ?"
-        key = draft.question, draft.fingerprint
-        row = await self._transact(lambda db: db.execute(sql, key).fetchone())
-        return _entry(row) if row else None
+        return await self._transact(lambda db: _earlier(db, draft))
+
+    async def claim(self, draft: Draft, *, sync: bool) -> Entry | None:
+        """`earlier`, or else `save`, in one trip to the store."""
+        write = self._writer(draft)
+        outcome = await self._transact(lambda db: _earlier(db, draft) or write(db), sync)
+        if isinstance(outcome, Entry):
+            return outcome
+        draft.id = outcome
+        return None
 
     async def save(self, draft: Draft, *, sync: bool = True) -> None:
+        draft.id = await self._transact(self._writer(draft), sync)
+        if draft.outcome is Outcome.DONE:
+            self._problems.clear("store")
+
+    def _writer(self, draft: Draft) -> Callable[[sqlite3.Connection], int]:
         row = vars(draft) | {
             "at": time.time(),
             "life": self._life,
@@ -105,9 +116,7 @@ class Journal:
             )
             return int(id)
 
-        draft.id = await self._transact(write, sync)
-        if draft.outcome is Outcome.DONE:
-            self._problems.clear("store")
+        return write
 
     def report(self, error: StoreError) -> None:
         report_store(self._problems, error)
@@ -166,6 +175,12 @@ def abridged(arguments: Mapping[str, Any], limit: int = MAX_ARGUMENT) -> dict[st
             text = value = "[not JSON]"
         kept[key[:128]] = value if len(text) <= limit else clip(text, limit)
     return kept
+
+
+def _earlier(db: sqlite3.Connection, draft: Draft) -> Entry | None:
+    sql = "SELECT * FROM calls WHERE question = ? AND fingerprint = ? AND id IS NOT ?"
+    row = db.execute(sql, (draft.question, draft.fingerprint, draft.id)).fetchone()
+    return _entry(row) if row else None
 
 
 def _entry(row: sqlite3.Row) -> Entry:
