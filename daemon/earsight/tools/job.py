@@ -69,7 +69,8 @@ class Job:
         draft.untold = (self.deferred and not withdrawn) or draft.outcome is Outcome.UNKNOWN
         self.result = result
         if self.intent.plan.effect is not Effect.OUTSIDE:
-            self._answerable.set()  # the call and its effect are on the disk already
+            # Its effect is written, and the sync below ends long before a reply can be spoken.
+            self._answerable.set()
         with suppress(StoreError):  # it has happened, whether or not that can be written down
             await journal.save(draft, sync=self.once)
         self._answerable.set()
@@ -117,7 +118,7 @@ class Job:
         """Write down that it runs, unless the journal shows that it already has."""
         self.draft.outcome = Outcome.RUNNING
         try:
-            # A local effect is a write to the same store, which takes this one to the disk with it.
+            # A local effect is a write to the same store, and the two reach the disk together.
             sync = self.intent.plan.effect is not Effect.LOCAL
             earlier = await journal.claim(self.draft, sync=sync)
             if self.stopped and not earlier:

@@ -85,7 +85,7 @@ class Lists:
             row = {"list": list, "item": item, "added_at": time.time()}
             insert_row(db, summary, "list_items", row)
 
-        await self._store.transact(add)
+        await self._store.transact(add, sync=False)  # the journal syncs next
         return summary
 
     async def read_list(self, list: Name | None = None) -> dict[str, Any]:

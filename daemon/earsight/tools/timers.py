@@ -90,7 +90,7 @@ class Timers:
                 raise ToolError(f"{MAX_TIMERS} timers are set already.")
             insert_row(db, summary, "timers", row)
 
-        await self._store.transact(add)
+        await self._store.transact(add, sync=False)  # the journal syncs next
         self.reconsider()
         return summary
 
