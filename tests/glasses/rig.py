@@ -45,11 +45,16 @@ def likeness(pcm, samples, rate=16_000):
     def contour(sound, size):
         return np.abs(sound[: len(sound) // size * size].astype(float)).reshape(-1, size).mean(1)
 
-    heard, wanted = contour(np.frombuffer(bytes(pcm), "<i2"), rate // 100), contour(samples, 160)
-    if len(heard) < len(wanted):
-        return 0
-    windows = np.lib.stride_tricks.sliding_window_view(heard, len(wanted))
-    return max(np.corrcoef(window, wanted)[0, 1] for window in windows if window.any())
+    def best(sound):
+        heard = contour(sound, step)
+        if len(heard) < len(wanted):
+            return 0
+        windows = np.lib.stride_tricks.sliding_window_view(heard, len(wanted))
+        return max(np.corrcoef(window, wanted)[0, 1] for window in windows if window.any())
+
+    step, wanted = rate // 100, contour(samples, 160)
+    # Where the steps happen to fall must not decide the score.
+    return max(best(np.frombuffer(bytes(pcm), "<i2")[at:]) for at in range(0, step, step // 5))
 
 
 def same_picture(jpeg, view):

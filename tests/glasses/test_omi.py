@@ -113,7 +113,8 @@ async def test_lost_packets_are_concealed_and_counted(bluez, room, wear, gemini,
         await wearer.ask(question := "How long should I boil an egg for, roughly?")
         await wearer.answered()
         [status] = (await wearer.get("/v1/status"))["devices"]
-    assert likeness(gemini.turns[0].audio, media.speech(question)) > 0.85
+    # The counter numbers fragments, so there the length of a gap can only be estimated.
+    assert likeness(gemini.turns[0].audio, media.speech(question)) > (0.9 if mtu > 50 else 0.65)
     assert 3 < status["loss_percent"] < 12
 
 

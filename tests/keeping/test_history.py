@@ -123,6 +123,7 @@ async def test_history_goes_after_thirty_days_with_its_calls_but_memories_stay(
         await use(gemini, wearer, "remember", asked="Zanzibarq.", text="My locker is 12")
         wall.skip(days=2)
         await chat(gemini, wearer, "Newer.", "Yes.")
+        await asyncio.sleep(1)
         wall.skip(days=29)
     async with quietly() as wearer:
         assert await heard(wearer) == ["Newer."]

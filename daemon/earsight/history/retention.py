@@ -37,6 +37,7 @@ class Retention(Chore):
         self._settings = settings
         self._unscrubbed = False
         self._scrub_at = 0.0
+        self._first_pass = True
 
     def notice(self, event: Event) -> None:
         if isinstance(event, SettingsChanged):
@@ -53,6 +54,9 @@ class Retention(Chore):
         if self._unscrubbed and now() >= self._scrub_at:  # it rewrites the index, so once a day
             self._unscrubbed, self._scrub_at = False, now() + DAY_S
             await self._store.scrub(rebuild=False)
+        elif self._first_pass:  # the last run may have stopped between deleting and scrubbing
+            self._unscrubbed = True
+        self._first_pass = False
         return EVERY_S
 
 
