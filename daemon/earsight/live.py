@@ -9,6 +9,8 @@ from typing import Protocol
 from earsight.events import Source, Usage
 from earsight.ports import Call, Declaration, Result
 
+NETWORK_FIX = "Check the network connection."
+
 
 class Cause(Enum):
     """Why a question went unanswered on one connection. Each calls for its own remedy."""
@@ -42,8 +44,8 @@ class Fault(Exception):
 
     @classmethod
     def unreachable(cls, detail: str = "") -> "Fault":
-        fix = "Check the network connection."
-        return cls(Cause.OFFLINE, "I can't reach Gemini.", f"{fix} ({detail})" if detail else fix)
+        fix = f"{NETWORK_FIX} ({detail})" if detail else NETWORK_FIX
+        return cls(Cause.OFFLINE, "I can't reach Gemini.", fix)
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ class Answering:
         bus: Bus,
         *,
         understudy: Understudy,
-        commands: Commands | None = None,
+        commands: Commands,
         backlog: Backlog | None = None,
     ) -> None:
         self.exchange = exchange
@@ -104,8 +104,6 @@ class Answering:
         return await for_ever()
 
     async def _by_device(self, question: Question, *, urgent_only: bool = False) -> Answer | None:
-        if not self.commands:
-            return None
         if question.text is None and question.recognised is None:
             self.commands.warm()
             await question.ended.wait()
@@ -145,5 +143,5 @@ class Answering:
         return await for_ever()
 
     def _warm_if_needed(self) -> None:
-        if self.commands and self.exchange.away:
+        if self.exchange.away:
             self.commands.warm()

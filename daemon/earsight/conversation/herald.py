@@ -118,9 +118,9 @@ class Herald:
     async def _read_back(self, waiting: Waiting) -> None:
         commands = self._answering.commands
         # From a loudspeaker, a bystander would hear the words as well as the wearer does.
-        password = commands.password() if commands and self._voice.worn else None
+        password = commands.password() if self._voice.worn else None
         await self._voice.say(waiting.announcement.text)
-        if commands and password:
+        if password:
             commands.warm()
             await self._voice.say(f"Or say: {password}", secret=True)
         # A double tap counts only for a read-back that was heard whole, and last.
@@ -133,9 +133,9 @@ class Herald:
                 self._hear_password(commands, password),
             )
 
-    async def _hear_password(self, commands: Commands | None, password: str | None) -> None:
+    async def _hear_password(self, commands: Commands, password: str | None) -> None:
         """There is one try. After it, a double tap and the endpoint still work."""
-        if commands and password:
+        if password:
             with suppress(TimeoutError):
                 audio = await asyncio.wait_for(
                     self._conversation.listener.overhear(), ANSWER_WITHIN_S

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from earsight.config.paths import Paths
 from earsight.config.settings import Settings
 from earsight.gemini.dial import GeminiLive
-from earsight.gemini.faults import KEY_FIX, NETWORK_FIX
-from earsight.live import Fault, Setup
+from earsight.gemini.faults import KEY_FIX
+from earsight.live import NETWORK_FIX, Fault, Setup
 from earsight.problems import Finding
 from earsight.tools.sandbox import Sandbox
 from earsight.voice.speech import CannotSpeak, synthesize

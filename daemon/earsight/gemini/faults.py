@@ -1,9 +1,8 @@
 """What a closed connection means. The reason decides, because each code has several meanings."""
 
-from earsight.live import Cause, Fault
+from earsight.live import NETWORK_FIX, Cause, Fault
 
 KEY_FIX = "Set GEMINI_API_KEY to a key from Google AI Studio, and restart earsight."
-NETWORK_FIX = "Check the network connection."
 
 # (part of the reason, cause, what the wearer hears, what to do about it)
 _REASONS = (

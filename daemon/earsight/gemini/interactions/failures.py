@@ -4,8 +4,9 @@ import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
-from earsight.gemini.faults import KEY_FIX, NETWORK_FIX
+from earsight.gemini.faults import KEY_FIX
 from earsight.interactions import Failure, Reason
+from earsight.live import NETWORK_FIX
 
 DAY_S = 86_400
 QUOTA_RESETS_S = 8 * 3600 + 60
