@@ -2,12 +2,17 @@
 
 import asyncio
 import resource
+from collections import deque
 from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.rig import Figure, rss_mib
+from tests import media
 from tests.chaos import Chaos
+from tests.standins.live import says
 from tests.wearer import until
+
+THINGS = ("milk", "bread", "rice", "soap", "apples", "coffee", "butter")
 
 
 @contextmanager
@@ -24,22 +29,36 @@ def full_disk(pid):
 class Life:
     def __init__(self, gemini):
         self.chaos, self.random = (chaos := Chaos(gemini, seed=7)), chaos.random
-        self.gemini, gemini.otherwise = gemini, chaos.answer
-        self.questions = self.silent = 0
+        self.gemini, gemini.otherwise = gemini, self.answer
+        self.questions = self.silent = self.damaged = 0
+        self.asked = deque(maxlen=len(THINGS))  # (words, item)
         self.sizes = []
+
+    def next_question(self):
+        self.questions += 1
+        words = f"Add {THINGS[self.questions % len(THINGS)]} to my list."
+        self.asked.appendleft((words, f"item {self.questions}."))
+        return self.asked[0]
+
+    async def answer(self, turn):
+        """The sound decides the item, since a question may come late, after another."""
+        for words, item in self.asked:
+            if media.holds(turn.audio, media.speech(words)):
+                return await self.chaos.answer(turn, item)
+        self.damaged += turn.text is None
+        return await says("I have no answer.")(turn)
 
     async def question(self, wearer):
         """`wearer.words` grows by all that the model and the device say."""
-        self.questions += 1
-        self.chaos.item, said = f"item {self.questions}.", len(wearer.words)
+        (question, item), said = self.next_question(), len(wearer.words)
 
         def settled():
             words = wearer.words[said:]
             waits = any("I'll answer" in text for text in words)
             final = [text for text in words if "reach" not in text or "I'll" not in text]
-            return wearer.state == "asleep" and (self.chaos.item in final if waits else final)
+            return wearer.state == "asleep" and (item in final if waits else final)
 
-        await asyncio.gather(wearer.ask(), self.chaos.meddle())
+        await asyncio.gather(wearer.ask(question), self.chaos.meddle())
         try:
             await until(settled, 150)
         except AssertionError:
@@ -62,6 +81,7 @@ class Life:
         memory, descriptors, tasks = (b - a for a, b in zip(early, late, strict=True))
         return [
             Figure(f"{name}: silent failures", self.silent, f"in {self.questions} questions", 0),
+            Figure(f"{name}: questions that arrived damaged", self.damaged, "", 0),
             Figure(f"{name}: doubled effects", len(items) - len(set(items)), "", 0),
             Figure(
                 f"{name}: confirmed and lost",

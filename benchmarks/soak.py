@@ -9,13 +9,11 @@ import subprocess
 from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 
-import numpy as np
-
 from benchmarks.life import Life, full_disk
 from benchmarks.rig import Room, stand_in
 from tests import media
 from tests.installed import daemon
-from tests.wearer import QUESTION, now
+from tests.wearer import addressed, now
 
 LIVES_S = (120, 120, 180, 180, 1200)
 
@@ -34,8 +32,7 @@ async def run():
                     life.measure(pid, len(list(Path(f"/proc/{pid}/task").iterdir())))
                 if seconds == LIVES_S[-1]:
                     return await life.figures("30 minutes", wearer, "threads")
-                life.chaos.item = f"cut short {now()}"
-                await wearer.ask()
+                await wearer.ask(life.next_question()[0])
                 await asyncio.sleep(life.random.uniform(0.5, 1.6))
                 wearer.process.kill()
                 await wearer.process.wait()
@@ -68,11 +65,9 @@ async def worn(folder, room):
                     wearer.words.append(event["text"])
 
     arguments = [*room.arguments, "--camera", f"file:{folder}/view.jpg"]
-    breath = np.concatenate(
-        [media.speech("Okay Nabu"), media.silence(0.12), media.speech(QUESTION)]
-    )
     async with daemon(folder / "home", *arguments, stderr=subprocess.DEVNULL) as wearer:
-        wearer.words, wearer.state, wearer.ask = [], "asleep", lambda: room.say(breath)
+        wearer.words, wearer.state = [], "asleep"
+        wearer.ask = lambda question: room.say(addressed(question))
         following, room.live = asyncio.create_task(follow()), True
         await asyncio.sleep(8)
         yield wearer

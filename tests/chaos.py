@@ -11,12 +11,10 @@ REASONS = ["Internal error encountered.", "The operation was aborted", "", rules
 class Chaos:
     def __init__(self, gemini, seed):
         self.gemini, self.random = gemini, random.Random(seed)
-        self.item = None
         self.confirmed = set()
 
-    async def answer(self, turn):
+    async def answer(self, turn, item):
         """A reply with a call in it, and perhaps a fault before any of its steps."""
-        item = self.item
         arguments = {"list": "l", "item": item}
 
         async def call():

@@ -24,6 +24,11 @@ def foreign_variables():
     return [name for name in os.environ if name.upper().startswith(FOREIGN)]
 
 
+def addressed(question):
+    """The wake word and the question, in one breath."""
+    return np.concatenate([media.speech("Okay Nabu"), media.silence(0.12), media.speech(question)])
+
+
 async def until(condition, timeout=60):
     deadline = now() + timeout
     while not (result := condition()):
@@ -98,9 +103,7 @@ class Wearer(Client):
         await asyncio.sleep(self.glasses.sound(samples) - now())
 
     async def ask(self, question=QUESTION):
-        """The wake word and the question, in one breath."""
-        breath = [media.speech("Okay Nabu"), media.silence(0.12), media.speech(question)]
-        await self.say(np.concatenate(breath))
+        await self.say(addressed(question))
 
     async def press(self, gesture):
         self.glasses.press(Gesture(gesture))

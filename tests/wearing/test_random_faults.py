@@ -1,6 +1,7 @@
 """Seeded chaos: no question goes without an answer or a reason, and no effect happens twice."""
 
 import asyncio
+from functools import partial
 
 import pytest
 
@@ -22,18 +23,18 @@ def is_settled(wearer, item, told):
 @pytest.mark.parametrize("seed", range(10))
 async def test_every_question_ends_in_an_answer_or_a_reason(wear, gemini, seed):
     chaos = Chaos(gemini, seed)
-    gemini.otherwise = chaos.answer
     turns = chaos.random.choice(["local", "server"])
     async with wear(f"listen.turns={turns}", f"gemini.model={rules.MODELS[seed % 6]}") as wearer:
         for number in range(QUESTIONS):
-            chaos.item, told = f"item {number}", len(wearer.told)
+            item, told = f"item {number}", len(wearer.told)
+            gemini.otherwise = partial(chaos.answer, item=item)
             if wearer.state != "asleep":
                 await wearer.press("tap")
             await asyncio.gather(wearer.ask(), chaos.meddle())
             await wearer.answered()
-            assert wearer.heard(chaos.item, 0.4) or wearer.told[told:]
+            assert wearer.heard(item, 0.4) or wearer.told[told:]
             if "I'll answer" in "".join(wearer.told[told:]):
-                await until(lambda told=told: is_settled(wearer, chaos.item, told), 200)
+                await until(partial(is_settled, wearer, item, told), 200)
                 await wearer.reaches("asleep")
         items = await wearer.items("l")
         await asyncio.sleep(45)
