@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -20,13 +20,17 @@ from earsight.config.settings import Settings
 from earsight.control import server
 from earsight.control.approvals import ApprovalApi
 from earsight.control.config import ConfigApi
+from earsight.control.history import HistoryApi
+from earsight.control.memories import MemoryApi
 from earsight.control.phone import PhoneApi
 from earsight.control.picture import PictureApi
+from earsight.control.privacy import PrivacyApi
 from earsight.control.records import RecordApi
 from earsight.control.status import StatusApi
 from earsight.control.talk import TalkApi
 from earsight.control.task_files import TaskFileApi
 from earsight.control.tasks import TaskApi
+from earsight.control.usage import UsageApi
 from earsight.conversation.announcements import Announcements
 from earsight.conversation.answering import Answering
 from earsight.conversation.backlog import Backlog
@@ -36,21 +40,28 @@ from earsight.conversation.herald import Herald
 from earsight.devices import Devices
 from earsight.events import Bus
 from earsight.gemini.dial import GeminiLive
+from earsight.gemini.fallback import GeminiFallback
 from earsight.gemini.models import model_for
-from earsight.gemini.understudy import GeminiUnderstudy
 from earsight.hearing.ears import Ears
 from earsight.hearing.echo import Echo
 from earsight.hearing.wake import WakeWord
+from earsight.history import Archive, HistoryWriter, Retention
 from earsight.interactions import Interactions
-from earsight.keeping import Keeping
 from earsight.live import Fault
+from earsight.memory.meanings import Meanings
+from earsight.memory.memories import Memories
+from earsight.memory.recall import Recall
+from earsight.memory.tools import memory_tools
+from earsight.privacy import Eraser, PrivateMode, privacy_tools
 from earsight.problems import Problems
 from earsight.reading import Reader
 from earsight.sight import Eyes
 from earsight.store import Store
-from earsight.tasks import Desk, task_tools
+from earsight.store.warning import StoreWarning
+from earsight.tasks import TaskManager, task_tools
 from earsight.toolkit.camera import unless_denied
 from earsight.tools import Toolbox
+from earsight.usage import open_accounts, usage_tools
 from earsight.voice.mouth import Mouth
 from earsight.voice.speech import Synthesizer
 from earsight.worker.process import Worker
@@ -77,12 +88,15 @@ async def daemon(
     chosen: Mapping[str, Device],
     bus: Bus,
     config_file: Path | None = None,
+    billed_to: Paths | None = None,
 ) -> AsyncIterator[str]:
     """The whole daemon, running. Gives the URL of its control endpoint."""
     with home.claimed(paths), server.bind(settings.control) as listener:
         address = server.address_of(listener)
         async with (
-            running(settings, paths, chosen, bus, config_file=config_file) as parts,
+            running(
+                settings, paths, chosen, bus, config_file=config_file, billed_to=billed_to
+            ) as parts,
             server.serving(
                 parts.features, listener, settings.control, paths, parts.store, parts.problems
             ),
@@ -103,8 +117,12 @@ async def running(
     *,
     announcing: bool = True,
     config_file: Path | None = None,
+    billed_to: Paths | None = None,
 ) -> AsyncIterator[Running]:
-    """All but the endpoint. Without `announcing`, what is due to be said stays due."""
+    """All but the endpoint. Without `announcing`, what is due to be said stays due.
+
+    A trial in a home of its own is `billed_to` the user's, where the bill and the receipt are.
+    """
     problems = Problems(bus)
     announcements = Announcements()
     check_settings(settings)
@@ -114,12 +132,22 @@ async def running(
     echo = Echo()
     ears = Ears(devices.sound_in, devices.sound_out, echo, settings)
     approvals = Approvals(announcements, bus)
-    async with Store.open(paths.database) as store, Worker.open(bus) as worker:
+    async with Store.open(paths.database) as store, AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        worker = await enter(Worker.open(bus))
+        books = await enter(Store.open(billed_to.database)) if billed_to else store
+        accounts = open_accounts(settings.budget, books, bus, problems, announcements.post)
+        bill, receipt = await enter(accounts)
         synthesizer = Synthesizer(settings.offline, worker, problems)
         voice = Mouth(devices.sound_out, echo, synthesizer, settings.voice, bus, problems)
         eyes = Eyes(devices.frames, settings.camera, worker)
-        keeping = Keeping(settings, store, worker, announcements, problems)
-        gemini = GeminiLive(settings, bus, keeping.bill)
+        retention = Retention(settings.history, store, problems)
+        history = HistoryWriter(
+            settings.history, store, problems, retention.reconsider, lambda: talk.resume([])
+        )
+        memories = Memories(store, announcements, problems, lambda: talk.resume([]))
+        meanings = Meanings(settings, store, worker, problems)
+        gemini = GeminiLive(settings, bus, bill)
         toolbox = Toolbox(
             settings,
             paths,
@@ -130,13 +158,13 @@ async def running(
             bus=bus,
             problems=problems,
         )
-        interactions = cache(partial(_interactions, settings, bus, keeping.bill))
+        interactions = cache(partial(_interactions, settings, bus, bill))
         camera = partial(unless_denied, eyes, settings)
-        desk = Desk(
-            settings, store, interactions, toolbox, announcements, bus, problems, keeping.bill
+        tasks = TaskManager(
+            settings, store, interactions, toolbox, announcements, bus, problems, bill
         )
         reader = Reader(interactions, camera, announcements)
-        understudy = GeminiUnderstudy(interactions)
+        fallback = GeminiFallback(interactions)
         exchange = Exchange(gemini, toolbox.runner, eyes, voice, settings, bus, problems)
         commands = OnDevice(
             settings.offline,
@@ -154,7 +182,7 @@ async def running(
             voice,
             settings,
             bus,
-            understudy=understudy,
+            fallback=fallback,
             commands=commands,
             backlog=Backlog(store, gemini, eyes, problems) if announcing else None,
         )
@@ -164,19 +192,40 @@ async def running(
             voice,
             settings,
             bus,
-            on_turn=keeping.scribe.record,
-            on_end_privacy=lambda: keeping.curtain.lift(),
+            on_turn=history.record,
+            on_end_privacy=lambda: privacy.end(),
         )
-        captors = devices.set_private, eyes.set_private
-        kept = keeping.join(paths, talk, toolbox, desk, camera, captors)
-        toolbox.complete(*task_tools(desk, camera), *reader.tools(), *kept)
+        sensors = devices.set_private, eyes.set_private
+        privacy = PrivateMode(settings.privacy, paths.privacy, talk, sensors, problems)
+        keepers = {
+            "turns": history.forget,
+            "memories": memories.forget,
+            "tasks": tasks.forget,  # ahead of the journal, which keeps the calls of an open task
+            "list_items": toolbox.forget,
+        }
+        eraser = Eraser(talk, store, keepers, tasks.clear_google, receipt.totals)
+        toolbox.brief(memories.briefing)
+        toolbox.complete(
+            *task_tools(tasks, camera),
+            *reader.tools(),
+            *memory_tools(memories, Recall(store, meanings), camera),
+            *privacy_tools(privacy, eraser, memories),
+            *usage_tools(receipt, bill),
+        )
         try:
             await gemini.prepare()
         except Fault as fault:
             exchange.report(fault)
+        picture, warning = PictureApi(), StoreWarning(announcements.post)
+        for listener in history, retention, memories, privacy, warning, picture, eyes:
+            stack.enter_context(bus.subscribed(listener.notice))
+        stack.push_async_callback(history.settle)
+        await privacy.load()  # before any device is opened
+        await memories.load()
         # If any part dies, all do, and systemd starts the daemon again.
-        async with keeping.open(bus), _parts() as start:
-            start(keeping.run())
+        async with _parts() as start:
+            for part in privacy, bill, receipt, history, retention, memories, meanings:
+                start(part.run())
             start(toolbox.run())
             await toolbox.settled()
             start(devices.run())
@@ -185,24 +234,26 @@ async def running(
             start(talk.run())
             if announcing:
                 start(Herald(announcements, talk, voice).run())
-                start(desk.run())
+                start(tasks.run())
                 start(reader.run())
-            asking, picture = TalkApi(talk, eyes), PictureApi()
+            asking = TalkApi(talk, eyes)
             checks = check_settings, toolbox.check_names
             features = [
                 StatusApi(talk, devices, problems, bus),
                 asking,
                 ApprovalApi(approvals),
                 RecordApi(toolbox),
-                TaskApi(desk, eyes),
-                TaskFileApi(desk, toolbox.workspace),
+                TaskApi(tasks, eyes),
+                TaskFileApi(tasks, toolbox.workspace),
                 ConfigApi(settings, config_file or paths.config, checks, bus),
                 PhoneApi(chosen, talk),
                 picture,
-                *keeping.features,
+                HistoryApi(Archive(store, history), talk),
+                MemoryApi(memories),
+                PrivacyApi(privacy, eraser),
+                UsageApi(receipt, bill),
             ]
-            with bus.subscribed(picture.notice), bus.subscribed(eyes.notice):
-                yield Running(asking, approvals, devices, store, problems, features)
+            yield Running(asking, approvals, devices, store, problems, features)
 
 
 def check_settings(settings: Settings) -> None:

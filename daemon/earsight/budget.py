@@ -17,6 +17,9 @@ USUAL_USD: Mapping[Purpose, float] = {
 }
 """What is set aside for a task while it runs, and charged for one that reports no usage."""
 
+SEARCH_USD = 0.014
+"""For each query to Google Search, on top of the tokens."""
+
 _ONE_REQUEST_USD = 0.005
 
 

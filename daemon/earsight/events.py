@@ -83,7 +83,7 @@ class Usage(Event):
     output_tokens: int
     usd: float
     kind: str = "live"
-    """Or a task's kind, or `answer` for the fallback, or `read` for careful reading."""
+    """Or `search` within Live, a task's kind, `answer` (the fallback) or `read`."""
     reported: bool = True
     """If not, Gemini gave no usage, and this is worked out from what was sent and heard."""
 

@@ -263,7 +263,7 @@ class Answer:
     by: Literal["live", "interactions", "device"] = "live"
 
 
-class Understudy(Protocol):
+class Fallback(Protocol):
     """Answers when Live cannot, with no tools."""
 
     async def answer(

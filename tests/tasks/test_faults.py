@@ -7,8 +7,8 @@ import logging
 import pytest
 
 from earsight.interactions import Failure, Reason
-from earsight.tasks import pursuit
-from earsight.tasks.patience import OUTAGE_S, Patience
+from earsight.tasks import run
+from earsight.tasks.retries import OUTAGE_S, Retries
 from tests.standins.interactions import Work, answers, error, uses
 from tests.standins.live import KEY
 from tests.tasks.rig import PRICE, ended, finish, reached, relayed, start
@@ -91,8 +91,8 @@ async def test_polling_outlasts_errors_and_gives_up_on_an_id_that_stays_unknown(
 
 
 def test_an_endless_outage_is_given_up_after_a_week():
-    patience, offline = Patience(), Failure(Reason.OFFLINE, "")
-    waits = list(iter(lambda: patience.after_poll(offline), None))
+    retries, offline = Retries(), Failure(Reason.OFFLINE, "")
+    waits = list(iter(lambda: retries.after_poll(offline), None))
     assert waits[:8] == [1, 2, 4, 8, 16, 32, 60, 60] and 0 <= sum(waits) - OUTAGE_S <= 60
 
 
@@ -112,7 +112,7 @@ async def test_every_status_has_its_ending(quietly, gemini, google):
         ([answers("Half", status="incomplete")], "completed", "limit"),
         ([paused, answers("two.")], "completed", "One, two."),
         ([Work(agents_own, "requires_action")], "failed", "paused"),
-        ([uses("timers") for _ in range(pursuit.MOST_ROUNDS)], "failed", "25 rounds"),
+        ([uses("timers") for _ in range(run.MOST_ROUNDS)], "failed", "25 rounds"),
     ]
     async with quietly() as wearer:
         for works, status, words in cases:
@@ -127,7 +127,7 @@ async def test_every_status_has_its_ending(quietly, gemini, google):
 
 @pytest.mark.parametrize("status", ["queued", "idle"])
 async def test_work_that_never_ends_is_given_up(quietly, google, monkeypatch, status):
-    monkeypatch.setattr(pursuit, "LONGEST_WORK_S", 20)
+    monkeypatch.setattr(run, "LONGEST_WORK_S", 20)
     google.script.append(Work([], status))
     async with quietly() as wearer:
         assert "took over" in (await finish(wearer))["note"]

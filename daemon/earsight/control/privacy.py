@@ -8,19 +8,19 @@ from typing import Protocol, Self
 from pydantic import Field, StrictBool, model_validator
 
 from earsight.config.keeping import LONGEST_FORGET_MINUTES, LONGEST_PRIVACY_MINUTES
-from earsight.control.ledger import Load
 from earsight.control.models import Body, Reply
 from earsight.control.route import route
+from earsight.control.usage import Load
 from earsight.toolkit.clock import timestamp
 
 
-class Curtain(Protocol):
+class PrivateMode(Protocol):
     @property
     def ends_at(self) -> float | None: ...
 
-    async def draw(self, minutes: float | None) -> str: ...
+    async def begin(self, minutes: float | None) -> str: ...
 
-    def lift(self) -> None: ...
+    def end(self) -> None: ...
 
 
 class Eraser(Protocol):
@@ -56,13 +56,13 @@ class Erasure(Reply):
 
 @dataclass
 class PrivacyApi:
-    curtain: Curtain
+    mode: PrivateMode
     eraser: Eraser
 
     @route("GET", "/v1/privacy")
     async def privacy(self) -> Privacy:
         """Whether capture is stopped, and until when."""
-        end = self.curtain.ends_at
+        end = self.mode.ends_at
         until = timestamp(end) if end and end < math.inf else None
         return Privacy(private=end is not None, until=until)
 
@@ -70,9 +70,9 @@ class PrivacyApi:
     async def set_privacy(self, body: PrivacyWish) -> Privacy:
         """Stop capture, for some minutes or until this ends it."""
         if body.private:
-            await self.curtain.draw(body.minutes)
+            await self.mode.begin(body.minutes)
         else:
-            self.curtain.lift()
+            self.mode.end()
         return await self.privacy()
 
     @route("POST", "/v1/forget")

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from earsight.control.errors import ApiError
 from earsight.control.route import route
-from earsight.control.tasks import Desk
+from earsight.control.tasks import TaskManager
 from earsight.orders import Id
 from earsight.toolkit.folder import Folder
 
@@ -20,13 +20,13 @@ _TYPES = {".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".png": "image/png", ".we
 
 @dataclass
 class TaskFileApi:
-    desk: Desk
+    manager: TaskManager
     workspace: Folder
 
     @route("GET", "/v1/tasks/{id}/files/{index}", gives="*/*")
     async def file(self, id: Id, index: Annotated[int, Field(ge=0)]) -> web.Response:
         """One of a task's `files`, counted from 0."""
-        paths = (await self.desk.get(id)).shown()["files"][index : index + 1]
+        paths = (await self.manager.get(id)).shown()["files"][index : index + 1]
         content = await asyncio.to_thread(self.workspace.read, paths[0]) if paths else None
         if content is None:
             raise ApiError(404, "not_found", f"Task {id} has no file {index}.")

@@ -29,7 +29,7 @@ class Agents(Protocol):
     async def delete(self, name: str) -> None: ...
 
 
-class Desk(Protocol):
+class TaskManager(Protocol):
     @property
     def schedules(self) -> Schedules: ...
 
@@ -116,71 +116,73 @@ class Agent(Reply):
 
 @dataclass
 class TaskApi:
-    desk: Desk
+    manager: TaskManager
     sight: Sight
 
     @route("GET", "/v1/tasks")
     async def tasks(self, query: Page) -> Listing[TaskItem]:
         """The background tasks, newest first."""
-        tasks = (await self.desk.latest(query.reach))[query.offset :]
+        tasks = (await self.manager.latest(query.reach))[query.offset :]
         return query.wrap([TaskItem.of(task.shown()) for task in tasks])
 
     @route("POST", "/v1/tasks", largest_body=MEDIA_BODY)
     async def start(self, body: NewTask) -> TaskItem:
         """Start a task."""
         view = await fitted(body.image, self.sight)
-        return TaskItem.of((await self.desk.start(body.order, view.jpeg if view else None)).shown())
+        return TaskItem.of(
+            (await self.manager.start(body.order, view.jpeg if view else None)).shown()
+        )
 
     @route("GET", "/v1/tasks/{id}")
     async def show(self, id: Id) -> TaskItem:
         """One task, as it is now."""
-        return TaskItem.of((await self.desk.get(id)).shown())
+        return TaskItem.of((await self.manager.get(id)).shown())
 
     @route("POST", "/v1/tasks/{id}/cancel")
     async def cancel(self, id: Id) -> TaskItem:
         """Cancel a task that has not ended."""
-        return TaskItem.of((await self.desk.cancel(id)).shown())
+        return TaskItem.of((await self.manager.cancel(id)).shown())
 
     @route("POST", "/v1/tasks/{id}/play")
     async def play(self, id: Id) -> Numbered:
         """Play a task's music to the wearer."""
-        await self.desk.play(id)
+        await self.manager.play(id)
         return Numbered(id=id)
 
     @route("POST", "/v1/tasks/{id}/fetch")
     async def fetch(self, id: Id) -> Fetched:
         """Bring an agent's files into the workspace."""
-        return Fetched.of(await self.desk.fetch(id))
+        return Fetched.of(await self.manager.fetch(id))
 
     @route("POST", "/v1/tasks/{id}/save")
     async def save(self, id: Id, body: NewAgent) -> Agent:
         """Save a task's agent under a name."""
-        await self.desk.save(id, body.name)
+        await self.manager.save(id, body.name)
         return Agent(id=body.name)
 
     @route("GET", "/v1/schedules")
     async def schedules(self, query: Page) -> Listing[Schedule]:
         """The tasks that repeat."""
-        return query.cut(Schedule.each(await self.desk.schedules.all()))
+        return query.cut(Schedule.each(await self.manager.schedules.all()))
 
     @route("POST", "/v1/schedules")
     async def schedule(self, body: NewSchedule) -> Schedule:
         """Have a task repeat."""
-        return Schedule.of(await self.desk.schedule(body.order, body.repeat))
+        return Schedule.of(await self.manager.schedule(body.order, body.repeat))
 
     @route("POST", "/v1/schedules/{id}/cancel")
     async def unschedule(self, id: Id) -> Numbered:
         """End a schedule."""
-        await self.desk.schedules.cancel(id)
+        await self.manager.schedules.cancel(id)
         return Numbered(id=id)
 
     @route("GET", "/v1/agents")
     async def agents(self, query: Page) -> Listing[Agent]:
         """The saved agents."""
-        return query.cut([Agent(id=name) for name in await self.desk.agents.names()])
+        return query.cut([Agent(id=name) for name in await self.manager.agents.names()])
 
     @route("POST", "/v1/agents/{name}/delete")
     async def delete_agent(self, name: str) -> Agent:
         """Delete a saved agent."""
-        await self.desk.agents.delete(name.lower())
+        await self.manager.agents.delete(name.lower())
         return Agent(id=name.lower())

@@ -12,7 +12,7 @@ from earsight.conversation.question import Question
 from earsight.conversation.waits import first_of, for_ever
 from earsight.events import Bus, Earcon, Transcript
 from earsight.live import Cause, Fault
-from earsight.ports import Answer, Commands, Tools, Understudy, Voice
+from earsight.ports import Answer, Commands, Fallback, Tools, Voice
 
 _MUTE_S = 1.5  # a healthy turn has shown a sign of life by then
 _UNREACHED_NOTICE_S = 1.8
@@ -28,7 +28,7 @@ class Answering:
         settings: Settings,
         bus: Bus,
         *,
-        understudy: Understudy,
+        fallback: Fallback,
         commands: Commands,
         backlog: Backlog | None = None,
     ) -> None:
@@ -39,7 +39,7 @@ class Answering:
         self._voice = voice
         self._settings = settings
         self._bus = bus
-        self._understudy = understudy
+        self._fallback = fallback
 
     def prepare(self) -> None:
         """A spoken question is coming."""
@@ -73,7 +73,7 @@ class Answering:
             return answer
         if fault.cause in _UNDERSTUDIED:
             with suppress(Fault):  # the first fault is the one to tell
-                return await self._by_understudy(question)
+                return await self._by_fallback(question)
         if fault.cause is Cause.OFFLINE and self.backlog and await self.backlog.keep(question):
             if question.aloud:
                 self._voice.chime(Earcon.ERROR)
@@ -120,13 +120,13 @@ class Answering:
         self.exchange.line.record({"wearer": question.words, "device": answer.text}, told=False)
         return answer
 
-    async def _by_understudy(self, question: Question) -> Answer:
+    async def _by_fallback(self, question: Question) -> Answer:
         line, effects = self.exchange.line, self._tools.effects(question.id)
-        text = await self._understudy.answer(
+        text = await self._fallback.answer(
             text=question.text,
             audio=bytes(question.audio),
             jpeg=question.view.jpeg if question.view else None,
-            instruction=prompt.understudy_instruction(self._settings, line.recap, effects),
+            instruction=prompt.fallback_instruction(self._settings, line.recap, effects),
         )
         line.record({"wearer": question.words, "you": text}, told=False)
         return Answer(text, by="interactions")

@@ -19,7 +19,7 @@ class Delivery:
         self._settings = settings
         self.last_answer = _NOTHING_YET
         self._explained = ("", -inf)  # a lasting fault, and when the wearer last heard its cause
-        self._told_of_understudy = False
+        self._told_of_fallback = False
 
     def forget(self) -> None:
         self.last_answer = _NOTHING_YET
@@ -27,9 +27,9 @@ class Delivery:
     async def deliver(self, answer: Answer) -> None:
         """Live's audio has been playing as it came. All else is still to be spoken."""
         if answer.by == "live":
-            self._explained, self._told_of_understudy = ("", -inf), False
-        elif answer.by == "interactions" and not self._told_of_understudy:
-            self._told_of_understudy = True
+            self._explained, self._told_of_fallback = ("", -inf), False
+        elif answer.by == "interactions" and not self._told_of_fallback:
+            self._told_of_fallback = True
             await self._voice.say(_UNDERSTUDY_NOTICE)
         if answer.text or answer.audio:
             self.last_answer = answer

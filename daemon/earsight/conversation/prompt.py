@@ -48,7 +48,7 @@ def instruction(settings: Settings, briefing: str, recap: str) -> str:
     return "\n".join(filter(None, sections))
 
 
-def understudy_instruction(settings: Settings, recap: str, effects: Sequence[str]) -> str:
+def fallback_instruction(settings: Settings, recap: str, effects: Sequence[str]) -> str:
     briefing = "You have no tools just now: if asked to act or to look, say that you cannot."
     return instruction(settings, f"{briefing} {already_done(effects) if effects else ''}", recap)
 

@@ -12,7 +12,7 @@ from google.genai import errors, types
 from pydantic import SecretStr
 
 from earsight.gemini.faults import KEY_FIX
-from earsight.gemini.tally import TalliedSocket
+from earsight.gemini.meter import MeteredSocket
 from earsight.live import Cause, Fault
 
 TOKEN_COMMAND_S = 6
@@ -20,7 +20,7 @@ TOKEN_COMMAND_S = 6
 _GET_A_KEY = "You can get one free from Google AI Studio. Until then I take simple commands."
 
 _SOCKET = {
-    "create_connection": TalliedSocket,
+    "create_connection": MeteredSocket,
     # Google's pongs have taken 30 s, so a keepalive would end healthy connections. Every wait
     # has a deadline of its own instead.
     "ping_interval": None,

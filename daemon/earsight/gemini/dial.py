@@ -12,12 +12,11 @@ from earsight.config.settings import Settings
 from earsight.events import Bus
 from earsight.gemini import faults
 from earsight.gemini.credentials import Credentials, no_google_credentials
+from earsight.gemini.estimate import Estimate
 from earsight.gemini.link import SdkLink, fault_from
+from earsight.gemini.meter import Meter, dialling
 from earsight.gemini.models import model_for
-from earsight.gemini.outlet import Outlet
 from earsight.gemini.setup import connect_config
-from earsight.gemini.tab import Tab
-from earsight.gemini.tally import dialling
 from earsight.live import Fault, Link, Setup
 
 
@@ -41,15 +40,15 @@ class GeminiLive:
     async def connect(self, setup: Setup) -> AsyncIterator[Link]:
         model = model_for(self._settings.gemini.model, self._settings.gemini.thinking)
         prompt_size = len(setup.instruction) + len(str(setup.tools))
-        outlet = Outlet(self._bus, self._budget, Tab(model.prices, prompt_size))
-        if refusal := outlet.refusal():
+        meter = Meter(self._bus, self._budget, Estimate(model.prices, prompt_size))
+        if refusal := meter.refusal():
             raise refusal
         access = await self._credentials.access()
         config = connect_config(setup, model, self._settings)
         config.http_options = types.HttpOptions(api_version=access.api_version)
         async with AsyncExitStack() as stack:
-            stack.callback(outlet.close)
-            dialling.set(outlet.tally)
+            stack.callback(meter.close)
+            dialling.set(meter)
             try:
                 session = await stack.enter_async_context(
                     access.client.aio.live.connect(model=self._settings.gemini.model, config=config)
@@ -58,8 +57,8 @@ class GeminiLive:
                 raise fault_from(error, setup.handle) or _dial_fault(error) from None
             if session.setup_complete is None:  # the SDK takes any first frame for it
                 raise faults.closed("")
-            outlet.sent()
-            yield SdkLink(session, setup, model, self._settings, outlet)
+            meter.sent()
+            yield SdkLink(session, setup, model, self._settings, meter)
 
 
 def _dial_fault(error: Exception) -> Fault:

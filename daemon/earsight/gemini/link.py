@@ -13,8 +13,8 @@ from websockets import ConnectionClosed
 from earsight.config.settings import Settings
 from earsight.gemini import faults
 from earsight.gemini.messages import events_in
+from earsight.gemini.meter import Meter
 from earsight.gemini.models import Model
-from earsight.gemini.outlet import Outlet
 from earsight.gemini.setup import tool_settings
 from earsight.live import Fault, LiveEvent, Setup
 from earsight.ports import Call, Image, Result
@@ -42,9 +42,9 @@ class SdkLink:
     """Implements `live.Link`."""
 
     def __init__(
-        self, session: AsyncSession, setup: Setup, model: Model, settings: Settings, outlet: Outlet
+        self, session: AsyncSession, setup: Setup, model: Model, settings: Settings, meter: Meter
     ) -> None:
-        self._outlet = outlet
+        self._meter = meter
         self._refusal: Fault | None = None
         self._session = session
         self._setup = setup
@@ -56,8 +56,9 @@ class SdkLink:
         while True:  # `receive` ends with each turn, and at each frame that it cannot read
             try:
                 async for message in self._session.receive():
+                    self._meter.charge_searches(message.server_content)
                     for event in events_in(message, self._model, self._settings):
-                        for each in self._outlet.tab.received(event):
+                        for each in self._meter.estimate.received(event):
                             yield each
             except Exception as error:
                 if fault := fault_from(error, self._setup.handle):
@@ -114,29 +115,29 @@ class SdkLink:
             answer.scheduling = types.FunctionResponseScheduling.SILENT
         with suppress(ConnectionClosed):
             await self._session.send_tool_response(function_responses=answer)
-            self._outlet.sent(characters=len(str(answer.response)), frames=len(answer.parts or ()))
+            self._meter.sent(characters=len(str(answer.response)), frames=len(answer.parts or ()))
         if apart:
             await self._send_turn(f"[The picture from {call.name}.]", result.images, complete=True)
         return apart
 
     async def _hang_up_if_over_budget(self) -> None:
         """A question that was admitted is answered in full. The next one meets this."""
-        if refusal := self._outlet.refusal():
+        if refusal := self._meter.refusal():
             self._refusal = refusal
             await self._session.close()
 
     async def _send_realtime(self, *, sound_s: float = 0, frames: int = 0, **field: Any) -> None:
         with suppress(ConnectionClosed):
             await self._session.send_realtime_input(**field)
-            self._outlet.sent(sound_s=sound_s, frames=frames)
+            self._meter.sent(sound_s=sound_s, frames=frames)
             if "activity_end" in field:
-                self._outlet.tab.asked()
+                self._meter.estimate.asked()
 
     async def _send_turn(self, text: str, images: Sequence[Image], *, complete: bool) -> None:
         parts = [types.Part.from_bytes(data=i.data, mime_type=i.mime_type) for i in images]
         turn = types.Content(role="user", parts=[*parts, types.Part(text=text)])
         with suppress(ConnectionClosed):
             await self._session.send_client_content(turns=turn, turn_complete=complete)
-            self._outlet.sent(characters=len(text), frames=len(images))
+            self._meter.sent(characters=len(text), frames=len(images))
             if complete:
-                self._outlet.tab.asked()
+                self._meter.estimate.asked()

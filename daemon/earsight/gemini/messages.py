@@ -7,8 +7,8 @@ from google.genai import types
 from earsight import live
 from earsight.config.settings import Settings
 from earsight.events import Source
-from earsight.gemini.meter import priced
 from earsight.gemini.models import Model
+from earsight.gemini.pricing import priced
 from earsight.gemini.setup import tool_settings
 from earsight.ports import Call
 

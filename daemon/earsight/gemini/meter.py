@@ -1,47 +1,78 @@
-"""Prices a turn from the usage that Gemini reports, in which any field may be missing."""
+"""The meter on one Live connection: it records what leaves and what that costs, and can refuse."""
 
-from dataclasses import astuple, dataclass
+from contextvars import ContextVar
+from typing import Any
 
 from google.genai import types
+from websockets.asyncio.client import ClientConnection
 
-from earsight.events import Usage
-from earsight.gemini.models import Prices
+from earsight.budget import SEARCH_USD, Budget, OverBudget
+from earsight.events import Bus, Sent, Usage
+from earsight.gemini.estimate import Estimate
+from earsight.live import Cause, Fault
 
-_Modality = types.MediaModality
-
-
-@dataclass(frozen=True)
-class Tokens:
-    """In the order of `Prices`."""
-
-    text_in: float = 0
-    audio_in: float = 0
-    image_in: float = 0
-    text_out: float = 0
-    audio_out: float = 0
-
-    def __add__(self, other: "Tokens") -> "Tokens":
-        return Tokens(*map(sum, zip(vars(self).values(), vars(other).values(), strict=True)))
-
-    def usage(self, prices: Prices) -> Usage:
-        micro_usd = sum(n * price for n, price in zip(astuple(self), astuple(prices), strict=True))
-        tokens_in = self.text_in + self.audio_in + self.image_in
-        return Usage(round(tokens_in), round(self.text_out + self.audio_out), micro_usd / 1e6)
+GOOGLE = "Google"
+REPORT_EVERY_S = 1
+"""Of sound. All else is reported as it goes."""
 
 
-def priced(usage: types.UsageMetadata, prices: Prices) -> Usage:
-    heard = _count(usage.prompt_tokens_details, _Modality.AUDIO)
-    seen = _count(usage.prompt_tokens_details, _Modality.IMAGE, _Modality.VIDEO)
-    tokens_out = usage.response_token_count or _count(usage.response_tokens_details, *_Modality)
-    tokens_in = usage.prompt_token_count or _count(usage.prompt_tokens_details, *_Modality)
-    tokens_in = tokens_in or max(0, (usage.total_token_count or 0) - tokens_out)
-    details = usage.response_tokens_details
-    spoken = _count(details, _Modality.AUDIO) if details else tokens_out
-    # The details can sum to less than the count. What they leave out is priced as text.
-    read = max(0, tokens_in - heard - seen) + (usage.tool_use_prompt_token_count or 0)
-    written = max(0, tokens_out - spoken) + (usage.thoughts_token_count or 0)
-    return Tokens(read, heard, seen, written, spoken).usage(prices)
+class Meter:
+    def __init__(self, bus: Bus, budget: Budget | None, estimate: Estimate) -> None:
+        self._bus = bus
+        self._budget = budget
+        self.estimate = estimate
+        self.unreported_bytes = 0
+        self._unreported_sound_s = 0.0
+        self._queries: set[str] = set()
+        self._searches_charged = 0
+
+    def refusal(self) -> Fault | None:
+        try:
+            if self._budget:
+                self._budget.admit()
+        except OverBudget as over:
+            return Fault(Cause.SPENT, over.message, over.fix)
+        return None
+
+    def sent(self, *, characters: int = 0, sound_s: float = 0, frames: int = 0) -> None:
+        self.estimate.sent(characters=characters, sound_s=sound_s, frames=frames)
+        self._unreported_sound_s += sound_s
+        if not sound_s or self._unreported_sound_s >= REPORT_EVERY_S:
+            self._report(frames)
+
+    def charge_searches(self, content: types.LiveServerContent | None) -> None:
+        """Each distinct query of a turn is billed. Sources with no query count as one."""
+        if not content:
+            return
+        if grounding := content.grounding_metadata:
+            self._queries.update(filter(None, grounding.web_search_queries or ()))
+            searches = len(self._queries) or int(bool(grounding.grounding_chunks))
+            if (new := searches - self._searches_charged) > 0:
+                self._searches_charged = searches
+                self._bus.publish(Usage(0, 0, new * SEARCH_USD, "search"))
+        if content.turn_complete:
+            self._queries, self._searches_charged = set(), 0
+
+    def close(self) -> None:
+        self._report()
+        if guess := self.estimate.close():
+            self._bus.publish(guess)
+
+    def _report(self, frames: int = 0) -> None:
+        if size := self.unreported_bytes:
+            self._bus.publish(Sent(GOOGLE, "conversation", size, self._unreported_sound_s, frames))
+            self.unreported_bytes, self._unreported_sound_s = 0, 0
 
 
-def _count(details: list[types.ModalityTokenCount] | None, *modalities: _Modality) -> int:
-    return sum(entry.token_count or 0 for entry in details or () if entry.modality in modalities)
+dialling: ContextVar[Meter] = ContextVar("dialling")
+"""The SDK makes the socket itself, and this is how the socket finds its meter."""
+
+
+class MeteredSocket(ClientConnection):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._meter = dialling.get()
+
+    async def send(self, message: Any, *arguments: Any, **options: Any) -> None:
+        await super().send(message, *arguments, **options)
+        self._meter.unreported_bytes += len(message)  # JSON, in ASCII

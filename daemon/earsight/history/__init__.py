@@ -2,6 +2,6 @@
 
 from earsight.history.archive import Archive
 from earsight.history.retention import Retention
-from earsight.history.scribe import Scribe
+from earsight.history.writer import HistoryWriter
 
-__all__ = ["Archive", "Retention", "Scribe"]
+__all__ = ["Archive", "HistoryWriter", "Retention"]

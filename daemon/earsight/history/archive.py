@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
-from earsight.history.scribe import Scribe
+from earsight.history.writer import HistoryWriter
 from earsight.orders import NotFound
 from earsight.ports import Turn
 from earsight.store import Store
@@ -24,9 +24,9 @@ RESUMED_TURNS = 200
 class Archive:
     """Its methods raise `NotFound` or `StoreError`."""
 
-    def __init__(self, store: Store, scribe: Scribe) -> None:
+    def __init__(self, store: Store, writer: HistoryWriter) -> None:
         self._store = store
-        self._scribe = scribe
+        self._writer = writer
 
     async def latest(self, limit: int, offset: int) -> list[Json]:
         """Newest first, each with its last turns."""
@@ -72,7 +72,7 @@ class Archive:
         return [Turn(*(row[name] for name in fields)) for row in rows]
 
     async def delete(self, id: int) -> None:
-        await self._scribe.settle()
+        await self._writer.settle()
         if not await self._store.execute(
             "DELETE FROM turns WHERE conversation = ? RETURNING id", id
         ):
@@ -80,7 +80,7 @@ class Archive:
         await self._store.scrub()
 
     async def _read(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        await self._scribe.settle()
+        await self._writer.settle()
         return await self._store.transact(work)
 
 

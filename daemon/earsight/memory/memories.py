@@ -5,6 +5,7 @@ import json
 import sqlite3
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from earsight.actions import ToolError
@@ -12,7 +13,7 @@ from earsight.events import Event, ToolCalled
 from earsight.orders import NotFound
 from earsight.ports import Announcement, Announcer
 from earsight.problems import Problems
-from earsight.store import Store
+from earsight.store import Store, StoreError
 from earsight.store.chores import Chore
 from earsight.store.search import Kind, Scope, terms_of, with_every
 from earsight.toolkit.changes import insert_row
@@ -48,6 +49,10 @@ class Memories(Chore):
             self.reconsider()
 
     async def load(self) -> None:
+        with suppress(StoreError):  # `run` meets it too, and reports it
+            await self._load_preferences()
+
+    async def _load_preferences(self) -> None:
         """A preference counts only once the wearer has heard it."""
         sql = "SELECT text FROM memories WHERE preference AND told ORDER BY id"
         self._preferences = [text for (text,) in await self._store.execute(sql)]
@@ -125,14 +130,14 @@ class Memories(Chore):
 
     async def _changed_now(self) -> None:
         self.reconsider()
-        await self.load()
+        await self._load_preferences()
 
     async def _do_what_is_due(self) -> None:
-        await self.load()
+        await self._load_preferences()
         while untold := await self._first_untold():
             if await self._confirm(untold):
                 await self._store.execute("UPDATE memories SET told = 1 WHERE id = ?", untold["id"])
-            await self.load()
+            await self._load_preferences()
 
     async def _confirm(self, memory: sqlite3.Row) -> bool:
         """The words are withdrawn if the memory is erased before they have been said."""

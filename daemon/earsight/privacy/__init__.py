@@ -1,7 +1,7 @@
 """Stopping capture, and taking back what was captured."""
 
-from earsight.privacy.curtain import Curtain
 from earsight.privacy.erasure import Eraser
+from earsight.privacy.mode import PrivateMode
 from earsight.privacy.tools import privacy_tools
 
-__all__ = ["Curtain", "Eraser", "privacy_tools"]
+__all__ = ["Eraser", "PrivateMode", "privacy_tools"]

@@ -8,8 +8,8 @@ from pydantic import Field
 from earsight.actions import Action, ToolError
 from earsight.config.keeping import LONGEST_FORGET_MINUTES, LONGEST_PRIVACY_MINUTES
 from earsight.orders import Id
-from earsight.privacy.curtain import Curtain
 from earsight.privacy.erasure import Eraser
+from earsight.privacy.mode import PrivateMode
 from earsight.privacy.words import counted
 from earsight.toolkit.tool import Effect, Plan, Tool, planner, tool
 
@@ -22,12 +22,12 @@ class Memories(Protocol):
     async def delete(self, id: int) -> None: ...
 
 
-def privacy_tools(curtain: Curtain, eraser: Eraser, memories: Memories) -> list[Tool]:
+def privacy_tools(mode: PrivateMode, eraser: Eraser, memories: Memories) -> list[Tool]:
     async def go_private(
         minutes: Annotated[float, Field(ge=0, le=LONGEST_PRIVACY_MINUTES)] = 0,
     ) -> str:
         """Stop hearing and seeing."""
-        return await curtain.draw(minutes, only_longer=True)
+        return await mode.begin(minutes, only_longer=True)
 
     def forget(minutes: Minutes | None = None, memory: Id | None = None) -> Plan:
         """Erase the last minutes, or a memory by id."""

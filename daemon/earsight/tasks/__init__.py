@@ -1,7 +1,7 @@
 """Background tasks on the Interactions API."""
 
-from earsight.tasks.desk import Desk
-from earsight.tasks.ledger import TaskChanged
+from earsight.tasks.manager import TaskManager
+from earsight.tasks.table import TaskChanged
 from earsight.tasks.tools import task_tools
 
-__all__ = ["Desk", "TaskChanged", "task_tools"]
+__all__ = ["TaskChanged", "TaskManager", "task_tools"]

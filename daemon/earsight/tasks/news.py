@@ -6,7 +6,7 @@ from typing import Any
 
 from earsight.events import Earcon
 from earsight.ports import Announcement
-from earsight.tasks.ledger import Status, Task
+from earsight.tasks.table import Status, Task
 from earsight.toolkit.tool import clip
 
 MAX_RELAYED = 3000

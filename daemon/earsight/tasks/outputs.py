@@ -11,7 +11,7 @@ import soundfile
 
 from earsight.actions import ToolError
 from earsight.interactions import Interactions, Media
-from earsight.tasks.ledger import Task
+from earsight.tasks.table import Task
 from earsight.toolkit.folder import MAX_FILE_BYTES, Folder
 from earsight_drivers.sound import Converter
 from earsight_drivers.types import SPEAKER_RATE

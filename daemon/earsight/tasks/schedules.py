@@ -11,7 +11,7 @@ from earsight.orders import NotFound, Order
 from earsight.problems import Problems
 from earsight.store import Store
 from earsight.store.chores import RECHECK_S, Chore
-from earsight.tasks import ledger
+from earsight.tasks import table
 from earsight.tasks.recurrence import next_moment
 from earsight.toolkit.clock import timestamp
 
@@ -64,7 +64,7 @@ def _start_what_is_due(db: sqlite3.Connection) -> tuple[bool, list[float]]:
         # Results that nobody is there to hear would pile up, each one paid for.
         unheard = "SELECT 1 FROM tasks WHERE schedule = ? AND NOT told"
         if not db.execute(unheard, [row["id"]]).fetchone():
-            ledger.insert(db, Order.model_validate_json(row["order"]), schedule=row["id"])
+            table.insert(db, Order.model_validate_json(row["order"]), schedule=row["id"])
             started = True
     return started, waits
 

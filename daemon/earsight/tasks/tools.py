@@ -14,7 +14,7 @@ from earsight.interactions import Failure
 from earsight.orders import AGENT_NAME, Id, Order
 from earsight.ports import Result, Sight
 from earsight.tasks import news
-from earsight.tasks.desk import Desk
+from earsight.tasks.manager import TaskManager
 from earsight.tasks.recurrence import next_moment
 from earsight.toolkit.camera import Camera, in_time
 from earsight.toolkit.tool import Effect, Plan, Tool, clip, planner, wrong_arguments
@@ -32,7 +32,7 @@ _COSTLY = {
 }
 
 
-def task_tools(desk: Desk, camera: Camera) -> list[Tool]:
+def task_tools(manager: TaskManager, camera: Camera) -> list[Tool]:
     def start_task(
         request: str,
         kind: Kind = "think",
@@ -50,29 +50,29 @@ def task_tools(desk: Desk, camera: Camera) -> list[Tool]:
             next_moment(repeat, datetime.now())
         if picture and (repeat or not camera()):
             raise ToolError("This task cannot have a picture.", retry=True)
-        return _start(desk, order, repeat, camera() if picture else None)
+        return _start(manager, order, repeat, camera() if picture else None)
 
     def tasks(id: Id | None = None, do: Annotated[str, Field(max_length=100)] = "") -> Plan:
         """List tasks, or get one's result. do: cancel or play."""
-        return _manage(desk, id, do.lower().split())
+        return _manage(manager, id, do.lower().split())
 
     return [planner(start_task), planner(tasks)]
 
 
-def _start(desk: Desk, order: Order, repeat: str, sight: Sight | None) -> Plan:
+def _start(manager: TaskManager, order: Order, repeat: str, sight: Sight | None) -> Plan:
     picture = None
 
     async def prepare() -> None:
         nonlocal picture
-        await desk.check(order)
+        await manager.check(order)
         if sight:  # now, since the wearer will have looked away by the time they have approved
             picture = (await in_time(sight.latest())).jpeg
 
     async def run() -> Any:
         if repeat:
-            return {"scheduled": await desk.schedule(order, repeat)}
-        task = await desk.start(order, picture)
-        when = "" if desk.running else " It starts when the earsight daemon next runs."
+            return {"scheduled": await manager.schedule(order, repeat)}
+        task = await manager.start(order, picture)
+        when = "" if manager.running else " It starts when the earsight daemon next runs."
         return f"Task {task.id} is accepted, not done. Its result will be announced.{when}"
 
     reach = _third_parties(order)
@@ -105,25 +105,25 @@ def _third_parties(order: Order) -> list[str]:
     return ways
 
 
-def _manage(desk: Desk, id: int | None, words: list[str]) -> Plan:
+def _manage(manager: TaskManager, id: int | None, words: list[str]) -> Plan:
     match id, words:
         case None, [] | ["list"]:
-            return _plan(Effect.NONE, _overview, desk)
+            return _plan(Effect.NONE, _overview, manager)
         case int(), [] | ["get" | "show" | "result"]:
-            return _plan(Effect.NONE, _page, desk, id, 1)
+            return _plan(Effect.NONE, _page, manager, id, 1)
         case int(), ["page", number] if number.isdecimal() and int(number):
-            return _plan(Effect.NONE, _page, desk, id, int(number))
+            return _plan(Effect.NONE, _page, manager, id, int(number))
         case int(), ["cancel"]:
-            return _plan(Effect.LOCAL, _cancel, desk, id)
+            return _plan(Effect.LOCAL, _cancel, manager, id)
         case int(), ["play"]:
-            return _plan(Effect.LOCAL, _play, desk, id)
+            return _plan(Effect.LOCAL, _play, manager, id)
         case int(), ["unschedule"]:
-            return _plan(Effect.LOCAL, desk.schedules.cancel, id)
+            return _plan(Effect.LOCAL, manager.schedules.cancel, id)
         case int(), ["fetch"]:  # it only adds files, and adds none twice
-            return _plan(Effect.NONE, desk.fetch, id)
+            return _plan(Effect.NONE, manager.fetch, id)
         case int(), ["save", name] if re.fullmatch(AGENT_NAME, name):
             action = Action(f"keep the agent of task {id} at Google, under the name", name)
-            return replace(_plan(Effect.OUTSIDE, desk.save, id, name), action=action)
+            return replace(_plan(Effect.OUTSIDE, manager.save, id, name), action=action)
     raise ToolError(
         "Give an id, and as do: nothing, cancel, play, fetch, page N, unschedule, or save NAME "
         "(letters, digits and dashes).",
@@ -141,21 +141,21 @@ def _plan(effect: Effect, work: Callable[..., Awaitable[Any]], *arguments: Any) 
     return Plan(effect, run)
 
 
-async def _overview(desk: Desk) -> dict[str, Any]:
-    schedules = [s | {"request": clip(s["request"], 120)} for s in await desk.schedules.all()]
-    more = {"schedules": schedules, "saved_agents": await desk.agents.names()}
-    tasks = [news.summary(task) for task in await desk.latest(LISTED)]
+async def _overview(manager: TaskManager) -> dict[str, Any]:
+    schedules = [s | {"request": clip(s["request"], 120)} for s in await manager.schedules.all()]
+    more = {"schedules": schedules, "saved_agents": await manager.agents.names()}
+    tasks = [news.summary(task) for task in await manager.latest(LISTED)]
     return {"tasks": tasks} | {key: value for key, value in more.items() if value}
 
 
-async def _page(desk: Desk, id: int, number: int) -> dict[str, Any]:
-    return news.page(await desk.get(id), number)
+async def _page(manager: TaskManager, id: int, number: int) -> dict[str, Any]:
+    return news.page(await manager.get(id), number)
 
 
-async def _cancel(desk: Desk, id: int) -> dict[str, Any]:
-    return news.summary(await desk.cancel(id))
+async def _cancel(manager: TaskManager, id: int) -> dict[str, Any]:
+    return news.summary(await manager.cancel(id))
 
 
-async def _play(desk: Desk, id: int) -> Result:
-    await desk.play(id)
+async def _play(manager: TaskManager, id: int) -> Result:
+    await manager.play(id)
     return Result({"output": "It plays when you have stopped speaking."}, pending=True)

@@ -13,7 +13,7 @@ from earsight.gemini.interactions.bodies import body_of
 from earsight.gemini.interactions.prices import priced
 from earsight.gemini.interactions.replies import Assembly, interaction_in
 from earsight.gemini.interactions.wire import Json, Reply, Wire
-from earsight.gemini.tally import GOOGLE
+from earsight.gemini.meter import GOOGLE
 from earsight.interactions import Failure, Interaction, Phase, Purpose, Reason, Request, Witness
 from earsight.wav import seconds_of
 

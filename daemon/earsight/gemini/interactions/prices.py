@@ -1,6 +1,6 @@
 """Estimates what an interaction cost. The prices are second-hand, so unknown models cost most."""
 
-from earsight.budget import unreported
+from earsight.budget import SEARCH_USD, unreported
 from earsight.events import Usage
 from earsight.gemini.interactions.wire import Json
 from earsight.interactions import Interaction, Phase, Purpose
@@ -8,7 +8,6 @@ from earsight.interactions import Interaction, Phase, Purpose
 # US dollars for a million tokens in, and out. The first row whose key is part of the id wins.
 _TOKENS = {"flash-lite": (0.30, 2.50), "flash": (1.50, 7.50), "hydrogen": (1.50, 7.50)}
 _DEAREST = (4.0, 20.0)
-_SEARCH = 0.014
 _PIECE = {"image": 0.034, "music": 0.08}
 _LEAST = {"research": 1.0, "agent": 0.25}
 """The low end of Google's estimates, in case an agent reports only part of its work."""
@@ -26,7 +25,7 @@ def priced(body: Json, interaction: Interaction, purpose: Purpose, model: str) -
     if not (tokens_in or tokens_out) and interaction.phase is not Phase.FAILED:
         return unreported(purpose)
     price_in, price_out = next((row for key, row in _TOKENS.items() if key in model), _DEAREST)
-    usd = (tokens_in * price_in + tokens_out * price_out) / 1e6 + _SEARCH * _searches(body)
+    usd = (tokens_in * price_in + tokens_out * price_out) / 1e6 + SEARCH_USD * _searches(body)
     least = _LEAST.get(purpose, 0) if interaction.phase is Phase.DONE else 0
     return Usage(tokens_in, tokens_out, max(usd, least), purpose)
 

@@ -15,7 +15,7 @@ from aiohttp.http import HttpProcessingError
 
 from earsight.events import Bus, Sent
 from earsight.gemini.interactions import failures
-from earsight.gemini.tally import GOOGLE
+from earsight.gemini.meter import GOOGLE
 from earsight.interactions import Failure
 
 HOST = "https://generativelanguage.googleapis.com"

@@ -5,14 +5,14 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from earsight.ledger.bill import Bill
-from earsight.ledger.receipt import KEPT_DAYS, Receipt
 from earsight.toolkit.tool import Effect, Tool, tool
+from earsight.usage.bill import Bill
+from earsight.usage.receipt import KEPT_DAYS, Receipt
 
 MOST_LISTED = 40
 
 
-def ledger_tools(sent: Receipt, bill: Bill) -> list[Tool]:
+def usage_tools(sent: Receipt, bill: Bill) -> list[Tool]:
     async def receipt(days: Annotated[int, Field(ge=1, le=KEPT_DAYS)] = 1) -> dict[str, Any]:
         """What was sent and spent today."""
         since = datetime.combine(date.today() - timedelta(days - 1), time())

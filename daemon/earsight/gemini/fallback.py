@@ -11,8 +11,8 @@ from earsight_drivers.types import MIC_RATE
 ANSWER_S = 20
 
 
-class GeminiUnderstudy:
-    """Implements `ports.Understudy`."""
+class GeminiFallback:
+    """Implements `ports.Fallback`."""
 
     def __init__(self, service: Callable[[], Interactions]) -> None:
         self._service = service

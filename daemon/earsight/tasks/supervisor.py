@@ -1,4 +1,4 @@
-"""Gives each task that the ledger holds untold a worker, which sees it through and tells of it."""
+"""Gives each task that the table holds untold a worker, which sees it through and tells of it."""
 
 import asyncio
 from collections.abc import Callable
@@ -7,28 +7,28 @@ from earsight.ports import Announcement, Announcer
 from earsight.store import Store, StoreError, report_store
 from earsight.store.chores import RECHECK_S, Chore
 from earsight.tasks import news
-from earsight.tasks.ledger import Task
-from earsight.tasks.pursuit import Means, Pursuit
+from earsight.tasks.run import Context, TaskRun
+from earsight.tasks.table import Task
 
 
-class Workers(Chore):
+class Supervisor(Chore):
     def __init__(
         self,
         store: Store,
-        means: Means,
+        context: Context,
         announcer: Announcer,
         at_once: int,
         on_end: Callable[[], None],
     ) -> None:
-        super().__init__(store, means.problems)
-        self._means = means
+        super().__init__(store, context.problems)
+        self._context = context
         self._announcer = announcer
         self._slots = asyncio.Semaphore(at_once)
         self._on_end = on_end
         self._group = asyncio.TaskGroup()
         self._taken: set[int] = set()
         """Those taken up by this run. One that cannot be marked as told is not told for ever."""
-        self._pursuits: dict[int, asyncio.Task[None]] = {}
+        self._runs: dict[int, asyncio.Task[None]] = {}
         self._news: dict[int, asyncio.Task[None]] = {}
 
     async def run(self) -> None:
@@ -36,20 +36,20 @@ class Workers(Chore):
             await super().run()
 
     async def _do_what_is_due(self) -> None:
-        untold = await self._means.ledger.untold()
-        for cancelled in self._pursuits.keys() - {task.id for task in untold}:
-            if not self._pursuits[cancelled].cancelling():
-                self._pursuits[cancelled].cancel()
+        untold = await self._context.table.untold()
+        for cancelled in self._runs.keys() - {task.id for task in untold}:
+            if not self._runs[cancelled].cancelling():
+                self._runs[cancelled].cancel()
         for erased in self._news.keys() - {task.id for task in untold}:
             self._news[erased].cancel()
         for task in untold:
             if task.id not in self._taken:
                 self._taken.add(task.id)
-                self._pursuits[task.id] = self._group.create_task(self._pursue(task))
+                self._runs[task.id] = self._group.create_task(self._carry_out(task))
                 self._group.create_task(self._tell_the_end(task.id))
 
-    async def _pursue(self, task: Task) -> None:
-        if parent := self._pursuits.get(task.order.after or 0):
+    async def _carry_out(self, task: Task) -> None:
+        if parent := self._runs.get(task.order.after or 0):
             await asyncio.wait([parent])
         if not task.open:
             return
@@ -68,8 +68,8 @@ class Workers(Chore):
     async def _despite_the_disk(self, id: int, tell: Callable[[Announcement], None]) -> None:
         while True:
             try:
-                if (task := await self._means.ledger.get(id)).open:
-                    await Pursuit(task, self._means, tell).run()
+                if (task := await self._context.table.get(id)).open:
+                    await TaskRun(task, self._context, tell).run()
                 return
             except StoreError as error:
                 report_store(self._problems, error)
@@ -82,13 +82,13 @@ class Workers(Chore):
         del self._news[id]
 
     async def _tell_the_end(self, id: int) -> None:
-        await asyncio.wait([self._pursuits[id]])
-        del self._pursuits[id]
+        await asyncio.wait([self._runs[id]])
+        del self._runs[id]
         self._on_end()
         try:
-            if not (task := await self._means.ledger.get(id)).told:
+            if not (task := await self._context.table.get(id)).told:
                 await self._say(id, news.ending(task))
-                await self._means.ledger.mark_told(id)
+                await self._context.table.mark_told(id)
         except StoreError as error:
             report_store(self._problems, error)
         else:

@@ -35,7 +35,7 @@ class _Record:
     id: int | None = None
 
 
-class Scribe(Chore):
+class HistoryWriter(Chore):
     """A turn that the disk will not take waits in memory, without its sound and picture."""
 
     def __init__(

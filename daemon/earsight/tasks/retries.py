@@ -14,7 +14,7 @@ _TURNED_AWAY = (Reason.OFFLINE, Reason.BUSY, Reason.QUOTA)
 
 
 @dataclass
-class Patience:
+class Retries:
     """For one run of failures. Each method gives the wait before another try, or None."""
 
     failures: int = 0

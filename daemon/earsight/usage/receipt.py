@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from earsight.events import Event, Sent
-from earsight.ledger.sums import Sums
 from earsight.problems import Problems
 from earsight.store import Store
 from earsight.toolkit.clock import timestamp
+from earsight.usage.sums import Sums
 
 KEPT_DAYS = 90
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from earsight import live
 from earsight.events import Usage
-from earsight.gemini.meter import Tokens
 from earsight.gemini.models import Prices
+from earsight.gemini.pricing import Tokens
 from earsight_drivers.types import SPEAKER_BYTES_PER_S
 
 TOKENS_PER_S = 25
@@ -15,7 +15,7 @@ OVERHEAD = Tokens(text_in=300, audio_in=222)
 """What each recorded generation was billed for, beyond what had been sent."""
 
 
-class Tab:
+class Estimate:
     """One connection's. Each turn is billed for all that came before it."""
 
     def __init__(self, prices: Prices, prompt_characters: int) -> None:

@@ -11,7 +11,7 @@ AGAIN_AFTER_S = 3600
 """A nearly full disk takes one write and refuses the next."""
 
 
-class Alarm:
+class StoreWarning:
     def __init__(self, post: Callable[[Announcement], None]) -> None:
         self._post = post
         self._told_at = -math.inf

@@ -11,11 +11,11 @@ from earsight.budget import USUAL_USD, OverBudget
 from earsight.config.keeping import BudgetSettings
 from earsight.config.tasks import Kind
 from earsight.events import Event, SettingsChanged, Usage
-from earsight.ledger.sums import Sums
 from earsight.ports import Announcement
 from earsight.problems import Problems
 from earsight.store import Store, StoreError
 from earsight.store.chores import RECHECK_S
+from earsight.usage.sums import Sums
 
 WARN_AT = 0.8
 USED_UP = "Today's budget is used up."

@@ -15,13 +15,13 @@ from earsight.ports import Announcer, Tools
 from earsight.problems import Problems
 from earsight.store import Store
 from earsight.tasks.agents import Agents
-from earsight.tasks.briefs import Briefs
-from earsight.tasks.ledger import Ledger, Status, Task
+from earsight.tasks.cleanup import Cleanup
 from earsight.tasks.outputs import Outputs
-from earsight.tasks.pursuit import Means
+from earsight.tasks.requests import Requests
+from earsight.tasks.run import Context
 from earsight.tasks.schedules import Schedules
-from earsight.tasks.sweeper import Sweeper
-from earsight.tasks.workers import Workers
+from earsight.tasks.supervisor import Supervisor
+from earsight.tasks.table import Status, Task, TaskTable
 from earsight.toolkit.folder import Folder
 from earsight.toolkit.recital import Recital
 
@@ -40,7 +40,7 @@ class Kit(Protocol):
     def skill_folder(self, name: str) -> Path: ...
 
 
-class Desk:
+class TaskManager:
     """Its methods raise `ToolError`, `Failure` or `StoreError`."""
 
     def __init__(
@@ -57,66 +57,66 @@ class Desk:
         self._budget = budget
         self._service = service
         self._problems = problems
-        self._ledger = Ledger(store, bus)
+        self._table = TaskTable(store, bus)
         self._outputs = Outputs(kit.workspace)
         self._music = Recital(announcer)
         self.agents = Agents(store, service)
-        self._briefs = Briefs(
-            settings, self._ledger, self.agents, self._outputs, kit.runner, kit.skill_folder
+        self._requests = Requests(
+            settings, self._table, self.agents, self._outputs, kit.runner, kit.skill_folder
         )
-        means = Means(
-            service, self._ledger, self._briefs, self._outputs, kit.runner, problems, budget, bus
+        context = Context(
+            service, self._table, self._requests, self._outputs, kit.runner, problems, budget, bus
         )
-        self._sweeper = Sweeper(store, problems, service, settings.tasks.keep_hours * 3600)
-        self._workers = Workers(
-            store, means, announcer, settings.tasks.at_once, self._sweeper.reconsider
+        self._cleanup = Cleanup(store, problems, service, settings.tasks.keep_hours * 3600)
+        self._supervisor = Supervisor(
+            store, context, announcer, settings.tasks.at_once, self._cleanup.reconsider
         )
-        self.schedules = Schedules(store, problems, self._workers.reconsider)
+        self.schedules = Schedules(store, problems, self._supervisor.reconsider)
         self.running = False
         """Until it is, tasks are only written down."""
 
     async def run(self) -> None:
         self.running = True
         async with asyncio.TaskGroup() as group:
-            for part in self._workers, self._sweeper, self.schedules, self._music:
+            for part in self._supervisor, self._cleanup, self.schedules, self._music:
                 group.create_task(part.run())
 
     async def check(self, order: Order) -> Order:
         """The order as it will be carried out. A follow-up stays with its saved agent."""
-        await self._briefs.check(order)
+        await self._requests.check(order)
         if order.after and order.kind == "agent" and not order.agent:
-            parent = await self._ledger.get(order.after)
+            parent = await self._table.get(order.after)
             return order.model_copy(update={"agent": parent.order.agent})
         return order
 
     async def start(self, order: Order, picture: bytes | None = None) -> Task:
         order = await self.check(order)
-        if len(await self._ledger.untold()) >= MAX_UNTOLD:
+        if len(await self._table.untold()) >= MAX_UNTOLD:
             raise ToolError(f"{MAX_UNTOLD} tasks are under way or yet to be announced.")
         try:
             self._budget.afford(order.kind)
         except OverBudget as over:
             raise ToolError(f"{over.message} {over.fix}") from None
         try:
-            return await self._ledger.add(order, picture)
+            return await self._table.add(order, picture)
         finally:  # it is written even if the caller has gone away
-            self._workers.reconsider()
+            self._supervisor.reconsider()
 
     async def schedule(self, order: Order, repeat: str) -> dict[str, Any]:
         return await self.schedules.add(await self.check(order), repeat)
 
     async def get(self, id: int) -> Task:
-        return await self._ledger.get(id)
+        return await self._table.get(id)
 
     async def latest(self, limit: int) -> list[Task]:
-        return await self._ledger.latest(limit)
+        return await self._table.latest(limit)
 
     async def cancel(self, id: int) -> Task:
-        """It ends here at once. The sweeper tells Google, when that can be reached."""
+        """It ends here at once. The cleanup tells Google, when that can be reached."""
         try:
-            task = await self._ledger.end(id, Status.CANCELLED, "", told=True)
+            task = await self._table.end(id, Status.CANCELLED, "", told=True)
         finally:
-            self._workers.reconsider()
+            self._supervisor.reconsider()
         if task.status is not Status.CANCELLED:
             raise ToolError(f"Task {id} has ended already: it is {task.status}.")
         self._problems.clear("tasks")  # any other task that is held up will say so again
@@ -125,21 +125,21 @@ class Desk:
     async def forget(self, since: float) -> int:
         """Cancel and erase the tasks that were started since then, and the files that they made."""
         try:
-            tasks = await self._ledger.erase(since)
+            tasks = await self._table.erase(since)
         finally:
-            self._workers.reconsider()
-            self._sweeper.reconsider()
+            self._supervisor.reconsider()
+            self._cleanup.reconsider()
         for task in tasks:
             await self._outputs.remove(task)
         return len(tasks)
 
     async def clear_google(self) -> int:
-        """Wait a little for the sweeper, and count what Google still holds of erased tasks."""
-        return await self._sweeper.erased_left()
+        """Wait a little for the cleanup, and count what Google still holds of erased tasks."""
+        return await self._cleanup.erased_left()
 
     async def play(self, id: int) -> None:
         """It starts at the next quiet moment."""
-        self._music.start([await self._outputs.music(await self._ledger.get(id))])
+        self._music.start([await self._outputs.music(await self._table.get(id))])
 
     async def fetch(self, id: int) -> dict[str, list[str]]:
         return await self._outputs.fetch(await self._finished_agent(id), self._service())
@@ -148,7 +148,7 @@ class Desk:
         await self.agents.save(name, (await self._finished_agent(id)).environment)
 
     async def _finished_agent(self, id: int) -> Task:
-        task = await self._ledger.get(id)
+        task = await self._table.get(id)
         if task.open or not task.environment:
             raise ToolError(f"Task {id} is not an agent that has finished.")
         return task

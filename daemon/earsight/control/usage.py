@@ -63,7 +63,7 @@ class Statement(Reply):
 
 
 @dataclass
-class LedgerApi:
+class UsageApi:
     sent: Receipt
     bill: Bill
 

@@ -1,4 +1,4 @@
-"""Takes one task from wherever the ledger says it is to its end.
+"""Takes one task from wherever the table says it is to its end.
 
 `sending` is written between connecting and sending a create, and cleared when Google names the
 interaction or turns it away. A task that is found with it set may have been created, and Google has
@@ -23,10 +23,10 @@ from earsight.problems import Problems
 from earsight.store import StoreError
 from earsight.store.chores import RECHECK_S
 from earsight.tasks import news
-from earsight.tasks.briefs import CAPPED, Briefs
-from earsight.tasks.ledger import Ledger, Status, Task
 from earsight.tasks.outputs import Outputs
-from earsight.tasks.patience import Patience
+from earsight.tasks.requests import CAPPED, Requests
+from earsight.tasks.retries import Retries
+from earsight.tasks.table import Status, Task, TaskTable
 from earsight.toolkit.tool import clip
 
 log = logging.getLogger(__name__)
@@ -42,10 +42,10 @@ _LASTING = (Reason.QUOTA, Reason.ACCESS)
 
 
 @dataclass(frozen=True)
-class Means:
+class Context:
     service: Callable[[], Interactions]
-    ledger: Ledger
-    briefs: Briefs
+    table: TaskTable
+    requests: Requests
     outputs: Outputs
     tools: Tools
     problems: Problems
@@ -60,13 +60,13 @@ class _Ended(Exception):
         self.fix = fix
 
 
-class Pursuit:
+class TaskRun:
     """It is also the `Witness` of its own creates."""
 
-    def __init__(self, task: Task, means: Means, tell: Callable[[Announcement], None]) -> None:
+    def __init__(self, task: Task, context: Context, tell: Callable[[Announcement], None]) -> None:
         self._task = task
-        self._means = means
-        self._ledger = means.ledger
+        self._context = context
+        self._table = context.table
         self._tell = tell
         self._told_of_delay = False
         self._so_far = task.result
@@ -75,10 +75,10 @@ class Pursuit:
         self._accounted_for.set()
 
     async def run(self) -> None:
-        """Raises only `StoreError`, after which a new pursuit can take over."""
+        """Raises only `StoreError`, after which a new run can take over."""
         try:
             await self._wait_for_budget()
-            with self._means.budget.reserved(self._task.order.kind):
+            with self._context.budget.reserved(self._task.order.kind):
                 await self._follow()
         except _Ended as ended:
             await self._give_up(ended)
@@ -97,7 +97,7 @@ class Pursuit:
             raise _Ended(Status.CANCELLED, "It was cancelled in time.")
 
     async def named(self, id: str, environment: str) -> None:
-        self._task = await self._ledger.taken(
+        self._task = await self._table.taken(
             self._task,
             [("interaction", id), ("run", id), *self._own(environment)],
             status=Status.RUNNING,
@@ -113,7 +113,7 @@ class Pursuit:
     async def _wait_for_budget(self) -> None:
         while not (self._task.rounds or self._task.sending):
             try:
-                self._means.budget.afford(self._task.order.kind)
+                self._context.budget.afford(self._task.order.kind)
                 return
             except OverBudget as over:
                 await self._sit_out(over.as_failure(), RECHECK_S)
@@ -130,15 +130,15 @@ class Pursuit:
             if reply.phase is Phase.PAUSED:
                 self._so_far += reply.text
             results = await self._answer(reply.calls)
-            request = self._means.briefs.round(self._task)
+            request = self._context.requests.round(self._task)
             reply = await self._create(
                 replace(request, results=results, continuation=reply.continuation)
             )
         await self._finish(reply)
 
     async def _open(self) -> Interaction:
-        briefs = self._means.briefs
-        request = await briefs.opening(self._task, chained=True)
+        requests = self._context.requests
+        request = await requests.opening(self._task, chained=True)
         try:
             return await self._create(request)
         except _Ended as ended:
@@ -147,24 +147,24 @@ class Pursuit:
                 request.previous and isinstance(cause, Failure) and cause.reason is Reason.GONE
             ):
                 raise
-        return await self._create(await briefs.opening(self._task, chained=False))
+        return await self._create(await requests.opening(self._task, chained=False))
 
     async def _create(self, request: Request) -> Interaction:
-        patience, rounds = Patience(), self._task.rounds
+        retries, rounds = Retries(), self._task.rounds
         while True:
             try:
                 reply = await self._send(request)
             except Failure as failure:
                 if self._task.rounds > rounds:  # its stream was cut, but its id is known
                     return await self._poll()
-                if (wait_s := patience.after_create(failure)) is None:
+                if (wait_s := retries.after_create(failure)) is None:
                     status = Status.UNKNOWN if self._task.sending else Status.FAILED
                     raise _Ended(status, failure.message, failure.fix) from failure
                 await self._sit_out(failure, wait_s)
                 continue
             if self._task.sending and reply.phase is Phase.WORKING:
                 raise _Ended(Status.UNKNOWN, "Gemini did not say where to find it.")
-            self._means.problems.clear("tasks")
+            self._context.problems.clear("tasks")
             return reply
 
     async def _send(self, request: Request) -> Interaction:
@@ -174,7 +174,7 @@ class Pursuit:
             return await asyncio.shield(attempt)
         except asyncio.CancelledError:
             with suppress(TimeoutError, StoreError):
-                shutting_down = (await self._ledger.get(self._task.id)).open
+                shutting_down = (await self._table.get(self._task.id)).open
                 async with asyncio.timeout(SHUTDOWN_GRACE_S if shutting_down else None):
                     await self._accounted_for.wait()
             raise
@@ -183,7 +183,7 @@ class Pursuit:
 
     async def _attempt(self, request: Request) -> Interaction:
         try:
-            return await self._means.service().create(request, self)
+            return await self._context.service().create(request, self)
         except Failure as failure:
             if self._task.sending and failure.reason is not Reason.IN_DOUBT:
                 await self._update(sending=False)
@@ -195,7 +195,7 @@ class Pursuit:
         deadline = now() + LONGEST_WORK_S
         for polls in count(1):
             if reply.environment and reply.environment != self._task.environment:
-                self._task = await self._ledger.taken(
+                self._task = await self._table.taken(
                     self._task, self._own(reply.environment), environment=reply.environment
                 )
             if reply.phase is not Phase.WORKING:
@@ -205,24 +205,24 @@ class Pursuit:
                 raise _Ended(Status.FAILED, f"It took over {LONGEST_WORK_S // 60} minutes.")
             await asyncio.sleep(backoff_s(polls + 1, longest_s=LONGEST_POLL_GAP_S))
             reply = await self._poll()
-        await self._ledger.at_rest(self._task.interaction)
+        await self._table.at_rest(self._task.interaction)
         return reply
 
     async def _poll(self) -> Interaction:
-        patience, task = Patience(), self._task
+        retries, task = Retries(), self._task
         while True:
             try:
-                reply = await self._means.service().get(task.interaction, task.order.kind)
+                reply = await self._context.service().get(task.interaction, task.order.kind)
             except Failure as failure:
-                if (wait_s := patience.after_poll(failure)) is None:
+                if (wait_s := retries.after_poll(failure)) is None:
                     raise _Ended(Status.UNKNOWN, failure.message, failure.fix) from failure
                 await self._sit_out(failure, wait_s)
             else:
-                self._means.problems.clear("tasks")
+                self._context.problems.clear("tasks")
                 return reply
 
     async def _sit_out(self, failure: Failure, wait_s: float) -> None:
-        self._means.problems.report("tasks", failure.message, failure.fix)
+        self._context.problems.report("tasks", failure.message, failure.fix)
         await self._note(failure.message)
         unstarted = failure.reason is Reason.OFFLINE and not self._task.rounds
         if not self._told_of_delay and (unstarted or failure.reason in _LASTING):
@@ -232,8 +232,8 @@ class Pursuit:
 
     async def _answer(self, calls: Sequence[Call]) -> list[tuple[Call, Result]]:
         """One at a time, in order, so that the wearer is asked about one thing at a time."""
-        tools, question = self._means.tools, self._task.question
-        declared = {each.name for each in self._means.briefs.functions(self._task)}
+        tools, question = self._context.tools, self._task.question
+        declared = {each.name for each in self._context.requests.functions(self._task)}
         results = []
         for number, call in enumerate(calls):
             if call.name not in declared:
@@ -260,8 +260,8 @@ class Pursuit:
         if reply.phase is Phase.FAILED or not made:
             said = reply.error or clip(text, 300)
             raise _Ended(Status.FAILED, f"Gemini gave no result{f': {said}' if said else '.'}")
-        files = await self._means.outputs.save(task, reply.media)
-        await self._ledger.end(
+        files = await self._context.outputs.save(task, reply.media)
+        await self._table.end(
             task.id,
             Status.COMPLETED,
             CAPPED if reply.phase is Phase.CAPPED or reply.error else "",
@@ -272,10 +272,10 @@ class Pursuit:
 
     async def _give_up(self, ended: _Ended) -> None:
         if ended.status is Status.UNKNOWN:
-            self._means.bus.publish(unreported(self._task.order.kind))
+            self._context.bus.publish(unreported(self._task.order.kind))
         if ended.fix:
-            self._means.problems.report("tasks", ended.message, ended.fix)
-        await self._ledger.end(self._task.id, ended.status, f"{ended.message} {ended.fix}".strip())
+            self._context.problems.report("tasks", ended.message, ended.fix)
+        await self._table.end(self._task.id, ended.status, f"{ended.message} {ended.fix}".strip())
 
     def _own(self, environment: str) -> list[tuple[str, str]]:
         """A saved agent's environment outlives its tasks."""
@@ -286,4 +286,4 @@ class Pursuit:
             await self._update(note=note)
 
     async def _update(self, **fields: object) -> None:
-        self._task = await self._ledger.update(self._task.id, **fields)
+        self._task = await self._table.update(self._task.id, **fields)

@@ -29,7 +29,7 @@ _UNWANTED = """
 """
 
 
-class Sweeper(Chore):
+class Cleanup(Chore):
     def __init__(
         self, store: Store, problems: Problems, service: Callable[[], Interactions], keep_s: float
     ) -> None:

@@ -75,7 +75,7 @@ class Task:
         }
 
 
-class Ledger:
+class TaskTable:
     def __init__(self, store: Store, bus: Bus) -> None:
         self._store = store
         self._bus = bus

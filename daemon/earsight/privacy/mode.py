@@ -20,21 +20,21 @@ from earsight.store.chores import RECHECK_S
 OVER = "Privacy is over."
 
 
-class Curtain:
-    """`captors` are told at once whenever capture must stop, or may start again."""
+class PrivateMode:
+    """`sensors` are told at once whenever capture must stop, or may start again."""
 
     def __init__(
         self,
         settings: PrivacySettings,
         path: Path,
         talk: Talk,
-        captors: Sequence[Callable[[bool], None]],
+        sensors: Sequence[Callable[[bool], None]],
         problems: Problems,
     ) -> None:
         self._settings = settings
         self._path = path
         self._talk = talk
-        self._captors = captors
+        self._sensors = sensors
         self._problems = problems
         self._wish = Wish()
         self._saved: Wish | None = None
@@ -71,7 +71,7 @@ class Curtain:
         if isinstance(event, SettingsChanged):
             self._changed.set()
 
-    async def draw(self, minutes: float | None, *, only_longer: bool = False) -> str:
+    async def begin(self, minutes: float | None, *, only_longer: bool = False) -> str:
         """Go private, and return what the wearer is told."""
         until = time.time() + minutes * 60 if minutes else math.inf
         if only_longer:
@@ -81,7 +81,7 @@ class Curtain:
         # Going private cuts off the very call that asked for it.
         return await asyncio.shield(self._confirm())
 
-    def lift(self) -> None:
+    def end(self) -> None:
         if self._private:
             self._wish = self._wish.ended(time.time(), self._settings.quiet_hours)
             self._apply(OVER)
@@ -106,8 +106,8 @@ class Curtain:
 
     def _stop_capture(self, private: bool) -> None:
         self._private = private
-        for captor in self._captors:
-            captor(private)
+        for set_private in self._sensors:
+            set_private(private)
 
     async def _save(self) -> None:
         async with self._saving:

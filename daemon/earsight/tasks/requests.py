@@ -13,8 +13,8 @@ from earsight.interactions import Media, Request
 from earsight.orders import Order
 from earsight.ports import Declaration, Tools
 from earsight.tasks.agents import Agents
-from earsight.tasks.ledger import Ledger, Status, Task
 from earsight.tasks.outputs import Outputs
+from earsight.tasks.table import Status, Task, TaskTable
 
 CAPPED = "It stopped at a limit before it was finished."
 MAX_MOUNTED_FILE, MAX_MOUNTED = 750_000, 1_500_000
@@ -36,18 +36,18 @@ _FOR_CONVERSATIONS = {
 }
 
 
-class Briefs:
+class Requests:
     def __init__(
         self,
         settings: Settings,
-        ledger: Ledger,
+        table: TaskTable,
         agents: Agents,
         outputs: Outputs,
         tools: Tools,
         skill_folder: Callable[[str], Path],
     ) -> None:
         self._settings = settings
-        self._ledger = ledger
+        self._table = table
         self._agents = agents
         self._outputs = outputs
         self._tools = tools
@@ -59,7 +59,7 @@ class Briefs:
         await self._mounts(order)
         if order.agent:
             await self._agents.environment_of(order.agent)
-        if order.after and not (parent := await self._ledger.get(order.after)).open:
+        if order.after and not (parent := await self._table.get(order.after)).open:
             _require_result(parent)
 
     def round(self, task: Task) -> Request:
@@ -87,7 +87,7 @@ class Briefs:
 
     async def opening(self, task: Task, *, chained: bool) -> Request:
         """Unless `chained`, a follow-up relies on nothing that Google may have dropped."""
-        order, picture = task.order, await self._ledger.picture(task.id)
+        order, picture = task.order, await self._table.picture(task.id)
         request = replace(
             self.round(task),
             text=order.request,
@@ -98,10 +98,10 @@ class Briefs:
         )
         if not order.after:
             return request
-        parent = await self._ledger.get(order.after)
+        parent = await self._table.get(order.after)
         _require_result(parent)
         takes_history = "music" not in (order.kind, parent.order.kind)
-        if chained and takes_history and await self._ledger.is_held(parent.interaction):
+        if chained and takes_history and await self._table.is_held(parent.interaction):
             environment = parent.environment if order.kind == "agent" else ""
             return replace(
                 request, previous=parent.interaction, environment=request.environment or environment
