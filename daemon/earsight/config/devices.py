@@ -14,9 +14,13 @@ class DeviceSettings(Section):
     """
 
     glasses: str = "none"
+    """Sets every part that the device has."""
     mic: str | None = None
+    """Overrides the microphone."""
     speaker: str | None = None
+    """Overrides the speaker."""
     camera: str | None = None
+    """Overrides the camera."""
     speaker_worn: bool = False
     """Only the wearer hears the speaker, though its driver cannot tell."""
     mic_gated: bool = False
@@ -25,7 +29,10 @@ class DeviceSettings(Section):
 
 class CameraSettings(Section):
     send: Literal["question", "request", "connect", "stream"] = "question"
+    """A frame goes with each question, on `look`, with the first question, or every second."""
     always: bool = False
     """It also runs between conversations, so that there is something to look back at."""
     size: int = Field(default=768, ge=64, le=4096)
+    """The longer side of a picture that is sent, in pixels."""
     resolution: Literal["default", "low", "medium", "high"] = "default"
+    """How closely Gemini looks, and so what a picture costs."""

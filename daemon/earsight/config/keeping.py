@@ -31,21 +31,29 @@ def _hours(hours: str) -> str:
 
 class HistorySettings(Section):
     enabled: bool = True
+    """Turns are stored."""
     keep_days: float = Field(default=30, gt=0, le=36_500)
+    """How long a turn is kept."""
     max_mb: float = Field(default=500, ge=1, le=100_000)
+    """Beyond it the oldest sound and pictures go, and then the oldest turns."""
     sound: bool = False
+    """The sound of questions and replies is kept too."""
     pictures: bool = False
+    """The picture of each question is kept too."""
 
 
 class MemorySettings(Section):
     by_meaning: bool = True
+    """Recall finds reworded questions, with a model on the device."""
 
 
 class PrivacySettings(Section):
     quiet_hours: tuple[Annotated[str, AfterValidator(_hours)], ...] = Field(
         default=(), max_length=24
     )
+    """It is private every day between these local times, as in `["22:00-07:00"]`."""
 
 
 class BudgetSettings(Section):
     daily_usd: float = Field(default=2, ge=0, le=100_000)
+    """At this estimated cost, nothing more goes to Google until midnight."""

@@ -17,25 +17,38 @@ class ModelSettings(Section):
     """The model or agent for each kind of task, for the fallback, and for careful reading."""
 
     think: ModelId = "gemini-3.8-flash"
+    """For `think` tasks."""
     research: ModelId = "deep-research-preview-04-2026"
+    """For `research` tasks."""
     agent: ModelId = "antigravity-preview-09-2026"
+    """For `agent` tasks."""
     image: ModelId = "gemini-nano-banana-2.1"
+    """For `image` tasks."""
     music: ModelId = "lyria-3.5"
+    """For `music` tasks."""
     answer: ModelId = "gemini-3.5-flash-lite"
+    """Answers when Live cannot."""
     read: ModelId = "gemini-3.8-flash"
+    """Transcribes small print."""
 
 
 class RemoteServerSettings(Section):
     """One `[tasks.mcp.NAME]` table. Google is its client, and so is given its headers."""
 
     url: WebAddress
+    """The server's public address."""
     headers: dict[str, SecretStr] = Field(default_factory=dict)
+    """Sent with each request to it."""
 
 
 class TaskSettings(Section):
     models: ModelSettings = ModelSettings()
     at_once: int = Field(default=3, ge=1, le=16)
+    """How many tasks run at a time. The rest wait."""
     keep_hours: float = Field(default=24, ge=0, le=55 * 24)
+    """This long after a task ends, its interactions and environment are deleted at Google."""
     agent_hosts: tuple[Domain, ...] = ()
+    """The domains that an agent may reach."""
     agent_tokens: int = Field(default=1_000_000, ge=1000, le=100_000_000)
+    """A soft cap on the tokens of one agent task."""
     mcp: dict[ServerName, RemoteServerSettings] = Field(default_factory=dict)

@@ -59,37 +59,55 @@ class ToolSettings(Section):
     """One `[tools.NAME]` table."""
 
     policy: Policy | None = None
+    """Whether it runs unasked, needs approval or is hidden. Unset, it is the tool's own default."""
     behavior: Behavior = "blocking"
+    """Whether the model waits for the result, talks on, or says no more in that turn."""
 
 
 class ShellSettings(Section):
     allow: tuple[CommandPattern, ...] = ()
+    """Patterns of commands that run unasked, with no shell."""
     allow_online: tuple[CommandPattern, ...] = ()
+    """The same, with the network."""
     programs: tuple[Folder, ...] = ()
+    """More folders of programs for the sandbox."""
     timeout_s: float = Field(default=120, gt=0, le=3600)
+    """A command is ended after this long."""
     memory_mb: int = Field(default=512, ge=16, le=65536)
+    """For each process of a command."""
 
 
 class FetchSettings(Section):
     allow: tuple[Host, ...] = ()
+    """Hosts that are fetched unasked, such as `*.wikipedia.org`."""
     private_hosts: tuple[Host, ...] = ()
+    """Hosts on your own network that may be fetched at all."""
 
 
 class SkillSettings(Section):
     folders: tuple[Folder, ...] = ()
+    """More folders to find skills in."""
     env: dict[str, SecretStr] = Field(default_factory=dict)
+    """Values for the variables that skills declare."""
 
 
 class McpSettings(Section):
     """One `[mcp.NAME]` table. Whatever may hold a key is a secret."""
 
     command: str | None = Field(default=None, min_length=1)
+    """The program of a server that speaks over stdio."""
     args: tuple[SecretStr, ...] = ()
+    """Its arguments."""
     env: dict[str, SecretStr] = Field(default_factory=dict)
+    """Its variables."""
     url: WebAddress | None = None
+    """The address of a server that speaks HTTP, in place of `command`."""
     headers: dict[str, SecretStr] = Field(default_factory=dict)
+    """Sent with each request to it."""
     policy: Policy | None = None
+    """For all its tools that have no policy of their own. Unset, they ask."""
     timeout_s: float = Field(default=60, gt=0, le=3600)
+    """How long a call may take."""
 
     @model_validator(mode="after")
     def _one_transport(self) -> Self:
@@ -102,9 +120,13 @@ class McpSettings(Section):
 
 class OpenClawSettings(Section):
     url: WebAddress = SecretStr("http://127.0.0.1:18789")
+    """The gateway's address."""
     token: SecretStr
+    """Its `gateway.auth.token`."""
     agent: str = Field(default="default", pattern=r"^[\w.-]{1,64}$")
+    """The agent that takes the requests."""
     timeout_s: float = Field(default=900, gt=0, le=86400)
+    """How long a request may take."""
 
 
 class ToolboxSettings(Section):
