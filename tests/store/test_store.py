@@ -1,14 +1,15 @@
 import asyncio
+import gzip
 import random
-import sqlite3
+import shutil
 import stat
 import threading
-from contextlib import closing
 
 import pytest
 
 from earsight.problems import StartupError
-from earsight.store import Store, StoreError
+from earsight.store import Store, StoreError, database
+from tests.store.make_release import RELEASES
 
 ADD = "INSERT INTO list_items (list, item, added_at) VALUES ('a', ?, 0)"
 
@@ -49,11 +50,38 @@ async def test_the_loop_goes_on_while_the_disk_is_slow(tmp_path):
         assert await slow is True
 
 
-async def test_a_database_from_a_newer_release_is_refused_untouched(tmp_path):
-    path = tmp_path / "db"
-    with closing(sqlite3.connect(path)) as db:
-        db.execute("PRAGMA user_version = 999")
+@pytest.fixture
+def next_release(tmp_path, monkeypatch):
+    """The file in which a later release would have its migration."""
+    folder = shutil.copytree(database.MIGRATIONS, tmp_path / "migrations")
+    monkeypatch.setattr(database, "MIGRATIONS", folder)
+    return folder / "999_later.sql"
+
+
+async def test_a_later_migration_runs_once_and_whole_or_not_at_all(tmp_path, next_release):
+    async with Store.open(path := tmp_path / "db") as store:
+        await store.execute(ADD, "milk")
+    change = "UPDATE list_items SET item = 'oat ' || item;"
+    next_release.write_text(f"{change} DROP TABLE absent;")
+    await refused_untouched(path, "no such table")
+    next_release.write_text(change)
+    for _ in range(2):
+        async with Store.open(path) as store:
+            assert await items(store) == ["oat milk"]
+    next_release.unlink()
     await refused_untouched(path, "newer release")
+
+
+@pytest.mark.parametrize("release", sorted(RELEASES.glob("*.db.gz")), ids=lambda path: path.name)
+async def test_a_released_database_ends_up_with_the_schema_of_a_new_one(tmp_path, release):
+    """This fails if a released migration is edited."""
+
+    async def schema(path):
+        async with Store.open(path) as store:
+            return dict(map(tuple, await store.execute("SELECT name, sql FROM sqlite_schema")))
+
+    (old := tmp_path / "old").write_bytes(gzip.decompress(release.read_bytes()))
+    assert await schema(old) == await schema(tmp_path / "new")
 
 
 @pytest.mark.parametrize("offset", [0, 4096 * 3])

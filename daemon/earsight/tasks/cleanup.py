@@ -16,14 +16,14 @@ LONGEST_WAIT_S = 900
 ERASURE_WAIT_S = 5
 GOOGLE_KEEPS_S = 55 * 86_400
 
-# Each remnant that no open task holds or follows up, and when the last to hold it ended.
+# Each thing that no open task uses or follows up, and when the last to use it ended.
 _UNWANTED = """
-    SELECT what, name, max(ended_at) AS ended_at, json_extract("order", '$.kind') AS kind,
+    SELECT what, name, max(ended_at) AS ended_at, json_extract(spec, '$.kind') AS kind,
         max(erased) AS erased
-    FROM remnants JOIN tasks ON tasks.id = task
+    FROM held_at_google JOIN tasks ON tasks.id = task
     GROUP BY what, name
     HAVING NOT max(ended_at IS NULL OR (what != 'run' AND task IN (
-        SELECT coalesce(json_extract("order", '$.after'), 0) FROM tasks WHERE ended_at IS NULL
+        SELECT coalesce(json_extract(spec, '$.after'), 0) FROM tasks WHERE ended_at IS NULL
     )))
     ORDER BY what != 'run'
 """
@@ -41,7 +41,8 @@ class Cleanup(Chore):
 
     async def erased_left(self) -> int:
         """How much Google holds of erased tasks, after a sweep or a short wait for one."""
-        sql = "SELECT 1 FROM remnants JOIN tasks ON tasks.id = task WHERE erased AND what != 'run'"
+        sql = """SELECT 1 FROM held_at_google JOIN tasks ON tasks.id = task
+                 WHERE erased AND what != 'run'"""
         if not await self._store.execute(sql):
             return 0
         with suppress(TimeoutError):
@@ -61,21 +62,21 @@ class Cleanup(Chore):
     async def _sweep(self) -> float | None:
         waits = []
         failure = None
-        for remnant in await self._store.execute(_UNWANTED):
-            age_s = time.time() - remnant["ended_at"]
-            if remnant["what"] != "run" and not remnant["erased"] and age_s < self._keep_s:
+        for held in await self._store.execute(_UNWANTED):
+            age_s = time.time() - held["ended_at"]
+            if held["what"] != "run" and not held["erased"] and age_s < self._keep_s:
                 waits.append(min(self._keep_s - age_s, LONGEST_WAIT_S))
                 continue
             try:
                 if age_s < GOOGLE_KEEPS_S:
-                    await self._remove(remnant)
+                    await self._remove(held)
             except Failure as error:
                 failure = error
                 if failure.reason is Reason.REFUSED:  # the others may still go
                     continue
                 break
-            sql = "DELETE FROM remnants WHERE what = ? AND name = ?"
-            await self._store.execute(sql, remnant["what"], remnant["name"])
+            sql = "DELETE FROM held_at_google WHERE what = ? AND name = ?"
+            await self._store.execute(sql, held["what"], held["name"])
         if failure:
             self._failures += 1
             message = f"A finished task could not be cleared from Google yet. {failure.message}"
@@ -85,12 +86,12 @@ class Cleanup(Chore):
         self._problems.clear("retention")
         return min(waits, default=None)
 
-    async def _remove(self, remnant: sqlite3.Row) -> None:
-        if remnant["what"] != "run":
-            await self._service().delete(remnant["what"], remnant["name"])
+    async def _remove(self, held: sqlite3.Row) -> None:
+        if held["what"] != "run":
+            await self._service().delete(held["what"], held["name"])
             return
         try:
-            await self._service().cancel(remnant["name"], remnant["kind"])
+            await self._service().cancel(held["name"], held["kind"])
         except Failure as failure:
             if failure.reason not in (Reason.GONE, Reason.REFUSED):  # else it has ended by itself
                 raise

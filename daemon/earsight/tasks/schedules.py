@@ -27,7 +27,7 @@ class Schedules(Chore):
         def add(db: sqlite3.Connection) -> dict[str, Any]:
             if db.execute("SELECT count(*) FROM schedules").fetchone()[0] >= MAX_SCHEDULES:
                 raise ToolError(f"There are {MAX_SCHEDULES} schedules already.")
-            sql = 'INSERT INTO schedules ("order", repeat, last_at) VALUES (?, ?, ?) RETURNING *'
+            sql = "INSERT INTO schedules (spec, repeat, last_at) VALUES (?, ?, ?) RETURNING *"
             row = db.execute(sql, (order.model_dump_json(), repeat, time.time())).fetchone()
             return _shown(row)  # a `repeat` that is not understood raises here, and is not kept
 
@@ -64,7 +64,7 @@ def _start_what_is_due(db: sqlite3.Connection) -> tuple[bool, list[float]]:
         # Results that nobody is there to hear would pile up, each one paid for.
         unheard = "SELECT 1 FROM tasks WHERE schedule = ? AND NOT told"
         if not db.execute(unheard, [row["id"]]).fetchone():
-            table.insert(db, Order.model_validate_json(row["order"]), schedule=row["id"])
+            table.insert(db, Order.model_validate_json(row["spec"]), schedule=row["id"])
             started = True
     return started, waits
 
@@ -76,6 +76,6 @@ def _due_at(row: sqlite3.Row) -> float:
 
 
 def _shown(row: sqlite3.Row) -> dict[str, Any]:
-    order = Order.model_validate_json(row["order"])
+    order = Order.model_validate_json(row["spec"])
     when = {"repeat": row["repeat"], "next_at": timestamp(_due_at(row))}
     return {"id": row["id"], "request": order.request, "kind": order.kind} | when

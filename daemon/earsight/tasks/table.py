@@ -15,7 +15,7 @@ from earsight.toolkit.clock import timestamp
 
 MAX_KEPT = 1000
 
-_COLUMNS = """id, at, "order", schedule, status, note, sending, rounds, interaction, environment,
+_COLUMNS = """id, at, spec, schedule, status, note, sending, rounds, interaction, environment,
     result, sources, files, told"""
 
 
@@ -105,19 +105,19 @@ class TaskTable:
         ending = {"status": status, "note": note, "ended_at": time.time(), "picture": None}
         return await self.update(id, **ending, **fields)
 
-    async def taken(self, task: Task, remnants: Sequence[tuple[str, str]], **fields: Any) -> Task:
+    async def taken(self, task: Task, held: Sequence[tuple[str, str]], **fields: Any) -> Task:
         """Google has named what it now holds, which is noted even for a task just cancelled."""
 
         def write(db: sqlite3.Connection) -> int:
-            rows = [(what, name, task.id) for what, name in remnants if name]
-            db.executemany("INSERT OR IGNORE INTO remnants VALUES (?, ?, ?)", rows)
+            rows = [(what, name, task.id) for what, name in held if name]
+            db.executemany("INSERT OR IGNORE INTO held_at_google VALUES (?, ?, ?)", rows)
             return _update(db, task.id, fields)
 
         return await self._change(write)
 
     async def at_rest(self, interaction: str) -> None:
         await self._store.execute(
-            "DELETE FROM remnants WHERE what = 'run' AND name = ?", interaction
+            "DELETE FROM held_at_google WHERE what = 'run' AND name = ?", interaction
         )
 
     async def erase(self, since: float) -> list[Task]:
@@ -131,8 +131,8 @@ class TaskTable:
             ]
             db.execute(
                 f"""UPDATE tasks SET erased = 1, told = 1, status = 'cancelled', picture = NULL,
-                        "order" = json_object(
-                            'request', '(erased)', 'kind', json_extract("order", '$.kind')
+                        spec = json_object(
+                            'request', '(erased)', 'kind', json_extract(spec, '$.kind')
                         ),
                         note = '', result = '', sources = '[]', files = '[]',
                         ended_at = coalesce(ended_at, :now)
@@ -144,7 +144,7 @@ class TaskTable:
         return await self._store.transact(erase)
 
     async def is_held(self, name: str) -> bool:
-        return bool(await self._store.execute("SELECT 1 FROM remnants WHERE name = ?", name))
+        return bool(await self._store.execute("SELECT 1 FROM held_at_google WHERE name = ?", name))
 
     async def mark_told(self, id: int) -> None:
         await self._store.execute("UPDATE tasks SET told = 1 WHERE id = ?", id)
@@ -167,11 +167,11 @@ def insert(
     schedule: int | None = None,
 ) -> int:
     (id,) = db.execute(
-        'INSERT INTO tasks (at, "order", picture, schedule) VALUES (?, ?, ?, ?) RETURNING id',
+        "INSERT INTO tasks (at, spec, picture, schedule) VALUES (?, ?, ?, ?) RETURNING id",
         (time.time(), order.model_dump_json(), picture, schedule),
     ).fetchone()
     db.execute(
-        "DELETE FROM tasks WHERE id <= ? AND told AND id NOT IN (SELECT task FROM remnants)",
+        "DELETE FROM tasks WHERE id <= ? AND told AND id NOT IN (SELECT task FROM held_at_google)",
         [id - MAX_KEPT],
     )
     return int(id)
@@ -191,8 +191,9 @@ def _read(db: sqlite3.Connection, id: int) -> Task:
 
 
 def _task(row: sqlite3.Row) -> Task:
-    fields: dict[str, Any] = dict(row) | {
-        "order": Order.model_validate_json(row["order"]),
+    fields: dict[str, Any] = dict(row)
+    fields |= {
+        "order": Order.model_validate_json(fields.pop("spec")),
         "status": Status(row["status"]),
         "sources": [Source(**each) for each in json.loads(row["sources"])],
         "files": json.loads(row["files"]),

@@ -44,7 +44,7 @@ class Receipt:
         """Newest first, with one line for each minute, recipient and reason."""
         await self._sums.settle()
         rows = await self._store.execute(
-            """SELECT id, at, recipient, why, bytes, sound_s, frames FROM departures
+            """SELECT id, at, recipient, why, bytes, sound_s, frames FROM receipt
                WHERE last_at >= ? ORDER BY id DESC LIMIT ? OFFSET ?""",
             *(since, limit, offset),
         )
@@ -58,7 +58,7 @@ class Receipt:
         await self._sums.settle()
         unwritten = [(*errand[1:], *load[2:]) for errand, load in self._waiting(since)]
         rows = await self._store.execute(
-            """SELECT recipient, why, sum(bytes), sum(sound_s), sum(frames) FROM departures
+            """SELECT recipient, why, sum(bytes), sum(sound_s), sum(frames) FROM receipt
                WHERE minute >= ? / 60 - 1 AND last_at >= ? GROUP BY recipient, why""",
             *(since, since),
         )
@@ -83,9 +83,9 @@ def _plus(a: _Load, b: _Load) -> _Load:
 
 def _write(db: sqlite3.Connection, batch: dict[_Errand, _Load]) -> None:
     db.executemany(
-        """INSERT INTO departures VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)
+        """INSERT INTO receipt VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)
            ON CONFLICT DO UPDATE SET last_at = excluded.last_at, bytes = bytes + excluded.bytes,
                sound_s = sound_s + excluded.sound_s, frames = frames + excluded.frames""",
         [(*errand, *load) for errand, load in batch.items()],
     )
-    db.execute("DELETE FROM departures WHERE minute < ?", [time.time() // 60 - KEPT_DAYS * 1440])
+    db.execute("DELETE FROM receipt WHERE minute < ?", [time.time() // 60 - KEPT_DAYS * 1440])
