@@ -1,6 +1,7 @@
 """The base of every table of settings."""
 
-from typing import Self
+from collections.abc import Iterator
+from typing import Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict
 
@@ -10,6 +11,16 @@ class Section(BaseModel):
 
     # The default engine compiles a pattern such as `\w{1,64}` into megabytes.
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, regex_engine="python-re")
+
+    @classmethod
+    def all_tables(cls, *path: str) -> Iterator[tuple[tuple[str, ...], type["Section"]]]:
+        """This table and those under it, each with its path. `NAME` is a name of the user's."""
+        yield path, cls
+        for name, field in cls.model_fields.items():
+            steps = (name, "NAME") if get_origin(field.annotation) is dict else (name,)
+            for kind in (field.annotation, *get_args(field.annotation)):
+                if isinstance(kind, type) and issubclass(kind, Section):
+                    yield from kind.all_tables(*path, *steps)
 
     def adopt(self, other: Self) -> None:
         """Take another's values in place, so that every part that holds a table sees them."""
