@@ -9,9 +9,6 @@ while :; do
         --load="module-native-protocol-unix auth-anonymous=1 socket=$socket"
     pactl set-default-source OpenSL_ES_source
     proot-distro login debian --shared-tmp -- sh -c '
-        set -a
-        . ~/.config/earsight/environment
-        PULSE_SERVER=unix:/tmp/earsight-pulse
-        exec ~/earsight/scripts/run' >"$HOME/earsight.log" 2>&1
+        PULSE_SERVER=unix:/tmp/earsight-pulse exec ~/earsight/scripts/run' >"$HOME/earsight.log" 2>&1
     sleep 5
 done

@@ -13,6 +13,7 @@ import pytest
 import soundfile
 import soxr
 
+from earsight.cli.text import table
 from tests import media
 from tests.installed import COMMAND, NO_DEVICES, daemon, earsight
 from tests.standins.live import DEFAULT_REPLY, KEY, calls, says
@@ -40,7 +41,7 @@ def refused(home, tmp_path, monkeypatch):
     ("arguments", "cause"),
     [
         ("run --set listen.mod=push", "listen.mod: no such setting; did you mean listen.mode?"),
-        ("run --set lisen.mode=push", "lisen.mode: no such setting; did you mean listen?"),
+        ("run --set lisen.mode=push", "lisen.mode: no such setting; did you mean listen.mode?"),
         ("run --set listen.mode=shout", "'wake', 'open' or 'push', not 'shout'"),
         ("run --set listen.silence_ms=-1", "listen.silence_ms"),
         ("run --set listen=3", "listen: should be a table"),
@@ -89,11 +90,12 @@ async def test_ask_runs_alone_with_a_recording_and_a_picture(gemini, home, tmp_p
     stereo = np.repeat(soxr.resample(media.speech(QUESTION), 16_000, 44_100)[:, None], 2, axis=1)
     soundfile.write(tmp_path / "q.flac", stereo, 44_100)
     (tmp_path / "p.png").write_bytes(media.picture("SOAP", kind=".png"))
-    gemini.script.append(says("It is \x1b[2J soap.", 0.1))
-    done = await earsight(
-        home, "ask", "--audio", tmp_path / "q.flac", "--image", tmp_path / "p.png"
-    )
-    assert (done.status, done.out, done.err) == (0, "It is \\x1b[2J soap.\n", "")
+    gemini.script.append(says("It is \x1b[2J soap\u00a0!", 0.1))
+    home.mkdir()
+    (home / "environment").write_text(f"GEMINI_API_KEY={KEY}")
+    files = "--audio", tmp_path / "q.flac", "--image", tmp_path / "p.png"
+    done = await earsight(home, "ask", *files, env={"GEMINI_API_KEY": ""})
+    assert (done.status, done.out, done.err) == (0, "It is \\x1b[2J soap\u00a0!\n", "")
     (turn,) = gemini.turns
     assert abs(len(turn.audio) // 2 - len(media.speech(QUESTION))) < 100
     assert len(turn.frames) == 1
@@ -151,3 +153,16 @@ async def test_skills_needs_no_daemon(home):
     lines = dict(line.split(None, 1) for line in (await earsight(home, "skills")).out.splitlines())
     assert lines["cooking"] == "ready"
     assert "no-such-torch" in lines["welding"]
+
+
+def test_a_reader_that_leaves_early_causes_no_traceback(home):
+    reading, writing = os.pipe()
+    os.close(reading)
+    env = {"EARSIGHT_HOME": str(home)}
+    done = subprocess.run([COMMAND, "skills"], env=env, stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_no_cell_of_a_table_can_hide_a_letter_or_forge_a_row():
+    assert table([(1, "a\n2  b\u200d\x1b")]) == r"1  a\n2  b\u200d\x1b"

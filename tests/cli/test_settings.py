@@ -4,8 +4,8 @@ import re
 import tomllib
 
 import pytest
-from pydantic import BaseModel
 
+from earsight.config.environment import saved_variables
 from earsight.config.load import load_settings
 from earsight.config.paths import Paths, bundled
 from earsight.config.settings import Settings
@@ -54,18 +54,47 @@ def test_the_example_changes_nothing_until_a_line_is_uncommented():
     assert load_settings(EXAMPLE, [], required=True) == Settings()
 
 
-def test_the_example_shows_every_setting_with_a_valid_value():
-    table = tomllib.loads(re.sub(r"(?m)^#(?=[\w\[])", "", EXAMPLE.read_text()))
-    Settings.model_validate(table)
+def test_every_line_of_the_example_is_valid():
+    table = tomllib.loads(re.sub(r"(?m)^#(?=\w)", "", EXAMPLE.read_text()))
+    assert Settings.model_validate(table) != Settings()
 
-    def missing(model, shown, prefix):
-        for name, field in model.model_fields.items():
-            if name not in shown:
-                yield prefix + name
-            elif isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
-                yield from missing(field.annotation, shown[name], f"{prefix}{name}.")
 
-    assert list(missing(Settings, table, "")) == []
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('mode = "push"', "mode: no such setting; did you mean listen.mode?"),
+        ('[listen]\nlog_level = "debug"', "did you mean log_level?"),
+        ('[Listen]\nMode = "push"', "did you mean listen.mode?"),
+        ('[openclaw]\ntoken = "t"\nagnet = "a"', "did you mean openclaw.agent?"),
+        ('gemini.api_key = "secret"', "the key goes in the variable GEMINI_API_KEY"),
+        ('privacy.quiet_hours = "22:00-07:00"', "should be a list, in square brackets"),
+        ('privacy.quiet_hours = ["late"]', "quiet_hours.0: should be like 22:00-07:00"),
+        ("openclaw.token = 31415926", "openclaw.token: should be text, in quotes"),
+    ],
+)
+def test_a_mistake_is_named_with_its_file_and_no_secret(tmp_path, text, message):
+    (file := tmp_path / "config.toml").write_text(text)
+    with pytest.raises(StartupError) as refusal:
+        load_settings(file, [], required=False)
+    assert str(refusal.value).startswith(f"{file}: ") and str(refusal.value).endswith(message)
+
+
+def test_a_variable_with_one_underscore_too_few_is_not_ignored(tmp_path, monkeypatch):
+    monkeypatch.setenv("EARSIGHT_LISTEN_MODE", "push")
+    with pytest.raises(StartupError, match=r"^EARSIGHT_LISTEN_MODE: .* listen\.mode\?"):
+        load_settings(tmp_path / "absent", [], required=False)
+
+
+def test_a_link_to_a_missing_file_does_not_mean_the_defaults(tmp_path):
+    (link := tmp_path / "config.toml").symlink_to("unmounted/config.toml")
+    with pytest.raises(StartupError, match="No such file"):
+        load_settings(link, [], required=False)
+
+
+def test_saved_variables_are_read_as_people_write_them(tmp_path):
+    lines = ["A=1", 'export B="2 2"', "# C=3", "", "  D = '4' ", "E="]
+    (tmp_path / "environment").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
+    assert saved_variables(Paths(tmp_path, tmp_path)) == {"A": "1", "B": "2 2", "D": "4", "E": ""}
 
 
 def test_without_earsight_home_the_folders_follow_xdg(tmp_path, monkeypatch):

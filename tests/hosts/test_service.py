@@ -69,12 +69,13 @@ def test_the_bundled_unit_is_valid():
     ],
 )
 def test_install_and_uninstall(host, version, seat_file):
-    done, ran = host.service("install", GEMINI_API_KEY=KEY, WIREPLUMBER=version)
+    done, ran = host.service("install", GEMINI_API_KEY=KEY, WIREPLUMBER=version, HF_HOME="/hf")
     assert done.returncode == 0, done.stderr
     unit, key = (host.files()[n] for n in ("systemd/user/earsight.service", "earsight/environment"))
     assert f"wireplumber/{seat_file}" in host.files() and len(host.files()) == 3
     assert key.stat().st_mode & 0o777 == 0o600 and "secret" not in unit.read_text()
     assert f"EnvironmentFile={key}\n".replace("%", "%%") in unit.read_text()
+    assert '"HF_HOME=/hf"' in unit.read_text()
     assert "sudo loginctl --no-ask-password enable-linger pi" in ran and "+ sudo" in done.stderr
     assert ran[-2:] == [
         f"systemctl --user {verb} earsight.service" for verb in ("enable", "restart")

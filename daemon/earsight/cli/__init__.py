@@ -6,10 +6,12 @@ that most start at once.
 
 import argparse
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from earsight import __version__
 from earsight.problems import StartupError
 
 COMMANDS = {
@@ -41,6 +43,7 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     parser = _Parser(prog="earsight", description="Smart glasses that hear, see and act.")
+    parser.add_argument("--version", action="version", version=f"earsight {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     try:
         for name, summary in COMMANDS.items():
@@ -50,9 +53,14 @@ def main(argv: Sequence[str] | None = None) -> int:
                 module.add_arguments(command)
                 command.set_defaults(main=module.main)
         args = parser.parse_args(words)
-        return args.main(args) or 0
+        status = args.main(args) or 0
+        sys.stdout.flush()
+        return status
     except StartupError as error:
         print("earsight:", " ".join(str(error).splitlines()), file=sys.stderr)
         return 1
+    except BrokenPipeError:  # as in `earsight history | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
+        return 141
     except KeyboardInterrupt:
         return 130

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
@@ -49,10 +48,7 @@ async def examine(args: Namespace, paths: Paths) -> list[Finding]:
     from earsight.app import check_settings
     from earsight.doctor import checks, held
     from earsight.logs import set_up_logging
-    from earsight.service import environment
 
-    for name, value in environment.saved(paths).items():  # the service's key will do
-        os.environ[name] = os.environ.get(name) or value
     settings = options.settings_from(args, paths)
     set_up_logging("debug" if settings.log_level == "debug" else "error")
     check_settings(settings)

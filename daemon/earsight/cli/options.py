@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from earsight.config.settings import Settings
 
 _DEVICES = {
-    "glasses": "sets every part that the device has",
+    "glasses": "headset, brilliant or omi, each with an optional :ADDRESS, or phone",
     "mic": "none, host[:NAME], phone, file:PATH or command:ARGV",
     "speaker": "none, host[:NAME], phone, file:PATH or command:ARGV",
     "camera": "none, host[:NAME], phone, file:PATH, command:ARGV, or an http:// or rtsp:// address",
@@ -39,8 +39,11 @@ def add_devices(parser: ArgumentParser) -> None:
 
 
 def settings_from(args: Namespace, paths: Paths) -> "Settings":
-    from earsight.config.load import load_settings  # a thin client never needs it
+    """The settings for a command. It takes on the saved variables too, and so the key."""
+    from earsight.config.environment import use_saved_variables  # a thin client needs neither
+    from earsight.config.load import load_settings
 
+    use_saved_variables(paths)
     devices = [
         f"devices.{part}={json.dumps(device, ensure_ascii=False)}"
         for part in _DEVICES

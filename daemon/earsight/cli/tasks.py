@@ -3,40 +3,25 @@
 import json
 import sys
 import time
-from argparse import SUPPRESS, ArgumentParser, Namespace
-from collections.abc import Callable
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from earsight.cli import options
 from earsight.cli.client import call
 from earsight.cli.files import in_base64, read_limited
 from earsight.cli.text import printable
+from earsight.cli.verbs import Json, Verb, Verbs
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
 
 _KINDS = ("think", "research", "agent", "image", "music")
 _POLL_S = 0.5
 
-Json = dict[str, Any]
-Verb = Callable[[Namespace], tuple[Json, str]]
-"""Gives the API's answer, and the same for a person."""
-
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_json(parser)
-    parser.set_defaults(verb=_list, waits=False)
-    verbs = parser.add_subparsers(metavar="VERB")
-
-    def verb(name: str, summary: str, do: Verb, *, of_id: bool = True) -> ArgumentParser:
-        command = verbs.add_parser(name, help=summary, description=summary)
-        command.set_defaults(verb=do)
-        command.add_argument("--json", action="store_true", default=SUPPRESS, help=SUPPRESS)
-        if of_id:
-            command.add_argument("id", type=int, metavar="ID")
-        return command
-
+    parser.set_defaults(waits=False)
+    verb = Verbs(parser, _list).add
     verb("list", "list the tasks, schedules and saved agents (the default)", _list, of_id=False)
     _add_order(verb("start", "start a task, and wait for its result", _start, of_id=False))
     _add_order(verb("continue", "follow a task up, and wait for the result", _continue))

@@ -14,12 +14,13 @@ from earsight.config.paths import Paths
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--days", type=int, default=30, help="how many days to show (default 30)")
     parser.add_argument("--sent", action="store_true", help="show instead what left the device")
+    parser.add_argument("--offset", type=int, default=0, metavar="N", help="with --sent, go back")
     options.add_json(parser)
 
 
 def main(args: Namespace) -> None:
-    path, lines = ("/v1/receipt", _sent) if args.sent else (f"/v1/usage?days={args.days}", _spent)
-    answer = call(Paths.from_environment(), path)
+    path = f"/v1/receipt?offset={args.offset}" if args.sent else f"/v1/usage?days={args.days}"
+    answer, lines = call(Paths.from_environment(), path), _sent if args.sent else _spent
     print(json.dumps(answer) if args.json else printable("\n".join(lines(answer))))
 
 
@@ -33,6 +34,8 @@ def _spent(usage: dict[str, Any]) -> Iterator[str]:
 
 
 def _sent(receipt: dict[str, Any]) -> Iterator[str]:
+    if "next" in receipt:
+        yield f"There are older lines, from --offset {receipt['next']} on."
     for line in reversed(receipt["items"]):
         load = f"{line['sound_s']:6.1f} s {line['frames']:3} frames {line['bytes']:10,} bytes"
         yield f"{line['at']} {load}  {line['to']}: {line['why']}"

@@ -5,9 +5,9 @@ import os
 import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from earsight.config.settings import Settings
@@ -15,13 +15,28 @@ from earsight.problems import StartupError
 
 LARGEST_FILE = 2**20
 _PREFIX = "EARSIGHT_"
+_PLAINLY = {
+    "model_type": "should be a table",
+    "dict_type": "should be a table",
+    "tuple_type": "should be a list, in square brackets",
+    "string_type": "should be text, in quotes",
+}
+
+_Override = tuple[str, str, str]
+"""Where it was given, its dotted key, and its value."""
 
 
 def load_settings(file: Path, assignments: Sequence[str], *, required: bool) -> Settings:
-    table = read_table(file) if required or file.exists() else {}
-    for key, value in [*_from_environment(), *map(_split, assignments)]:
+    table = read_table(file, required=required)
+    origins = {}
+    for origin, key, value in [*_from_environment(), *map(_split, assignments)]:
         _assign(table, key.split("."), _parse(value))
-    return checked(table)
+        origins[key] = origin
+    try:
+        return checked(table)
+    except StartupError as error:
+        blamed = (origin for key, origin in origins.items() if str(error).startswith(key))
+        raise StartupError(f"{next(blamed, file)}: {error}") from None
 
 
 def checked(table: dict[str, Any]) -> Settings:
@@ -31,7 +46,7 @@ def checked(table: dict[str, Any]) -> Settings:
         raise StartupError(_explain(error.errors()[0])) from None
 
 
-def read_table(file: Path) -> dict[str, Any]:
+def read_table(file: Path, *, required: bool = True) -> dict[str, Any]:
     try:
         with file.open(encoding="utf-8-sig") as stream:
             text = stream.read(LARGEST_FILE + 1)
@@ -39,6 +54,9 @@ def read_table(file: Path) -> dict[str, Any]:
             raise StartupError(f"{file}: over the limit of 1 MiB")
         return tomllib.loads(text)
     except OSError as error:
+        # A link to nowhere is not an absent file: its policies and quiet hours are still wanted.
+        if isinstance(error, FileNotFoundError) and not required and not file.is_symlink():
+            return {}
         raise StartupError(f"{file}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise StartupError(f"{file}: not UTF-8 text; save it as UTF-8") from None
@@ -46,19 +64,20 @@ def read_table(file: Path) -> dict[str, Any]:
         raise StartupError(f"{file}: not valid TOML: {error}") from None
 
 
-def _from_environment() -> Iterator[tuple[str, str]]:
-    """`EARSIGHT_LISTEN__MODE` is `listen.mode`."""
+def _from_environment() -> Iterator[_Override]:
+    """`EARSIGHT_LISTEN__MODE` is `listen.mode`. `EARSIGHT_LISTEN_MODE` is let in, to be refused."""
     for name, value in os.environ.items():
         key = name.removeprefix(_PREFIX).lower().replace("__", ".")
-        if name.startswith(_PREFIX) and ("." in key or key in Settings.model_fields):
-            yield key, value
+        is_a_setting = "." in key or {key, key.partition("_")[0]} & Settings.model_fields.keys()
+        if name.startswith(_PREFIX) and is_a_setting:
+            yield name, key, value
 
 
-def _split(assignment: str) -> tuple[str, str]:
+def _split(assignment: str) -> _Override:
     key, equals, value = assignment.partition("=")
     if not equals or not key.strip():
         raise StartupError(f"--set {assignment}: expected KEY=VALUE, as in listen.mode=push")
-    return key.strip(), value
+    return "--set", key.strip(), value
 
 
 def _parse(value: str) -> Any:
@@ -77,23 +96,26 @@ def _assign(table: dict[str, Any], path: list[str], value: Any) -> None:
 
 
 def _explain(error: ErrorDetails) -> str:
-    path = [str(name) for name in error["loc"]]
-    key = ".".join(path)
-    if error["type"] != "extra_forbidden":
-        reason = "should be a table" if error["type"] == "model_type" else error["msg"]
-        # The value is quoted only where it is one of a few words or a number: others may be secret.
-        plain = error["type"] == "literal_error" or isinstance(error["input"], int | float)
-        return f"{key}: {reason}" + (f", not {error['input']!r}" if plain else "")
-    given = error["input"]
-    whole = f"{key}.{next(iter(given))}" if isinstance(given, dict) and given else key
-    close = difflib.get_close_matches(path[-1], _keys_under(path[:-1]), n=1)
-    hint = f"; did you mean {'.'.join([*path[:-1], *close])}?" if close else ""
-    return f"{whole}: no such setting{hint}"
+    path, given, kind = [str(name) for name in error["loc"]], error["input"], error["type"]
+    if kind == "extra_forbidden":
+        if isinstance(given, dict) and given:
+            path.append(next(iter(given)))
+        return f"{'.'.join(path)}: no such setting{_hint(path)}"
+    reason = _PLAINLY.get(kind) or error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    # Only a choice or a number out of range is quoted: any other value may be a secret.
+    is_harmless = kind.startswith(("literal", "greater_than", "less_than"))
+    return f"{'.'.join(path)}: {reason}" + (f", not {given!r}" if is_harmless else "")
 
 
-def _keys_under(path: list[str]) -> list[str]:
-    section: Any = Settings
-    for name in path:
-        is_table = isinstance(section, type) and issubclass(section, BaseModel)
-        section = section.model_fields[name].annotation if is_table else get_args(section)[-1]
-    return list(getattr(section, "model_fields", ()))
+def _hint(path: list[str]) -> str:
+    """A setting that is spelt much like it, or else one of that name in another table."""
+    if path[-1].lower().endswith("api_key"):
+        return "; the key goes in the variable GEMINI_API_KEY"
+    keys = [
+        ".".join((*table, name)).replace("NAME", path[-2] if len(path) > 2 else "NAME")
+        for table, section in Settings.all_tables()
+        for name in section.model_fields
+    ]
+    alike = difflib.get_close_matches(".".join(path).lower(), keys, cutoff=0.8)
+    alike += [key for key in keys if key.rpartition(".")[2] == path[-1]]
+    return f"; did you mean {alike[0]}?" if alike else ""

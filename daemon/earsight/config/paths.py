@@ -27,6 +27,10 @@ class Paths:
         return self.config_dir / "config.toml"
 
     @property
+    def environment(self) -> Path:
+        return self.config_dir / "environment"
+
+    @property
     def skills(self) -> Path:
         return self.config_dir / "skills"
 

@@ -20,6 +20,8 @@ from earsight.service import environment
 UNIT = "earsight.service"
 WAIT_S = 200
 
+_PLACES = ("PATH", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "HF_HOME", "HF_HUB_CACHE")
+"""With these, the service finds the programs, settings, data and models that this shell does."""
 _SEAT_FILES = {
     "wireplumber.conf": "wireplumber/wireplumber.conf.d/80-earsight.conf",
     "wireplumber.lua": "wireplumber/bluetooth.lua.d/80-earsight.lua",
@@ -32,12 +34,11 @@ _OUR_LINGER = (
 def install(paths: Paths, variables: dict[str, str]) -> Iterator[str]:
     _systemctl("show-environment")  # nothing is written where it could not run
     unit = _unit_file()
-    was_ours = unit.exists() and _OUR_LINGER in unit.read_text("utf-8")
     lingers = _run("loginctl", "show-user", getpass.getuser(), "--property=Linger", check=False)
     must_linger = "Linger=yes" not in lingers
     environment.save(paths, variables)
-    yield f"Saved the key in {environment.file_of(paths)}, which only you can read."
-    write_whole(unit, _unit_text(paths) + _OUR_LINGER * (was_ours or must_linger))
+    yield f"Saved the key in {paths.environment}, which only you can read."
+    write_whole(unit, _unit_text(paths) + _OUR_LINGER * (must_linger or _lingers_for_us()))
     yield f"Wrote {unit}."
     if must_linger:
         _linger("enable")
@@ -55,14 +56,13 @@ def install(paths: Paths, variables: dict[str, str]) -> Iterator[str]:
 def uninstall(paths: Paths) -> Iterator[str]:
     """Settings and stored data stay."""
     unit = _unit_file()
-    was_ours = unit.exists() and _OUR_LINGER in unit.read_text("utf-8")
     if unit.exists():
         _systemctl("disable", "--now", UNIT)
-    if was_ours:
+    if _lingers_for_us():
         _linger("disable")
         yield "Switched lingering off."
     seat_files = [file for file in map(_config, _SEAT_FILES.values()) if file.exists()]
-    present = [file for file in (unit, environment.file_of(paths), *seat_files) if file.exists()]
+    present = [file for file in (unit, paths.environment, *seat_files) if file.exists()]
     for file in present:
         file.unlink()
         yield f"Removed {file}."
@@ -78,14 +78,17 @@ def is_installed() -> bool:
     return _unit_file().exists()
 
 
+def _lingers_for_us() -> bool:
+    return is_installed() and _OUR_LINGER in _unit_file().read_text("utf-8")
+
+
 def _unit_text(paths: Paths) -> str:
     # With -P, a folder named earsight in the home folder is not taken for the package.
     lines = {
         "ExecStart": f"{environment.quoted(sys.executable)} -P -m earsight run",
-        "EnvironmentFile": str(environment.file_of(paths)),
+        "EnvironmentFile": str(paths.environment),
     }
-    carried = ("PATH", "XDG_CONFIG_HOME", "XDG_DATA_HOME")  # PATH finds npx, uvx and the like
-    words = [environment.quoted(f"{n}={os.environ[n]}") for n in carried if n in os.environ]
+    words = [environment.quoted(f"{n}={os.environ[n]}") for n in _PLACES if n in os.environ]
     lines["EnvironmentFile"] += f"\nEnvironment={' '.join(words)}"
     return re.sub(
         rf"(?m)^({'|'.join(lines)})=.*$",
