@@ -49,20 +49,28 @@ def main(args: Namespace) -> None:
         out.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         loudspeaker = catalog.device("speaker", args.speaker, {})
         with tempfile.TemporaryDirectory() as home:
-            asyncio.run(play(own, Paths(Path(home), Path(home)), loudspeaker, out))
+            asyncio.run(play(own, Paths(Path(home), Path(home)), loudspeaker, out, paths))
     except CannotSpeak as error:
         raise StartupError(f"The demo needs espeak-ng. ({error})") from None
     except (BadDevice, OSError, soundfile.SoundFileError) as error:
         raise StartupError(str(error)) from None
 
 
-async def play(own: Settings, paths: Paths, loudspeaker: Device | None, out: Path) -> None:
+async def play(
+    own: Settings,
+    paths: Paths,
+    loudspeaker: Device | None,
+    out: Path,
+    billed_to: Paths | None = None,
+) -> None:
     listen = ListenSettings(follow_up_s=0)
-    settings = Settings(listen=listen, gemini=own.gemini, offline=own.offline, voice=own.voice)
+    settings = Settings(
+        listen=listen, gemini=own.gemini, offline=own.offline, voice=own.voice, budget=own.budget
+    )
     scene, bus, audience = Scene(loudspeaker), events.Bus(), _Audience()
     glasses = dict.fromkeys(("mic", "speaker", "camera"), scene)
     with bus.subscribed(Console(listen, sys.stdout).show), bus.subscribed(audience.notice):
-        async with running(settings, paths, glasses, bus) as parts:
+        async with running(settings, paths, glasses, bus, billed_to=billed_to) as parts:
             troubles = [f"{each.message} {each.fix}" for each in parts.problems.current]
             for trouble in troubles:
                 print(trouble)

@@ -72,7 +72,7 @@ async def examine(args: Namespace, paths: Paths) -> list[Finding]:
     if args.live and findings["model"].ok and findings["voice"].ok:
         from earsight.doctor.proof import prove
 
-        return [*findings.values(), *await prove(settings)]
+        return [*findings.values(), *await prove(settings, paths)]
     return list(findings.values())
 
 

@@ -27,13 +27,15 @@ TASK_S = 90
 AGAIN = "Run this again with --set log_level=debug to see why."
 
 
-async def prove(settings: Settings) -> list[Finding]:
-    """It keeps the user's models and key, but no device, tool or instruction of theirs."""
+async def prove(settings: Settings, billed_to: Paths) -> list[Finding]:
+    """It keeps the user's models, key and budget, but no device, tool or instruction of theirs."""
     gemini = settings.gemini.model_copy(update={"instruction": "", "language": None})
-    plain = Settings(gemini=gemini, tasks=settings.tasks, control=ControlSettings(port=0))
+    plain = Settings(
+        gemini=gemini, tasks=settings.tasks, budget=settings.budget, control=ControlSettings(port=0)
+    )
     with tempfile.TemporaryDirectory() as folder:
         paths = Paths(Path(folder), Path(folder))
-        async with app.daemon(plain, paths, {}, Bus()) as address:
+        async with app.daemon(plain, paths, {}, Bus(), billed_to=billed_to) as address:
             headers = {"Authorization": f"Bearer {home.token(paths)}"}
             async with aiohttp.ClientSession(address, headers=headers) as http:
                 return [await _question(http), await _task(http)]

@@ -6,7 +6,6 @@ import sqlite3
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 
 from earsight.config.keeping import HistorySettings
@@ -23,7 +22,7 @@ MOST_SOURCES = 50
 LATE_USAGE_S = 30
 """The usage of an interrupted reply comes after the wearer has moved on."""
 
-_OF_A_TURN = ("live", "answer", "read")
+_BESIDE_LIVE = ("search", "answer", "read")
 
 
 @dataclass
@@ -60,10 +59,12 @@ class HistoryWriter(Chore):
     def notice(self, event: Event) -> None:
         if isinstance(event, Source):
             self._sources.append(event)
-        elif isinstance(event, Usage) and event.kind in _OF_A_TURN:
+        elif isinstance(event, Usage) and event.kind in _BESIDE_LIVE:
+            self._usage.append(event)
+        elif isinstance(event, Usage) and event.kind == "live":
             late, self._unbilled = self._unbilled, None
             if late and time.time() < late.ended_at + LATE_USAGE_S:
-                late.usage = [event]
+                late.usage = [*late.usage, event]
                 self._queue(late)
             else:
                 self._usage.append(event)
@@ -80,14 +81,10 @@ class HistoryWriter(Chore):
             return
         kept = _kept(turn, sound=self._settings.sound, picture=self._settings.pictures)
         record = _Record(kept, time.time(), sources, usage)
-        owed = turn.by == "live" and turn.outcome != "failed" and not usage
+        billed = any(each.kind == "live" for each in usage)
+        owed = turn.by == "live" and turn.outcome != "failed" and not billed
         self._unbilled = record if owed else None
         self._queue(record)
-
-    async def settle(self) -> None:
-        """Write what waits, if that can be done."""
-        with suppress(StoreError):
-            await self._do_what_is_due()
 
     async def forget(self, since: float) -> int:
         self._erased_at, self._unbilled = time.time(), None

@@ -1,4 +1,4 @@
-"""Work that comes due by the wall clock."""
+"""Work on the store that comes due by a change or by the wall clock, and is tried until done."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -31,6 +31,11 @@ class Chore(ABC):
             with suppress(TimeoutError):
                 async with asyncio.timeout(wait_s):
                     await self._changed.wait()
+
+    async def settle(self) -> None:
+        """Do what is due now, if the store allows."""
+        with suppress(StoreError):
+            await self._do_what_is_due()
 
     @abstractmethod
     async def _do_what_is_due(self) -> float | None:

@@ -1,6 +1,5 @@
 """What has been spent, by day and kind, and the cap on it. Every figure is an estimate."""
 
-import asyncio
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,7 +13,7 @@ from earsight.events import Event, SettingsChanged, Usage
 from earsight.ports import Announcement
 from earsight.problems import Problems
 from earsight.store import Store, StoreError
-from earsight.store.chores import RECHECK_S
+from earsight.store.chores import RECHECK_S, Chore
 from earsight.usage.sums import Sums
 
 WARN_AT = 0.8
@@ -29,7 +28,7 @@ class _Cost(NamedTuple):
     output_tokens: int
 
 
-class Bill:
+class Bill(Chore):
     """Implements `budget.Budget`. It decides from memory, so a failing disk lifts no cap."""
 
     def __init__(
@@ -39,15 +38,12 @@ class Bill:
         problems: Problems,
         post: Callable[[Announcement], None],
     ) -> None:
+        super().__init__(store, problems)
         self._settings = settings
-        self._store = store
-        self._problems = problems
         self._post = post
-        self._sums = Sums(store, problems, _plus, _write)
-        self.settle = self._sums.settle
+        self._sums = Sums(store, _plus, _write)
         self._by_day: dict[str, float] = {}
         self._reserved: list[Kind] = []
-        self._recheck: asyncio.TimerHandle | None = None
 
     @property
     def today_usd(self) -> float:
@@ -57,25 +53,12 @@ class Bill:
     def reserved_usd(self) -> float:
         return sum(USUAL_USD[kind] for kind in self._reserved)
 
-    async def load(self) -> None:
-        """Later days too: a Pi has no clock of its own, and may start in the past."""
-        with suppress(StoreError):
-            sql = "SELECT day, sum(usd) FROM spending WHERE day >= ? GROUP BY day"
-            self._by_day = dict(map(tuple, await self._store.execute(sql, _days_ago(1))))
-        self._review()
-
-    async def run(self) -> None:
-        try:
-            await self._sums.run()
-        finally:
-            if self._recheck:
-                self._recheck.cancel()
-
     def notice(self, event: Event) -> None:
         if isinstance(event, Usage):
             self._charge(event)
         if isinstance(event, Usage | SettingsChanged):
             self._review()
+            self.reconsider()
 
     def admit(self, *, reserved: bool = False) -> None:
         if self._left_usd() <= 0:
@@ -107,7 +90,7 @@ class Bill:
         }
 
     async def statement(self, days: int) -> dict[str, Any]:
-        await self._sums.settle()
+        await self.settle()
         rows = []
         with suppress(StoreError):  # today's total is still known, and the status says the rest
             sql = "SELECT * FROM spending WHERE day > ? ORDER BY day DESC, usd DESC"
@@ -133,14 +116,23 @@ class Bill:
         elif before < WARN_AT * cap <= after:
             self._post(Announcement(f"{after / cap:.0%} of today's budget is spent."))
 
+    async def _do_what_is_due(self) -> float | None:
+        """The table can hold more than memory does: an earlier run's, or the demo's."""
+        try:
+            await self._sums.write()
+            # Later days too: a Pi has no clock of its own, and may start in the past.
+            sql = "SELECT day, sum(usd) FROM spending WHERE day >= ? GROUP BY day"
+            for day, usd in await self._store.execute(sql, _days_ago(1)):
+                self._by_day[day] = max(usd, self._by_day.get(day, 0))
+        finally:
+            self._review()
+        return RECHECK_S if self._left_usd() <= 0 else None
+
     def _review(self) -> None:
-        if self._recheck:
-            self._recheck.cancel()
         if self._left_usd() > 0:
             self._problems.clear("budget")
         else:
             self._problems.report("budget", USED_UP, OverBudget.fix)
-            self._recheck = asyncio.get_running_loop().call_later(RECHECK_S, self._review)
 
 
 def _days_ago(days: int) -> str:

@@ -3,12 +3,9 @@
 import asyncio
 import sqlite3
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
-from earsight.problems import Problems
 from earsight.store import Store, StoreError
-from earsight.store.chores import Chore
 
 MOST_WAITING = 20_000
 
@@ -16,30 +13,24 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 
-class Sums(Chore, Generic[K, V]):
+class Sums(Generic[K, V]):
     def __init__(
         self,
         store: Store,
-        problems: Problems,
         plus: Callable[[V, V], V],
-        write: Callable[[sqlite3.Connection, dict[K, V]], Any],
+        upsert: Callable[[sqlite3.Connection, dict[K, V]], Any],
     ) -> None:
-        super().__init__(store, problems)
+        self._store = store
         self._plus = plus
-        self._write = write
+        self._upsert = upsert
         self._writing = asyncio.Lock()
         self.waiting: dict[K, V] = {}
 
     def add(self, key: K, value: V) -> None:
         self._merge({key: value})
-        self.reconsider()
 
-    async def settle(self) -> None:
-        """Write what waits, if that can be done."""
-        with suppress(StoreError):
-            await self._do_what_is_due()
-
-    async def _do_what_is_due(self) -> None:
+    async def write(self) -> None:
+        """Raises `StoreError`, and keeps what it could not write."""
         await asyncio.shield(self._flush())
 
     async def _flush(self) -> None:
@@ -48,7 +39,7 @@ class Sums(Chore, Generic[K, V]):
                 return
             self.waiting = {}
             try:
-                await self._store.transact(lambda db: self._write(db, batch), sync=False)
+                await self._store.transact(lambda db: self._upsert(db, batch), sync=False)
             except StoreError:
                 newer, self.waiting = self.waiting, batch
                 self._merge(newer)
