@@ -25,7 +25,7 @@ class Ears:
         self._mic = mic
         self._echo = echo
         self._own_voice = OwnVoice(echo, speaker, listen)
-        self._wake_word, self._wake_name = WakeWord(listen.wake_word), listen.wake_word
+        self._wake_word = WakeWord(listen.wake_word)
         self._detector = SileroVoiceActivityDetector()
         self._gate = SpeechGate(settings)
         self._wants_wake_word = self._wants_speech = False
@@ -38,8 +38,8 @@ class Ears:
     async def sounds(self) -> AsyncIterator[Sound]:
         pending = bytearray()
         while True:
-            if (name := self._listen.wake_word) != self._wake_name:
-                self._wake_word, self._wake_name = await asyncio.to_thread(WakeWord, name), name
+            if self._wake_word.name != self._listen.wake_word:
+                self._wake_word = await asyncio.to_thread(WakeWord, self._listen.wake_word)
             alert = self._wants_speech or self._echo.possible(now())
             missing_s = max(0.01, FRAME_S - len(pending) / _BYTES_PER_S)
             pcm = await self._mic.read(missing_s if alert else _DOZING_READ_S)
@@ -48,11 +48,11 @@ class Ears:
             while len(pending) >= _FRAME_BYTES:
                 frame = bytes(pending[:_FRAME_BYTES])
                 del pending[:_FRAME_BYTES]
-                yield self._judge(frame, read_at - len(pending) / _BYTES_PER_S)
+                yield await self._judge(frame, read_at - len(pending) / _BYTES_PER_S)
                 if len(pending) > _DOZING_READ_S * _BYTES_PER_S:
                     await asyncio.sleep(0)  # a backlog must not hold up playback
 
-    def _judge(self, frame: bytes, at: float) -> Sound:
+    async def _judge(self, frame: bytes, at: float) -> Sound:
         near_own_voice = self._echo.possible(at)
         probability = self._detector(frame) if self._wants_speech or near_own_voice else 0.0
         deaf = near_own_voice and self._own_voice.drowns(probability, at, self._gate.speech)
@@ -60,6 +60,7 @@ class Ears:
             self._gate.reset()
         else:
             self._gate.hear(probability, at, may_be_sure=not self._own_voice.echoes(at))
-        woke = self._wants_wake_word and self._wake_word.heard_in(frame) and not deaf
+        woke = self._wants_wake_word and await self._wake_word.heard_in(frame) and not deaf
+        woke &= self._wants_wake_word  # privacy may have begun meanwhile
         own_voice = near_own_voice and self._own_voice.lingers(at)
         return Sound(frame, at, woke, self._gate.speech, self._gate.began_at, own_voice)

@@ -1,5 +1,10 @@
-"""The wake word, from a microWakeWord model."""
+"""The wake word, from a microWakeWord model.
 
+Noise lowers the model's score, and a lower cut-off would let conversations wake the daemon. So a
+doubtful sound is cleaned and heard again, and must then pass the same cut-off.
+"""
+
+import asyncio
 import json
 from collections import deque
 from pathlib import Path
@@ -7,30 +12,58 @@ from pathlib import Path
 import numpy as np
 from pymicro_wakeword import MicroWakeWord, MicroWakeWordFeatures, Model
 
+from earsight.hearing.cleaning import cleaned
 from earsight.problems import StartupError
 from earsight_drivers.types import MIC_RATE
 
 _NARROW_CUTOFF = 0.85
 """A headset's 8 kHz sound scores a little lower, so a stricter model would miss half its calls."""
-_RECENT_FRAMES = 32
+_DOUBTFUL = 0.1
+_HEAR_AGAIN_AT = (5, 9, 13)
+"""Frames since the doubt arose. A clear wake word has passed before the first."""
+_RECENT_FRAMES = 78  # the model needs a second of the room ahead of the word
 
 
 class WakeWord:
     def __init__(self, name: str) -> None:
-        self._model = _load(name)
+        self.name = name
+        self._model, self._second_model = _load(name), _load(name)
         self._features = MicroWakeWordFeatures()
         self._recent: deque[bytes] = deque(maxlen=_RECENT_FRAMES)
+        self._doubted_frames = 0
 
-    def heard_in(self, pcm: bytes) -> bool:
-        self._recent.append(pcm)
-        features = self._features.process_streaming(pcm)
-        score = max((self._model.process_streaming_prob(f) or 0 for f in features), default=0)
-        heard = score > self._model.probability_cutoff or (
+    async def heard_in(self, frame: bytes) -> bool:
+        self._recent.append(frame)
+        score = _score(self._model, self._features, frame)
+        if score > _DOUBTFUL or 0 < self._doubted_frames < _HEAR_AGAIN_AT[0]:
+            self._doubted_frames += 1
+        else:
+            self._doubted_frames = 0
+        heard = self._passes(score) or (
+            self._doubted_frames in _HEAR_AGAIN_AT and await asyncio.to_thread(self._hear_again)
+        )
+        if heard:  # forget it, or one utterance would fire many times
+            self._model.reset()
+            self._recent.clear()
+            self._doubted_frames = 0
+        return heard
+
+    def _hear_again(self) -> bool:
+        for pcm in cleaned(b"".join(self._recent).rjust(MIC_RATE, b"\0")):
+            self._second_model.reset()
+            if self._passes(_score(self._second_model, MicroWakeWordFeatures(), pcm)):
+                return True
+        return False
+
+    def _passes(self, score: float) -> bool:
+        return score > self._model.probability_cutoff or (
             score > _NARROW_CUTOFF and _is_narrowband(b"".join(self._recent))
         )
-        if heard:
-            self._model.reset()  # or one utterance would fire many times
-        return heard
+
+
+def _score(model: MicroWakeWord, features: MicroWakeWordFeatures, pcm: bytes) -> float:
+    scores = map(model.process_streaming_prob, features.process_streaming(pcm))
+    return max(filter(None, scores), default=0)
 
 
 def _is_narrowband(pcm: bytes) -> bool:
