@@ -37,8 +37,9 @@ def main(args: Namespace) -> None:
 def _install(paths: Paths) -> Iterator[str]:
     from earsight.config.load import load_settings
     from earsight.service import environment
-    from earsight.service.install import install, is_installed
+    from earsight.service.install import install, is_installed, require_systemd
 
+    require_systemd()
     settings = load_settings(paths.config, [], required=False)
     if home.running_address(paths) and not is_installed():
         raise StartupError("earsight is running already; stop it first")

@@ -31,8 +31,11 @@ _OUR_LINGER = (
 )
 
 
+def require_systemd() -> None:
+    _systemctl("show-environment")
+
+
 def install(paths: Paths, variables: dict[str, str]) -> Iterator[str]:
-    _systemctl("show-environment")  # nothing is written where it could not run
     unit = _unit_file()
     lingers = _run("loginctl", "show-user", getpass.getuser(), "--property=Linger", check=False)
     must_linger = "Linger=yes" not in lingers
