@@ -107,4 +107,4 @@ async def test_live_asks_aloud_about_a_picture_and_runs_a_task(examine, gemini, 
     assert (found["question"].ok, found["task"].ok) == (right, right)
     [turn, *_] = gemini.turns
     assert len(turn.audio) > 32_000 and len(turn.frames) == 1 and turn.text is None
-    assert "17 times 3" in gemini.interactions.created[0].text and not home.exists()
+    assert "17 times 3" in gemini.interactions.created[0].text

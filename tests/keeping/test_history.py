@@ -32,12 +32,12 @@ async def test_a_turn_is_stored_with_its_calls_approvals_sources_and_usage(quiet
         (request,) = (await wearer.get("/v1/approvals"))["items"]
         await send(wearer, "POST", f"/v1/approvals/{request['id']}", approve=True)
         await asyncio.sleep(1)
-        usage = wearer.seen(events.Usage)[0]
+        search, usage = wearer.seen(events.Usage)[:2]
     async with quietly() as wearer:
         turn = (await turns(wearer))[0]
     assert (turn["heard"], turn["said"], turn["media"]) == ("Add milk.", "I have asked.", [])
     assert turn["sources"] == [{"title": "Dairy", "url": "https://dairy.example/"}]
-    assert (turn["input_tokens"], turn["usd"]) == (usage.input_tokens, usage.usd)
+    assert (turn["input_tokens"], turn["usd"]) == (usage.input_tokens, search.usd + usage.usd)
     (call,) = turn["calls"]
     assert (call["arguments"]["item"], call["outcome"]) == ("milk", "done")
     assert call["approved_by"] not in ("", "policy")

@@ -5,6 +5,9 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from earsight import events
+from earsight.config.paths import Paths
+from earsight.config.settings import Settings
+from earsight.doctor.proof import prove
 from tests.keeping.rig import chat, send, use
 from tests.standins.interactions import answers
 from tests.standins.live import calls, says
@@ -166,3 +169,34 @@ async def test_a_task_whose_fate_is_unknown_is_charged_as_usual(quietly, gemini)
         await send(wearer, "POST", "/v1/tasks", request="Think")
         await asyncio.sleep(10)
         assert await spent(wearer) == pytest.approx(0.1)
+
+
+async def test_each_distinct_search_of_a_live_turn_counts_against_the_cap(quietly, gemini):
+    def searches(*groundings):
+        async def script(turn):
+            for grounding in groundings:
+                await turn.content(groundingMetadata=grounding)
+            await turn.say("Rain.", 0.2)
+
+        return script
+
+    pages = {"groundingChunks": [{"web": {"uri": "https://sky.example/"}}]}
+    queries = {"webSearchQueries": ["rain", "", "wind"]}
+    gemini.script.extend([searches(pages, queries, queries), searches({}), searches(pages)])
+    async with quietly("budget.daily_usd=0.04") as wearer:
+        assert [(await wearer.type("Weather?"))[0] for _ in range(4)] == [200, 200, 200, 503]
+        (day,) = (await wearer.get("/v1/usage"))["days"]
+    assert (day["kinds"][0]["kind"], day["kinds"][0]["usd"]) == ("search", pytest.approx(0.042))
+
+
+async def test_a_trial_beside_the_daemon_shares_its_budget_and_receipt(quietly, gemini, home):
+    gemini.script.append(costs(2.5))
+    async with quietly() as wearer:
+        await prove(Settings(), Paths(home, home))
+        assert await spent(wearer) == pytest.approx(2.5)
+        assert (await totals(wearer, "conversation"))["frames"] == 1
+        assert (await wearer.type("Well?"))[0] == 503
+        assert (await wearer.get("/v1/history?q=yes"))["items"] == []
+    findings = await prove(Settings(), Paths(home, home))
+    assert all("budget is used up" in finding.message for finding in findings)
+    assert (len(gemini.dials), gemini.interactions.requests) == (1, [])
