@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from earsight import home, systemd
 from earsight.approval import Approvals
@@ -158,7 +158,7 @@ async def running(
             bus=bus,
             problems=problems,
         )
-        interactions = cache(partial(_interactions, settings, bus, bill))
+        interactions = _interactions(settings, bus, bill)
         camera = partial(unless_denied, eyes, settings)
         tasks = TaskManager(
             settings, store, interactions, toolbox, announcements, bus, problems, bill
@@ -203,7 +203,9 @@ async def running(
             "tasks": tasks.forget,  # ahead of the journal, which keeps the calls of an open task
             "list_items": toolbox.forget,
         }
-        eraser = Eraser(talk, store, keepers, tasks.clear_google, receipt.totals)
+        eraser = Eraser(
+            talk, announcements.forget, store, keepers, tasks.clear_google, receipt.totals
+        )
         toolbox.brief(memories.briefing)
         toolbox.complete(
             *task_tools(tasks, camera),
@@ -217,7 +219,7 @@ async def running(
         except Fault as fault:
             exchange.report(fault)
         picture, warning = PictureApi(), StoreWarning(announcements.post)
-        for listener in history, retention, memories, privacy, warning, picture, eyes:
+        for listener in history, retention, memories, privacy, warning, picture, eyes, reader:
             stack.enter_context(bus.subscribed(listener.notice))
         stack.push_async_callback(history.settle)
         await privacy.load()  # before any device is opened
@@ -263,9 +265,22 @@ def check_settings(settings: Settings) -> None:
 
 
 def _interactions(settings: Settings, bus: Bus, budget: Budget) -> Interactions:
-    from earsight.gemini.interactions import GeminiInteractions  # many runs never need it
+    """Many runs never need the client. Its first call imports it, on a thread."""
 
-    return GeminiInteractions(settings, bus, budget)
+    @cache
+    def load() -> Interactions:
+        from earsight.gemini.interactions import GeminiInteractions
+
+        return GeminiInteractions(settings, bus, budget)
+
+    class Lazy:
+        def __getattr__(self, method: str) -> Any:
+            async def call(*arguments: Any) -> Any:
+                return await getattr(await asyncio.to_thread(load), method)(*arguments)
+
+            return call
+
+    return cast(Interactions, Lazy())
 
 
 @asynccontextmanager

@@ -90,7 +90,7 @@ class Failure(Exception):
         """The least that Google wants before another try."""
 
 
-class Witness(Protocol):
+class CreateLog(Protocol):
     """Journals a create. What either method raises ends the create, and is raised by it."""
 
     async def sending(self) -> None:
@@ -102,11 +102,12 @@ class Witness(Protocol):
 class Interactions(Protocol):
     """Each method makes one try, in bounded time, and raises `Failure`."""
 
-    async def create(self, request: Request, witness: Witness | None = None) -> Interaction: ...
+    async def create(self, request: Request, log: CreateLog | None = None) -> Interaction: ...
 
     async def get(self, id: str, purpose: Purpose) -> Interaction: ...
 
-    async def cancel(self, id: str, purpose: Purpose) -> None: ...
+    async def cancel(self, id: str, purpose: Purpose) -> None:
+        """What has ended already counts as cancelled."""
 
     async def delete(self, what: Literal["interaction", "environment", "agent"], id: str) -> None:
         """What is gone already counts as deleted."""

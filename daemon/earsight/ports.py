@@ -235,6 +235,19 @@ class Announcement:
     """Data too long to read out. The model tells it briefly; if it cannot, `text` is said."""
     question: str = ""
     """The question that led to this, so that telling it repeats none of that one's effects."""
+    outlives_erasure: bool = False
+    """It has a `question`, but its sender knows whether it was erased, and withdraws it."""
+
+
+@dataclass(frozen=True)
+class Phrase:
+    text: str
+    language: str | None = None
+    """An ISO 639-1 code. The device's own words are English."""
+
+
+Piece = Sequence[Phrase] | bytes
+"""Of a recital: words, or 24 kHz sound. One that is cut off counts as not played."""
 
 
 class Announcer(Protocol):
@@ -243,8 +256,8 @@ class Announcer(Protocol):
     async def announce(self, announcement: Announcement) -> None:
         """Return only when the wearer has heard it."""
 
-    async def recite(self, pieces: Sequence[str | bytes]) -> int:
-        """Play texts or 24 kHz sound until the wearer cuts in. Return how many were played."""
+    async def recite(self, pieces: Sequence[Piece]) -> int:
+        """Play the pieces until the wearer cuts in. Return how many were played."""
 
     async def confirm(self, read_back: str) -> bool | None:
         """Read an action back: True for a double tap, False for a tap, None for neither."""

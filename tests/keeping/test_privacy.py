@@ -236,3 +236,26 @@ async def test_what_was_under_way_or_unsaid_is_forgotten_too(quietly, gemini, ho
         assert traces(home, "Secretxx") == []
         assert "error" in await use(gemini, wearer, "look", seconds_ago=20)
         assert "Secret" not in gemini.session.instruction
+
+
+@fast
+async def test_a_result_that_waits_to_be_told_is_forgotten_but_an_older_task_is_not(
+    quietly, gemini, wall
+):
+    gemini.interactions.script.append(work := answers("Older news.", seconds=10**6))
+    async with quietly("tools.add_to_list.policy=ask") as wearer:
+        await send(wearer, "POST", "/v1/tasks", request="Find it")
+        await asyncio.sleep(1)
+        wall.skip(minutes=20)
+        await use(gemini, wearer, "add_to_list", list="notes", item="Secretalfa")
+        await private(wearer)  # which holds back both results
+        (request,) = (await wearer.get("/v1/approvals"))["items"]
+        await send(wearer, "POST", f"/v1/approvals/{request['id']}", approve=True)
+        work.seconds = 0
+        await asyncio.sleep(15)
+        await send(wearer, "POST", "/v1/forget", minutes=10)
+        asked, said = len(gemini.turns), len(wearer.words)
+        await private(wearer, False)
+        await asyncio.sleep(20)
+        (relay,) = gemini.turns[asked:]
+    assert "Older news." in relay.text and "Secret" not in str(wearer.words[said:])

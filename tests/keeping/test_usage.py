@@ -200,3 +200,19 @@ async def test_a_trial_beside_the_daemon_shares_its_budget_and_receipt(quietly, 
     findings = await prove(Settings(), Paths(home, home))
     assert all("budget is used up" in finding.message for finding in findings)
     assert (len(gemini.dials), gemini.interactions.requests) == (1, [])
+
+
+@pytest.mark.parametrize("reply", ["too late", "lagging"])
+async def test_a_cancelled_task_is_charged_whatever_google_replies(quietly, gemini, reply):
+    gemini.interactions.script.append(work := answers("A report.", seconds=999))
+    async with quietly() as wearer:
+        await send(wearer, "POST", "/v1/tasks", request="Look into it", kind="research")
+        await asyncio.sleep(30)
+        if reply == "too late":
+            work.seconds = 0
+        else:
+            lagging = web.json_response({"id": "v1_1", "status": "in_progress"})
+            gemini.interactions.trouble["cancel"].append(lagging)
+        await send(wearer, "POST", "/v1/tasks/1/cancel")
+        await asyncio.sleep(5)
+        assert await spent(wearer) == pytest.approx(1.5)

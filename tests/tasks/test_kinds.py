@@ -112,7 +112,7 @@ async def test_a_saved_agent_outlives_the_deletion_of_its_tasks(quietly, gemini,
     google.trouble["delete"].append(error(503, "service_unavailable"))
     async with quietly("tasks.keep_hours=0") as wearer:
         await asyncio.sleep(10)
-        assert [problem.part for problem in wearer.seen(events.Problem)] == ["retention"]
+        assert [problem.part for problem in wearer.seen(events.Problem)] == ["task_cleanup"]
         assert (google.held, [*google.environments]) == ({}, ["copy-builder"])
         assert await wearer.problems() == {}
         assert (await wearer.get("/v1/tasks/1"))["result"] == "Built."

@@ -2,6 +2,7 @@ import asyncio
 import io
 import json
 import re
+import subprocess
 
 import pytest
 from hypothesis import given
@@ -9,16 +10,18 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from earsight.reading.agreement import marked
+from earsight.reading.phrasing import VOICES, pieces_of
+from earsight.voice.speech import synthesize
 from tests import media
 from tests.standins.interactions import answers
-from tests.tasks.rig import model_calls
+from tests.tasks.rig import model_calls, post
 from tests.wearer import until
 
 LABEL = ["Amoxil capsules for Room Four.", "Take 250 mg twice a day.", "Use by 12 May 2027."]
 
 
-def shot(lines, problem="none"):
-    return answers(json.dumps({"lines": lines, "problem": problem}))
+def shot(lines, problem="none", language="en"):
+    return answers(json.dumps({"lines": lines, "problem": problem, "language": language}))
 
 
 @pytest.mark.parametrize(
@@ -92,3 +95,30 @@ async def test_bad_shots_get_advice_and_one_good_shot_confirms_nothing(quietly, 
         assert "nothing" in (await model_calls(gemini, wearer, "read_text", do="repeat"))["error"]
     warning, line, advice = wearer.told
     assert ("uncertain" in warning, line, "to the left" in advice) == (True, LABEL[1], True)
+
+
+@pytest.mark.fast_clock
+async def test_print_is_read_in_its_own_voice_until_it_is_forgotten(quietly, gemini, google):
+    google.script.extend(shot([f"Prenez {dose} gouttes."], language="fr") for dose in (4, 9))
+    spoken = [("Prenez", "fr"), ("(uncertain:", None), ("4) gouttes.", "fr")]
+    async with quietly() as wearer:
+        await model_calls(gemini, wearer, "read_text")
+        await asyncio.sleep(8)
+        assert all(synthesize(*phrase) in wearer.glasses.played for phrase in spoken)
+        await post(wearer, "/v1/forget", minutes=10)
+        assert "nothing" in (await model_calls(gemini, wearer, "read_text", do="repeat"))["error"]
+
+
+def test_a_language_is_used_only_if_the_device_has_a_voice_for_it():
+    listed = subprocess.run(["espeak-ng", "--voices"], capture_output=True, text=True).stdout
+    assert set(re.findall(r"[ (]([a-z]{2})[ -]", listed)) >= VOICES
+    languages = [pieces_of("Hola", code)[0][0].language for code in ("ES-mx", "tl", "", "-w")]
+    assert languages == ["es", None, None, None]
+
+
+def test_going_on_from_the_middle_of_a_long_doubt_repeats_the_warning():
+    (line,) = marked(
+        [f"Take {'five ' * 130}daily. {'Keep cool. ' * 30}"], ["Take daily." + " Keep cool." * 30]
+    )
+    texts = [phrase.text for (phrase,) in pieces_of(line, "en")]
+    assert ["uncertain" in text for text in texts] == [True, True, True, False]

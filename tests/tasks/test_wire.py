@@ -109,6 +109,33 @@ async def test_an_error_in_a_stream_fails_it(google):
     assert (reply.phase, reply.error) == (Phase.FAILED, "safety")
 
 
+async def streamed(google, *events):
+    serve(google, 200, "".join(f"data: {json.dumps(event)}\n\n" for event in events))
+    bus, seen = Bus(), []
+    with bus.subscribed(seen.append):
+        reply = await GeminiInteractions(Settings(), bus).create(QUESTION)
+    return reply, sum(event.usd for event in seen if isinstance(event, Usage))
+
+
+async def test_a_stream_may_take_any_shape_that_the_sdks_types_allow(google):
+    whole = {"status": "completed", "steps": answers("Yes.").steps}
+    reply, _ = await streamed(google, {"event_type": "interaction.completed", "interaction": whole})
+    assert (reply.phase, reply.text) == (Phase.DONE, "Yes.")
+    assert (await streamed(google, {"event_type": "error"}))[0].phase is Phase.FAILED
+
+    search = {"type": "google_search_call"}
+    queries = search | {"arguments": {"queries": ["a", "b", "b", ""]}}
+    for counts, searches in ([], 2), ([{"type": "google_search", "count": 5}], 5):
+        usage = {"total_input_tokens": 1, "grounding_tool_count": counts}
+        reply, usd = await streamed(
+            google,
+            {"event_type": "step.start", "index": 0, "step": search},
+            {"event_type": "step.delta", "index": 0, "delta": queries},
+            {"event_type": "interaction.status_update", "status": "incomplete", "usage": usage},
+        )
+        assert (reply.phase, usd) == (Phase.CAPPED, pytest.approx(0.014 * searches, rel=0.01))
+
+
 async def test_the_wait_comes_from_a_date_or_else_from_the_quotas_reset(google):
     async def wait_after(response):
         google.trouble["create"].append(response)

@@ -1,11 +1,12 @@
 """The queue of all that the daemon has to say unasked. Implements `ports.Announcer`."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from earsight.events import Earcon
-from earsight.ports import Announcement
+from earsight.ports import Announcement, Piece
 
 _MOST_POSTED = 20
 
@@ -15,8 +16,9 @@ class Waiting:
     announcement: Announcement
     asks: bool = False
     """It is a read-back, which the wearer answers with a gesture."""
-    pieces: Sequence[str | bytes] = field(default=(), repr=False)
+    pieces: Sequence[Piece] = field(default=(), repr=False)
     """It is a recital, which is not taken up again once it has been cut off."""
+    queued_at: float = field(default_factory=lambda: time.time())
     recited: int = 0
     interruptions: int = 0
     outcome: asyncio.Future[bool | None] = field(default_factory=asyncio.Future)
@@ -36,7 +38,7 @@ class Announcements:
     async def announce(self, announcement: Announcement) -> None:
         await self._add(Waiting(announcement))
 
-    async def recite(self, pieces: Sequence[str | bytes]) -> int:
+    async def recite(self, pieces: Sequence[Piece]) -> int:
         waiting = Waiting(Announcement(""), pieces=pieces)
         if pieces:
             await self._add(waiting)
@@ -50,6 +52,14 @@ class Announcements:
         queued = [waiting.announcement for waiting in self._queue]
         if announcement not in queued and len(queued) < _MOST_POSTED:
             self._add(Waiting(announcement))
+
+    def forget(self, since: float) -> None:
+        """Drop the results and recitals that were queued from this wall-clock time on."""
+        for waiting in self._queue:
+            news = waiting.announcement
+            erasable = waiting.pieces or (news.question and not news.outlives_erasure)
+            if erasable and waiting.queued_at >= since and not waiting.outcome.done():
+                waiting.outcome.set_result(None)
 
     async def next(self, *, urgent_only: bool = False) -> Waiting:
         """The first alarm, or else the oldest. It stays queued until it has its outcome."""

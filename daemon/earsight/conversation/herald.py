@@ -86,10 +86,11 @@ class Herald:
 
     async def _play_pieces(self, waiting: Waiting) -> None:
         for piece in waiting.pieces:
-            if isinstance(piece, str):
-                await self._voice.say(piece)
-            else:
+            if isinstance(piece, bytes):
                 self._voice.play(piece)
+            else:
+                for phrase in piece:
+                    await self._voice.say(phrase.text, phrase.language)
             if not await self._voice.played():
                 break
             waiting.recited += 1

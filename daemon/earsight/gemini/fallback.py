@@ -1,7 +1,6 @@
 """Answers a question through the Interactions API, which keeps nothing of it."""
 
 import asyncio
-from collections.abc import Callable
 
 from earsight.interactions import Failure, Interactions, Media, Phase, Request
 from earsight.live import Cause, Fault
@@ -14,7 +13,7 @@ ANSWER_S = 20
 class GeminiFallback:
     """Implements `ports.Fallback`."""
 
-    def __init__(self, service: Callable[[], Interactions]) -> None:
+    def __init__(self, service: Interactions) -> None:
         self._service = service
 
     async def answer(
@@ -25,7 +24,7 @@ class GeminiFallback:
             media.append(Media(as_wav(audio, MIC_RATE), "audio/wav"))
         try:
             async with asyncio.timeout(ANSWER_S):
-                reply = await self._service().create(
+                reply = await self._service.create(
                     Request("answer", instruction, text or "", media)
                 )
         except TimeoutError:

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
 
+WARNING = "(uncertain:"
+
 # A number with all that changes its meaning, a word, or a sign. Other punctuation is let go.
 _TOKEN = re.compile(r"""(?:(?<!\w)[-.,])?\d+(?:[-.,:/]\d+)*|[^\W\d_]+|[^\w\s.,;:!?'"()*-]""")
 
@@ -22,7 +24,7 @@ def marked(first: Sequence[str], second: Sequence[str]) -> list[str]:
     runs = groupby(range(len(tokens)), lambda i: (tokens[i][0], i in doubtful))
     for row, run in reversed([(row, list(run)) for (row, doubt), run in runs if doubt]):
         start, end, line = tokens[run[0]][1].start(), tokens[run[-1]][1].end(), lines[row]
-        lines[row] = f"{line[:start]}(uncertain: {line[start:end]}){line[end:]}"
+        lines[row] = f"{line[:start]}{WARNING} {line[start:end]}){line[end:]}"
     return lines
 
 

@@ -1,7 +1,5 @@
 """Agents that are saved under a name. Google keeps each, with its files, until it is deleted."""
 
-from collections.abc import Callable
-
 from earsight.actions import ToolError
 from earsight.interactions import Interactions
 from earsight.orders import NotFound
@@ -9,7 +7,7 @@ from earsight.store import Store
 
 
 class Agents:
-    def __init__(self, store: Store, service: Callable[[], Interactions]) -> None:
+    def __init__(self, store: Store, service: Interactions) -> None:
         self._store = store
         self._service = service
 
@@ -25,12 +23,12 @@ class Agents:
     async def save(self, name: str, environment: str) -> None:
         if name in await self.names():
             raise ToolError(f"An agent is saved as {name} already.")
-        copy = await self._service().save_agent(name, environment)
+        copy = await self._service.save_agent(name, environment)
         await self._store.execute("INSERT INTO agents VALUES (?, ?)", name, copy)
 
     async def delete(self, name: str) -> None:
         environment = await self.environment_of(name)
-        await self._service().delete("agent", name)
+        await self._service.delete("agent", name)
         if environment:
-            await self._service().delete("environment", environment)
+            await self._service.delete("environment", environment)
         await self._store.execute("DELETE FROM agents WHERE name = ?", name)

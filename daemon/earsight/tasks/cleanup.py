@@ -3,7 +3,6 @@
 import asyncio
 import sqlite3
 import time
-from collections.abc import Callable
 from contextlib import suppress
 
 from earsight.backoff import backoff_s
@@ -31,7 +30,7 @@ _UNWANTED = """
 
 class Cleanup(Chore):
     def __init__(
-        self, store: Store, problems: Problems, service: Callable[[], Interactions], keep_s: float
+        self, store: Store, problems: Problems, service: Interactions, keep_s: float
     ) -> None:
         super().__init__(store, problems)
         self._service = service
@@ -80,18 +79,14 @@ class Cleanup(Chore):
         if failure:
             self._failures += 1
             message = f"A finished task could not be cleared from Google yet. {failure.message}"
-            self._problems.report("retention", message, failure.fix)
+            self._problems.report("task_cleanup", message, failure.fix)
             return max(failure.wait_s, backoff_s(self._failures + 4, longest_s=LONGEST_WAIT_S))
         self._failures = 0
-        self._problems.clear("retention")
+        self._problems.clear("task_cleanup")
         return min(waits, default=None)
 
     async def _remove(self, held: sqlite3.Row) -> None:
-        if held["what"] != "run":
-            await self._service().delete(held["what"], held["name"])
-            return
-        try:
-            await self._service().cancel(held["name"], held["kind"])
-        except Failure as failure:
-            if failure.reason not in (Reason.GONE, Reason.REFUSED):  # else it has ended by itself
-                raise
+        if held["what"] == "run":
+            await self._service.cancel(held["name"], held["kind"])
+        else:
+            await self._service.delete(held["what"], held["name"])

@@ -1,7 +1,6 @@
 """Where tasks are handed in and asked after, by the model and by the endpoint alike."""
 
 import asyncio
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -47,7 +46,7 @@ class TaskManager:
         self,
         settings: Settings,
         store: Store,
-        service: Callable[[], Interactions],
+        service: Interactions,
         kit: Kit,
         announcer: Announcer,
         bus: Bus,
@@ -142,7 +141,7 @@ class TaskManager:
         self._music.start([await self._outputs.music(await self._table.get(id))])
 
     async def fetch(self, id: int) -> dict[str, list[str]]:
-        return await self._outputs.fetch(await self._finished_agent(id), self._service())
+        return await self._outputs.fetch(await self._finished_agent(id), self._service)
 
     async def save(self, id: int, name: str) -> None:
         await self.agents.save(name, (await self._finished_agent(id)).environment)

@@ -33,6 +33,7 @@ def ending(task: Task) -> Announcement:
         f"{done} {_gist(task.result, 240)}",
         detail=json.dumps(detail, ensure_ascii=False),
         question=task.question,
+        outlives_erasure=True,
     )
 
 

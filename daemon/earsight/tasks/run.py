@@ -43,7 +43,7 @@ _LASTING = (Reason.QUOTA, Reason.ACCESS)
 
 @dataclass(frozen=True)
 class Context:
-    service: Callable[[], Interactions]
+    service: Interactions
     table: TaskTable
     requests: Requests
     outputs: Outputs
@@ -61,7 +61,7 @@ class _Ended(Exception):
 
 
 class TaskRun:
-    """It is also the `Witness` of its own creates."""
+    """It is also the `CreateLog` of its own creates."""
 
     def __init__(self, task: Task, context: Context, tell: Callable[[Announcement], None]) -> None:
         self._task = task
@@ -183,7 +183,7 @@ class TaskRun:
 
     async def _attempt(self, request: Request) -> Interaction:
         try:
-            return await self._context.service().create(request, self)
+            return await self._context.service.create(request, self)
         except Failure as failure:
             if self._task.sending and failure.reason is not Reason.IN_DOUBT:
                 await self._update(sending=False)
@@ -212,7 +212,7 @@ class TaskRun:
         retries, task = Retries(), self._task
         while True:
             try:
-                reply = await self._context.service().get(task.interaction, task.order.kind)
+                reply = await self._context.service.get(task.interaction, task.order.kind)
             except Failure as failure:
                 if (wait_s := retries.after_poll(failure)) is None:
                     raise _Ended(Status.UNKNOWN, failure.message, failure.fix) from failure

@@ -3,14 +3,14 @@
 import asyncio
 from collections.abc import Sequence
 
-from earsight.ports import Announcer
+from earsight.ports import Announcer, Piece
 
 
 class Recital:
     def __init__(self, announcer: Announcer) -> None:
         self._announcer = announcer
         self._playing: asyncio.Task[None] | None = None
-        self.left: Sequence[str | bytes] = ()
+        self.left: Sequence[Piece] = ()
         """The pieces from the one that the wearer cut off."""
 
     async def run(self) -> None:
@@ -20,7 +20,7 @@ class Recital:
         finally:
             self._stop()
 
-    def start(self, pieces: Sequence[str | bytes]) -> None:
+    def start(self, pieces: Sequence[Piece]) -> None:
         """In place of the last."""
         self._stop()
         self.left = pieces
@@ -30,5 +30,5 @@ class Recital:
         if self._playing:
             self._playing.cancel()
 
-    async def _play(self, pieces: Sequence[str | bytes]) -> None:
+    async def _play(self, pieces: Sequence[Piece]) -> None:
         self.left = pieces[await self._announcer.recite(pieces) :]

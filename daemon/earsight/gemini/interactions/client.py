@@ -14,7 +14,7 @@ from earsight.gemini.interactions.prices import priced
 from earsight.gemini.interactions.replies import Assembly, interaction_in
 from earsight.gemini.interactions.wire import Json, Reply, Wire
 from earsight.gemini.meter import GOOGLE
-from earsight.interactions import Failure, Interaction, Phase, Purpose, Reason, Request, Witness
+from earsight.interactions import CreateLog, Failure, Interaction, Phase, Purpose, Reason, Request
 from earsight.wav import seconds_of
 
 STREAM_S = 600
@@ -31,31 +31,31 @@ class GeminiInteractions:
         self._wire = Wire(bus)
         self._priced: deque[str] = deque(maxlen=256)
 
-    async def create(self, request: Request, witness: Witness | None = None) -> Interaction:
+    async def create(self, request: Request, log: CreateLog | None = None) -> Interaction:
         try:
             if self._budget:
                 self._budget.admit(reserved=request.purpose in USUAL_USD)
         except OverBudget as over:
             raise over.as_failure() from None
         try:
-            return await self._create(request, witness)
+            return await self._create(request, log)
         except (Failure, asyncio.CancelledError) as error:
             lost = not isinstance(error, Failure) or error.reason is Reason.IN_DOUBT
             if lost and request.purpose not in USUAL_USD:  # a task's id may yet be followed
                 self._bus.publish(unreported(request.purpose))
             raise
 
-    async def _create(self, request: Request, witness: Witness | None) -> Interaction:
+    async def _create(self, request: Request, log: CreateLog | None) -> Interaction:
         body = await asyncio.to_thread(body_of, request, self._settings)
         within_s = STREAM_S if body.get("stream") else 120
-        before = witness.sending if witness else None
+        before = log.sending if log else None
         async with self._wire.send(
             "POST", "interactions", body, entry=_entry(request), within_s=within_s, before=before
         ) as reply:
             if reply.streamed:
-                return await self._take(await _assemble(reply, witness), request.purpose)
+                return await self._take(await _assemble(reply, log), request.purpose)
             answer = await reply.json()
-            await _name(answer, witness)
+            await _name(answer, log)
             return await self._take(answer, request.purpose)
 
     async def get(self, id: str, purpose: Purpose) -> Interaction:
@@ -63,8 +63,15 @@ class GeminiInteractions:
             return await self._take(await reply.json(), purpose)
 
     async def cancel(self, id: str, purpose: Purpose) -> None:
-        async with self._wire.send("POST", _path("interactions", id, "cancel")) as reply:
-            await self._take({"status": "cancelled"} | await reply.json(), purpose)
+        ended = {"id": id, "status": "cancelled"}  # the reply's own status may lag
+        try:
+            async with self._wire.send("POST", _path("interactions", id, "cancel")) as reply:
+                await self._take(await reply.json() | ended, purpose)
+        except Failure as failure:
+            if failure.reason is Reason.REFUSED:  # it has ended, or is a stream, and is billed
+                await self._take(ended, purpose)
+            elif failure.reason is not Reason.GONE:
+                raise
 
     async def delete(self, what: Literal["interaction", "environment", "agent"], id: str) -> None:
         try:
@@ -119,18 +126,18 @@ def _entry(request: Request) -> Sent:
     return Sent(GOOGLE, why, 0, sound_s, frames)
 
 
-async def _assemble(reply: Reply, witness: Witness | None) -> Json:
+async def _assemble(reply: Reply, log: CreateLog | None) -> Json:
     assembly = Assembly()
     async for event in reply.events():
         assembly.add(event)
         if event.get("event_type") == "interaction.created":
-            await _name(assembly.body, witness)
+            await _name(assembly.body, log)
     return assembly.body
 
 
-async def _name(body: Json, witness: Witness | None) -> None:
-    if witness and body.get("id"):
-        await witness.named(body["id"], body.get("environment_id") or "")
+async def _name(body: Json, log: CreateLog | None) -> None:
+    if log and body.get("id"):
+        await log.named(body["id"], body.get("environment_id") or "")
 
 
 def _path(*segments: str) -> str:

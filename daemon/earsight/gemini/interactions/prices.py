@@ -31,5 +31,9 @@ def priced(body: Json, interaction: Interaction, purpose: Purpose, model: str) -
 
 
 def _searches(body: Json) -> int:
+    """Google's own count if it gives one, or else the distinct queries of each call."""
+    counts = (body.get("usage") or {}).get("grounding_tool_count") or []
+    counted = sum(int(c.get("count") or 0) for c in counts if c.get("type") == "google_search")
     calls = [step for step in body.get("steps") or [] if step.get("type") == "google_search_call"]
-    return sum(len((call.get("arguments") or {}).get("queries") or [""]) for call in calls)
+    queries = ((call.get("arguments") or {}).get("queries") or [] for call in calls)
+    return counted or sum(len(set(filter(None, each))) or 1 for each in queries)

@@ -33,13 +33,16 @@ class Assembly:
         match event.get("event_type"):
             case "interaction.created" | "interaction.completed":
                 self.body |= event["interaction"]
+            case "interaction.status_update":
+                self.body |= {key: event[key] for key in ("status", "usage") if event.get(key)}
             case "step.start":
                 self._steps[event["index"]] = {"content": [], "summary": []} | event["step"]
             case "step.delta":
                 _extend(self._steps[event["index"]], event["delta"])
             case "error":
-                self.body |= {"status": "failed", "errors": [event["error"]]}
-        self.body["steps"] = list(self._steps.values())
+                self.body |= {"status": "failed", "errors": [event.get("error") or {}]}
+        if self._steps:  # else those that the last event may hold
+            self.body["steps"] = list(self._steps.values())
 
 
 def _extend(step: Json, delta: Json) -> None:
@@ -56,7 +59,9 @@ def _extend(step: Json, delta: Json) -> None:
         case "thought_summary":
             step["summary"].append(delta["content"])
         case "arguments_delta":
-            step["arguments_text"] = step.get("arguments_text", "") + delta["arguments"]
+            step["arguments_text"] = step.get("arguments_text", "") + delta.get("arguments", "")
+        case "google_search_call":
+            step["arguments"] = delta.get("arguments")
 
 
 def interaction_in(body: Json) -> Interaction:
@@ -82,7 +87,7 @@ def interaction_in(body: Json) -> Interaction:
         media=[_media(part) for part in _of_type(content, "image", "audio") if part.get("data")],
         calls=list(_open_calls(steps)) if phase is Phase.CALLING else [],
         progress=_text(thoughts[-1:]),
-        error="; ".join(str(each.get("message") or each.get("code")) for each in errors)[:500],
+        error="; ".join(str(each.get("message") or each.get("code", "")) for each in errors)[:500],
         environment=body.get("environment_id") or "",
         continuation=body.get("continuation_token") or "",
     )
