@@ -7,6 +7,7 @@ it may run, and then runs that very plan, so what was approved is what happens.
 import hashlib
 import inspect
 import json
+import sqlite3
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -14,6 +15,7 @@ from functools import partial
 from typing import Any
 
 from pydantic import ValidationError, create_model
+from pydantic_core import to_json
 
 from earsight.actions import Action, ToolError
 from earsight.config.tools import Policy
@@ -34,9 +36,21 @@ class Effect(Enum):
 
 
 @dataclass(frozen=True)
+class Transaction:
+    """A change to the database alone. It is committed together with its entry in the journal, so a
+    crash cannot leave it in doubt, and the model waits for only one trip to the store.
+    """
+
+    work: Callable[[sqlite3.Connection], str]
+    """Runs on the store's thread, and says what it did."""
+    then: Callable[[], None] = lambda: None
+    """Runs on the loop, once it is committed."""
+
+
+@dataclass(frozen=True)
 class Plan:
     effect: Effect
-    run: Callable[[], Awaitable[Any]]
+    run: Callable[[], Awaitable[Any]] | Transaction
     """Gives JSON, or a whole `Result`, or raises `ToolError`."""
     action: Action | None = None
     """What to read back. By default, the tool's name and all of its arguments."""
@@ -82,10 +96,8 @@ class Intent:
 
     @property
     def fingerprint(self) -> str:
-        text = json.dumps([self.tool.name, self.arguments], sort_keys=True, ensure_ascii=False)
-        return hashlib.sha256(
-            (text.casefold() if self.tool.caseless else text).encode()
-        ).hexdigest()
+        call = [self.tool.name, _canonical(self.arguments, self.tool.caseless)]
+        return hashlib.sha256(to_json(call)).hexdigest()
 
     @property
     def action(self) -> Action:
@@ -127,6 +139,17 @@ def _from_signature(
     shape = Shape.of(model.model_json_schema())
     made = Tool(function.__name__, description, shape, plan, **options)
     return made
+
+
+def _canonical(value: Any, caseless: bool) -> Any:
+    match value:
+        case str() if caseless:
+            return value.casefold()
+        case dict():
+            return {key: _canonical(value[key], caseless) for key in sorted(value)}
+        case list():
+            return [_canonical(each, caseless) for each in value]
+    return value
 
 
 def wrong_arguments(error: ValidationError) -> ToolError:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from earsight.actions import Action, Approver, ToolError, Verdict
 from earsight.ports import Result
 from earsight.store import StoreError
-from earsight.toolkit.tool import Effect, Intent
+from earsight.toolkit.tool import Effect, Intent, Transaction
 from earsight.tools import replies
 from earsight.tools.journal import Draft, Entry, Journal, Outcome
 
@@ -71,6 +71,7 @@ class Job:
         if self.intent.plan.effect is not Effect.OUTSIDE:
             # Its effect is written, and the sync below ends long before a reply can be spoken.
             self._answerable.set()
+            await asyncio.sleep(0)  # the answer leaves before the store's thread wants the GIL
         with suppress(StoreError):  # it has happened, whether or not that can be written down
             await journal.save(draft, sync=self.once)
         self._answerable.set()
@@ -87,6 +88,8 @@ class Job:
         if not draft.approved_by:
             await journal.save(draft)
             await self._get_approval(approver, action or self.intent.action)
+        if isinstance(plan.run, Transaction):
+            return await self._commit(journal, plan.run)
         if self.once and (earlier := await self._begin(journal)):
             return self._as_repeat_of(earlier)
         output = await (plan.run() if plan.effect is Effect.LOCAL else self._stoppably(plan.run))
@@ -114,13 +117,23 @@ class Job:
         draft.outcome, draft.fingerprint, draft.approved_by = Outcome.REPEAT, None, ""
         return Result(replies.stored_response(earlier))
 
+    async def _commit(self, journal: Journal, transaction: Transaction) -> Result:
+        if self.stopped:
+            raise _Stopped
+        self.draft.outcome = Outcome.RUNNING
+        if earlier := await journal.commit(self.draft, transaction.work):
+            return self._as_repeat_of(earlier)
+        self.draft.outcome = Outcome.DONE
+        transaction.then()
+        return Result(self.draft.response or {})
+
     async def _begin(self, journal: Journal) -> Entry | None:
         """Write down that it runs, unless the journal shows that it already has."""
         self.draft.outcome = Outcome.RUNNING
         try:
-            # A local effect is a write to the same store, and the two reach the disk together.
+            # A local effect syncs the store itself before it changes anything.
             sync = self.intent.plan.effect is not Effect.LOCAL
-            earlier = await journal.claim(self.draft, sync=sync)
+            earlier = await journal.begin(self.draft, sync=sync)
             if self.stopped and not earlier:
                 raise _Stopped
         except (StoreError, _Stopped):

@@ -8,7 +8,7 @@ import sqlite3
 import time
 import uuid
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, TypeVar
 
@@ -77,46 +77,38 @@ class Journal:
         """The same effect within the same question, if it was ever begun."""
         return await self._transact(lambda db: _earlier(db, draft))
 
-    async def claim(self, draft: Draft, *, sync: bool) -> Entry | None:
-        """`earlier`, or else `save`, in one trip to the store."""
-        write = self._writer(draft)
-        outcome = await self._transact(lambda db: _earlier(db, draft) or write(db), sync)
-        if isinstance(outcome, Entry):
-            return outcome
-        draft.id = outcome
+    async def begin(self, draft: Draft, *, sync: bool) -> Entry | None:
+        """Save it, unless there is an `earlier`, which is returned instead."""
+        found = await self._transact(
+            lambda db: _earlier(db, draft) or _write(db, draft, self._life), sync
+        )
+        if isinstance(found, Entry):
+            return found
+        draft.id = found
+        return None
+
+    async def commit(self, draft: Draft, work: Callable[[sqlite3.Connection], str]) -> Entry | None:
+        """`begin`, do the work and save its response: all or nothing. The next `save` syncs it."""
+
+        def do(db: sqlite3.Connection) -> tuple[int, Mapping[str, Any]]:
+            response = {"output": work(db)}
+            done = replace(draft, outcome=Outcome.DONE, response=response)
+            return _write(db, done, self._life), response
+
+        found = await self._transact(lambda db: _earlier(db, draft) or do(db), sync=False)
+        if isinstance(found, Entry):
+            return found
+        draft.id, draft.response = found
         return None
 
     async def save(self, draft: Draft, *, sync: bool = True) -> None:
-        draft.id = await self._transact(self._writer(draft), sync)
+        def save(db: sqlite3.Connection) -> int:
+            _drop_oldest(db, id := _write(db, draft, self._life))
+            return id
+
+        draft.id = await self._transact(save, sync)
         if draft.outcome is Outcome.DONE:
             self._problems.clear("store")
-
-    def _writer(self, draft: Draft) -> Callable[[sqlite3.Connection], int]:
-        row = vars(draft) | {
-            "at": time.time(),
-            "life": self._life,
-            "tool": json.dumps(draft.tool[:128])[1:-1],
-            "arguments": json.dumps(abridged(draft.arguments)),
-            "response": draft.response and json.dumps(draft.response),
-        }
-
-        def write(db: sqlite3.Connection) -> int:
-            (id,) = db.execute(
-                """INSERT INTO calls VALUES (:id, :at, :life, :question, :tool, :arguments,
-                       :fingerprint, :approved_by, :outcome, :response, :untold)
-                   ON CONFLICT (id) DO UPDATE SET fingerprint = :fingerprint, outcome = :outcome,
-                       approved_by = :approved_by, response = :response, untold = :untold
-                   RETURNING id""",
-                row,
-            ).fetchone()
-            db.execute(  # those of a stored turn stay for as long as it does
-                """DELETE FROM calls WHERE id BETWEEN :last - 100 AND :last AND NOT untold
-                   AND NOT EXISTS (SELECT 1 FROM turns WHERE turns.question = calls.question)""",
-                {"last": id - MAX_ENTRIES},
-            )
-            return int(id)
-
-        return write
 
     def report(self, error: StoreError) -> None:
         report_store(self._problems, error)
@@ -175,6 +167,34 @@ def abridged(arguments: Mapping[str, Any], limit: int = MAX_ARGUMENT) -> dict[st
             text = value = "[not JSON]"
         kept[key[:128]] = value if len(text) <= limit else clip(text, limit)
     return kept
+
+
+def _write(db: sqlite3.Connection, draft: Draft, life: str) -> int:
+    row = vars(draft) | {
+        "at": time.time(),
+        "life": life,
+        "tool": json.dumps(draft.tool[:128])[1:-1],  # the model's own name for it may be no UTF-8
+        "arguments": json.dumps(abridged(draft.arguments)),
+        "response": draft.response and json.dumps(draft.response),
+    }
+    (id,) = db.execute(
+        """INSERT INTO calls VALUES (:id, :at, :life, :question, :tool, :arguments,
+               :fingerprint, :approved_by, :outcome, :response, :untold)
+           ON CONFLICT (id) DO UPDATE SET fingerprint = :fingerprint, outcome = :outcome,
+               approved_by = :approved_by, response = :response, untold = :untold
+           RETURNING id""",
+        row,
+    ).fetchone()
+    return int(id)
+
+
+def _drop_oldest(db: sqlite3.Connection, newest: int) -> None:
+    """The calls of a stored turn stay for as long as it does."""
+    db.execute(
+        """DELETE FROM calls WHERE id BETWEEN :last - 100 AND :last AND NOT untold
+           AND NOT EXISTS (SELECT 1 FROM turns WHERE turns.question = calls.question)""",
+        {"last": newest - MAX_ENTRIES},
+    )
 
 
 def _earlier(db: sqlite3.Connection, draft: Draft) -> Entry | None:

@@ -11,7 +11,7 @@ from earsight.actions import ToolError
 from earsight.store import Store
 from earsight.toolkit.changes import delete_rows, insert_row
 from earsight.toolkit.clock import timestamp
-from earsight.toolkit.tool import MAX_OUTPUT, Effect, Tool, clip, tool
+from earsight.toolkit.tool import MAX_OUTPUT, Effect, Plan, Tool, Transaction, clip, planner, tool
 
 MAX_ITEMS = 10_000
 """On one list."""
@@ -43,9 +43,9 @@ class Lists:
 
     def tools(self) -> list[Tool]:
         return [
-            tool(self.add_to_list, Effect.LOCAL, caseless=True),
+            planner(self.add_to_list, caseless=True),
             tool(self.read_list, Effect.NONE),
-            tool(self.remove_from_list, Effect.LOCAL, caseless=True),
+            planner(self.remove_from_list, caseless=True),
         ]
 
     async def items(self, name: str) -> list[Item]:
@@ -72,21 +72,21 @@ class Lists:
 
         return await self._store.transact(erase)
 
-    async def add_to_list(self, list: Name, item: Text) -> str:
+    def add_to_list(self, list: Name, item: Text) -> Plan:
         """Add one item. Notes go in the list notes."""
-        summary = f"Added {clip(item, 100)} to the {list} list."
 
-        def add(db: sqlite3.Connection) -> None:
+        def add(db: sqlite3.Connection) -> str:
             (count,) = db.execute(
                 "SELECT count(*) FROM list_items WHERE list = ?", [list]
             ).fetchone()
             if count >= MAX_ITEMS:
                 raise ToolError(f"The {list} list is full, at {MAX_ITEMS:,} items.")
+            summary = f"Added {clip(item, 100)} to the {list} list."
             row = {"list": list, "item": item, "added_at": time.time()}
             insert_row(db, summary, "list_items", row)
+            return summary
 
-        await self._store.transact(add, sync=False)  # the journal syncs next
-        return summary
+        return Plan(Effect.LOCAL, Transaction(add))
 
     async def read_list(self, list: Name | None = None) -> dict[str, Any]:
         """Read a list, or name them all."""
@@ -98,7 +98,7 @@ class Lists:
             first -= 1
         return {"items": items[first:]} | ({"older_items_not_shown": first} if first else {})
 
-    async def remove_from_list(self, list: Name, item: Text) -> str:
+    def remove_from_list(self, list: Name, item: Text) -> Plan:
         """Remove an item, or * for all."""
 
         def remove(db: sqlite3.Connection) -> str:
@@ -112,7 +112,7 @@ class Lists:
             delete_rows(db, summary, "list_items", rows)
             return summary
 
-        return await self._store.transact(remove)
+        return Plan(Effect.LOCAL, Transaction(remove))
 
 
 def _rows(db: sqlite3.Connection, name: str) -> list[sqlite3.Row]:

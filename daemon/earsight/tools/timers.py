@@ -21,7 +21,7 @@ from earsight.problems import Problems
 from earsight.store import Store, StoreError, report_store
 from earsight.toolkit.changes import delete_rows, insert_row
 from earsight.toolkit.clock import Clock, timestamp
-from earsight.toolkit.tool import Effect, Plan, Tool, planner, tool
+from earsight.toolkit.tool import Effect, Plan, Tool, Transaction, planner
 
 MAX_TIMERS = 500
 LONGEST_S = 10 * 366 * 86400
@@ -54,10 +54,7 @@ class Timers:
         """Until its row is gone, so that one which cannot be deleted does not ring for ever."""
 
     def tools(self) -> list[Tool]:
-        return [
-            tool(self.set_timer, Effect.LOCAL, caseless=True),
-            planner(self.timers, caseless=True),
-        ]
+        return [planner(each, caseless=True) for each in (self.set_timer, self.timers)]
 
     def reconsider(self) -> None:
         self._changed.set()
@@ -69,7 +66,7 @@ class Timers:
             for left, row in schedule
         ]
 
-    async def set_timer(self, seconds: Seconds = 0, label: Label = "", at: Label = "") -> str:
+    def set_timer(self, seconds: Seconds = 0, label: Label = "", at: Label = "") -> Plan:
         """Set a timer or reminder: in seconds, or at a local HH:MM or YYYY-MM-DDTHH:MM."""
         if bool(seconds) == bool(at):
             raise ToolError("Give either seconds, above zero, or at.", retry=True)
@@ -84,20 +81,12 @@ class Timers:
             row |= {"due_uptime": self._clock.uptime() + seconds}
             summary = f"Timer set for {_duration(seconds)}"
         summary += f": {label}." if label else "."
-
-        def add(db: sqlite3.Connection) -> None:
-            if db.execute("SELECT count(*) FROM timers").fetchone()[0] >= MAX_TIMERS:
-                raise ToolError(f"{MAX_TIMERS} timers are set already.")
-            insert_row(db, summary, "timers", row)
-
-        await self._store.transact(add, sync=False)  # the journal syncs next
-        self.reconsider()
-        return summary
+        return Plan(Effect.LOCAL, Transaction(partial(_add, row, summary), self.reconsider))
 
     def timers(self, cancel: Label = "") -> Plan:
         """Get the time and the timers. Or cancel one: its label, id, or * for all."""
         if cancel:
-            return Plan(Effect.LOCAL, partial(self._cancel, cancel))
+            return Plan(Effect.LOCAL, Transaction(partial(_cancel, cancel), self.reconsider))
         return Plan(Effect.NONE, self._list)
 
     async def run(self) -> None:
@@ -117,22 +106,6 @@ class Timers:
         timers = [asdict(timer) for timer in await self.pending()]
         listing = {"now": timestamp(self._clock.wall()), "timers": timers[:50]}
         return listing | ({"later_ones_not_shown": len(timers) - 50} if timers[50:] else {})
-
-    async def _cancel(self, which: str) -> str:
-        def cancel(db: sqlite3.Connection) -> str:
-            rows = db.execute("SELECT * FROM timers").fetchall()
-            if which != "*":
-                labelled = [row for row in rows if row["label"].casefold() == which.casefold()]
-                rows = [row for row in rows if str(row["id"]) == which] or labelled
-            if not rows or (len(rows) > 1 and which != "*"):
-                raise ToolError(f"{len(rows)} timers match. List them, and use an id.", retry=True)
-            summary = f"Cancelled {_title(rows[0]) if len(rows) == 1 else 'every timer'}."
-            delete_rows(db, summary, "timers", rows)
-            return summary
-
-        summary = await self._store.transact(cancel)
-        self.reconsider()
-        return summary
 
     async def _schedule(self) -> tuple[float, list[tuple[float, sqlite3.Row]]]:
         """The wall clock, and each timer with the seconds that it has left, soonest first."""
@@ -182,6 +155,25 @@ class Timers:
         except StoreError as error:
             report_store(self._problems, error)
         self.reconsider()
+
+
+def _add(row: dict[str, Any], summary: str, db: sqlite3.Connection) -> str:
+    if db.execute("SELECT count(*) FROM timers").fetchone()[0] >= MAX_TIMERS:
+        raise ToolError(f"{MAX_TIMERS} timers are set already.")
+    insert_row(db, summary, "timers", row)
+    return summary
+
+
+def _cancel(which: str, db: sqlite3.Connection) -> str:
+    rows = db.execute("SELECT * FROM timers").fetchall()
+    if which != "*":
+        labelled = [row for row in rows if row["label"].casefold() == which.casefold()]
+        rows = [row for row in rows if str(row["id"]) == which] or labelled
+    if not rows or (len(rows) > 1 and which != "*"):
+        raise ToolError(f"{len(rows)} timers match. List them, and use an id.", retry=True)
+    summary = f"Cancelled {_title(rows[0]) if len(rows) == 1 else 'every timer'}."
+    delete_rows(db, summary, "timers", rows)
+    return summary
 
 
 def _next_moment(text: str, now: datetime) -> datetime:
