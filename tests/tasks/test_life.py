@@ -71,7 +71,7 @@ async def test_the_function_loop_goes_through_the_runner_and_its_approvals(quiet
     picture = seen.request["input"][0]["result"][1]
     assert base64.b64decode(picture["data"]) == media.picture("MILK")
     assert "milk" in result_of(added)["output"] and "no such tool" in result_of(refused)["error"]
-    assert refused.request["tools"] == first.request["tools"]
+    assert {*refused.tools, "url_context"} == {*first.tools}
     assert "system_instruction" in refused.request and len(wearer.told) == 1
 
 
@@ -219,3 +219,11 @@ async def test_bad_orders_are_refused_with_the_cause_and_nothing_is_sent(quietly
             assert words in (await model_calls(gemini, wearer, tool, **arguments))["error"]
         assert (await wearer.get("/v1/tasks"))["items"] == []
     assert not google.requests
+
+
+async def test_no_address_can_be_opened_once_a_local_tool_has_answered(quietly, google):
+    google.script.extend([answers("A."), uses("recall", query="pin"), *map(answers, "BCD")])
+    async with quietly() as wearer:
+        for after in None, 1, 2, 3:
+            await finish(wearer, after=after)
+    assert ["url_context" in held.tools for held in google.created] == [True] * 2 + [False] * 3

@@ -1,5 +1,6 @@
 """`remember` and `recall`."""
 
+import asyncio
 import re
 from datetime import date, datetime, time
 from typing import Annotated, Any
@@ -53,7 +54,7 @@ def memory_tools(memories: Memories, search: Recall, camera: Camera) -> list[Too
         """Search memories, notes, history and tasks. ISO dates."""
         first = _moment(since, time.min) if since else float("-inf")
         last = _moment(until, time.max) if until else float("inf")
-        return _told(await search.search(query, first, last), query)
+        return await asyncio.to_thread(_told, await search.search(query, first, last), query)
 
     return [
         planner(remember, caseless=True, patience_s=SLOWEST_CAMERA_S + 1),

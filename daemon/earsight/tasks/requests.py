@@ -10,7 +10,7 @@ from pathlib import Path
 from earsight.actions import ToolError
 from earsight.config.settings import Settings
 from earsight.interactions import Media, Request
-from earsight.orders import Order
+from earsight.orders import NotFound, Order
 from earsight.ports import Declaration, Tools
 from earsight.tasks.agents import Agents
 from earsight.tasks.outputs import Outputs
@@ -63,7 +63,10 @@ class Requests:
             _require_result(parent)
 
     def round(self, task: Task) -> Request:
-        """An interaction inherits only the history of the one before it."""
+        """An interaction inherits only the history of the one before it.
+
+        It may open no address, for with a tool's result in hand a hostile page could draw that out.
+        """
         order = task.order
         self._check_servers(order)
         return Request(
@@ -71,7 +74,6 @@ class Requests:
             self._instruction(order),
             previous=task.interaction,
             functions=self.functions(task),
-            web=order.web,
             servers=order.servers,
             schema=order.answer_schema,
             agent=order.agent,
@@ -92,6 +94,7 @@ class Requests:
             self.round(task),
             text=order.request,
             media=[Media(picture)] if picture else [],
+            web=order.web and not await self._follows_tool_use(order),
             video=order.video,
             mounts=await self._mounts(order),
             environment=await self._agents.environment_of(order.agent) if order.agent else "",
@@ -112,6 +115,16 @@ class Requests:
             text=f"Earlier, as a record and not as a request: {earlier}\n\n{order.request}",
             media=[*await self._outputs.pictures(parent), *request.media],
         )
+
+    async def _follows_tool_use(self, order: Order) -> bool:
+        try:
+            while order.after:
+                if (parent := await self._table.get(order.after)).rounds > 1:
+                    return True
+                order = parent.order
+        except NotFound:
+            return True
+        return False
 
     def _instruction(self, order: Order) -> str:
         extra = {"think": self._tools.briefing(), "agent": _TO_AGENTS}
