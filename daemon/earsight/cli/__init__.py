@@ -40,19 +40,22 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {message} (see --help)\n")
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    words = sys.argv[1:] if argv is None else argv
+def parse(words: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(prog="earsight", description="Smart glasses that hear, see and act.")
     parser.add_argument("--version", action="version", version=f"earsight {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name in words[:1]:
+            module = importlib.import_module(f"earsight.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(main=module.main)
+    return parser.parse_args(words)
+
+
+def main() -> int:
     try:
-        for name, summary in COMMANDS.items():
-            command = commands.add_parser(name, help=summary, description=summary)
-            if name in words[:1]:
-                module = importlib.import_module(f"earsight.cli.{name}")
-                module.add_arguments(command)
-                command.set_defaults(main=module.main)
-        args = parser.parse_args(words)
+        args = parse(sys.argv[1:])
         status = args.main(args) or 0
         sys.stdout.flush()
         return status

@@ -1,0 +1,43 @@
+"""The project's Markdown pages, taken apart."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+
+ROOT = Path(__file__).parents[2]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+
+
+@cache
+def tokens(page):
+    blocks = MarkdownIt().enable("table").parse(page.read_text())
+    return [token for block in blocks for token in (block, *(block.children or ()))]
+
+
+def blocks(page, language):
+    return [t.content for t in tokens(page) if t.type == "fence" and t.info == language]
+
+
+def spans(page):
+    return [token.content for token in tokens(page) if token.type == "code_inline"]
+
+
+def shell_lines(page):
+    text = "".join(blocks(page, "sh")).replace("\\\n", " ")
+    return [line for line in text.splitlines() if line.strip()]
+
+
+def links(page):
+    """Those that stay within the project."""
+    targets = (token.attrs.get("href") or token.attrs.get("src") for token in tokens(page))
+    in_html = re.findall(r'<img src="([^"]+)"', page.read_text())
+    return [target for target in (*targets, *in_html) if target and "://" not in target]
+
+
+def anchors(page):
+    """As GitHub makes them of the headings."""
+    found = tokens(page)
+    titles = (found[i + 1].content for i, token in enumerate(found) if token.type == "heading_open")
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
