@@ -92,9 +92,9 @@ def test_a_link_to_a_missing_file_does_not_mean_the_defaults(tmp_path):
 
 
 def test_saved_variables_are_read_as_people_write_them(tmp_path):
-    lines = ["A=1", 'export B="2 2"', "# C=3", "", "  D = '4' ", "E="]
+    lines = ["A=1 # mine", 'export B="2 #2"', "# C=3", "", "  D = '4' ", "E="]
     (tmp_path / "environment").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
-    assert saved_variables(Paths(tmp_path, tmp_path)) == {"A": "1", "B": "2 2", "D": "4", "E": ""}
+    assert saved_variables(Paths(tmp_path, tmp_path)) == {"A": "1", "B": "2 #2", "D": "4", "E": ""}
 
 
 def test_without_earsight_home_the_folders_follow_xdg(tmp_path, monkeypatch):

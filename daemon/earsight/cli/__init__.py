@@ -6,6 +6,7 @@ that most start at once.
 
 import argparse
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -54,6 +55,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
 
 def main() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # an answer may hold what the locale lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         args = parse(sys.argv[1:])
         status = args.main(args) or 0

@@ -7,7 +7,7 @@ import shlex
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
 
-_ASSIGNMENT = re.compile(r"(?m)^[ \t]*(?:export +)?(\w+) *=(.*)")
+_ASSIGNMENT = re.compile(r"""(?m)^[ \t]*(?:export +)?(\w+) *=(.*?)(?:[ \t]#[^"'\n]*)?$""")
 
 
 def saved_variables(paths: Paths) -> dict[str, str]:

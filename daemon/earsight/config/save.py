@@ -1,6 +1,7 @@
 """Changes settings in the user's file, and leaves its comments and layout as they are."""
 
 import os
+import re
 import tempfile
 import tomllib
 from collections.abc import Mapping, MutableMapping
@@ -24,7 +25,7 @@ def save_settings(file: Path, changes: Mapping[str, Any]) -> None:
         if file.exists():
             read_table(file)  # for its refusals
             old = file.read_bytes().decode("utf-8-sig")
-        document = tomlkit.parse(old.replace("\r\n", "\n"))
+        document = tomlkit.parse(re.sub(r"\r\n?", "\n", old))
         for key, value in changes.items():
             _set(document, key, value)
         checked(tomllib.loads(new := document.as_string()))
