@@ -60,7 +60,7 @@ from earsight.store import Store
 from earsight.store.warning import StoreWarning
 from earsight.tasks import TaskManager, task_tools
 from earsight.toolkit.camera import unless_denied
-from earsight.tools import Toolbox
+from earsight.tools.toolbox import Toolbox
 from earsight.usage import open_accounts, usage_tools
 from earsight.voice.mouth import Mouth
 from earsight.voice.speech import Synthesizer

@@ -13,7 +13,7 @@ from earsight.events import Bus, Sent
 from earsight.ports import Call, NoPicture
 from earsight.problems import Problems
 from earsight.store import Store
-from earsight.tools import Toolbox
+from earsight.tools.toolbox import Toolbox
 
 
 async def until(condition, timeout=60):

@@ -119,5 +119,5 @@ async def test_the_toolbox_can_be_stopped_while_a_server_starts(tmp_path, after_
 
 
 def test_the_mcp_package_is_not_loaded_until_a_server_is_set_up():
-    check = "import sys, earsight.tools; sys.exit('mcp' in sys.modules)"
+    check = "import sys, earsight.tools.toolbox; sys.exit('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

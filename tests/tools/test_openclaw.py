@@ -10,7 +10,7 @@ import pytest
 from earsight.config.paths import Paths
 from earsight.config.tools import ToolboxSettings
 from earsight.events import Sent
-from earsight.tools import survey_skills
+from earsight.tools.skills.survey import survey_skills
 from tests.standins.openclaw import TOKEN, Gateway, real_gateway
 from tests.tools.rig import running, until
 

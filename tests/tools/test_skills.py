@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from earsight.config.paths import Paths
 from earsight.config.tools import ToolboxSettings
-from earsight.tools import survey_skills
 from earsight.tools.skills.skill_file import parse
+from earsight.tools.skills.survey import survey_skills
 from tests.standins.live_rules import declarations
 from tests.tools.rig import running
 
@@ -91,6 +91,17 @@ def test_broken_skills_are_named_and_harm_no_other(tmp_path):
     found = survey(tmp_path, skills={"folders": [tmp_path / "absent"]})
     assert {each.id for each in found if each.ready} == {"plain", "nested", *BUNDLED}
     assert {each.id for each in found if each.lacks} == {*broken, "planted", "absent"}
+
+
+async def test_a_file_named_in_another_case_or_saved_at_the_top_is_a_skill(tmp_path):
+    root = tmp_path / "skills"
+    (install(root, "tides", skill(body="High at six.")) / "SKILL.md").rename(
+        root / "tides/skill.md"
+    )
+    (root / "SKILL.md").write_text("---\nname: stray\n---\nSaved a folder too high.")
+    async with running(tmp_path) as rig:
+        assert (await rig.output("use_skill", name="tides")).startswith("High at six.")
+        assert (await rig.output("use_skill", name="stray")).startswith("Saved")
 
 
 async def test_the_users_skill_comes_before_a_configured_or_a_bundled_one(tmp_path):

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from earsight.cli import options
 from earsight.cli.text import printable
 from earsight.config.paths import Paths
-from earsight.tools import survey_skills
+from earsight.tools.skills.survey import survey_skills
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -34,6 +34,7 @@ _REFUSALS = {
         "has its chat endpoint switched off",
         "Set gateway.http.endpoints.chatCompletions.enabled to true in openclaw.json.",
     ),
+    429: ("refuses requests for now", "Check openclaw.token, and wait: wrong ones lock it."),
 }
 
 

@@ -11,10 +11,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from earsight.config.tools import ShellSettings
-from earsight.toolkit.tool import MAX_OUTPUT
 
 WORKSPACE = "/workspace"
 MAX_PRINTED_BYTES = 10_000_000
+KEPT_BYTES = 128_000
+"""Of what it prints: well over what a result holds."""
 MAX_FILE_BYTES = 1_000_000_000
 MAX_PROCESSES = 256
 SCRATCH_BYTES = 64_000_000
@@ -94,7 +95,7 @@ class Sandbox:
         try:
             async with asyncio.timeout(self._settings.timeout_s):
                 while total <= MAX_PRINTED_BYTES and (chunk := await process.stdout.read(65536)):
-                    kept += chunk[: 8 * MAX_OUTPUT - len(kept)]
+                    kept += chunk[: KEPT_BYTES - len(kept)]
                     total += len(chunk)
                 if total > MAX_PRINTED_BYTES:
                     limit = f"{MAX_PRINTED_BYTES // 10**6} MB of output"

@@ -67,7 +67,7 @@ class Library:
     def folder_of_page(self, path: str) -> Folder | None:
         """A skill's own Markdown pages can be read unasked. Its other files may hold keys."""
         mention = _MOUNTED.match(path)
-        skill = self._ready.get(mention[1]) if mention and path.endswith(".md") else None
+        skill = self._ready.get(mention[1]) if mention and path.lower().endswith(".md") else None
         return Folder(skill.folder, skill.mount) if skill else None
 
     async def use_skill(self, name: Annotated[str, Field(max_length=500)]) -> Any:
@@ -93,12 +93,12 @@ def _gist(skill: Skill, width: int) -> str:
 
 def _instructions(skill: Skill) -> str:
     try:
-        body = parse(read_skill(skill.folder), skill.name).body
+        body = parse(read_skill(skill.folder / skill.file_name), skill.name).body
     except (OSError, ValueError):
         raise ToolError(f"The skill {skill.name} can no longer be read.") from None
     body = body.replace("{baseDir}", skill.mount) or skill.description
     if len(body) > MAX_OUTPUT:
-        rest = f"[more: read_file {skill.mount}/SKILL.md at offset {MAX_OUTPUT - 2000}]"
+        rest = f"[more: read_file {skill.mount}/{skill.file_name} at offset {MAX_OUTPUT - 2000}]"
         body = f"{body[:MAX_OUTPUT]}\n{rest}"
     return (
         f"{body}\n\n[This skill's files are in {skill.mount}. Run any command of it with "

@@ -90,7 +90,7 @@ def _text(value: Any) -> str:
 
 
 def _is_true(value: Any) -> bool:
-    return _text(value).lower() in ("true", "yes")
+    return _text(value).lower() in ("true", "yes", "on", "1")
 
 
 def _words(value: Any) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from earsight.config.paths import Paths, bundled
@@ -29,6 +30,7 @@ class Skill:
     lacks: tuple[str, ...]
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)
     for_model: bool = True
+    file_name: str = "SKILL.md"
 
     @property
     def mount(self) -> str:
@@ -55,68 +57,74 @@ def survey_skills(settings: ToolboxSettings, paths: Paths) -> list[SkillReport]:
 
 def find_skills(settings: ToolboxSettings, paths: Paths, sandbox: Sandbox) -> list[Skill]:
     inspector = _Inspector(settings, paths, sandbox)
-    seen: set[Path] = set()
+    seen: set[str] = set()
     skills = []
     for root in (paths.skills, *settings.skills.folders, bundled("skills")):
         if root in settings.skills.folders and not os.access(root, os.R_OK | os.X_OK):
             skills.append(Skill(slug(root.name), "", root, (NO_FOLDER,)))
-        skills += map(inspector.inspect, _skill_folders(root, seen))
+        skills += map(inspector.inspect, _skill_files(root, seen))
     return skills
 
 
-def read_skill(folder: Path) -> str:
-    file = folder / "SKILL.md"
+def read_skill(file: Path) -> str:
     if not file.is_file() or file.stat().st_size > MAX_FILE_BYTES:
         raise ValueError(f"an ordinary file of at most {MAX_FILE_BYTES // 1000} kB")
     return file.read_text(encoding="utf-8-sig", errors="replace")
 
 
-def _skill_folders(root: Path, seen: set[Path]) -> Iterator[Path]:
-    for visited, (name, inner, files) in enumerate(os.walk(root, followlinks=True)):
-        folder = Path(name)
-        if visited > MAX_FOLDERS:
-            return
-        fresh = (real := folder.resolve()) not in seen
+def _skill_files(root: Path, seen: set[str]) -> Iterator[Path]:
+    for name, inner, files in islice(os.walk(root, followlinks=True), MAX_FOLDERS):
+        if (real := os.path.realpath(name)) in seen:
+            inner.clear()
+            continue
         seen.add(real)
-        if fresh and "SKILL.md" in files:
-            yield folder
-        if not fresh or "SKILL.md" in files or len(folder.relative_to(root).parts) >= MAX_DEPTH:
+        folder = Path(name)
+        depth = len(folder.parts) - len(root.parts)
+        if found := min((each for each in files if each.lower() == "skill.md"), default=None):
+            yield folder / found
+        if (found and depth) or depth >= MAX_DEPTH:  # one saved at the top must not hide the rest
             inner.clear()
         inner[:] = sorted(each for each in inner if each[0] != "." and each != "node_modules")
 
 
+def _within(path: Path, folder: Path) -> bool:
+    """`is_relative_to`, which is too slow for hundreds of skills."""
+    return path.parts[: len(folder.parts)] == folder.parts
+
+
 class _Inspector:
     def __init__(self, settings: ToolboxSettings, paths: Paths, sandbox: Sandbox) -> None:
-        self._paths = paths
+        self._real = cache(Path.resolve)  # skills share most of their parents
+        self._workspace = paths.workspace.resolve()
+        self._private = paths.config.resolve(), paths.token.resolve()
         self._has = cache(sandbox.has)
         self._sandbox_fault = cache(sandbox.fault)
         own = {name: value.get_secret_value() for name, value in settings.skills.env.items()}
         self._environment = {name: value for name, value in (os.environ | own).items() if value}
         self._names: dict[str, Path] = {}
 
-    def inspect(self, folder: Path) -> Skill:
+    def inspect(self, path: Path) -> Skill:
+        folder = path.parent
         try:
-            file = parse(read_skill(folder), folder.name)
+            file = parse(read_skill(path), folder.name)
         except (OSError, ValueError) as error:
             reason = error.strerror if isinstance(error, OSError) else error
             return Skill(slug(folder.name), "", folder, (f"a readable SKILL.md ({reason})",))
-        lacks = [*self._misplaced(folder), *self._unmet(file.needs)]
+        lacks = [*self._misplaced(path), *self._unmet(file.needs)]
         if file.name in self._names:
             lacks.append(f"a name of its own (the skill in {self._names[file.name]} comes first)")
         elif not lacks:
             self._names[file.name] = folder
         variables = {n: self._environment[n] for n in file.variables if n in self._environment}
+        real = self._real(folder)
         return Skill(
-            file.name, file.description, folder.resolve(), tuple(lacks), variables, file.for_model
+            file.name, file.description, real, tuple(lacks), variables, file.for_model, path.name
         )
 
-    def _misplaced(self, folder: Path) -> Iterator[str]:
-        workspace = self._paths.workspace.resolve()
-        places = (*folder.parents, folder, folder / "SKILL.md")
-        if any(place.resolve().is_relative_to(workspace) for place in places):
+    def _misplaced(self, file: Path) -> Iterator[str]:
+        if any(_within(self._real(each), self._workspace) for each in (file, *file.parents)):
             yield "a place outside the workspace, where the model could rewrite it"
-        private = self._paths.config, self._paths.token
-        if any(each.resolve().is_relative_to(folder.resolve()) for each in private):
+        if any(_within(each, self._real(file.parent)) for each in self._private):
             yield "a folder of its own, apart from earsight's private files"
 
     def _unmet(self, needs: Needs) -> Iterator[str]:
