@@ -1,6 +1,5 @@
 """What requests and answers are made of. No model is built until it is first used."""
 
-import base64
 from collections.abc import Sequence
 from typing import Annotated, Generic, Self, TypeVar
 
@@ -71,9 +70,11 @@ class Page(Body):
 
 def _decoded(text: object) -> bytes:
     """Line breaks, as the `base64` command writes them, are allowed."""
+    import pybase64  # the standard decoder holds the GIL, and so the event loop, 3 ms a megabyte
+
     if not isinstance(text, str):
         raise ValueError("should be a string of base64")
-    return base64.b64decode("".join(text.split()), validate=True)
+    return pybase64.b64decode(text, ignorechars=b" \t\r\n")
 
 
 Base64 = Annotated[
