@@ -259,3 +259,22 @@ async def test_a_result_that_waits_to_be_told_is_forgotten_but_an_older_task_is_
         await asyncio.sleep(20)
         (relay,) = gemini.turns[asked:]
     assert "Older news." in relay.text and "Secret" not in str(wearer.words[said:])
+
+
+@fast
+async def test_erased_tasks_leave_no_news_and_no_problem(quietly, gemini):
+    google = gemini.interactions
+    google.script.append(answers("Secretalfa."))
+    async with quietly() as wearer:
+        await private(wearer)
+        await send(wearer, "POST", "/v1/tasks", request="Ends")
+        await asyncio.sleep(10)
+        google.trouble["create"].append(error(429, "quota_exceeded"))
+        await send(wearer, "POST", "/v1/tasks", request="Waits")
+        await asyncio.sleep(2)
+        assert "tasks" in await wearer.problems()
+        await send(wearer, "POST", "/v1/forget", minutes=10)
+        await private(wearer, False)
+        await asyncio.sleep(10)
+        assert (gemini.turns, wearer.told[1:]) == ([], ["Privacy is over."])
+        assert await wearer.problems() == {}

@@ -130,6 +130,8 @@ class TaskManager:
             self._cleanup.reconsider()
         for task in tasks:
             await self._outputs.remove(task)
+            if task.open:
+                self._problems.clear("tasks")
         return len(tasks)
 
     async def clear_google(self) -> int:

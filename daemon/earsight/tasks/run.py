@@ -1,4 +1,4 @@
-"""Takes one task from wherever the table says it is to its end.
+"""Takes one task from wherever its row says it is to its end.
 
 `sending` is written between connecting and sending a create, and cleared when Google names the
 interaction or turns it away. A task that is found with it set may have been created, and Google has

@@ -1,7 +1,8 @@
-"""Gives each task that the table holds untold a worker, which sees it through and tells of it."""
+"""Runs each task that is open, and tells the wearer how it ended, unless it is withdrawn first."""
 
 import asyncio
 from collections.abc import Callable
+from typing import NamedTuple
 
 from earsight.ports import Announcement, Announcer
 from earsight.store import Store, StoreError, report_store
@@ -9,6 +10,11 @@ from earsight.store.chores import RECHECK_S, Chore
 from earsight.tasks import news
 from earsight.tasks.run import Context, TaskRun
 from earsight.tasks.table import Task
+
+
+class _Work(NamedTuple):
+    run: asyncio.Task[None]
+    telling: asyncio.Task[None]
 
 
 class Supervisor(Chore):
@@ -26,10 +32,8 @@ class Supervisor(Chore):
         self._slots = asyncio.Semaphore(at_once)
         self._on_end = on_end
         self._group = asyncio.TaskGroup()
-        self._taken: set[int] = set()
-        """Those taken up by this run. One that cannot be marked as told is not told for ever."""
-        self._runs: dict[int, asyncio.Task[None]] = {}
-        self._news: dict[int, asyncio.Task[None]] = {}
+        self._taken: dict[int, _Work] = {}
+        """One stays until the table shows it as told, so a failing disk has none told twice."""
 
     async def run(self) -> None:
         async with self._group:
@@ -37,20 +41,18 @@ class Supervisor(Chore):
 
     async def _do_what_is_due(self) -> None:
         untold = await self._context.table.untold()
-        for cancelled in self._runs.keys() - {task.id for task in untold}:
-            if not self._runs[cancelled].cancelling():
-                self._runs[cancelled].cancel()
-        for erased in self._news.keys() - {task.id for task in untold}:
-            self._news[erased].cancel()
+        for id in self._taken.keys() - {task.id for task in untold}:  # told, cancelled or erased
+            for step in self._taken.pop(id):
+                step.cancel()
         for task in untold:
             if task.id not in self._taken:
-                self._taken.add(task.id)
-                self._runs[task.id] = self._group.create_task(self._carry_out(task))
-                self._group.create_task(self._tell_the_end(task.id))
+                run = self._group.create_task(self._carry_out(task))
+                run.add_done_callback(lambda _: self._on_end())
+                self._taken[task.id] = _Work(run, self._group.create_task(self._tell(task.id, run)))
 
     async def _carry_out(self, task: Task) -> None:
-        if parent := self._runs.get(task.order.after or 0):
-            await asyncio.wait([parent])
+        if parent := self._taken.get(task.order.after or 0):
+            await asyncio.wait([parent.run])
         if not task.open:
             return
         delays: list[asyncio.Task[None]] = []
@@ -75,21 +77,11 @@ class Supervisor(Chore):
                 report_store(self._problems, error)
                 await asyncio.sleep(RECHECK_S)
 
-    async def _say(self, id: int, ending: Announcement) -> None:
-        """It is withdrawn if the task is erased before a quiet moment comes."""
-        self._news[id] = self._group.create_task(self._announcer.announce(ending))
-        await asyncio.wait([self._news[id]])
-        del self._news[id]
-
-    async def _tell_the_end(self, id: int) -> None:
-        await asyncio.wait([self._runs[id]])
-        del self._runs[id]
-        self._on_end()
+    async def _tell(self, id: int, run: asyncio.Task[None]) -> None:
+        await asyncio.wait([run])
         try:
             if not (task := await self._context.table.get(id)).told:
-                await self._say(id, news.ending(task))
+                await self._announcer.announce(news.ending(task))
                 await self._context.table.mark_told(id)
         except StoreError as error:
             report_store(self._problems, error)
-        else:
-            self._taken.remove(id)
