@@ -116,12 +116,12 @@ class Route:
                 raise invalid(error) from None
             raise ApiError(404, "not_found", f"{name}: {error.errors()[0]['msg']}") from None
 
-    async def _body(self, request: web.Request) -> bytes:
+    async def _body(self, request: web.Request) -> bytearray:
         limit = self.spec.largest_body
         body = bytearray()
         while max(len(body), request.content_length or 0) <= limit:
             if not (chunk := await _next_chunk(request)):
-                return bytes(body)
+                return body
             body += chunk
         raise ApiError(413, "too_large", f"The body is over the limit of {limit // 1024} KiB.")
 
