@@ -1,6 +1,9 @@
 """A real MCP server, from the `mcp` package, with the schemas and the faults that matter.
 
 mcp_server.py [--http PORT_FILE] [--many N]
+
+With `?old` in its address, it speaks only the protocol that has sessions, and drops a session when
+it has served one call.
 """
 
 import argparse
@@ -13,13 +16,14 @@ import uvicorn
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Image
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.shared.exceptions import MCPError
 from pydantic import BaseModel
 from starlette.responses import Response
 
 TOKEN = "token-of-the-stand-in"
 PNG = b"\x89PNG a chart"
 
-server = MCPServer("house")
+server = MCPServer("house", log_level="ERROR")
 
 
 class Lamp(BaseModel):
@@ -37,6 +41,18 @@ def set_lamps(lamps: list[Lamp], grid: list[list[int]] | None = None, extra: dic
 def chart():
     """Draw a chart."""
     return [Image(data=PNG, format="png"), Image(data=b"broken", format="png")]
+
+
+@server.tool()
+def screenshot():
+    """Take a large picture."""
+    return Image(data=PNG + bytes(2_000_000), format="png")
+
+
+@server.tool()
+def refuse():
+    """Give the error code that most servers give."""
+    raise MCPError(-32000, "The door is locked.")
 
 
 @server.tool()
@@ -69,17 +85,37 @@ async def hang():
     time.sleep(600)
 
 
-def serve_http(port_file):
+def http_server():
     app = server.streamable_http_app()
 
-    async def guarded(scope, receive, send):
-        known = (b"authorization", f"Bearer {TOKEN}".encode()) in scope.get("headers", ())
-        handler = app if known or scope["type"] != "http" else Response(status_code=401)
-        await handler(scope, receive, send)
+    spent = set()
 
+    async def guarded(scope, receive, send):
+        headers = dict(scope.get("headers", ()))
+        old, session = scope.get("query_string") == b"old", headers.get(b"mcp-session-id")
+
+        async def noting_calls():
+            message = await receive()
+            if session and b"tools/call" in message.get("body", b""):
+                spent.add(session)
+            return message
+
+        handler = app
+        if scope["type"] == "http" and headers.get(b"authorization") != f"Bearer {TOKEN}".encode():
+            handler = Response(status_code=401)
+        elif old and headers.get(b"mcp-protocol-version", b"") >= b"2026":
+            handler = Response(status_code=400)
+        elif session in spent:
+            handler = Response(status_code=404)
+        await handler(scope, noting_calls, send)
+
+    return uvicorn.Server(uvicorn.Config(guarded, log_config=None))
+
+
+def serve_http(port_file):
     listener = socket.create_server(("127.0.0.1", 0))
     port_file.write_text(str(listener.getsockname()[1]))
-    uvicorn.Server(uvicorn.Config(guarded, log_level="error")).run([listener])
+    http_server().run([listener])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 import asyncio
 import logging
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -22,6 +23,10 @@ def names(rig):
     return [each.name for each in rig.runner.declarations()]
 
 
+def sent_to(rig, server):
+    return [s for s in rig.sent if (s.to, s.why) == ("127.0.0.1", f"MCP server {server}")]
+
+
 async def test_tools_over_stdio_ask_first_and_take_untidy_arguments(tmp_path, monkeypatch):
     monkeypatch.setenv("GEMINI_API_KEY", "key-for-this-test")
     tools = {"house_die": {"policy": "deny"}, "house_fial": {"policy": "deny"}}
@@ -37,6 +42,7 @@ async def test_tools_over_stdio_ask_first_and_take_untidy_arguments(tmp_path, mo
         assert rig.wearer.read_backs[0].startswith("May I use house set lamps: lamps")
         assert "lamps[0].room is missing" in await rig.error("house_set_lamps", lamps=[{}])
         assert "The fuse has blown" in await rig.error("house_fail")
+        assert "The door is locked" in await rig.error("house_refuse")
         assert await rig.output("house_variable", name="ROOM") == "hall"
         assert await rig.output("house_variable", name="GEMINI_API_KEY") == "unset"
 
@@ -95,15 +101,35 @@ async def test_streamable_http_sends_its_headers_and_logs_no_key(tmp_path, caplo
                 await until(lambda: "house_pid" in names(rig) and rig.problems.current)
                 assert await rig.output("house_pid") == str(server.pid)
                 assert [each.part for each in rig.problems.current] == ["mcp.locked"]
-                assert ("127.0.0.1", "MCP server house") in {
-                    (s.to, s.why) for s in rig.sent if s.bytes
-                }
+                assert any(each.bytes for each in sent_to(rig, "house"))
                 server.kill()
                 await rig.error("house_pid")
                 await until(lambda: len(rig.problems.current) == 2)
                 assert "hunter2" not in caplog.text + repr(rig.events)
         finally:
             server.kill()
+
+
+@pytest.mark.fast_clock
+async def test_an_idle_remote_server_is_sent_nothing_and_a_lapsed_session_is_renewed(tmp_path):
+    from tests.standins.mcp_server import TOKEN, http_server  # slow, so not at collection
+
+    server, listener = http_server(), socket.create_server(("127.0.0.1", 0))
+    serving = asyncio.create_task(server.serve([listener]))
+    url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp?old"
+    old = {"url": url, "headers": {"Authorization": f"Bearer {TOKEN}"}, "policy": "allow"}
+    try:
+        async with running(tmp_path, mcp={"old": old}) as rig:
+            await asyncio.sleep(1)
+            at_start = len(rig.sent)
+            await asyncio.sleep(100)
+            assert len(rig.sent) == at_start
+            await rig.output("old_pid")
+            assert len((await rig.call("old_screenshot")).images[0].data) > 2_000_000
+            assert not any(isinstance(each, Problem) for each in rig.events)
+    finally:
+        server.should_exit = True
+        await serving
 
 
 @pytest.mark.parametrize("after_s", [0, 0.05, 0.5])

@@ -14,12 +14,14 @@ import mcp_types as types
 from mcp.client import Transport
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
-from mcp.shared.exceptions import MCPError
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 from pydantic import SecretStr
 
 from earsight.config.tools import McpSettings
 
 MAX_TOOLS = 1000
+MAX_EVENT_BYTES = 25_000_000
+"""The client's own limit, of 1 MiB, is less than one screenshot."""
 
 # They log whole addresses and messages, keys included.
 for _name in "mcp", "client", "httpx2", "httpcore2":
@@ -55,13 +57,18 @@ class Link:
                 break
         return found[:MAX_TOOLS]
 
-    async def call(self, name: str, arguments: dict[str, Any]) -> Answer:
-        """It raises only if the connection is lost."""
+    async def call(self, name: str, arguments: dict[str, Any]) -> Answer | None:
+        """None if the server has dropped this session, and so did nothing.
+
+        It raises only if the connection is lost, or carries something that is not MCP.
+        """
         try:
             result = await self._client.call_tool(name, arguments)
+        except SessionNotFoundError:
+            return None
+        except ConnectionClosedError:  # by its type, since servers use its code for their errors
+            raise
         except MCPError as error:
-            if error.code == types.CONNECTION_CLOSED:
-                raise
             return Answer([error.message], [], failed=True)
         images = [each.data for each in result.content if isinstance(each, types.ImageContent)]
         texts = [_text(each) for each in result.content if not isinstance(each, types.ImageContent)]
@@ -88,7 +95,9 @@ async def connect(
                 event_hooks={"request": [leaving]},
             )
             transport: Transport = streamable_http_client(
-                settings.url.get_secret_value(), http_client=await stack.enter_async_context(http)
+                settings.url.get_secret_value(),
+                http_client=await stack.enter_async_context(http),
+                max_sse_event_size=MAX_EVENT_BYTES,
             )
         else:
             transport = _child(settings, stack)

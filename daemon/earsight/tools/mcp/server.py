@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from earsight.actions import ToolError
 from earsight.backoff import backoff_s
+from earsight.clock import now
 from earsight.config.tools import McpSettings
 from earsight.events import Bus, Sent
 from earsight.ports import Image, Result, Sight
@@ -18,7 +19,7 @@ from earsight.toolkit.shape import MAX_DESCRIPTION, Shape, legal_name
 from earsight.toolkit.tool import Effect, Intent, Plan, Tool, clip
 
 if TYPE_CHECKING:
-    from earsight.tools.mcp.link import Link, Offer
+    from earsight.tools.mcp.link import Answer, Link, Offer
 
 START_S = 120
 """A server that `npx` or `uvx` must first download is slow to start."""
@@ -49,22 +50,25 @@ class Server:
         self._problems = problems
         self._offers: list[Offer] = []
         self._link: Link | None = None
+        self._linked = asyncio.Event()
         self._calls = 0
-        self._lost: asyncio.Queue[Exception] = asyncio.Queue(1)
+        self._used = False
+        """Since it was last checked."""
+        self._lost: asyncio.Queue[Exception | None] = asyncio.Queue(1)
 
     async def run(self, restocked: Callable[[], None]) -> None:
         """`restocked` is called whenever its tools have changed."""
-        loop = asyncio.get_running_loop()
         await asyncio.to_thread(importlib.import_module, "earsight.tools.mcp.link")
         failures = 0
         while True:
-            began = loop.time()
+            began = now()
             try:
                 await self._serve(restocked)
+                failures = 0  # its session lapsed, which is no fault
             except Exception as error:
                 self._report(error)
             self.tried.set()
-            had_been_working = loop.time() - began > 2 * START_S
+            had_been_working = now() - began > 2 * START_S
             failures = 1 if had_been_working else failures + 1
             await asyncio.sleep(backoff_s(failures, longest_s=300))
 
@@ -81,11 +85,13 @@ class Server:
             try:
                 await take_stock()
                 self._link = link
+                self._linked.set()
                 self._problems.clear(f"mcp.{self.name}")
                 self.tried.set()
                 await self._watch(take_stock)
             finally:
                 self._link = None
+                self._linked.clear()
 
     def _note_sent(self, host: str, size: int) -> None:
         self._bus.publish(Sent(host, f"MCP server {self.name}", size))
@@ -95,9 +101,13 @@ class Server:
             with suppress(TimeoutError):
                 lost = await asyncio.wait_for(self._lost.get(), CHECK_EVERY_S)
                 break
-            if not self._calls:  # many servers do one thing at a time, and a call has its own limit
+            # A remote server is sent nothing while it is not in use. And many servers do one thing
+            # at a time, so none is checked during a call, which has its own limit.
+            if (self._used or not self._settings.url) and not self._calls:
+                self._used = False
                 await check()
-        raise lost
+        if lost:
+            raise lost
 
     async def _take_stock(self, link: "Link", restocked: Callable[[], None]) -> None:
         async with asyncio.timeout(self._settings.timeout_s):
@@ -131,19 +141,11 @@ class Server:
         return self._link
 
     async def _call(self, name: str, arguments: dict[str, Any]) -> Result:
-        link, lost = self._connected(), self._lost
-        self._calls += 1
-        try:
-            async with asyncio.timeout(self._settings.timeout_s):
-                answer = await link.call(name, arguments)
-        except Exception as error:
-            with suppress(asyncio.QueueFull):
-                lost.put_nowait(error)
-            raise ToolError(
-                f"{self._describe(error)} The call may or may not have worked."
-            ) from None
-        finally:
-            self._calls -= 1
+        if not (answer := await self._send(name, arguments)):  # a session lapses while it is idle
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._linked.wait(), self._settings.timeout_s)
+            if not (answer := await self._send(name, arguments)):
+                raise ToolError(f"The MCP server {self.name} drops its sessions.", retry=True)
         text = clip("\n".join(answer.texts))
         if answer.failed:
             raise ToolError(text or "It failed, and gave no reason.")
@@ -152,6 +154,29 @@ class Server:
         if left_out := len(answer.images) - len(images):
             text += f"\n[{left_out} of its pictures cannot be shown]"
         return Result({"output": text or "Done."}, images)
+
+    async def _send(self, name: str, arguments: dict[str, Any]) -> "Answer | None":
+        link = self._connected()
+        self._calls += 1
+        self._used = True
+        try:
+            async with asyncio.timeout(self._settings.timeout_s):
+                answer = await link.call(name, arguments)
+        except Exception as error:
+            self._hang_up(link, error)
+            reason = self._describe(error)
+            raise ToolError(f"{reason} The call may or may not have worked.") from None
+        finally:
+            self._calls -= 1
+        if not answer:
+            self._hang_up(link, None)
+        return answer
+
+    def _hang_up(self, link: "Link", error: Exception | None) -> None:
+        """`run` then reports the error, if there is one, and connects again."""
+        if link is self._link and self._linked.is_set():
+            self._linked.clear()
+            self._lost.put_nowait(error)
 
     async def _fit(self, encoded: str) -> Image | None:
         with suppress(ValueError):
