@@ -5,6 +5,7 @@ import pytest
 from pydantic import ValidationError
 
 from earsight.config.tools import ShellSettings
+from earsight.events import Sent
 from earsight.ports import Call
 from earsight.tools.shell import permitted_argv
 from tests.tools.rig import running, until
@@ -47,7 +48,19 @@ async def test_the_network_is_there_only_when_the_wearer_approved_that(tmp_path,
         assert rig.wearer.read_backs == []
         assert await rig.output("run_command", command=command, network=True) == "connected\n"
         assert rig.wearer.read_backs[0].startswith("May I run a command with the network:")
-        assert [each.why for each in rig.sent] == ["a command with the network, not measured"]
+        assert rig.sent == [Sent("unknown", "a command, bytes not counted", 0)]
+
+
+async def test_the_receipt_has_the_hosts_that_a_command_names_and_no_more_of_it(tmp_path, sandbox):
+    command = (
+        "echo https://me:hunter2@A.example:8443/x?key=hunter2 'b.example/Leeds' notes.txt ./c.d/e "
+        "http://a.example?hunter2 http://$HOST/"
+    )
+    async with running(tmp_path, gesture=True) as rig:
+        await rig.output("run_command", command=command, network=True, skill="cooking")
+        (sent,) = rig.sent
+        assert sent.to == "unknown; the command names a.example, b.example"
+        assert sent.why == "a command of the skill cooking, bytes not counted"
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,8 @@ Line = Annotated[str, Field(min_length=1, max_length=30_000, pattern=r"^[^\x00]*
 
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\$`]|\\.)*\"""")
 _NEEDS_A_SHELL = re.compile(r"[|&;<>()$`\n]")
+_ADDRESS = re.compile(r"""(?:(?<=://)|(?<=[\s'"])(?=[\w-][\w.-]*\.[a-z]{2,}/))[^\s/?#'"]+""")
+"""What follows a scheme, or looks like a host's name and is followed by a path."""
 
 
 class Shell:
@@ -57,7 +59,7 @@ class Shell:
         verb = f"run a command with {' and '.join(grants)}" if grants else "run a command"
         return Plan(
             Effect.OUTSIDE,
-            partial(self._run, to_run),
+            partial(self._run, to_run, _receipt(command, [each.name for each in skills])),
             Action(verb, command),
             prepare=self._require_sandbox,
             permitted=argv is not None,
@@ -72,12 +74,10 @@ class Shell:
             raise ToolError(message)
         self._problems.clear("sandbox")
 
-    async def _run(self, command: Command) -> str:
+    async def _run(self, command: Command, receipt: Sent) -> str:
         async with self._turns:
-            if command.network:  # what it sends, and to whom, cannot be seen from here
-                self._bus.publish(
-                    Sent("an unknown host", "a command with the network, not measured", 0)
-                )
+            if command.network:
+                self._bus.publish(receipt)
             finished = await self._sandbox.run(command)
         printed = finished.printed
         for name, value in command.variables.items():
@@ -89,6 +89,15 @@ class Shell:
         if finished.status:
             raise ToolError(f"It ended with status {finished.status}.\n{printed}")
         return printed
+
+
+def _receipt(command: str, skills: Sequence[str]) -> Sent:
+    """The sandbox shares the device's network, so all that is known is what the command says."""
+    hosts = (each.rpartition("@")[2].partition(":")[0] for each in _ADDRESS.findall(command))
+    named = ", ".join(dict.fromkeys(h.lower() for h in hosts if re.fullmatch(r"[\w.-]+", h)))
+    to = f"unknown; the command names {clip(named, 200)}" if named else "unknown"
+    whose = f" of the skill {', '.join(skills)}" if skills else ""
+    return Sent(to, f"a command{whose}, bytes not counted", 0)
 
 
 def permitted_argv(command: str, patterns: Sequence[str]) -> list[str] | None:
