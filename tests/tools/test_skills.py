@@ -41,6 +41,7 @@ NEEDS = '{"requires": {"env": ["TIDE_KEY"]}}'
         f"description: >\n  Tides:\n  times\nmetadata: '{{\"clawdis\": {NEEDS}}}'",
         f'description: Tides: times\nmetadata:\n  {{\n    "openclaw":\n      {NEEDS},\n  }}',
         "description: 'Tides: times'\nmetadata:\n  openclaw:\n    requires:\n      env: TIDE_KEY",
+        "description: 'Tides: times'\nmetadata:\n\topenclaw:\n\t\trequires:\n\t\t\tenv: TIDE_KEY",
     ],
 )
 @pytest.mark.parametrize(("mark", "ending"), [("", "\n"), ("\ufeff", "\r\n")])
@@ -82,6 +83,8 @@ async def test_a_program_counts_only_where_the_sandbox_can_run_it(tmp_path, sand
 def test_broken_skills_are_named_and_harm_no_other(tmp_path):
     root = tmp_path / "skills"
     broken = {"empty": "", "binary": b"\0\xff", "huge": "x" * 300_000}
+    broken["curly"] = skill(requires={"env": ["TIDE_KEY"]}).replace('"', "\u201d")
+    broken["unclosed"] = skill(requires={"env": ["TIDE_KEY"]}).replace("}", "")
     for name, text in broken.items():
         install(root, name, text)
     install(root, "a/b/plain", "# Plain\n\nNo front matter.")

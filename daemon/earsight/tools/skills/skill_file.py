@@ -12,6 +12,7 @@ MAX_DESCRIPTION = 1024
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _ENTRY = re.compile(r"^([\w-]+):(.*(?:\n(?![\w-]+:).*)*)", re.MULTILINE)
 _NAMESPACES = ("openclaw", "clawdbot", "clawdis")
+_MEANT_TO_REQUIRE = re.compile(rf"({'|'.join(_NAMESPACES)}).{{0,300}}requires")
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 """It makes only strings, lists and mappings, so a name such as `no` or `1.10` stays as it is."""
 
@@ -37,9 +38,9 @@ class SkillFile:
 
 
 def parse(text: str, folder_name: str) -> SkillFile:
-    """Raises `ValueError` if it is not a skill at all."""
+    """Raises `ValueError` if it is not a skill at all, or what it needs cannot be read."""
     front = _FRONT_MATTER.match(text)
-    fields = _fields(front[1]) if front else {}
+    fields = _fields(front[1].expandtabs(2)) if front else {}
     body = text[front.end() if front else 0 :].strip()
     name = slug(_text(fields.get("name"))) or slug(folder_name)
     description = _text(fields.get("description")) or _first_words(body)
@@ -47,6 +48,8 @@ def parse(text: str, folder_name: str) -> SkillFile:
         raise ValueError("a name and a description in UTF-8")
     metadata = _mapping(fields.get("metadata"))
     own = next((_mapping(metadata[key]) for key in _NAMESPACES if key in metadata), {})
+    if not own and _MEANT_TO_REQUIRE.search(repr(fields.get("metadata"))):
+        raise ValueError("metadata in valid YAML or JSON, with straight quotes")
     requires = _mapping(own.get("requires"))
     enforced = {} if _is_true(own.get("always")) else requires
     needs = Needs(
