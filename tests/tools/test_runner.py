@@ -57,6 +57,47 @@ async def test_an_effect_happens_once_for_a_question_and_again_for_the_next(tmp_
         assert await rig.items("shopping") == ["milk", "milk"]
 
 
+async def test_a_change_that_was_answered_is_never_in_doubt_whatever_is_lost_next(tmp_path):
+    crash = "CREATE TEMP TRIGGER crash BEFORE UPDATE ON calls BEGIN SELECT RAISE(ABORT, ''); END"
+    async with running(tmp_path) as rig:
+        await rig.store.execute(crash)
+        first = await rig.call("add_to_list", "q", list="a", item="milk")
+    async with running(tmp_path) as rig:
+        assert (await rig.wearer.hears()).text == "Add to list is done. Added milk to the a list."
+        assert await rig.call("add_to_list", "q", list="a", item="milk") == first
+        assert await rig.items("a") == ["milk"]
+
+
+async def test_an_effect_is_synced_to_the_disk(tmp_path):
+    async with running(tmp_path, more=Mail().tools, tools=ALLOWED) as rig:
+        statements = []
+        await rig.store.transact(lambda db: db.set_trace_callback(statements.append))
+
+        async def syncs_of_writes(tool, **arguments):
+            statements.clear()
+            await rig.call(tool, **arguments)
+            await asyncio.sleep(1)
+            transactions = " ".join(statements).split("PRAGMA synchronous = ")
+            return [each.startswith("FULL") for each in transactions if "INTO calls" in each]
+
+        assert await syncs_of_writes("add_to_list", list="a", item="b") == [False, True]
+        assert await syncs_of_writes("post", letter="a") == [True, True]
+
+
+async def test_the_order_of_an_objects_keys_makes_no_new_call(tmp_path):
+    done = []
+
+    async def note(fields: dict) -> str:
+        """Note."""
+        done.append(fields)
+        return "Noted."
+
+    async with running(tmp_path, more=[tool(note, Effect.LOCAL)]) as rig:
+        for fields in {"a": [{"b": 1, "c": 2}]}, {"a": [{"c": 2, "b": 1}]}, {"a": []}:
+            await rig.call("note", "q", fields=fields)
+        assert len(done) == 2
+
+
 async def test_paths_are_exact_and_reads_are_fresh(tmp_path):
     async with running(tmp_path) as rig:
         listings = []

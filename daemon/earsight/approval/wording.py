@@ -33,7 +33,11 @@ def spoken(action: Action) -> str:
 
 def written(action: Action) -> str:
     """One line. A character that could move the cursor or turn the text round is escaped."""
-    subject = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in action.subject)
+    subject = action.subject
+    if not subject.isprintable():  # it may be a megabyte, which is slow to go through
+        subject = subject.translate(
+            {ord(c): ascii(c)[1:-1] for c in {*subject} if not c.isprintable()}
+        )
     return f"{action.verb}: {subject}" if subject else action.verb
 
 

@@ -1,10 +1,11 @@
 """The two kinds of time that a timer can follow."""
 
-import asyncio
 import time
 import uuid
 from datetime import datetime
 from pathlib import Path
+
+from earsight.clock import now
 
 
 class Clock:
@@ -19,7 +20,7 @@ class Clock:
         suspended = 0.0
         if hasattr(time, "CLOCK_BOOTTIME"):  # the loop's clock stops while the device sleeps
             suspended = time.clock_gettime(time.CLOCK_BOOTTIME) - time.monotonic()
-        return asyncio.get_running_loop().time() + round(suspended, 1)
+        return now() + round(suspended, 1)
 
     def wall(self) -> float:
         """Seconds since the epoch. It also takes up any change of the time zone."""

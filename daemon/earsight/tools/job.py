@@ -131,7 +131,7 @@ class Job:
         """Write down that it runs, unless the journal shows that it already has."""
         self.draft.outcome = Outcome.RUNNING
         try:
-            # A local effect syncs the store itself before it changes anything.
+            # After a power cut, only an effect that cannot be undone has to be found here.
             sync = self.intent.plan.effect is not Effect.LOCAL
             earlier = await journal.begin(self.draft, sync=sync)
             if self.stopped and not earlier:

@@ -145,7 +145,7 @@ class Runner:
         draft.outcome, draft.response = outcome, result.response
         self._publish(draft)
         with suppress(StoreError):
-            await self._journal.save(draft)
+            await self._journal.save(draft, sync=False)
 
     def _publish(self, draft: Draft) -> None:
         self._bus.publish(ToolCalled(draft.tool[:128], abridged(draft.arguments), draft.outcome))

@@ -51,7 +51,6 @@ class Sandbox:
     def __init__(self, settings: ShellSettings, workspace: Path) -> None:
         self._settings = settings
         self._workspace = workspace
-        self._path = os.pathsep.join((*map(str, settings.programs), *_PATH))
         self._works = False
 
     def fault(self) -> str | None:
@@ -109,6 +108,10 @@ class Sandbox:
                     os.killpg(process.pid, signal.SIGKILL)
             await process.communicate()
         return Finished(await process.wait(), kept.decode(errors="replace"), limit)
+
+    @property
+    def _path(self) -> str:
+        return os.pathsep.join((*map(str, self._settings.programs), *_PATH))
 
     def _environment(self, command: Command) -> dict[str, str]:
         # HOME is not the workspace, where the model could leave a start-up file for a program.

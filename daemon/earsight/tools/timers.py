@@ -14,6 +14,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, StringConstraints
 
+from earsight import clock
 from earsight.actions import ToolError
 from earsight.events import Earcon
 from earsight.ports import Announcement, Announcer
@@ -43,12 +44,12 @@ class Timer:
 
 class Timers:
     def __init__(
-        self, store: Store, announcer: Announcer, problems: Problems, clock: Clock
+        self, store: Store, announcer: Announcer, problems: Problems, host_clock: Clock
     ) -> None:
         self._store = store
         self._announcer = announcer
         self._problems = problems
-        self._clock = clock
+        self._clock = host_clock
         self._changed = asyncio.Event()
         self._ringing: dict[int, asyncio.Task[None]] = {}
         """Until its row is gone, so that one which cannot be deleted does not ring for ever."""
@@ -97,7 +98,7 @@ class Timers:
                     next_look = await self._ring_what_is_due(group)
                 except StoreError as error:
                     report_store(self._problems, error)
-                    next_look = asyncio.get_running_loop().time() + RECHECK_S
+                    next_look = clock.now() + RECHECK_S
                 with suppress(TimeoutError):
                     async with asyncio.timeout_at(next_look):
                         await self._changed.wait()
@@ -134,7 +135,7 @@ class Timers:
                 self._ringing[row["id"]] = group.create_task(self._ring(row, late_s=-left))
         if not waiting:
             return None
-        next_look = asyncio.get_running_loop().time() + min(RECHECK_S, waiting[0][0])
+        next_look = clock.now() + min(RECHECK_S, waiting[0][0])
         # A Pi learns the time only after it boots. Keep `due_at` right for the next reboot.
         if moved := [
             (now + s, row["id"]) for s, row in waiting if abs(now + s - row["due_at"]) > 5

@@ -2,7 +2,7 @@
 
 import asyncio
 import difflib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -80,22 +80,22 @@ class Toolbox:
             lambda: "" if settings.denies("use_skill") else self._skills.briefing()
         )
 
-        self._unmatched: list[str] = []
-        """Names under `[tools]` that only an MCP server can account for."""
         self.runner = Runner(catalog, self._journal, approver, announcer, bus)
 
     def complete(self, *more: Tool) -> None:
         """Add the tools of the other parts, and raise `StartupError` for a mistyped tool name."""
         self._catalog.add(*more)
-        self._unmatched = self.check_names(self._settings)
+        self.check_names(self._settings)
 
-    def check_names(self, settings: ToolboxSettings) -> list[str]:
-        """Raise `StartupError` for a mistyped name. Return those left to an MCP server."""
-        visiting = (each.name for each in self._servers.tools())
-        known = [*self._catalog.names(), *visiting, "ask_openclaw"]
-        unmatched = sorted(settings.tools.keys() - known)
-        self._refuse_unknown_names(unmatched, known)
-        return unmatched
+    def check_names(self, settings: ToolboxSettings) -> None:
+        """Raise `StartupError` for a mistyped name. A server's are checked once it has answered."""
+        known = self._known_names()
+        prefixes = tuple(server.prefix for server in self._servers.all)
+        for name in settings.tools:
+            if name not in known and not name.startswith(prefixes):
+                close = difflib.get_close_matches(name, known, n=1)
+                hint = f"Did you mean {close[0]}?" if close else f"There are: {', '.join(known)}."
+                raise StartupError(f"The setting tools.{name} names no tool. {hint}")
 
     async def run(self) -> None:
         """For ever. Cancelling it also stops the calls that are going."""
@@ -104,7 +104,7 @@ class Toolbox:
             group.create_task(self._timers.run())
             group.create_task(self._load_skills())
             for server in self._servers.all:
-                group.create_task(server.run(partial(self._check_names, server)))
+                group.create_task(server.run(partial(self._check_names_of, server)))
 
     async def settled(self) -> None:
         """Wait, though not for long, until the skills are in and each MCP server has been tried."""
@@ -150,22 +150,16 @@ class Toolbox:
                 "skills", f"There is no readable folder {absent[0]}.", "Check skills.folders."
             )
 
-    def _refuse_unknown_names(self, names: Sequence[str], known: Sequence[str]) -> None:
-        prefixes = tuple(server.prefix for server in self._servers.all)
-        for name in names:
-            if not name.startswith(prefixes):
-                close = difflib.get_close_matches(name, known, n=1)
-                hint = f"Did you mean {close[0]}?" if close else f"There are: {', '.join(known)}."
-                raise StartupError(f"The setting tools.{name} names no tool. {hint}")
+    def _known_names(self) -> list[str]:
+        visiting = (each.name for each in self._servers.tools())
+        return [*self._catalog.names(), *visiting, "ask_openclaw"]
 
-    def _check_names(self, server: Server) -> None:
-        offered = [each.name for each in self._servers.tools()]
-        part = f"tools.{server.name}"
-        if wrong := [
-            n for n in self._unmatched if n.startswith(server.prefix) and n not in offered
-        ]:
+    def _check_names_of(self, server: Server) -> None:
+        known, part = self._known_names(), f"tools.{server.name}"
+        wrong = [n for n in self._settings.tools if n.startswith(server.prefix) and n not in known]
+        if wrong:
             message = f"The setting tools.{wrong[0]} names no tool of the server {server.name}."
-            close = difflib.get_close_matches(wrong[0], offered, n=3, cutoff=0)
+            close = difflib.get_close_matches(wrong[0], known, n=3, cutoff=0)
             self._problems.report(part, message, f"The nearest are {', '.join(close)}.")
         else:
             self._problems.clear(part)
