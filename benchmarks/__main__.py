@@ -11,6 +11,7 @@ NAMES = (
     "frameworks",
     "commands",
     "phrasings",
+    "wake",
     "day",
     "latency",
     "first_sound",
