@@ -135,6 +135,7 @@ class View:
     """A frame that is ready to send."""
 
     jpeg: bytes = field(repr=False)
+    blurred: bool = field(default=False, compare=False)
 
 
 class Sight(Protocol):
@@ -143,8 +144,11 @@ class Sight(Protocol):
     def attend(self, attending: bool) -> None:
         """A conversation began or ended. A camera that rests shoots only during one."""
 
-    async def view_at(self, moment: float) -> View:
-        """The sharpest frame from about `moment`; if there is none yet, the next to come."""
+    async def view_at(self, moment: float, *, since: float = ...) -> View:
+        """The sharpest frame from about `moment`; if there is none yet, the next to come.
+
+        If it is blurred, a sharp one of that scene serves, be it later or from as early as `since`.
+        """
 
     async def look(self) -> View:
         """The first frame that is captured from now on."""

@@ -73,7 +73,7 @@ async def test_on_request_only_a_look_pulls():
     assert len(camera.pulls) == 1
 
 
-@pytest.mark.parametrize("blurs", [(0, 1, 3, 0), (0, 3, 1, 0)])
+@pytest.mark.parametrize("blurs", [(0, 0.5, 3, 0), (0, 3, 0.5, 0)])
 async def test_the_sharpest_frame_from_about_the_moment_comes_at_once(blurs):
     camera = Camera()
     async with watching(camera) as eyes:
@@ -83,7 +83,7 @@ async def test_the_sharpest_frame_from_about_the_moment_comes_at_once(blurs):
             camera.image = stripes(blur)
             await asyncio.sleep(1 if second else 0.5)
         asked = now()
-        assert (await eyes.view_at(moment)).jpeg == stripes(1) and now() - asked < 0.01
+        assert (await eyes.view_at(moment)).jpeg == stripes(0.5) and now() - asked < 0.01
 
 
 async def test_a_frame_from_an_earlier_conversation_is_never_given():

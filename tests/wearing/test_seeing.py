@@ -4,6 +4,8 @@ import asyncio
 import base64
 from itertools import pairwise
 
+import cv2
+import numpy as np
 import pytest
 
 from tests import media
@@ -39,6 +41,39 @@ async def test_send_modes(wear, gemini, mode, frames):
         await three_questions(wearer)
     assert [turn.frames for turn in gemini.turns] == frames
     assert all(b - a >= 1 for a, b in pairwise(wearer.glasses.captures))
+
+
+def changed(jpeg, how):
+    picture = how(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR))
+    return cv2.imencode(".jpg", picture)[1].tobytes()
+
+
+SMEARED = changed(MILK, lambda picture: cv2.blur(picture, (17, 3)))
+ELSEWHERE = changed(SOAP, lambda picture: np.roll(picture, 200, axis=0))
+LONG_QUESTION = "Could you tell me what it says on this one, and whether it is the one I wanted?"
+
+
+@pytest.mark.parametrize(("later", "sent"), [(MILK, MILK), (ELSEWHERE, SMEARED)], ids=["", "away"])
+async def test_a_blurred_frame_waits_for_a_sharp_one_of_its_scene(wear, gemini, later, sent):
+    async with wear() as wearer:
+        wearer.glasses.view = SMEARED
+        asking = asyncio.create_task(wearer.ask(LONG_QUESTION))
+        await until(lambda: len(wearer.glasses.captures) == 3)
+        wearer.glasses.view = later
+        await asking
+        await wearer.answered()
+    assert gemini.turns[0].frames == [sent]
+
+
+async def test_a_camera_that_always_runs_has_the_view_from_the_wake_word(wear, gemini):
+    async with wear("camera.always=true") as wearer:
+        captures = len(wearer.glasses.captures)
+        await until(lambda: len(wearer.glasses.captures) > captures)
+        wearer.glasses.view = SMEARED
+        await asyncio.sleep(0.4)
+        await wearer.ask()
+        await wearer.answered()
+    assert gemini.turns[0].frames == [MILK]
 
 
 async def test_a_stream_runs_only_during_a_conversation(wear, gemini):

@@ -54,9 +54,10 @@ class Asking:
         question.view = await pictures.choose(question)
         self._chosen.set()
         self._seen_already = await pictures.already_seen(question)
-        if (better := await pictures.reconsider(question)) != question.view:
-            question.view, self._seen_already = better, None
-            self._seen_already = await pictures.already_seen(question)
+        async for better in pictures.reconsider(question):
+            if better != question.view:
+                question.view, self._seen_already = better, None
+                self._seen_already = await pictures.already_seen(question)
 
     async def _send_speech(self, connection: Connection, link: Link) -> None:
         question = self._question

@@ -1,6 +1,7 @@
 """Which picture goes with a question, and the rule of one picture a second."""
 
 import asyncio
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from math import inf
 
@@ -13,6 +14,8 @@ from earsight.events import Bus, PictureSent
 from earsight.ports import NoPicture, Sight, View
 
 _GAP_S = 1.05  # a little over, or jitter could bring two within a second of each other
+_WAKE_WORD_S = 2.5  # the wearer began to speak so long before the question itself
+_WAIT_FOR_SHARP_S = 4
 
 
 class Pictures:
@@ -49,16 +52,19 @@ class Pictures:
         first, self._first_question = self._first_question, False
         if self.expected or (self._settings.send == "connect" and first):
             with suppress(NoPicture):
-                return await self._sight.view_at(question.began_at)
+                return await self._view_for(question)
         return None
 
-    async def reconsider(self, question: Question) -> View | None:
+    async def reconsider(self, question: Question) -> AsyncIterator[View]:
         """The first frame is often blurred by the turn of the head, so give the next a chance."""
-        if question.view and question.is_about_now and not (question.image or question.ended_at):
-            await asyncio.sleep(question.began_at + _GAP_S - now())
-            with suppress(NoPicture):
-                return await self._sight.view_at(question.began_at)
-        return question.view
+        if not (question.view and question.is_about_now) or question.image or question.ended_at:
+            return
+        await asyncio.sleep(question.began_at + _GAP_S - now())
+        with suppress(NoPicture):
+            yield (view := await self._view_for(question))
+            while view.blurred and now() < question.began_at + _WAIT_FOR_SHARP_S:
+                await self._sight.look()
+                yield (view := await self._view_for(question))
 
     async def already_seen(self, question: Question) -> View | None:
         """The picture that the model has, if it makes this question's needless."""
@@ -79,6 +85,10 @@ class Pictures:
         if slot > now():
             await asyncio.sleep(slot - now())
         self._bus.publish(PictureSent(jpeg))
+
+    async def _view_for(self, question: Question) -> View:
+        lead_in_s = 0 if question.follow_up or question.held or question.text else _WAKE_WORD_S
+        return await self._sight.view_at(question.began_at, since=question.began_at - lead_in_s)
 
     async def _send_stream(self) -> None:
         while True:

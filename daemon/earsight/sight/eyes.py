@@ -2,20 +2,26 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from math import inf
+from typing import Any, TypeVar
 
 from earsight.clock import now
 from earsight.config.devices import CameraSettings
 from earsight.events import Event, Forgotten, SettingsChanged
 from earsight.ports import FrameSource, NoPicture, View
 from earsight.sight import change
-from earsight.sight.darkroom import Darkroom
 from earsight.sight.film import LOOK_BACK_S, Film
+from earsight.sight.fitting import fitted
+from earsight.sight.sharpness import sharpest
 from earsight.worker.process import Worker, WorkerError
 from earsight_drivers.types import Frame
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 PULL_GAP_S = 1.0
 ABOUT_S = 1.0
@@ -28,6 +34,7 @@ NEAR_S = 3
 """Nobody knows more exactly how long ago they saw something."""
 LATEST_S = 15
 """A view goes early in a question, and a tool call comes after its end."""
+STILL_SIZE = 3072
 MAX_PULLS = 3
 """One pull may be under way, and one may give a frame at hand; the third must be new."""
 
@@ -39,7 +46,7 @@ class Eyes:
         self._worker = worker
         self._source = frames
         self._settings = settings
-        self._darkroom = Darkroom(settings)
+        self._thread = ThreadPoolExecutor(1, "sight")  # two photos at once would fill a small Pi
         self._film = Film()
         self._private = False
         self._latest: tuple[float, View] | None = None
@@ -50,11 +57,10 @@ class Eyes:
         """Why the last pull failed, until the next one is due."""
 
     async def run(self) -> None:
-        loop = asyncio.get_running_loop()
         while True:
             while not (self._watching or self._waiters):
                 await self._rest()
-            next_pull_at = loop.time() + PULL_GAP_S
+            next_pull_at = now() + PULL_GAP_S
             try:
                 film = self._film  # a frame that was under way is lost with the film
                 film.add(await self._source.capture(), CURRENT_S + self._source.delay_s)
@@ -64,7 +70,7 @@ class Eyes:
             for waiter in self._waiters:
                 if not waiter.done():
                     waiter.set_result(None)
-            await asyncio.sleep(max(0, next_pull_at - loop.time()))
+            await asyncio.sleep(max(0, next_pull_at - now()))
             self._failure = ""
 
     def attend(self, attending: bool) -> None:
@@ -81,19 +87,20 @@ class Eyes:
         elif isinstance(event, SettingsChanged):
             self._stirred.set()
 
-    async def view_at(self, moment: float) -> View:
+    async def view_at(self, moment: float, *, since: float = inf) -> View:
         self._latest = None
         earliest = moment - ABOUT_S - min(self._source.delay_s, SLOW_CAMERA_S)
         if self._settings.send == "request" and not self._since(earliest):
             raise NoPicture("The camera is used only when you look.")
         frames = await self._wait_for(earliest)
-        about = [frame for frame in frames if frame.captured_at <= moment + ABOUT_S]
-        about.sort(key=lambda frame: -abs(frame.captured_at - moment))
-        return await self._develop(about or frames[-1:])
+        about = _by_nearness([f for f in frames if f.captured_at <= moment + ABOUT_S], moment)
+        about = about or [frames[-1].data]
+        spares = _by_nearness(self._since(min(since, earliest)), moment)
+        return await self._choose(about, [each for each in spares if each not in about])
 
     async def look(self) -> View:
         frames = await self._wait_for(now())
-        return await self._develop(frames[:1])
+        return await self._choose([frames[0].data])
 
     async def look_back(self, seconds: float) -> tuple[View, float]:
         moment, near_s = now() - seconds, NEAR_S + self._source.delay_s
@@ -104,9 +111,8 @@ class Eyes:
         if abs(frame.captured_at - moment) > near_s:
             age_s = now() - frame.captured_at
             raise NoPicture(f"There is no picture from then. The nearest is {age_s:.0f} s old.")
-        about = [each for each in frames if abs(each.captured_at - frame.captured_at) <= ABOUT_S]
-        with _unless_damaged():
-            return await self._print([each.data for each in about]), now() - frame.captured_at
+        view = await self._choose(_by_nearness(frames, frame.captured_at, ABOUT_S))
+        return view, now() - frame.captured_at
 
     async def latest(self) -> View:
         if self._latest and now() < self._latest[0] + LATEST_S:
@@ -116,7 +122,7 @@ class Eyes:
     async def still(self) -> bytes:
         frames = await self._wait_for(now())
         with _unless_damaged():
-            return await asyncio.to_thread(self._darkroom.enlarge, frames[0].data)
+            return await self._in_thread(fitted, frames[0].data, STILL_SIZE)
 
     async def unchanged(self, first: View, second: View) -> bool:
         with suppress(WorkerError):
@@ -126,7 +132,7 @@ class Eyes:
         return False
 
     async def fit(self, image: bytes) -> View:
-        return await self._print([image])
+        return await self._give(lambda size: View(fitted(image, size)))
 
     @property
     def _watching(self) -> bool:
@@ -166,16 +172,28 @@ class Eyes:
             pulls += 1
         return frames
 
-    async def _develop(self, frames: Sequence[Frame]) -> View:
-        with _unless_damaged():
-            return await self._print([frame.data for frame in frames])
+    async def _choose(self, images: Sequence[bytes], spares: Sequence[bytes] = ()) -> View:
+        def view(size: int) -> View:
+            best = sharpest(images, spares)
+            return View(fitted(best.image, size), best.blurred)
 
-    async def _print(self, images: Sequence[bytes]) -> View:
+        with _unless_damaged():
+            return await self._give(view)
+
+    async def _give(self, make: Callable[[int], View]) -> View:
         film = self._film
-        view = await asyncio.to_thread(self._darkroom.develop, images)
+        view = await self._in_thread(make, self._settings.size)
         if film is self._film:  # else it has been forgotten meanwhile
             self._latest = now(), view
         return view
+
+    async def _in_thread(self, work: Callable[..., T], *arguments: Any) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
+
+
+def _by_nearness(frames: Sequence[Frame], moment: float, within_s: float = inf) -> list[bytes]:
+    distances = [(abs(frame.captured_at - moment), frame.data) for frame in frames]
+    return [image for distance, image in sorted(distances) if distance <= within_s]
 
 
 @contextmanager
