@@ -13,6 +13,7 @@ import pytest
 import soundfile
 import soxr
 
+from earsight import cli
 from earsight.cli.text import table
 from tests import media
 from tests.installed import COMMAND, NO_DEVICES, daemon, earsight
@@ -41,12 +42,7 @@ def refused(home, tmp_path, monkeypatch):
     ("arguments", "cause"),
     [
         ("run --set listen.mod=push", "listen.mod: no such setting; did you mean listen.mode?"),
-        ("run --set lisen.mode=push", "lisen.mode: no such setting; did you mean listen.mode?"),
-        ("run --set listen.mode=shout", "'wake', 'open' or 'push', not 'shout'"),
-        ("run --set listen.silence_ms=-1", "listen.silence_ms"),
-        ("run --set listen=3", "listen: should be a table"),
         ("run --set listen.mode", "KEY=VALUE"),
-        ("run --set tools.look.polcy=ask", "did you mean tools.look.policy?"),
         ("run --config absent.toml", "absent.toml: No such file"),
         ("run --mic hots", "hots"),
         ("run --mic file:absent.wav", "absent.wav"),
@@ -102,17 +98,25 @@ async def test_ask_runs_alone_with_a_recording_and_a_picture(gemini, home, tmp_p
 
 
 async def test_the_thin_clients_use_the_running_daemon(gemini, home, tmp_path):
-    gemini.script.append(calls("run_command", {"command": "echo made > proof"}, then="Asking."))
+    for name in "refused", "proof":
+        gemini.script.append(calls("run_command", {"command": f"touch {name}"}, then="Asking."))
+    home.mkdir(mode=0o700)
+    (home / "token").write_text("a-token-that-an-editor-saved")
+    (home / "token").chmod(0o644)
     log = tmp_path / "log"
     with log.open("w") as err:
         async with daemon(home, *NO_DEVICES, "--set", "log_level=debug", stderr=err) as client:
-            asked = await earsight(home, "ask", "Make it.", "--json")
+            await client.type("Make the one.")
+            [request] = (await client.get("/v1/approvals"))["items"]
+            assert (await earsight(home, "approve", request["id"], "--deny")).out == "Refused.\n"
+            asked = await earsight(home, "ask", "Make the other.", "--json")
             assert json.loads(asked.out) == {"reply": "Asking.", "answered_by": "live"}
             id, tool, *_ = (await earsight(home, "approve")).out.split()
             assert tool == "run_command"
             assert not (home / "workspace/proof").exists()
             assert (await earsight(home, "approve", id)).out == "Approved.\n"
             await until((home / "workspace/proof").exists)
+            assert not (home / "workspace/refused").exists()
             assert (await earsight(home, "approve", id)).status == 1
             status = json.loads((await earsight(home, "status", "--json")).out)
             assert status["problems"] == (await client.get("/v1/status"))["problems"] == []
@@ -166,3 +170,8 @@ def test_a_reader_that_leaves_early_causes_no_traceback(home):
 
 def test_no_cell_of_a_table_can_hide_a_letter_or_forge_a_row():
     assert table([(1, "a\n2  b\u200d\x1b")]) == r"1  a\n2  b\u200d\x1b"
+
+
+def test_a_span_to_forget_is_no_longer_than_was_meant():
+    spans = {span: cli.parse(["forget", span]).span for span in ("5", "10m", "1.5h", "7d")}
+    assert spans == {"5": 5, "10m": 10, "1.5h": 90, "7d": 7 * 24 * 60}

@@ -1,13 +1,15 @@
 """Where settings come from."""
 
+import os
 import re
 import tomllib
 
 import pytest
 
-from earsight.config.environment import saved_variables
-from earsight.config.load import load_settings
+from earsight.config.environment import saved_variables, use_saved_variables
+from earsight.config.load import checked, load_settings
 from earsight.config.paths import Paths, bundled
+from earsight.config.secrets import without_secrets
 from earsight.config.settings import Settings
 from earsight.problems import StartupError
 
@@ -62,6 +64,11 @@ def test_every_line_of_the_example_is_valid():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ('lisen.mode = "push"', "lisen.mode: no such setting; did you mean listen.mode?"),
+        ('tools.look.polcy = "ask"', "did you mean tools.look.policy?"),
+        ('listen.mode = "shout"', "'wake', 'open' or 'push', not 'shout'"),
+        ("listen.silence_ms = -1", "silence_ms: should be greater than or equal to 100, not -1"),
+        ("listen = 3", "listen: should be a table"),
         ('mode = "push"', "mode: no such setting; did you mean listen.mode?"),
         ('[listen]\nlog_level = "debug"', "did you mean log_level?"),
         ('[Listen]\nMode = "push"', "did you mean listen.mode?"),
@@ -95,6 +102,19 @@ def test_saved_variables_are_read_as_people_write_them(tmp_path):
     lines = ["A=1 # mine", 'export B="2 #2"', "# C=3", "", "  D = '4' ", "E="]
     (tmp_path / "environment").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
     assert saved_variables(Paths(tmp_path, tmp_path)) == {"A": "1", "B": "2 #2", "D": "4", "E": ""}
+
+
+def test_the_shell_beats_the_saved_variables(tmp_path, monkeypatch):
+    (tmp_path / "environment").write_text("SET=saved\nEMPTY=saved")
+    monkeypatch.setenv("SET", "shell")
+    monkeypatch.setenv("EMPTY", "")
+    use_saved_variables(Paths(tmp_path, tmp_path))
+    assert (os.environ["SET"], os.environ["EMPTY"]) == ("shell", "saved")
+
+
+@pytest.mark.parametrize("camera", ["rtsp://me:secret@door/", "command:snap --key secret"])
+def test_a_password_in_a_device_is_not_shown(camera):
+    assert "secret" not in str(without_secrets(checked({"devices": {"camera": camera}})))
 
 
 def test_without_earsight_home_the_folders_follow_xdg(tmp_path, monkeypatch):

@@ -81,7 +81,9 @@ def test_install_and_uninstall(host, version, seat_file):
         f"systemctl --user {verb} earsight.service" for verb in ("enable", "restart")
     ]
 
+    key.chmod(0o644)
     assert host.service("install", LINGER="yes", WIREPLUMBER=version)[0].returncode == 0
+    assert key.stat().st_mode & 0o777 == 0o600
     assert key.read_text() == 'GEMINI_API_KEY="secret\\"$key\\\\"\n'
     assert complaints_about(unit) == (0, [])
 
