@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from google.auth.exceptions import GoogleAuthError, TransportError
 from google.genai import types
+from pydantic import BaseModel
 from websockets import InvalidStatus
 
 from earsight.budget import Budget
@@ -18,6 +19,17 @@ from earsight.gemini.meter import Meter, dialling
 from earsight.gemini.models import model_for
 from earsight.gemini.setup import connect_config
 from earsight.live import Fault, Link, Setup
+
+_BUILT_ON_FIRST_USE: tuple[type[BaseModel], ...] = (
+    types.LiveConnectConfig,
+    types.Tool,
+    types.FunctionDeclaration,
+    types.Part,
+    types.LiveServerMessage,
+    types.LiveServerContent,
+    types.FunctionResponse,
+)
+"""Building these would hold up the first question, by most of a second on a Pi."""
 
 
 class GeminiLive:
@@ -33,6 +45,8 @@ class GeminiLive:
 
     async def prepare(self) -> None:
         """Do the slow part of the first dial, with no connection. Raises if there is no key."""
+        for model in _BUILT_ON_FIRST_USE:
+            model.model_rebuild()
         if not self._settings.gemini.token_command:
             await self._credentials.access()
 
