@@ -134,7 +134,7 @@ class CommandSpeaker:
 
 class _PipeSpeaker:
     worn = False
-    lead_s = 0.04  # what the program has taken cannot be called back
+    lead_s = 0.058  # what the program has taken cannot be called back
 
     def __init__(self, pipe: int, program: Program) -> None:
         self._pipe = pipe

@@ -2,21 +2,25 @@
 
 import asyncio
 import threading
+import time
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
 from functools import partial
 
 from earsight_drivers import sound_server
 from earsight_drivers.backlog import STALL_S, Backlog
-from earsight_drivers.chores import Chore, together
+from earsight_drivers.chores import together
 from earsight_drivers.portaudio import Client, Stream, Target, not_found
 from earsight_drivers.sound import Converter
-from earsight_drivers.sound_server import PLAYBACK, RECORDING, Direction, Endpoint
+from earsight_drivers.sound_server import PLAYBACK, RECORDING, Direction, Endpoint, Guard
 from earsight_drivers.threads import call_from_thread
 from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES, SPEAKER_RATE, DeviceError, Parts
 
 KEEP_S = 5
+WORTH_A_NAP = 3
+"""Blocks in a read."""
 
 
 class HostMic:
@@ -26,8 +30,9 @@ class HostMic:
     @asynccontextmanager
     async def connect(self) -> AsyncIterator[Parts]:
         mic = _Recorder()
-        async with self._route.open(mic) as (stream, watch):
-            yield Parts(mic=mic, watch=watch, rest_mic=partial(mic.rest, stream))
+        async with self._route.open(mic) as opened:
+            mic.attach(opened)
+            yield Parts(mic=mic, watch=opened.watch)
 
 
 class HostSpeaker:
@@ -38,10 +43,24 @@ class HostSpeaker:
     @asynccontextmanager
     async def connect(self) -> AsyncIterator[Parts]:
         speaker = _Player(self._worn)
-        async with self._route.open(speaker) as (stream, watch_route):
-            await speaker.attach(stream)
-            watch = partial(together, speaker.rest_between_sounds, watch_route)
+        async with self._route.open(speaker) as opened:
+            await speaker.attach(opened.stream)
+            watch = partial(together, speaker.rest_between_sounds, opened.watch)
             yield Parts(speaker=speaker, watch=watch)
+
+
+@dataclass(frozen=True)
+class _Opened:
+    stream: Stream
+    ended: asyncio.Future[Exception | None]
+    guard: Guard | None
+    """Only a sound server moves streams."""
+
+    async def watch(self) -> None:
+        async with asyncio.TaskGroup() as group:
+            if self.guard:
+                group.create_task(self.guard.watch())
+            raise await asyncio.shield(self.ended) or asyncio.CancelledError
 
 
 class _Route:
@@ -54,26 +73,17 @@ class _Route:
         self._pinned_card = ""
 
     @asynccontextmanager
-    async def open(self, client: Client) -> AsyncIterator[tuple[Stream, Chore]]:
+    async def open(self, client: Client) -> AsyncIterator[_Opened]:
         endpoint = await self._find()
         name = endpoint.name if endpoint else self._name or self._pinned_card
         stream = Stream(Target(self._direction, name, on_server=bool(endpoint)), client)
         async with AsyncExitStack() as stack:
-            guard = None
-            if endpoint:
-                guarding = sound_server.guarding(self._direction, endpoint)
-                guard = await stack.enter_async_context(guarding)
+            if guard := Guard(self._direction, endpoint) if endpoint else None:
+                await stack.enter_async_context(guard.opened())
             ended = await stack.enter_async_context(stream.opened())
             if self._direction is RECORDING and not endpoint:
                 self._pinned_card = stream.card
-
-            async def watch() -> None:
-                async with asyncio.TaskGroup() as group:
-                    if guard:
-                        group.create_task(guard())
-                    raise await asyncio.shield(ended) or asyncio.CancelledError
-
-            yield stream, watch
+            yield _Opened(stream, ended, guard)
 
     async def _find(self) -> Endpoint | None:
         """The sound server's device, or None to go straight to ALSA."""
@@ -126,34 +136,47 @@ class _Recorder:
         self._blocks: deque[bytes] = deque(maxlen=round(KEEP_S / self.block_s))
         self._wanted: int | None = None
         self._complete = asyncio.Event()
-        self._resting: Stream | None = None
+        self._hurry = threading.Event()
+        self._woke_at = 0.0
 
     def adapt(self, rate: int, channels: int) -> None:
         self._convert = Converter((rate, channels), (MIC_RATE, 1))
+
+    def attach(self, opened: _Opened) -> None:
+        self._guard = opened.guard
+        self._may_nap = opened.stream.keeps_backlog
 
     def exchange(self, recorded: bytes | None, frames: int) -> None:
         self._blocks.append(self._convert(recorded or b""))
         if (wanted := self._wanted) is not None and len(self._blocks) >= wanted:
             self._wanted = None
+            self._hurry.clear()
             call_from_thread(self._loop, self._complete.set)
+            if self._may_nap and wanted >= WORTH_A_NAP:
+                self._nap(wanted - 1)
 
-    def rest(self, stream: Stream) -> None:
-        self._resting = stream
-        stream.set_running(False)
+    def _nap(self, blocks: int) -> None:
+        """Waking costs more than a block does, so sleep through most of the next long read."""
+        if (
+            time.monotonic() - self._woke_at > self.block_s / 8
+        ):  # else it has some catching up to do
+            self._hurry.wait(blocks * self.block_s)
+        self._woke_at = time.monotonic()
 
     async def read(self, seconds: float) -> bytes:
-        if self._resting:
-            self._blocks.clear()
-            self._resting.set_running(True)
-            self._resting = None
         wanted = max(round(seconds / self.block_s), 1 if seconds else 0)
+        if wanted < WORTH_A_NAP:
+            self._hurry.set()
         while True:
             self._complete.clear()
             self._wanted = wanted  # before counting, so that no block can slip in unannounced
-            if len(self._blocks) >= wanted:
-                self._wanted = None
-                return b"".join([self._blocks.popleft() for _ in range(len(self._blocks))])
+            if (count := len(self._blocks)) >= wanted:
+                break
             await self._complete.wait()
+        self._wanted = None
+        if self._guard:
+            await self._guard.confirm()
+        return b"".join([self._blocks.popleft() for _ in range(count)])
 
 
 class _Player:

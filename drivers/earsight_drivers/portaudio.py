@@ -21,6 +21,11 @@ from earsight_drivers.types import DeviceError
 
 OPEN_S = 10
 SERVER_PLUGINS = ("pulse", "pipewire")
+_STAY_PUT = {
+    "PULSE_PROP": "node.dont-reconnect=true",
+    "PIPEWIRE_PROPS": "{ node.dont-reconnect=true }",
+}
+"""PipeWire then ends a stream whose device has gone. PulseAudio always moves it to another."""
 
 _LIBRARY = threading.Lock()
 """PortAudio is not thread-safe, and neither is the environment that steers it."""
@@ -58,6 +63,11 @@ class Stream:
         self._orders: SimpleQueue[bool | None] = SimpleQueue()
         self.card = ""
         """Once open, its ALSA device, without the number that changes when it is plugged in."""
+
+    @property
+    def keeps_backlog(self) -> bool:
+        """Sound that the callback is late for waits in libpulse. Elsewhere it would be lost."""
+        return self.card == "pulse"
 
     def set_running(self, running: bool) -> None:
         self._orders.put(running)
@@ -145,8 +155,11 @@ class Stream:
         """PortAudio lists only the server's ALSA plugin, which reads the device from here."""
         if not self._target.on_server:
             return {}
-        variable = f"PULSE_{self._target.direction.device.upper()}"
-        return {variable: self._target.name, "PIPEWIRE_NODE": self._target.name}
+        steering = {
+            f"PULSE_{self._target.direction.device.upper()}": self._target.name,
+            "PIPEWIRE_NODE": self._target.name,
+        }
+        return steering | _STAY_PUT
 
     def _fault(self, reason: str, fix: str = "Check that it is connected.") -> DeviceError:
         return DeviceError(f"The {self._target.direction.noun} cannot be used: {reason}.", fix)

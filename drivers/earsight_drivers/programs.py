@@ -39,7 +39,6 @@ class Program(asyncio.SubprocessProtocol):
         self.exited = asyncio.Event()
         self.done = asyncio.Event()
         """All of its output is in, or more than the limit."""
-        self._spoke = asyncio.Event()
         self._arguments = argv[1:]
         self._limit = limit
         self._complaints = b""
@@ -53,7 +52,6 @@ class Program(asyncio.SubprocessProtocol):
             self._complaints = (self._complaints + data)[-8192:]
         elif len(self.output) <= self._limit:
             self.output += data
-            self._spoke.set()
         else:
             self.done.set()
 
@@ -66,15 +64,6 @@ class Program(asyncio.SubprocessProtocol):
     @property
     def status(self) -> int | None:
         return self._transport.get_returncode()
-
-    async def next_lines(self) -> str:
-        """Take the whole lines that it has printed, waiting for at least one."""
-        while not (end := self.output.rfind(b"\n") + 1):
-            self._spoke.clear()
-            await self._spoke.wait()
-        lines = self.output[:end].decode(errors="replace")
-        del self.output[:end]
-        return lines
 
     async def ending(self) -> DeviceError:
         """Wait until it has ended, and say how."""

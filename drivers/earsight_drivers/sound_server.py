@@ -7,23 +7,27 @@ without a word.
 import asyncio
 import json
 import os
-import re
 import shutil
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from earsight_drivers.programs import Program, running
+from earsight_drivers.libpulse import Facility, Subscription
+from earsight_drivers.programs import running
 from earsight_drivers.types import DeviceError
 
 ANSWER_S = 5
 PLACEHOLDER = "auto_null"
 """What the server makes up when it has no device at all."""
+_NOT_LINKED = 2**32 - 1
+"""The device of a stream that PipeWire has yet to connect."""
 NEEDED_BY_HEADSET = (
     "A headset needs a sound server, and none is running.",
     "Install pipewire-audio and pulseaudio-utils, and run earsight without sudo.",
 )
+_NO_ANSWER = ("The sound server does not answer.", "Restart it.")
+_STOPPED = ("The sound server has stopped.", "Start PipeWire or PulseAudio.")
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,14 @@ class Direction:
     noun: str
     device: str
     stream: str
+    facilities: tuple[Facility, Facility]
+    """What events call its devices and its streams."""
 
 
-RECORDING = Direction("microphone", "source", "source-output")
-PLAYBACK = Direction("speaker", "sink", "sink-input")
+RECORDING = Direction(
+    "microphone", "source", "source-output", (Facility.SOURCE, Facility.SOURCE_OUTPUT)
+)
+PLAYBACK = Direction("speaker", "sink", "sink-input", (Facility.SINK, Facility.SINK_INPUT))
 
 
 @dataclass(frozen=True)
@@ -78,41 +86,62 @@ async def default_name(direction: Direction) -> str:
     return chosen or (await _ask(f"get-default-{direction.device}") or "").strip()
 
 
-@asynccontextmanager
-async def guarding(
-    direction: Direction, endpoint: Endpoint
-) -> AsyncIterator[Callable[[], Coroutine[None, None, None]]]:
-    """Gives a watch that raises as soon as our stream is no longer on `endpoint`."""
-    gone = DeviceError(
-        f"The {direction.noun} {endpoint.name} was disconnected.", "Connect it again."
-    )
+class Guard:
+    """Knows whether our stream is still on its device."""
 
-    async def check() -> None:
-        for stream in await _list(direction.stream) or ():
-            ours = stream["properties"].get("application.process.id") == str(os.getpid())
-            if ours and stream[direction.device] != endpoint.index:
-                raise gone
+    def __init__(self, direction: Direction, endpoint: Endpoint) -> None:
+        self._direction = direction
+        self._endpoint = endpoint
+        self._events = Subscription(self._notice)
+        self._in_doubt = asyncio.Event()
+        self._in_place = asyncio.Event()
+        self._in_doubt.set()
 
-    async def follow(events: Program) -> None:
-        if endpoint not in (await endpoints(direction) or ()):  # it left before we subscribed
-            raise gone
-        await check()
+    @asynccontextmanager
+    async def opened(self) -> AsyncIterator[None]:
+        with self._events.opened():
+            try:
+                async with asyncio.timeout(ANSWER_S):
+                    await self._events.settled.wait()
+            except TimeoutError:
+                raise DeviceError(*_NO_ANSWER) from None
+            yield
+
+    async def confirm(self) -> None:
+        """Return once all that the stream has carried so far is known to be this device's."""
+        self._events.catch_up()
+        await self._in_place.wait()
+
+    async def watch(self) -> None:
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._settle_doubts())
+            await self._events.ended.wait()
+            raise DeviceError(*_STOPPED)
+
+    def _notice(self, facility: Facility, index: int, removed: bool) -> None:
+        device, stream = self._direction.facilities
+        left = removed and (facility, index) == (device, self._endpoint.index)
+        if left or (facility is stream and not removed):
+            self._in_place.clear()
+            self._in_doubt.set()
+
+    async def _settle_doubts(self) -> None:
         while True:
-            news = await events.next_lines()
-            if re.search(rf"'remove' on {direction.device} #{endpoint.index}\b", news):
-                raise gone
-            if re.search(rf"'(new|change)' on {direction.stream} ", news):
-                await check()
+            await self._in_doubt.wait()
+            self._in_doubt.clear()
+            if not await self._is_in_place():
+                what = f"{self._direction.noun} {self._endpoint.name}"
+                raise DeviceError(f"The {what} was disconnected.", "Connect it again.")
+            if not self._in_doubt.is_set():
+                self._in_place.set()
 
-    async with running(["pactl", "subscribe"], env=_environment()) as events:
-
-        async def watch() -> None:
-            async with asyncio.TaskGroup() as group:
-                group.create_task(follow(events))
-                await events.exited.wait()
-                raise DeviceError("The sound server has stopped.", "Start PipeWire or PulseAudio.")
-
-        yield watch
+    async def _is_in_place(self) -> bool:
+        direction, index = self._direction, self._endpoint.index
+        return all(
+            stream[direction.device] in (index, _NOT_LINKED)
+            for stream in await _list(direction.stream) or ()
+            if stream["properties"].get("application.process.id") == str(os.getpid())
+        ) and any(each.index == index for each in await endpoints(direction) or ())
 
 
 async def _list(what: str) -> list[dict[str, Any]] | None:
@@ -124,13 +153,9 @@ async def _ask(*arguments: str) -> str | None:
     try:
         async with (
             asyncio.timeout(ANSWER_S),
-            running(["pactl", *arguments], env=_environment()) as pactl,
+            running(["pactl", *arguments], env=os.environ | {"LC_ALL": "C"}) as pactl,
         ):
             await pactl.done.wait()
     except TimeoutError:
-        raise DeviceError("The sound server does not answer.", "Restart it.") from None
+        raise DeviceError(*_NO_ANSWER) from None
     return None if pactl.status else pactl.output.decode(errors="replace")
-
-
-def _environment() -> dict[str, str]:
-    return {**os.environ, "LC_ALL": "C"}  # its words are translated otherwise

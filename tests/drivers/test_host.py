@@ -3,6 +3,7 @@
 import asyncio
 import subprocess
 import sys
+import time
 import wave
 from pathlib import Path
 
@@ -54,6 +55,7 @@ async def test_a_microphone_that_vanishes_is_never_replaced_by_another(pulse, hu
         await until(lambda: seconds_of(500, heard, 16_000))
         await asyncio.to_thread(glasses.unplug)
         await until(lambda: "glasses was not found" in rig.problems().get("mic", ""))
+        assert not seconds_of(1000, heard, 16_000)
         heard.clear()
         await until(lambda: len(heard) > 32_000)
         assert not any(heard)
@@ -63,16 +65,18 @@ async def test_a_microphone_that_vanishes_is_never_replaced_by_another(pulse, hu
         assert not seconds_of(1000, heard, 16_000) and len(rig.said) == 1
 
 
-async def test_a_microphone_that_the_server_moves_is_moved_back(pulse, hum):
+async def test_a_microphone_that_the_server_moves_is_moved_back_unheard(pulse, hum):
     pulse.add_mic("room").play(hum(1000))
     pulse.add_mic("glasses").play(hum(500))
     async with running(mic="host:glasses") as rig, listening(rig.mic) as heard:
         await until(lambda: seconds_of(500, heard, 16_000))
         stream = pulse.pactl("list", "short", "source-outputs").splitlines()[-1].split()[0]
         pulse.pactl("move-source-output", stream, "room")
+        time.sleep(0.5)  # the loop is busy, and the room's sound piles up
         await until(lambda: rig.said)
-        heard.clear()
-        await until(lambda: seconds_of(500, heard, 16_000) and not rig.problems())
+        since = len(heard)
+        await until(lambda: seconds_of(500, heard[since:], 16_000) and not rig.problems())
+    assert not seconds_of(1000, heard, 16_000)
 
 
 async def test_the_speaker_rests_wakes_and_flushes(pulse):

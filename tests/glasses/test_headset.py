@@ -78,11 +78,7 @@ async def test_no_other_microphone_is_used_when_it_vanishes_or_leaves(headset, p
         await is_heard()
         assert rig.speaker.worn
         rig.set_private(True)
-        await until(
-            lambda: (
-                "Corked: no" not in pulse.pactl("list", "source-outputs").split("Source Output")[-1]
-            )
-        )
+        await until(lambda: "ALSA" not in pulse.pactl("list", "source-outputs"))
         rig.set_private(False)
         heard.clear()
         await until(lambda: seconds_of(500, heard, 16_000))
@@ -99,6 +95,22 @@ async def test_no_other_microphone_is_used_when_it_vanishes_or_leaves(headset, p
         assert not any(heard)
         headset.in_range = True
         await is_heard()
+
+
+async def test_one_that_connects_in_private_records_nothing_until_privacy_ends(headset, pulse, hum):
+    pulse.add_mic("room")
+    headset.in_range = False
+    with pulse.recorders_opened() as opened:
+        async with running("headset") as rig, listening(rig.mic) as heard:
+            rig.set_private(True)
+            headset.in_range = True
+            await rig.speaker.wait_until_back()
+            await until(lambda: "Corked: no" not in pulse.pactl("list", "sink-inputs"))
+            assert opened() == 1  # which feeds the virtual microphone
+            headset.mic.play(hum(500))
+            rig.set_private(False)
+            await until(lambda: seconds_of(500, heard, 16_000))
+            assert opened() > 1
 
 
 async def test_its_button_and_battery_but_not_another_remotes_button(headset, bluez):

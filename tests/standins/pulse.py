@@ -71,6 +71,16 @@ class Pulse:
             ["pactl", *arguments], env=os.environ | self.env, text=True, timeout=30
         ).strip()
 
+    @contextmanager
+    def recorders_opened(self):
+        """Gives a function that counts the recording streams since the start, however brief."""
+        with tempfile.NamedTemporaryFile(dir=self.folder) as file:
+            self.spawn("pactl", "subscribe", stdout=file, env={"LC_ALL": "C"})
+            events = Path(file.name).read_text
+            while not events():
+                self.pactl("info")  # a client that comes and goes is an event
+            yield lambda: events().count("'new' on source-output")
+
     def add_speaker(self, name):
         return Speaker(self, name, [self._add_sink(name)])
 

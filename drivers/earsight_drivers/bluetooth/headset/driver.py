@@ -6,11 +6,12 @@ from functools import partial
 
 from earsight_drivers.bluetooth.bluez import DEVICE, Bluez, Known, Refused, only_one
 from earsight_drivers.bluetooth.headset.buttons import media_button
+from earsight_drivers.bluetooth.headset.mic import HeadsetMic
 from earsight_drivers.bluetooth.headset.profile import SERVER_FIX, hands_free
 from earsight_drivers.bluetooth.kinds import parse_address
 from earsight_drivers.bluetooth.parts import Gauges
 from earsight_drivers.chores import together
-from earsight_drivers.host import HostMic, HostSpeaker
+from earsight_drivers.host import HostSpeaker
 from earsight_drivers.types import DeviceError, Parts
 
 
@@ -25,24 +26,21 @@ class Headset:
             headset = await self._paired(bluez)
             await _call_up(bluez, headset)
             source, sink = await hands_free(self._address)
-            gauges = Gauges()
+            mic, gauges = HeadsetMic(source), Gauges()
 
             async def follow() -> None:
                 async for now in bluez.follow(headset.path):
                     battery = now.interfaces.get("org.bluez.Battery1", {})
                     gauges.note_battery(battery.get("Percentage"))
 
-            async with (
-                HostMic(source).connect() as recording,
-                HostSpeaker(sink, worn=True).connect() as playing,
-            ):
+            async with HostSpeaker(sink, worn=True).connect() as playing:
                 yield Parts(
-                    mic=recording.mic,
+                    mic=mic,
                     speaker=playing.speaker,
                     buttons=await media_button(bluez, headset),
                     vitals=gauges,
-                    rest_mic=recording.rest_mic,
-                    watch=partial(together, follow, recording.watch, playing.watch),
+                    rest_mic=mic.rest,
+                    watch=partial(together, follow, mic.switch, playing.watch),
                 )
 
     async def _paired(self, bluez: Bluez) -> Known:
