@@ -7,6 +7,7 @@ import soundfile
 from earsight import events
 from tests import media
 from tests.keeping.rig import chat, heard, send, traces, turns, use
+from tests.standins.interactions import answers, uses
 from tests.standins.live import says
 from tests.wearer import QUESTION, until
 
@@ -144,3 +145,22 @@ async def test_over_the_cap_old_sound_goes_first_and_then_old_words(quietly, gem
         await until(lambda: not gemini.script)
         await asyncio.sleep(1)
         assert await heard(wearer) == [f"Long {number}" for number in range(2, 6)]
+
+
+async def test_an_open_task_keeps_its_calls_however_old_they_are(quietly, gemini, wall):
+    last = answers("Done.", seconds=10**6)
+    gemini.interactions.script.extend([uses("add_to_list", list="shop", item="milk"), last])
+
+    async def calls_after_a_month():
+        wall.skip(days=31)
+        async with quietly() as wearer:
+            await asyncio.sleep(1)
+            return len((await wearer.get("/v1/calls"))["items"])
+
+    async with quietly() as wearer:
+        await send(wearer, "POST", "/v1/tasks", request="Shop")
+        await asyncio.sleep(10)
+    assert await calls_after_a_month() == 1
+    async with quietly() as wearer:
+        await send(wearer, "POST", "/v1/tasks/1/cancel")
+    assert await calls_after_a_month() == 0

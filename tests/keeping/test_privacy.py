@@ -2,15 +2,18 @@ import asyncio
 import math
 from contextlib import asynccontextmanager
 from datetime import datetime
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from earsight import events
+from earsight.config.keeping import PrivacySettings
 from earsight.config.load import load_settings
+from earsight.privacy import PrivateMode, privacy_tools
 from earsight.privacy.wish import Wish
-from earsight.problems import StartupError
+from earsight.problems import Problems, StartupError
 from earsight_drivers.types import Parts
 from tests import media
 from tests.keeping.rig import chat, heard, memories, recalled, send, traces, use
@@ -278,3 +281,13 @@ async def test_erased_tasks_leave_no_news_and_no_problem(quietly, gemini):
         await asyncio.sleep(10)
         assert (gemini.turns, wearer.told[1:]) == ([], ["Privacy is over."])
         assert await wearer.problems() == {}
+
+
+async def test_the_model_can_lengthen_privacy_but_not_shorten_it(tmp_path, wall):
+    """Its call can arrive just after the wearer has gone private."""
+    talk = SimpleNamespace(set_private=lambda *_: None)
+    mode = PrivateMode(PrivacySettings(), tmp_path / "privacy", talk, [], Problems(events.Bus()))
+    go_private, _ = privacy_tools(mode, None, None)
+    await mode.begin(60)
+    told = [await go_private.intend({"minutes": minutes}).plan.run() for minutes in (1, 120)]
+    assert told == ["Private for 1 hour.", "Private for 2 hours."]

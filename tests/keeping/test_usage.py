@@ -154,12 +154,15 @@ async def test_a_task_reserves_before_it_starts_and_across_a_restart(quietly, ge
         assert (await wearer.get("/v1/usage"))["reserved_usd"] == 1.5
         status, body = await wearer.request("POST", "/v1/tasks", json=research)
         assert status == 409 and "has $0.50 left" in body["error"]["message"]
-        await chat(gemini, wearer, "Hello.", "Hello.")
+        gemini.script.append(costs(0.5))
+        assert (await wearer.type("Hello."))[0] == 200
+        status, body = await wearer.type("And now?")
+        assert status == 503 and "set aside for a task" in body["error"]["message"]
         work.seconds = 0
         await until(lambda: any(usage.kind == "research" for usage in wearer.seen(events.Usage)))
         await asyncio.sleep(1)
         usage = await wearer.get("/v1/usage")
-    assert (usage["reserved_usd"], round(usage["today_usd"], 1)) == (0, 1)
+    assert (usage["reserved_usd"], round(usage["today_usd"], 1)) == (0, 1.5)
     assert len(gemini.interactions.created) == 1
 
 

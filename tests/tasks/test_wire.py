@@ -180,3 +180,11 @@ async def test_the_sdk_knows_each_request_and_sends_it_alike(google):
         google.held["v1_1"].work.steps = [{"type": "function_call", "id": "c"}]
         results = [(Call("c", "look", {}), Result({"output": "Here."}, [Image(jpeg)]))]
         await both_send(Request("think", results=results, previous="v1_1"), answers("Yes."))
+
+
+async def test_a_redirect_is_not_followed_for_the_key_would_go_along(google):
+    moved = web.Response(status=307, headers={"Location": "/v1beta/interactions"})
+    google.trouble["create"].append(moved)
+    with pytest.raises(Failure):
+        await GeminiInteractions(Settings(), Bus()).create(QUESTION)
+    assert len(google.times("create")) == 1
