@@ -3,6 +3,8 @@ import stat
 
 import pytest
 
+from earsight.actions import ToolError
+from earsight.toolkit.folder import Folder
 from tests.tools.rig import running
 
 pytestmark = pytest.mark.fast_clock
@@ -88,3 +90,21 @@ async def test_the_workspace_may_be_a_link_to_a_folder_of_the_users(tmp_path):
     async with running(tmp_path) as rig:
         await rig.output("write_file", path="a", content="hello")
     assert (tmp_path / "documents" / "a").read_text() == "hello"
+
+
+def test_a_folder_that_becomes_a_link_after_the_check_leads_nowhere(tmp_path, monkeypatch):
+    inner, outside = tmp_path / "workspace/notes", tmp_path / "outside"
+    inner.mkdir(parents=True)
+    outside.mkdir()
+
+    def swap_then_open(*arguments, **options):
+        monkeypatch.setattr(os, "open", real_open)
+        inner.rmdir()
+        inner.symlink_to(outside)
+        return real_open(*arguments, **options)
+
+    real_open = os.open
+    monkeypatch.setattr(os, "open", swap_then_open)
+    with pytest.raises(ToolError):
+        Folder(inner.parent, "/workspace").replace("notes/a", b"x", 0o600)
+    assert list(outside.iterdir()) == []

@@ -149,6 +149,35 @@ async def test_a_cancelled_effect_is_stopped_and_reported_and_never_retried(tmp_
         assert (mail.begun, mail.sent) == (["hello"], [])
 
 
+async def test_a_change_that_is_cancelled_before_it_begins_is_not_made(tmp_path):
+    call = Call("1", "add_to_list", {"list": "a", "item": "b"})
+    async with running(tmp_path) as rig:
+        calling = asyncio.create_task(rig.runner.call(call, "q"))
+        await asyncio.sleep(0)
+        rig.runner.cancel(call, "q")
+        assert "before it began" in (await calling).response["error"]
+        assert await rig.items("a") == []
+
+
+async def test_for_an_old_question_every_effect_asks_but_no_read_does(tmp_path):
+    async with running(tmp_path, gesture=False) as rig:
+        add = Call("1", "add_to_list", {"list": "a", "item": "b"})
+        assert (await rig.runner.call(add, "q", ask_first=True)).pending
+        assert "refused" in (await rig.wearer.hears()).text
+        read = await rig.runner.call(Call("2", "read_list", {}), "q", ask_first=True)
+        assert read.response == {"output": {"lists": {}}}
+
+
+async def test_the_journal_drops_its_oldest_calls(tmp_path):
+    async with running(tmp_path) as rig:
+        await rig.call("read_list", "old")
+        await asyncio.sleep(1)
+        await rig.store.execute("UPDATE sqlite_sequence SET seq = 10000 WHERE name = 'calls'")
+        await rig.call("read_list", "new")
+        await asyncio.sleep(1)
+        assert [each.question for each in await rig.toolbox.calls(5)] == ["new"]
+
+
 async def test_cancelling_one_id_leaves_the_work_to_its_repeat(tmp_path):
     mail = Mail(takes_s=30)
     async with running(tmp_path, more=mail.tools, tools=ALLOWED) as rig:

@@ -96,6 +96,15 @@ def test_broken_skills_are_named_and_harm_no_other(tmp_path):
     assert {each.id for each in found if each.lacks} == {*broken, "planted", "absent"}
 
 
+def test_a_skill_neither_holds_the_token_nor_is_reached_through_the_workspace(tmp_path):
+    home = install(tmp_path, "home", skill())
+    (home / "workspace").mkdir()
+    (home / "workspace/door").symlink_to(install(tmp_path, "elsewhere", skill()))
+    first, second, *_ = survey(home, skills={"folders": [home / "workspace/door", home]})
+    assert "outside the workspace" in first.lacks[0]
+    assert "private files" in second.lacks[0]
+
+
 async def test_a_file_named_in_another_case_or_saved_at_the_top_is_a_skill(tmp_path):
     root = tmp_path / "skills"
     (install(root, "tides", skill(body="High at six.")) / "SKILL.md").rename(
