@@ -95,7 +95,7 @@ class Guard:
         self._events = Subscription(self._notice)
         self._in_doubt = asyncio.Event()
         self._in_place = asyncio.Event()
-        self._in_doubt.set()
+        self._removed = False
 
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
@@ -120,28 +120,32 @@ class Guard:
 
     def _notice(self, facility: Facility, index: int, removed: bool) -> None:
         device, stream = self._direction.facilities
-        left = removed and (facility, index) == (device, self._endpoint.index)
-        if left or (facility is stream and not removed):
+        self._removed |= removed and (facility, index) == (device, self._endpoint.index)
+        if self._removed or (facility is stream and not removed):
             self._in_place.clear()
             self._in_doubt.set()
 
     async def _settle_doubts(self) -> None:
-        while True:
-            await self._in_doubt.wait()
+        present = await endpoints(self._direction) or ()  # it may have left before we subscribed
+        while self._endpoint in present and not self._removed:
             self._in_doubt.clear()
-            if not await self._is_in_place():
-                what = f"{self._direction.noun} {self._endpoint.name}"
-                raise DeviceError(f"The {what} was disconnected.", "Connect it again.")
+            if await self._has_moved():
+                break
             if not self._in_doubt.is_set():
                 self._in_place.set()
+            await self._in_doubt.wait()
+        what = f"{self._direction.noun} {self._endpoint.name}"
+        raise DeviceError(f"The {what} was disconnected.", "Connect it again.")
 
-    async def _is_in_place(self) -> bool:
-        direction, index = self._direction, self._endpoint.index
-        return all(
-            stream[direction.device] in (index, _NOT_LINKED)
-            for stream in await _list(direction.stream) or ()
+    async def _has_moved(self) -> bool:
+        streams = await _list(self._direction.stream)
+        if streams is None:
+            raise DeviceError(*_STOPPED)
+        return any(
+            stream[self._direction.device] not in (self._endpoint.index, _NOT_LINKED)
+            for stream in streams
             if stream["properties"].get("application.process.id") == str(os.getpid())
-        ) and any(each.index == index for each in await endpoints(direction) or ())
+        )
 
 
 async def _list(what: str) -> list[dict[str, Any]] | None:

@@ -37,7 +37,7 @@ async def test_with_no_bluetooth_at_all_the_daemon_stays_up_and_says_so(kind, ro
 @pytest.mark.parametrize("kind", KINDS)
 async def test_each_missing_piece_is_named_in_turn(kind, bluez):
     async def says(words):
-        await until(lambda: any(word in rig.problems()["mic"] for word in words.split("|")))
+        await until(lambda: words in rig.problems()["mic"])
 
     bluez.remove(HCI)
     await bluez.crash()
@@ -48,7 +48,7 @@ async def test_each_missing_piece_is_named_in_turn(kind, bluez):
         bluez.publish(HCI, ADAPTER, Powered=False, Roles=["central"])
         await says("switched off")
         bluez.change(HCI, ADAPTER, Powered=True)
-        await says("is in range|No headset is paired")
+        await says("is paired")
 
 
 @pytest.mark.parametrize("kind", ["omi", "brilliant"])
@@ -75,7 +75,7 @@ async def test_a_hundred_drops_leak_nothing(kind, bluez, room, tmp_path):
 
 
 async def test_out_of_range_and_back_never_to_a_strangers(bluez, room, wear, gemini):
-    glasses = bluez.add(Glass(room))
+    glasses = bluez.add(Glass(room), paired=True)
     async with worn(wear, room, glasses="omi", speaker="none", camera="none") as wearer:
         await until(lambda: glasses.subscribed)
         stranger = bluez.add(Pendant(room, STRANGER))
@@ -105,6 +105,7 @@ async def test_privacy_stops_the_sound_at_the_glasses_and_keeps_the_link(
         await until(sends)
         rig.set_private(True)
         await until(lambda: not sends(), 2)
+        await asyncio.sleep(0.6)  # quiet, of which Omi Glass's buffer holds more than of speech
         await asyncio.sleep(room.sound(media.speech("This is private.")) + 0.1 - now())
         rig.set_private(False)
         await asyncio.sleep(2)
@@ -113,12 +114,14 @@ async def test_privacy_stops_the_sound_at_the_glasses_and_keeps_the_link(
         assert likeness(heard, speech) > 0.9 and glasses.connections == 1 and not rig.problems()
 
 
-async def test_of_two_in_range_neither_is_guessed_but_a_paired_one_is_taken(bluez, room):
-    ours, theirs = bluez.add(Pendant(room)), bluez.add(Pendant(room, STRANGER))
+async def test_only_paired_glasses_are_taken_and_of_two_neither_is_guessed(bluez, room):
+    theirs = bluez.add(Pendant(room, STRANGER))
     async with running("omi", speaker="none") as rig:
-        await until(rig.problems)
-        assert f"more than one Omi device: {ours.address}, {STRANGER}" in rig.problems()["mic"]
-        bluez.change(ours.path, "org.bluez.Device1", Trusted=True)
+        await asyncio.sleep(20)
+        assert rig.problems()["mic"] == "No Omi device is paired."
+        ours, old = (bluez.add(Pendant(room, f"C0:00:00:00:00:0{n}"), paired=True) for n in "12")
+        await until(lambda: f"one Omi device: {ours.address}, {old.address}" in str(rig.problems()))
+        bluez.remove(old.path)
         await until(lambda: ours.connections)
     assert not theirs.connections and not ours.life and not bluez.scanners
 

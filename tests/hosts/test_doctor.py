@@ -49,7 +49,8 @@ async def test_the_command_tries_each_part_and_sets_its_status(gemini, home, tmp
     done = await earsight(home, "doctor", "--json", env={"GEMINI_API_KEY": ""})
     found = {item["id"]: item for item in json.loads(done.out)["items"]}
     assert done.status == 1 and KEY not in done.out + done.err
-    assert all(found[id]["ok"] for id in ("key", "model", "mic", "speaker", "voice", "mcp.shop"))
+    for id in "key", "model", "mic", "speaker", "voice", "mcp.shop":
+        assert found[id]["ok"], found[id]
     assert "640x480" in found["camera"]["message"] and "dB" in found["mic"]["message"]
     assert "cannot start" in found["mcp.gone"]["message"] and "sandbox" in found
     assert media.read(tmp_path / "out.wav").max() > 4000 and gemini.turns == []
@@ -85,7 +86,7 @@ async def test_a_headset_needs_bluetooth_and_a_sound_server(examine):
 async def test_slow_glasses_are_waited_for(examine, monkeypatch):
     async with BlueZ() as bluez:
         monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", bluez.address)
-        bluez.add(Glass(Glasses()))
+        bluez.add(Glass(Glasses()), paired=True)
         found = await examine("--glasses", "omi", "--speaker", "none")
     assert [found[id].ok for id in ("bluetooth", "mic", "camera", "speaker")] == [*[True] * 3, None]
 

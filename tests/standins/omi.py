@@ -58,7 +58,10 @@ class _Omi(Peripheral):
                     pending = pending[640:]
 
     def send(self, pcm):
-        frame, size = self.encode(pcm), self.mtu - 6
+        self.transmit(self.encode(pcm))
+
+    def transmit(self, frame):
+        size = self.mtu - 6
         for fragment, start in enumerate(range(0, len(frame), size)):
             if not self.loses(self.counter):
                 header = struct.pack("<HB", self.counter, fragment)
@@ -107,12 +110,14 @@ class Glass(_Omi):
         self.camera_works = True
         self._repeats = self._due = True
         self._buffer = self.room.view
-        self._unsent = deque(maxlen=30)
+        self._unsent = deque()
 
     def send(self, pcm):
-        self._unsent.append(pcm)
+        frame = self.encode(pcm)
+        if sum(len(each) + 2 for each in (*self._unsent, frame)) < 16 * 162:  # else it is full
+            self._unsent.append(frame)
         while self._unsent and AUDIO in self.subscribed:
-            super().send(self._unsent.popleft())
+            self.transmit(self._unsent.popleft())
 
     def write(self, uuid, data):
         assert uuid == CONTROL and data in (b"\0", b"\xff")

@@ -1,7 +1,7 @@
 """What bleak does not ask of BlueZ: adapters, bonds, classic devices, and whether it still runs."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Self
@@ -18,6 +18,7 @@ DEVICE = "org.bluez.Device1"
 PROPERTIES = "org.freedesktop.DBus.Properties"
 
 OUT_OF_REACH = "Switch them on, bring them near, and disconnect them from any phone."
+PAIR_THEM = "Put the glasses in pairing mode, and run: earsight pair"
 _NO_BLUEZ = ("Bluetooth is not running.", "Install bluez, and run: sudo systemctl start bluetooth")
 _DENIED = ("This user may not use Bluetooth.", "Run: sudo adduser $USER bluetooth, and reboot.")
 _BUS_FAULTS = {"ServiceUnknown": _NO_BLUEZ, "NoReply": _NO_BLUEZ, "AccessDenied": _DENIED}
@@ -123,6 +124,18 @@ class Bluez:
     async def device(self, path: str) -> Known | None:
         return next((each for each in await self.devices() if each.path == path), None)
 
+    async def paired(self, kind: str) -> str:
+        """The address of the owner's glasses. Never a guess: any others may be a stranger's."""
+        # Omi has no pairing, so `earsight pair` only marks it as trusted.
+        ours = [d for d in await self.devices() if d.kind == kind and (d["Paired"] or d["Trusted"])]
+        addresses = sorted({device["Address"] for device in ours})
+        if len(addresses) > 1:
+            message = f"There is more than one {NOUNS[kind]}: {', '.join(addresses)}."
+            raise DeviceError(message, "Choose one with: earsight pair")
+        if not addresses:
+            raise DeviceError(f"No {NOUNS[kind]} is paired.", PAIR_THEM)
+        return str(addresses[0])
+
     async def follow(self, path: str) -> AsyncIterator[Known]:
         """The device, now and after each change. It raises once that is no longer connected."""
         changed = asyncio.Event()
@@ -149,13 +162,3 @@ class Bluez:
 
 def disconnected() -> DeviceError:
     return DeviceError("The glasses were disconnected.", OUT_OF_REACH)
-
-
-def only_one(kind: str, addresses: Sequence[str]) -> str:
-    """Never a guess, since the other one may be on somebody else's face."""
-    if len(addresses) > 1:
-        raise DeviceError(
-            f"There is more than one {NOUNS[kind]}: {', '.join(sorted(addresses))}.",
-            "Choose one with: earsight pair",
-        )
-    return addresses[0] if addresses else ""

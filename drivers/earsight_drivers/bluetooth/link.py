@@ -8,24 +8,19 @@ from bleak import BleakAdapter, BleakClient, BleakScanner
 from bleak.backends.device import BLEDevice
 from bleak.exc import BleakError
 
-from earsight_drivers.bluetooth.bluez import OUT_OF_REACH, Bluez, disconnected, only_one
+from earsight_drivers.bluetooth.bluez import OUT_OF_REACH, Bluez, disconnected
 from earsight_drivers.bluetooth.kinds import NOUNS, parse_address
 from earsight_drivers.chores import Chore, together
 from earsight_drivers.types import DeviceError
 
 SCAN_S = 8
-RIVALS_S = 2
-"""With no address to go by, the scan goes on this long after its first find."""
 CONNECT_S = 12
 ANSWER_S = 8
 PARTING_S = 3
 
 
 class Finder:
-    """With no address, it takes the glasses that were paired, or else the only ones in range.
-
-    From then on it stays with those, so that a stranger's can never take their place.
-    """
+    """With no address, it takes the glasses that were paired, and stays with those."""
 
     def __init__(self, kind: str, service: str, address: str, *, bond: bool) -> None:
         self._kind = kind
@@ -37,7 +32,7 @@ class Finder:
     async def connect(self) -> AsyncIterator["Gatt"]:
         async with Bluez.open() as bluez:
             await bluez.adapter()
-            self._address = self._address or await self._paired(bluez)
+            self._address = self._address or await bluez.paired(self._kind)
             with _faults():
                 device = await self._still_connected() or await self._scan()
             dropped = asyncio.Event()
@@ -51,7 +46,6 @@ class Finder:
                     raise DeviceError(
                         f"{client.address} is no {NOUNS[self._kind]}.", "Run: earsight pair"
                     )
-                self._address = client.address
                 yield Gatt(client, device, bluez, dropped)
             finally:
                 # Even after a drop, or bleak would leak a connection to D-Bus each time.
@@ -59,31 +53,18 @@ class Finder:
                     async with asyncio.timeout(PARTING_S):
                         await client.disconnect()
 
-    async def _paired(self, bluez: Bluez) -> str:
-        ours = [d for d in await bluez.devices() if d.kind == self._kind and d["Trusted"]]
-        return only_one(self._kind, [device["Address"] for device in ours])
-
     async def _still_connected(self) -> BLEDevice | None:
         """BlueZ keeps a link when its user crashes, and such glasses do not advertise."""
         connected = await (await BleakAdapter.get()).get_connected_devices([self._service])
         return next((each for each in connected if each.address == self._address), None)
 
     async def _scan(self) -> BLEDevice:
-        found: dict[str, BLEDevice] = {}
-        async with BleakScanner(service_uuids=[self._service]) as scanner:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(SCAN_S) as deadline:
-                    async for device, _ in scanner.advertisement_data():
-                        if device.address == self._address:
-                            return device
-                        if not self._address:
-                            if not found:
-                                deadline.reschedule(asyncio.get_running_loop().time() + RIVALS_S)
-                            found[device.address] = device
-        if not found:
-            which = " ".join([NOUNS[self._kind], self._address]).strip()
-            raise DeviceError(f"No {which} is in range.", OUT_OF_REACH)
-        return found[only_one(self._kind, list(found))]
+        device = await BleakScanner.find_device_by_address(
+            self._address, SCAN_S, service_uuids=[self._service]
+        )
+        if not device:
+            raise DeviceError(f"No {NOUNS[self._kind]} {self._address} is in range.", OUT_OF_REACH)
+        return device
 
 
 class Gatt:

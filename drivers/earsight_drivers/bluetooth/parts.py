@@ -47,13 +47,11 @@ class Gauges:
 class PushedMic:
     """`types.Microphone`. The glasses send sound only from a read until a `rest`."""
 
-    def __init__(self, decode: Decode, gauges: Gauges, *, gated: bool, skip_s: float = 0) -> None:
+    def __init__(self, decode: Decode, gauges: Gauges, *, gated: bool) -> None:
         self.gated = gated
         self._wanted, self._unwanted = asyncio.Event(), asyncio.Event()
         self._decode = decode
         self._gauges = gauges
-        self._skip_s = skip_s
-        self._to_skip = 0
         self._pcm = bytearray()
         self._size = 0
         self._enough = asyncio.Event()
@@ -61,7 +59,6 @@ class PushedMic:
     async def switch(self, on: Chore, off: Chore) -> None:
         while True:
             await self._wanted.wait()
-            self._to_skip = byte_count(self._skip_s, MIC_RATE)
             await on()
             await self._unwanted.wait()
             await off()
@@ -81,8 +78,7 @@ class PushedMic:
                 continue
             pcm = self._decode(frame)
             may_conceal -= len(pcm) if frame is None else 0
-            self._pcm += pcm[self._to_skip :]
-            self._to_skip = max(0, self._to_skip - len(pcm))
+            self._pcm += pcm
         del self._pcm[:-KEEP_BYTES]
         if len(self._pcm) >= self._size:
             self._enough.set()

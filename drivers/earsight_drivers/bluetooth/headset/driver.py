@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
-from earsight_drivers.bluetooth.bluez import DEVICE, Bluez, Known, Refused, only_one
+from earsight_drivers.bluetooth.bluez import DEVICE, PAIR_THEM, Bluez, Known, Refused
 from earsight_drivers.bluetooth.headset.buttons import media_button
 from earsight_drivers.bluetooth.headset.mic import HeadsetMic
 from earsight_drivers.bluetooth.headset.profile import SERVER_FIX, hands_free
@@ -44,18 +44,11 @@ class Headset:
                 )
 
     async def _paired(self, bluez: Bluez) -> Known:
-        paired = {device["Address"]: device for device in await bluez.devices() if device["Paired"]}
-        self._address = self._address or only_one(
-            "headset", [address for address, device in paired.items() if device.kind == "headset"]
-        )
-        if self._address not in paired:
-            raise DeviceError(
-                f"The headset {self._address} is not paired."
-                if self._address
-                else "No headset is paired.",
-                "Put the glasses in pairing mode, and run: earsight pair",
-            )
-        return paired[self._address]
+        self._address = self._address or await bluez.paired("headset")
+        for device in await bluez.devices():
+            if device["Address"] == self._address and device["Paired"]:
+                return device
+        raise DeviceError(f"The headset {self._address} is not paired.", PAIR_THEM)
 
 
 async def _call_up(bluez: Bluez, headset: Known) -> None:

@@ -13,9 +13,6 @@ from earsight_drivers.bluetooth.parts import Decode, Gauges, PushedButtons, Push
 from earsight_drivers.bluetooth.pcm import PcmDecoder
 from earsight_drivers.types import MIC_RATE, DeviceError, Parts
 
-STALE_S = 0.6
-"""Omi Glass begins with what it had recorded before we listened."""
-
 
 class Omi:
     def __init__(self, address: str) -> None:
@@ -26,7 +23,9 @@ class Omi:
         async with self._finder.connect() as gatt:
             gauges = await _gauges(gatt)
             camera = await _camera(gatt)
-            mic = await _mic(gatt, gauges, is_glass=camera is not None)
+            is_glass = camera is not None
+            mic = await _mic(gatt, gauges, is_glass=is_glass)
+            listen = partial(_listen, gatt, mic, is_glass=is_glass) if mic else None
             yield Parts(
                 mic=mic,
                 camera=camera,
@@ -34,7 +33,7 @@ class Omi:
                 haptics=_Motor(gatt) if gatt.has(protocol.HAPTIC) else None,
                 vitals=gauges,
                 rest_mic=mic.rest if mic else None,
-                watch=partial(gatt.hold, partial(_listen, gatt, mic) if mic else None),
+                watch=partial(gatt.hold, listen),
             )
 
 
@@ -70,12 +69,12 @@ async def _mic(gatt: Gatt, gauges: Gauges, *, is_glass: bool) -> PushedMic | Non
         )
     decode = await asyncio.to_thread(_CODECS[codec])
     # The pendant's microphone sleeps while it is quiet.
-    return PushedMic(decode, gauges, gated=not is_glass, skip_s=STALE_S * is_glass)
+    return PushedMic(decode, gauges, gated=not is_glass)
 
 
-async def _listen(gatt: Gatt, mic: PushedMic) -> None:
+async def _listen(gatt: Gatt, mic: PushedMic, *, is_glass: bool) -> None:
     async def start() -> None:
-        frames = protocol.AudioFrames()
+        frames = protocol.AudioFrames(stale_bytes=protocol.GLASS_BUFFER_BYTES if is_glass else 0)
         await gatt.subscribe(protocol.AUDIO, lambda packet: mic.push(frames.feed(packet)))
 
     await mic.switch(start, partial(gatt.unsubscribe, protocol.AUDIO))

@@ -16,6 +16,12 @@ NO_PHOTOS = b"\x00"
 PHOTO_CHUNK_BYTES = 202
 BUZZES_S = {b"\x01": 0.1, b"\x02": 0.3, b"\x03": 0.5}
 
+GLASS_BUFFER_BYTES = 2592
+"""Omi Glass fills this while nobody listens, such as at the start of privacy, and sends it first.
+
+Each frame takes two bytes more than its size, and a quiet one is small: it holds 0.6 s or more.
+"""
+
 MOST_LOST = 500
 """Frames that one gap counts for, however long it is."""
 
@@ -29,7 +35,8 @@ class AudioFrames:
     Nothing marks a frame's end, so it is given out when the next one starts.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, stale_bytes: int = 0) -> None:
+        self._stale_bytes = stale_bytes
         self._counter = Counter()
         self._position = self._start = 0
         """Of the last packet and of its frame's first, on a count that never wraps."""
@@ -40,6 +47,9 @@ class AudioFrames:
 
     def feed(self, packet: bytes) -> list[bytes | None]:
         """The frames that this completes, with None for each that was lost."""
+        if self._stale_bytes > 0:
+            self._stale_bytes -= len(packet) - _HEADER_BYTES + 2
+            return []
         if len(packet) <= _HEADER_BYTES or (missed := self._counter.missed_before(packet)) is None:
             return []
         fragment = packet[COUNTER_BYTES]
