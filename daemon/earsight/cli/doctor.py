@@ -4,8 +4,9 @@ import asyncio
 import json
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from earsight import home
@@ -29,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    print("Trying each part. Say something, and listen for a beep.", file=sys.stderr)
+    print("Trying each part.", file=sys.stderr)
     try:
         findings = asyncio.run(examine(args, Paths.from_environment()))
     except StartupError as error:
@@ -52,23 +53,24 @@ async def examine(args: Namespace, paths: Paths) -> list[Finding]:
     settings = options.settings_from(args, paths)
     set_up_logging("debug" if settings.log_level == "debug" else "error")
     check_settings(settings)
+    trial: Callable[[], Awaitable[list[Finding]]]
     if home.running_address(paths):
         if args.glasses or args.mic or args.speaker or args.camera:
             raise StartupError("the daemon is running with its own devices; stop it to try others")
         config = await asyncio.to_thread(call, paths, "/v1/config")
-        trial = asyncio.to_thread(_try_in_daemon, paths, config)
+        trial = partial(asyncio.to_thread, _try_in_daemon, paths, config)
     else:
-        config, trial = settings.model_dump(), held.try_alone(settings)
+        config, trial = settings.model_dump(), partial(held.try_alone, settings, _prompt)
     kinds = _kinds(config["devices"])
-    groups = await asyncio.gather(
+    checked = await asyncio.gather(
         checks.gemini(settings),
         checks.bluetooth(kinds),
         checks.audio_server(kinds),
         checks.voice(settings),
         checks.sandbox(settings, paths),
-        trial,
     )
-    findings = {finding.id: finding for group in groups for finding in group}
+    tried = await trial()  # last, or on a slow host the others would starve the microphone
+    findings = {finding.id: finding for group in (*checked, tried) for finding in group}
     if args.live and findings["model"].ok and findings["voice"].ok:
         from earsight.doctor.proof import prove
 
@@ -76,9 +78,14 @@ async def examine(args: Namespace, paths: Paths) -> list[Finding]:
     return list(findings.values())
 
 
+def _prompt() -> None:
+    print("Now say something, and listen for a beep.", file=sys.stderr)
+
+
 def _try_in_daemon(paths: Paths, config: Mapping[str, Any]) -> list[Finding]:
     from earsight.doctor.held import with_problems
 
+    _prompt()
     tried = call(paths, "/v1/devices/trial", {}, timeout_s=TRIAL_S)["items"]
     servers = [Finding(f"mcp.{name}", True, "the daemon is connected") for name in config["mcp"]]
     problems = [(p["part"], p["message"], p["fix"]) for p in call(paths, "/v1/status")["problems"]]

@@ -1,7 +1,7 @@
 """Devices and MCP servers take one user at a time. With no daemon to ask, they are opened here."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -14,7 +14,7 @@ from earsight.tools.mcp.server import Server
 from earsight.worker.process import Worker
 
 
-async def try_alone(settings: Settings) -> list[Finding]:
+async def try_alone(settings: Settings, on_listen: Callable[[], None]) -> list[Finding]:
     problems = Problems(bus := Bus())
     chosen = await asyncio.to_thread(choose_devices, settings.devices)
     devices = Devices(chosen, settings.devices, problems, bus, lambda _: None, lambda _: None)
@@ -25,14 +25,16 @@ async def try_alone(settings: Settings) -> list[Finding]:
         while True:
             await devices.sound_in.read(0.1)
 
-    async with _meanwhile(devices.run(), listen(), *(each.run(lambda: None) for each in servers)):
-        findings = await devices.try_out()
+    async with _meanwhile(*(server.run(lambda: None) for server in servers)):
         for server in servers:
             await server.tried.wait()
-            findings.append(
-                Finding(f"mcp.{server.name}", True, f"it offers {len(server.tools)} tools")
-            )
-        return with_problems(findings, [(p.part, p.message, p.fix) for p in problems.current])
+        findings = [
+            Finding(f"mcp.{s.name}", True, f"it offers {len(s.tools)} tools") for s in servers
+        ]
+        on_listen()
+        async with _meanwhile(devices.run(), listen()):
+            findings += await devices.try_out()
+            return with_problems(findings, [(p.part, p.message, p.fix) for p in problems.current])
 
 
 def with_problems(findings: list[Finding], problems: list[tuple[str, str, str]]) -> list[Finding]:
@@ -49,4 +51,4 @@ async def _meanwhile(*work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
     finally:
         for task in tasks:
             task.cancel()
-        await asyncio.wait(tasks)
+        await asyncio.gather(*tasks, return_exceptions=True)
