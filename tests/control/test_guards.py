@@ -15,6 +15,10 @@ from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
 from yarl import URL
 
+from earsight.config.settings import ControlSettings
+from earsight.control.errors import as_json
+from earsight.control.guard import Guard, Guesses
+from earsight.control.keyring import Keyring
 from earsight.control.stream import stream_events
 from earsight.events import Bus, TextShown
 from tests.control.rig import LOOPBACK_HTTPS, link, paired
@@ -60,6 +64,31 @@ async def test_guessing_is_slowed_but_cannot_lock_the_owner_out(wear):
         assert await status_with(wearer, {}) == 200
         await asyncio.sleep(61)
         assert await status_with(wearer, guesses[-1]) == 401
+
+
+async def test_guessing_from_the_network_locks_out_that_address_alone_for_a_minute():
+    @web.middleware
+    async def as_if_from(request, handler):
+        return await handler(request.clone(remote=request.query["from"]))
+
+    async def welcome(_):
+        return web.Response()
+
+    async def status_of(token, address):
+        headers = {"Authorization": f"Bearer {token}"}
+        return (await http.get("/v1/any", headers=headers, params={"from": address})).status
+
+    guard = Guard(ControlSettings(), Keyring(None, "right"), Guesses())
+    app = web.Application(middlewares=[as_if_from, as_json, guard.admit])
+    app.router.add_get("/v1/any", welcome)
+    async with TestClient(TestServer(app)) as http:
+        assert {await status_of("revoked", "192.0.2.1") for _ in range(30)} == {401}
+        assert await status_of("right", "192.0.2.1") == 200
+        assert {await status_of(f"guess{n}", "192.0.2.1") for n in range(19)} == {401}
+        assert await status_of("right", "192.0.2.1") == 429
+        assert await status_of("right", "192.0.2.2") == 200
+        await asyncio.sleep(61)
+        assert await status_of("right", "192.0.2.1") == 200
 
 
 async def test_bodies_have_limits(wear):

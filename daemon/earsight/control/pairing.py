@@ -6,9 +6,9 @@ from typing import Annotated, Self
 from aiohttp import web
 from pydantic import Field, StrictBool
 
-from earsight.control.door import Door
 from earsight.control.errors import ApiError
 from earsight.control.guard import Guesses
+from earsight.control.https import HttpsServer
 from earsight.control.keyring import INVITATION_S, Keyring, Paired
 from earsight.control.models import Body, Listing, Page, Reply
 from earsight.control.route import route
@@ -50,24 +50,24 @@ class PairedPhone(Reply):
 class PairingApi:
     keyring: Keyring
     guesses: Guesses
-    door: Door
+    https: HttpsServer
     local_url: str
 
     @route("POST", "/v1/pairings", owner_only=True)
     async def invite(self, body: Invite) -> Invitation:
         """Make a link that pairs one device, once."""
         try:
-            urls = await self.door.urls() if body.remote else [self.local_url]
+            urls = await self.https.urls() if body.remote else [self.local_url]
             code = self.keyring.invite(remote=body.remote)
         except StartupError as error:
             raise ApiError(409, "conflict", str(error)) from None
         finally:
-            self.keyring.changed.set()  # the door must not stay open for nobody
+            self.keyring.changed.set()  # HTTPS must not stay on for nobody
         # A browser sends no fragment, so the code reaches no log, and no preview can spend it.
         return Invitation(
             links=[f"{url}/#pair={code}" for url in urls],
             lapses_in_s=INVITATION_S,
-            fingerprint=self.door.fingerprint if body.remote else None,
+            fingerprint=self.https.fingerprint if body.remote else None,
         )
 
     @route("POST", "/pair", largest_body=4096)

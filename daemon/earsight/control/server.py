@@ -14,9 +14,9 @@ from earsight import home
 from earsight.config.paths import Paths
 from earsight.config.settings import ControlSettings
 from earsight.control import listener
-from earsight.control.door import Door
 from earsight.control.errors import as_json
 from earsight.control.guard import Guard, Guesses
+from earsight.control.https import HttpsServer
 from earsight.control.keyring import Keyring
 from earsight.control.pairing import PairingApi
 from earsight.control.route import route, routes_of
@@ -59,20 +59,20 @@ async def serving(
 
     def make_app() -> web.Application:
         app = web.Application(middlewares=[as_json, guard.admit])
-        app.add_routes(web.route(r.spec.method, r.spec.path, r.handle) for r in whole.routes)
+        app.add_routes(web.route(r.spec.method, r.spec.path, r.handle) for r in api.routes)
         app.add_routes([web.get("/", _front_page), web.static("/page", PAGE)])
         app.on_response_prepare.append(_add_headers)
         return app
 
-    door = Door(settings, paths.certificate, keyring, make_app)
-    whole = SchemaApi([*features, PairingApi(keyring, guesses, door, address_of(bound))])
+    https = HttpsServer(settings, paths.certificate, keyring, make_app)
+    api = SchemaApi([*features, PairingApi(keyring, guesses, https, address_of(bound))])
     async with listener.listening(make_app(), bound):
-        keeping = asyncio.create_task(door.run(problems))
+        serving_phones = asyncio.create_task(https.run(problems))
         try:
             yield
         finally:
-            keeping.cancel()
-            await asyncio.wait([keeping])
+            serving_phones.cancel()
+            await asyncio.wait([serving_phones])
 
 
 class SchemaApi:

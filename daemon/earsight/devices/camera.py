@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from earsight.backoff import backoff_s
+from earsight.clock import now
 from earsight.devices.health import Health, as_fault
 from earsight.ports import NoPicture
 from earsight_drivers.types import Camera, Frame
@@ -35,7 +36,7 @@ class CameraSocket:
 
     async def capture(self) -> Frame:
         trial, self._trial = self._trial, None
-        if trial and asyncio.get_running_loop().time() - trial.captured_at < TRIAL_GAP_S:
+        if trial and now() - trial.captured_at < TRIAL_GAP_S:
             return trial
         if not self._outcome:
             raise NoPicture(self._absence)

@@ -1,10 +1,10 @@
 """Tells the status about every fault, and the wearer about each outage once."""
 
-import asyncio
 import logging
 import math
 from collections.abc import Callable, Iterable
 
+from earsight.clock import now
 from earsight.events import Earcon
 from earsight.ports import Announcement
 from earsight.problems import Problems
@@ -27,11 +27,10 @@ class Health:
         self._back_at: dict[str, float] = {}
 
     def failed(self, parts: Iterable[str], fault: DeviceError) -> None:
-        now = asyncio.get_running_loop().time()
         news = []
         for part in parts:
             self._problems.report(part, fault.message, fault.fix)
-            if part not in self._down and now - self._back_at.get(part, -math.inf) >= STEADY_S:
+            if part not in self._down and now() - self._back_at.get(part, -math.inf) >= STEADY_S:
                 news.append(part)
             self._down.add(part)
         # Glasses that are put on after the start have not stopped working.
@@ -46,7 +45,7 @@ class Health:
         self._have_worked.add(part)
         if part in self._down:
             self._down.remove(part)
-            self._back_at[part] = asyncio.get_running_loop().time()
+            self._back_at[part] = now()
             self._problems.clear(part)
 
 

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack
 from typing import Any, Protocol
 
 from earsight.backoff import backoff_s
+from earsight.clock import now
 from earsight.devices.health import NOUNS, Health, as_fault
 from earsight.devices.speaker import SpeakerSocket
 from earsight.devices.vitals import VitalsSocket
@@ -76,14 +77,13 @@ class Link:
         (self._public if private else self._private).clear()
 
     async def run(self) -> None:
-        loop = asyncio.get_running_loop()
         task = asyncio.current_task()
         failures = 0
         while True:
             if self._private.is_set() and self._only_captures:
                 self.tried.set()
                 await self._public.wait()
-            began = loop.time()
+            began = now()
             try:
                 async with AsyncExitStack() as connection:
                     async with asyncio.timeout(CONNECT_S):
@@ -97,7 +97,7 @@ class Link:
                 self.tried.set()
             if task and task.cancelling():  # a driver's error took the place of the cancellation
                 raise asyncio.CancelledError
-            failures = 1 if loop.time() - began >= HELD_S else failures + 1
+            failures = 1 if now() - began >= HELD_S else failures + 1
             await asyncio.sleep(backoff_s(failures, longest_s=LONGEST_WAIT_S))
 
     async def _serve(self, parts: Parts) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from earsight.clock import now
 from earsight.devices.health import Health
 from earsight_drivers.types import MIC_BYTES_PER_S, MIC_RATE, DeviceError, Microphone, byte_count
 
@@ -92,8 +93,7 @@ class MicSocket:
             self._plugged = None
 
     async def read(self, seconds: float) -> bytes:
-        loop = asyncio.get_running_loop()
-        since = max(self.given_until or loop.time(), loop.time() - LONGEST_FILL_S)
+        since = max(self.given_until or now(), now() - LONGEST_FILL_S)
         plugged = self._plugged
         pcm = b""
         if plugged and plugged.stale:
@@ -105,12 +105,12 @@ class MicSocket:
         else:
             if plugged and plugged is self._plugged and not plugged.nothing_s:
                 pcm = await _take(plugged, 0, 0)  # the last word's end, too short to fill a read
-            await asyncio.sleep(since + seconds - loop.time())
-            gap_s = min(loop.time() - since, LONGEST_FILL_S)  # the process may have been frozen
+            await asyncio.sleep(since + seconds - now())
+            gap_s = min(now() - since, LONGEST_FILL_S)  # the process may have been frozen
             pcm = pcm.ljust(byte_count(gap_s, MIC_RATE), b"\0")
             if plugged:
                 plugged.note_gap(gap_s)
-        self.given_until = loop.time()
+        self.given_until = now()
         if plugged and not plugged.fault.done():
             self._judge(plugged)
         for copy in self._overhearers.values():

@@ -1,4 +1,4 @@
-"""HTTPS on the local network. It is open for only as long as a phone is paired or invited."""
+"""HTTPS on the local network. It runs for only as long as a phone is paired or invited."""
 
 import asyncio
 import importlib
@@ -16,7 +16,7 @@ from earsight.problems import Problems, StartupError
 RETRY_S = 30
 
 
-class Door:
+class HttpsServer:
     def __init__(
         self,
         settings: ControlSettings,
@@ -28,8 +28,8 @@ class Door:
         self._certificate = certificate
         self._keyring = keyring
         self._make_app = make_app
-        self._open = AsyncExitStack()
-        self._moving = asyncio.Lock()
+        self._serving = AsyncExitStack()
+        self._switching = asyncio.Lock()
         self._port: int | None = None
         self.fingerprint = ""
 
@@ -38,37 +38,37 @@ class Door:
             while True:
                 self._keyring.changed.clear()
                 try:
-                    await (self._unlock() if self._keyring.expects_remote else self._lock())
+                    await (self._start() if self._keyring.expects_remote else self._stop())
                     problems.clear("https")
                 except StartupError as error:
                     problems.report("https", "Phones cannot connect.", f"Mend this: {error}.")
                     asyncio.get_running_loop().call_later(RETRY_S, self._keyring.changed.set)
                 await self._keyring.changed.wait()
         finally:
-            await self._open.aclose()
+            await self._serving.aclose()
 
     async def urls(self) -> list[str]:
-        """Open it, and give its addresses, the likeliest first. Raises `StartupError`."""
+        """Start it, and give its addresses, the likeliest first. Raises `StartupError`."""
         tls = await asyncio.to_thread(importlib.import_module, "earsight.control.tls")
         if not (hosts := await asyncio.to_thread(tls.hosts, self._settings)):
             raise StartupError("this machine is on no network that a phone could share")
-        port = await self._unlock()
+        port = await self._start()
         return [url_of("https", host, port) for host in hosts]
 
-    async def _unlock(self) -> int:
-        async with self._moving:
+    async def _start(self) -> int:
+        async with self._switching:
             if self._port is None:
                 tls = await asyncio.to_thread(importlib.import_module, "earsight.control.tls")
                 identity = await asyncio.to_thread(tls.identity, self._settings, self._certificate)
                 where = self._settings.phone_host, self._settings.phone_port
                 listener = bind(*where, "control.phone_host or control.phone_port")
-                self._open.enter_context(listener)
+                self._serving.enter_context(listener)
                 serving = listening(self._make_app(), listener, identity.context)
-                await self._open.enter_async_context(serving)
+                await self._serving.enter_async_context(serving)
                 self._port, self.fingerprint = listener.getsockname()[1], identity.fingerprint
             return self._port
 
-    async def _lock(self) -> None:
-        async with self._moving:
+    async def _stop(self) -> None:
+        async with self._switching:
             self._port = None
-            await self._open.aclose()
+            await self._serving.aclose()
