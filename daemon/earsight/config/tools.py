@@ -139,5 +139,8 @@ class ToolboxSettings(Section):
     mcp: dict[ServerName, McpSettings] = Field(default_factory=dict)
     openclaw: OpenClawSettings | None = None
 
+    def policy_of(self, tool: str) -> Policy | None:
+        return self.tools[tool].policy if tool in self.tools else None
+
     def denies(self, tool: str) -> bool:
-        return self.tools.get(tool, ToolSettings()).policy == "deny"
+        return self.policy_of(tool) == "deny"

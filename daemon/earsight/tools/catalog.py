@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from pydantic_core import from_json, to_json
 
 from earsight.actions import ToolError
-from earsight.config.tools import Policy, ToolboxSettings, ToolSettings
+from earsight.config.tools import Policy, ToolboxSettings
 from earsight.ports import Call, Declaration
 from earsight.toolkit.tool import Effect, Intent, Tool
 
@@ -84,7 +84,7 @@ class Catalog:
             yield from source.tools()
 
     def _policy(self, tool: Tool) -> Policy | None:
-        return self._settings.tools.get(tool.name, ToolSettings()).policy or tool.policy
+        return self._settings.policy_of(tool.name) or tool.policy
 
     def _refuse_if_denied(self, tool: Tool) -> None:
         if self.denies(tool):
