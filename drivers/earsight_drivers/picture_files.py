@@ -11,7 +11,7 @@ from earsight_drivers.pictures import MAX_BYTES, NotAPicture, decode, open_pictu
 from earsight_drivers.types import BadDevice, DeviceError, Frame, Parts
 
 MAX_IMAGES = 100_000
-SUFFIXES = re.compile(r"\.(jpe?g|png|gif|bmp|p[gp]m|webp|tiff?|avif|hei[cf])", re.IGNORECASE)
+SUFFIXES = re.compile(r"\.(jpe?g|jfif|png|gif|bmp|p[gp]m|webp|tiff?|avif|hei[cf])", re.IGNORECASE)
 
 
 class FileCamera:

@@ -96,6 +96,7 @@ class Stream:
                     cleanup.callback(_terminate, audio)
                     _unload_probed_plugins()
                     stream = self._open(audio)
+                    cleanup.callback(_abort, stream)
                 finally:
                     _LIBRARY.release()
                 on_ready()
@@ -176,6 +177,15 @@ def _unload_probed_plugins() -> None:
     """Listing the devices loads every ALSA plugin, and one of them brings 11 MiB of FFmpeg."""
     with suppress(OSError):  # there is no ALSA
         ctypes.CDLL("libasound.so.2").snd_config_update_free_global()
+
+
+def _abort(stream: Any) -> None:
+    """Before the lock is taken to close it, so that a stream which hangs holds up no other.
+
+    PortAudio's thread can loop for ever if the device dies just as the stream starts.
+    """
+    with suppress(OSError):
+        pyaudio.pa.abort_stream(stream._stream)  # type: ignore[attr-defined]
 
 
 def _terminate(audio: pyaudio.PyAudio) -> None:

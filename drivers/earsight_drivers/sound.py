@@ -15,6 +15,8 @@ from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES, BadDevice, byte_count
 LONGEST_S = 3600
 FFMPEG_S = 120
 FULL_SCALE = 32768
+UNKNOWN_LENGTH = 2**62
+"""Frames, as libsndfile gives them for a FLAC that was recorded through a pipe."""
 
 
 class Converter:
@@ -45,13 +47,16 @@ def read_sound(path: Path | str, longest_s: float = LONGEST_S) -> bytes:
 
 
 def _by_libsndfile(path: Path, longest_s: float) -> bytes:
-    """WAV, FLAC, Ogg and MP3, on a host that has no ffmpeg too. Empty for other formats."""
+    """WAV, FLAC and Ogg, on a host that has no ffmpeg too. Empty for other formats."""
     import soundfile  # a live microphone needs the converter, but not these 5 MB
 
     silence_c_libraries()
     try:
         # By descriptor, so that the content decides the format and the suffix does not.
         with soundfile.SoundFile(os.open(path, os.O_RDONLY)) as sound:
+            # It guesses an MP3's length from its first frame, and reads no further than that.
+            if sound.format == "MP3" or sound.frames >= UNKNOWN_LENGTH:
+                return b""
             if sound.frames > longest_s * sound.samplerate:
                 raise _too_long(path, longest_s)
             resampler = soxr.ResampleStream(sound.samplerate, MIC_RATE, 1)
@@ -66,7 +71,7 @@ def _by_libsndfile(path: Path, longest_s: float) -> bytes:
 
 def _by_ffmpeg(path: Path, longest_s: float) -> bytes:
     if not shutil.which("ffmpeg"):
-        raise BadDevice(f"{path} is not WAV, FLAC, Ogg or MP3 sound; other formats need ffmpeg")
+        raise BadDevice(f"{path} is not plain WAV, FLAC or Ogg sound; other formats need ffmpeg")
     source = ["-protocol_whitelist", "file", "-i", f"file:{path}", "-t", str(longest_s + 1)]
     target = ["-vn", "-ac", "1", "-ar", str(MIC_RATE), "-f", "s16le", "-"]
     try:
