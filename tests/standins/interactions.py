@@ -260,6 +260,7 @@ class InteractionsStandIn:
             await response.write(f"event: {kind}\ndata: {data}\n\n".encode())
 
         await send("interaction.created", interaction={"id": held.id, "status": "in_progress"})
+        await send("interaction.status_update", interaction_id=held.id, status="in_progress")
         await asyncio.sleep(held.work.seconds / 2)
         if held.work.fault == "cut":
             request.transport.abort()
