@@ -17,6 +17,7 @@ from earsight.config.paths import Paths
 from earsight.problems import Finding, StartupError
 
 TRIAL_S = 150
+_AGAIN = "Correct that, and run this again."
 _MARKS = {True: "ok", False: "FAILED", None: "-"}
 
 
@@ -34,7 +35,7 @@ def main(args: Namespace) -> int:
     try:
         findings = asyncio.run(examine(args, Paths.from_environment()))
     except StartupError as error:
-        findings = [Finding("settings", False, str(error), "Correct that, and run this again.")]
+        findings = [Finding("settings", False, str(error), _AGAIN)]
     if args.json:
         print(json.dumps({"items": [asdict(finding) for finding in findings]}))
     else:
@@ -74,7 +75,10 @@ async def examine(args: Namespace, paths: Paths) -> list[Finding]:
     if args.live and findings["model"].ok and findings["voice"].ok:
         from earsight.doctor.proof import prove
 
-        return [*findings.values(), *await prove(settings, paths)]
+        try:
+            return [*findings.values(), *await prove(settings, paths)]
+        except StartupError as error:
+            findings["question"] = Finding("question", False, str(error), _AGAIN)
     return list(findings.values())
 
 
