@@ -8,6 +8,7 @@ import pytest
 
 from earsight.events import TextShown
 from tests import media
+from tests.standins.interactions import answers
 from tests.standins.live import DEFAULT_REPLY, KEY, calls, says
 from tests.wearer import QUESTION, until
 
@@ -37,6 +38,7 @@ async def test_bad_requests_name_their_cause(wear, gemini):
         ("ask", b'{"text": "a", "image": "!"}', "image"),
         ("ask", b'{"text": "a", "image": "AAAA"}', "image"),
         ("ask", b'{"audio": "AA=="}', "16-bit"),
+        ("ask", b'{"audio": "AAAA-_-_AAAA"}', "audio"),
         ("gestures", b'{"kind": "wink"}', "kind"),
         ("approvals/1", b'{"approve": "no"}', "approve"),
     ]
@@ -131,6 +133,19 @@ async def test_timers_and_lists(wear, gemini):
         assert await wearer.items("absent") == []
     assert timer["label"] == "pasta"
     assert "id" in timer
+
+
+async def test_a_page_that_a_task_made_is_not_served_as_one(wear, gemini):
+    gemini.interactions.script.append(answers("Built.", files={"a.html": b"<script></script>"}))
+    async with wear("listen.mode=push") as wearer:
+        await wearer.request("POST", "/v1/tasks", json={"request": "Build.", "kind": "agent"})
+        while (await wearer.get("/v1/tasks/1"))["status"] in ("waiting", "running"):
+            await asyncio.sleep(1)
+        await wearer.request("POST", "/v1/tasks/1/fetch")
+        async with wearer.http.get("/v1/tasks/1/files/0") as file:
+            assert file.content_type == "application/octet-stream"
+            assert await file.read() == b"<script></script>"
+        assert (await wearer.request("GET", "/v1/tasks/1/files/1"))[0] == 404
 
 
 async def test_the_config_is_nested_and_holds_no_secret(wear):

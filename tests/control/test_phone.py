@@ -136,6 +136,14 @@ async def test_posted_pictures_are_the_camera_and_an_old_one_is_not_used(wear, g
     assert [len(turn.frames) for turn in gemini.turns] == [1, 0]
 
 
+async def test_a_picture_that_was_posted_a_while_ago_is_not_the_next_frame():
+    phone = phone_as_glasses().parts["camera"]
+    phone.post(media.picture("OLD"))
+    await asyncio.sleep(2)
+    asyncio.get_running_loop().call_later(1, phone.post, new := media.picture("NEW"))
+    assert (await phone.capture()).data == new
+
+
 async def test_a_phone_that_is_not_expected_is_told_so(wear):
     async with wear() as wearer:
         assert await wearer.get("/v1/phone") == {"parts": []}

@@ -265,3 +265,9 @@ async def test_a_device_that_never_connects_holds_up_nothing_and_is_reported():
         assert now() - began < 3.1
         await until(rig.problems)
         assert "did not answer" in rig.problems()["mic"]
+
+
+async def test_the_trial_shot_is_not_handed_out_once_it_is_old():
+    async with running(Glasses().serving("camera")) as rig:
+        await asyncio.sleep(60)
+        assert (await rig.frames.capture()).captured_at > now() - 1

@@ -115,7 +115,8 @@ async def test_privacy_stops_the_sound_at_the_glasses_and_keeps_the_link(
 
 
 async def test_only_paired_glasses_are_taken_and_of_two_neither_is_guessed(bluez, room):
-    theirs = bluez.add(Pendant(room, STRANGER))
+    theirs = bluez.add(Pendant(room, STRANGER), paired=True)
+    bluez.change(theirs.path, "org.bluez.Device1", Paired=False, Trusted=False)  # merely seen
     async with running("omi", speaker="none") as rig:
         await asyncio.sleep(20)
         assert rig.problems()["mic"] == "No Omi device is paired."
