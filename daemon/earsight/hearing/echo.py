@@ -111,7 +111,9 @@ class Echo:
         played = self._played.read(start - _LAGS, _LAGS + _WINDOW + _EARLY)
         if (offset := _offset_of(self._heard.read(start, _WINDOW), played)) is None:
             if self._delay is not None:
-                self._misses += self._played.read(start - self._delay, _WINDOW).std() > _AUDIBLE
+                self._misses += int(
+                    self._played.read(start - self._delay, _WINDOW).std() > _AUDIBLE
+                )
             if self._misses >= _MISSES_TO_FORGET:  # as when earbuds take over from a loudspeaker
                 self._delay, self._misses = None, 0
             return

@@ -94,7 +94,7 @@ def closest(db: sqlite3.Connection, vector: bytes, scope: Scope, limit: int) -> 
         matrix = np.frombuffer(b"".join([row[1] for row in rows]), np.int8).reshape(len(rows), -1)
         cosines = matrix.astype(np.float32) @ query
         best = np.argsort(cosines, kind="stable")[-limit:]
-        related += [(cosines[i], rows[i][0]) for i in best if cosines[i] >= RELATED]
+        related += [(float(cosines[i]), rows[i][0]) for i in best if cosines[i] >= RELATED]
     return [id for _, id in sorted(related, reverse=True)[:limit]]
 
 

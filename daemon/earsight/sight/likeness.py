@@ -91,7 +91,7 @@ def _allowance(first: MatLike, second: MatLike) -> MatLike:
     """More is forgiven where most pixels disagree. Around a changed letter, most are paper."""
     usual = cv2.medianBlur(cv2.absdiff(_grey(first), _grey(second)), 15)
     beyond_noise = np.maximum(usual, 2) - 2
-    return np.minimum(cv2.convertScaleAbs(beyond_noise, alpha=5), MAX_ALLOWANCE)
+    return np.asarray(np.minimum(cv2.convertScaleAbs(beyond_noise, alpha=5), MAX_ALLOWANCE))
 
 
 def _grey(picture: MatLike) -> MatLike:
