@@ -8,7 +8,7 @@ import pytest
 
 from earsight.events import TextShown
 from tests import media
-from tests.standins.interactions import answers
+from tests.standins.interactions import makes
 from tests.standins.live import DEFAULT_REPLY, KEY, calls, says
 from tests.wearer import QUESTION, until
 
@@ -135,13 +135,12 @@ async def test_timers_and_lists(wear, gemini):
     assert "id" in timer
 
 
-async def test_a_page_that_a_task_made_is_not_served_as_one(wear, gemini):
-    gemini.interactions.script.append(answers("Built.", files={"a.html": b"<script></script>"}))
+async def test_what_a_task_made_is_never_served_as_a_type_that_runs_scripts(wear, gemini):
+    gemini.interactions.script.append(makes("image/svg+xml", b"<script></script>"))
     async with wear("listen.mode=push") as wearer:
-        await wearer.request("POST", "/v1/tasks", json={"request": "Build.", "kind": "agent"})
+        await wearer.request("POST", "/v1/tasks", json={"request": "Draw.", "kind": "image"})
         while (await wearer.get("/v1/tasks/1"))["status"] in ("waiting", "running"):
             await asyncio.sleep(1)
-        await wearer.request("POST", "/v1/tasks/1/fetch")
         async with wearer.http.get("/v1/tasks/1/files/0") as file:
             assert file.content_type == "application/octet-stream"
             assert await file.read() == b"<script></script>"
