@@ -31,12 +31,7 @@ from earsight.control.talk import TalkApi
 from earsight.control.task_files import TaskFileApi
 from earsight.control.tasks import TaskApi
 from earsight.control.usage import UsageApi
-from earsight.conversation.announcements import Announcements
-from earsight.conversation.answering import Answering
-from earsight.conversation.backlog import Backlog
-from earsight.conversation.conversation import Conversation
-from earsight.conversation.exchange import Exchange
-from earsight.conversation.herald import Herald
+from earsight.conversation import Announcements, Conversation, Surroundings
 from earsight.devices import Devices
 from earsight.events import Bus
 from earsight.gemini.dial import GeminiLive
@@ -47,7 +42,6 @@ from earsight.hearing.echo import Echo
 from earsight.hearing.wake import WakeWord
 from earsight.history import Archive, HistoryWriter, Retention
 from earsight.interactions import Interactions
-from earsight.live import Fault
 from earsight.memory.meanings import Meanings
 from earsight.memory.memories import Memories
 from earsight.memory.recall import Recall
@@ -165,7 +159,6 @@ async def running(
         )
         reader = Reader(interactions, camera, announcements)
         fallback = GeminiFallback(interactions)
-        exchange = Exchange(gemini, toolbox.runner, eyes, voice, settings, bus, problems)
         commands = OnDevice(
             settings.offline,
             paths.config_dir / "commands",
@@ -176,25 +169,20 @@ async def running(
             Looking(camera, worker),
         )
         await commands.check()
-        answering = Answering(
-            exchange,
-            toolbox.runner,
-            voice,
-            settings,
-            bus,
+        around = Surroundings(
+            hearing=ears,
+            sight=eyes,
+            voice=voice,
+            live=gemini,
             fallback=fallback,
             commands=commands,
-            backlog=Backlog(store, gemini, eyes, problems) if announcing else None,
-        )
-        talk: Conversation = Conversation(
-            answering,
-            ears,
-            voice,
-            settings,
-            bus,
+            tools=toolbox.runner,
+            announcements=announcements,
+            store=store,
             on_turn=history.record,
             on_end_privacy=lambda: privacy.end(),
         )
+        talk: Conversation = Conversation(around, settings, bus, problems, announcing=announcing)
         sensors = devices.set_private, eyes.set_private
         privacy = PrivateMode(settings.privacy, paths.privacy, talk, sensors, problems)
         keepers = {
@@ -203,9 +191,7 @@ async def running(
             "tasks": tasks.forget,  # ahead of the journal, which keeps the calls of an open task
             "list_items": toolbox.forget,
         }
-        eraser = Eraser(
-            talk, announcements.forget, store, keepers, tasks.clear_google, receipt.totals
-        )
+        eraser = Eraser(talk, store, keepers, tasks.clear_google, receipt.totals)
         toolbox.brief(memories.briefing)
         toolbox.complete(
             *task_tools(tasks, camera),
@@ -214,12 +200,9 @@ async def running(
             *privacy_tools(privacy, eraser, memories),
             *usage_tools(receipt, bill),
         )
-        try:
-            await gemini.prepare()
-        except Fault as fault:
-            exchange.report(fault)
+        await talk.prepare()
         picture, warning = PictureApi(), StoreWarning(announcements.post)
-        for listener in history, retention, memories, privacy, warning, picture, eyes, reader:
+        for listener in talk, history, retention, memories, privacy, warning, picture, eyes, reader:
             stack.enter_context(bus.subscribed(listener.notice))
         stack.push_async_callback(history.settle)
         await privacy.load()  # before any device is opened
@@ -235,7 +218,6 @@ async def running(
             start(eyes.run())
             start(talk.run())
             if announcing:
-                start(Herald(announcements, talk, voice).run())
                 start(tasks.run())
                 start(reader.run())
             asking = TalkApi(talk, eyes)

@@ -166,5 +166,8 @@ class Link(Protocol):
 
 
 class Live(Protocol):
+    async def prepare(self) -> None:
+        """Do the slow part of the first dial, with no connection. A missing key is a `Fault`."""
+
     def connect(self, setup: Setup) -> AbstractAsyncContextManager[Link]:
         """Dial, or raise a `Fault`. The deadline is the caller's."""

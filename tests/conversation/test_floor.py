@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from earsight.config.settings import ListenSettings
-from earsight.conversation.floor import FIRST_WORD_S, BeginTurn, Do, Floor, Phase
+from earsight.conversation.floor.rules import FIRST_WORD_S, BeginTurn, Do, Floor, Phase
 from earsight.ports import Sound, Speech
 from earsight_drivers.types import Gesture
 

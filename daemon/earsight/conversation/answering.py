@@ -5,9 +5,12 @@ from contextlib import closing, suppress
 
 from earsight.config.settings import Settings
 from earsight.conversation import prompt
-from earsight.conversation.asking import Asking
 from earsight.conversation.backlog import Backlog
-from earsight.conversation.exchange import Exchange
+from earsight.conversation.online.exchange import Exchange
+from earsight.conversation.online.health import Health
+from earsight.conversation.online.line import Line
+from earsight.conversation.online.pictures import Pictures
+from earsight.conversation.online.sending import Sending
 from earsight.conversation.question import Question
 from earsight.conversation.waits import first_of, for_ever
 from earsight.events import Bus, Earcon, Transcript
@@ -16,50 +19,59 @@ from earsight.ports import Answer, Commands, Fallback, Tools, Voice
 
 _MUTE_S = 1.5  # a healthy turn has shown a sign of life by then
 _UNREACHED_NOTICE_S = 1.8
-_UNDERSTUDIED = (Cause.SPENT, Cause.OFFLINE, Cause.DROPPED, Cause.STALLED)
+_WORTH_A_FALLBACK = (Cause.SPENT, Cause.OFFLINE, Cause.DROPPED, Cause.STALLED)
 
 
 class Answering:
     def __init__(
         self,
         exchange: Exchange,
+        line: Line,
+        pictures: Pictures,
+        health: Health,
+        *,
+        commands: Commands,
+        fallback: Fallback,
+        backlog: Backlog | None,
         tools: Tools,
         voice: Voice,
         settings: Settings,
         bus: Bus,
-        *,
-        fallback: Fallback,
-        commands: Commands,
-        backlog: Backlog | None = None,
     ) -> None:
-        self.exchange = exchange
-        self.commands = commands
-        self.backlog = backlog
+        self._exchange = exchange
+        self._line = line
+        self._pictures = pictures
+        self._health = health
+        self._commands = commands
+        self._fallback = fallback
+        self._backlog = backlog
         self._tools = tools
         self._voice = voice
         self._settings = settings
         self._bus = bus
-        self._fallback = fallback
 
     def prepare(self) -> None:
         """A spoken question is coming."""
-        self.exchange.line.open()
+        self._pictures.attend(True)
+        self._line.open()
         self._warm_if_needed()
 
     async def answer(self, question: Question) -> Answer:
         """Raises the `Fault` of Live, once the question has ended and nobody else could answer."""
-        with closing(Asking(question, self.exchange.pictures)) as asking:
-            if question.unasked or question.kept_s is not None or question is self.exchange.resumed:
-                return await self.exchange.ask(question, asking)
-            return await first_of(self._by_anyone(question, asking), self._notice(question))
+        if not question.unasked:
+            self._pictures.attend(True)
+        with closing(Sending(question, self._pictures)) as sending:
+            if not question.is_about_now or question is self._exchange.unfinished:
+                return await self._exchange.ask(question, sending)
+            return await first_of(self._by_anyone(question, sending), self._notice(question))
 
-    async def _by_anyone(self, question: Question, asking: Asking) -> Answer:
+    async def _by_anyone(self, question: Question, sending: Sending) -> Answer:
         if not await self._is_connected_in_time(question):
             if answer := await self._by_device(question):
                 return answer
-            self.exchange.redial_if_offline()
+            self._line.drop_if_offline()
         try:
-            return await first_of(self.exchange.ask(question, asking), self._if_urgent(question))
+            return await first_of(self._exchange.ask(question, sending), self._if_urgent(question))
         except Fault as fault:
             await question.ended.wait()
             if answer := await self._instead_of_live(question, fault):
@@ -71,10 +83,10 @@ class Answering:
         acted = bool(self._tools.effects(question.id))
         if answer := await self._by_device(question, urgent_only=acted):
             return answer
-        if fault.cause in _UNDERSTUDIED:
+        if fault.cause in _WORTH_A_FALLBACK:
             with suppress(Fault):  # the first fault is the one to tell
                 return await self._by_fallback(question)
-        if fault.cause is Cause.OFFLINE and self.backlog and await self.backlog.keep(question):
+        if fault.cause is Cause.OFFLINE and self._backlog and await self._backlog.keep(question):
             if question.aloud:
                 self._voice.chime(Earcon.ERROR)
             later = f"{fault.message} I'll answer when it is back."
@@ -82,17 +94,17 @@ class Answering:
         return None
 
     async def _is_connected_in_time(self, question: Question) -> bool:
-        connection = self.exchange.line.open(held=question.held)
+        connection = self._line.open(held=question.held)
 
         async def overdue() -> None:
             await question.ended.wait()
-            if not self.exchange.away:
+            if not self._health.away:
                 await asyncio.sleep(_MUTE_S)
 
         if question.text is None:
             self._warm_if_needed()
         await first_of(connection.dialled(), overdue())
-        return connection.link is not None or connection is not self.exchange.line.connection
+        return connection.link is not None or connection is not self._line.connection
 
     async def _if_urgent(self, question: Question) -> Answer:
         """The socket may be dead without our knowing. Stop and private cannot wait for that."""
@@ -105,30 +117,30 @@ class Answering:
 
     async def _by_device(self, question: Question, *, urgent_only: bool = False) -> Answer | None:
         if question.text is None and question.recognised is None:
-            self.commands.warm()
+            self._commands.warm()
             await question.ended.wait()
-            question.recognised = await self.commands.transcribe(bytes(question.audio))
+            question.recognised = await self._commands.transcribe(bytes(question.audio))
         words = question.text or question.recognised
         picture = question.image.jpeg if question.image else None
-        answer = words and await self.commands.obey(
+        answer = words and await self._commands.obey(
             words, question.id, urgent_only=urgent_only, picture=picture
         )
         if not answer:
             return None
         if question.recognised:
             self._bus.publish(Transcript("wearer", question.recognised))
-        self.exchange.line.record({"wearer": question.words, "device": answer.text}, told=False)
+        self._line.record({"wearer": question.words, "device": answer.text}, told=False)
         return answer
 
     async def _by_fallback(self, question: Question) -> Answer:
-        line, effects = self.exchange.line, self._tools.effects(question.id)
+        effects = self._tools.effects(question.id)
         text = await self._fallback.answer(
             text=question.text,
             audio=bytes(question.audio),
             jpeg=question.view.jpeg if question.view else None,
-            instruction=prompt.fallback_instruction(self._settings, line.recap, effects),
+            instruction=prompt.fallback_instruction(self._settings, self._line.recap, effects),
         )
-        line.record({"wearer": question.words, "you": text}, told=False)
+        self._line.record({"wearer": question.words, "you": text}, told=False)
         return Answer(text, by="interactions")
 
     async def _notice(self, question: Question) -> Answer:
@@ -137,11 +149,12 @@ class Answering:
         unreached_s = 0.0
         while unreached_s < _UNREACHED_NOTICE_S:
             await asyncio.sleep(step_s := _UNREACHED_NOTICE_S / 4)
-            unreached_s = unreached_s + step_s if self.exchange.unreached else 0
+            unreached = not (self._line.connected or self._health.refuses)
+            unreached_s = unreached_s + step_s if unreached else 0
         if question.aloud:
             await self._voice.say("I can't reach Gemini yet.")
         return await for_ever()
 
     def _warm_if_needed(self) -> None:
-        if self.exchange.away:
-            self.commands.warm()
+        if self._health.away:
+            self._commands.warm()

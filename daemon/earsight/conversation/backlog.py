@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from earsight.backoff import backoff_s
+from earsight.conversation.online.reply import STALL_S
 from earsight.conversation.question import Question
-from earsight.conversation.reply import STALL_S
 from earsight.live import Fault, Live, Setup
 from earsight.ports import Sight
 from earsight.problems import Problems

@@ -6,7 +6,7 @@ from math import inf
 from typing import Literal
 
 from earsight.clock import now
-from earsight.conversation.answer import as_played
+from earsight.conversation.online.outcome import as_played
 from earsight.conversation.question import Question
 from earsight.ports import Answer, Turn
 

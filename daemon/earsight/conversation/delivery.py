@@ -9,7 +9,7 @@ from earsight.live import Fault
 from earsight.ports import Answer, Voice
 
 _NOTHING_YET = Answer("I have not answered anything yet.", by="device")
-_UNDERSTUDY_NOTICE = "Gemini Live is unavailable, so a slower model answers, and it cannot act."
+_FALLBACK_NOTICE = "Gemini Live is unavailable, so a slower model answers, and it cannot act."
 _EXPLAIN_AGAIN_S = 600
 
 
@@ -30,13 +30,16 @@ class Delivery:
             self._explained, self._told_of_fallback = ("", -inf), False
         elif answer.by == "interactions" and not self._told_of_fallback:
             self._told_of_fallback = True
-            await self._voice.say(_UNDERSTUDY_NOTICE)
+            await self._voice.say(_FALLBACK_NOTICE)
         if answer.text or answer.audio:
             self.last_answer = answer
         await self._speak(answer, already_queued=answer.by == "live")
 
     async def repeat(self) -> None:
         await self._speak(self.last_answer, already_queued=False)
+
+    async def say(self, text: str) -> None:
+        await self._speak(Answer(text, by="device"), already_queued=False)
 
     async def explain(self, fault: Fault) -> None:
         message, explained_at = self._explained

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
 from earsight.clock import now
-from earsight.conversation.reply import Reply
+from earsight.conversation.online.reply import Reply
 from earsight.ports import View
 from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES
 

@@ -44,7 +44,6 @@ class GeminiLive:
         self._credentials = Credentials(settings.gemini.token_command)
 
     async def prepare(self) -> None:
-        """Do the slow part of the first dial, with no connection. Raises if there is no key."""
         for model in _BUILT_ON_FIRST_USE:
             model.model_rebuild()
         if not self._settings.gemini.token_command:

@@ -43,8 +43,6 @@ class Erasure:
 @dataclass
 class Eraser:
     talk: Talk
-    withdraw: Callable[[float], None]
-    """Drops what has been waiting to be said since a moment."""
     store: Store
     keepers: Mapping[str, Callable[[float], Awaitable[int]]]
     """Each deletes what it has kept since a moment, and counts it."""
@@ -56,7 +54,6 @@ class Eraser:
         return await asyncio.shield(self._forget(min(since, time.time())))
 
     async def _forget(self, since: float) -> Erasure:
-        self.withdraw(since)
         await self.talk.forget(since)
         erased = {name: await forget(since) for name, forget in self.keepers.items()}
         await self.store.scrub()

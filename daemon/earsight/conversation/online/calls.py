@@ -2,12 +2,13 @@
 
 import asyncio
 from dataclasses import dataclass
+from functools import partial
 
 from earsight.config.settings import GeminiSettings
-from earsight.conversation.connection import Connection
-from earsight.conversation.pictures import Pictures
+from earsight.conversation.online.connection import Connection
+from earsight.conversation.online.pictures import Pictures
+from earsight.conversation.online.reply import Answered
 from earsight.conversation.question import Question
-from earsight.conversation.reply import Answered
 from earsight.live import Called, Cause, Fault
 from earsight.ports import Call, Result, Tools
 
@@ -43,13 +44,9 @@ class Calls:
             raise Fault(Cause.DECLINED, "Gemini kept calling tools, so I stopped it.")
         allowed = len(earlier) < self._settings.max_calls
         task = asyncio.create_task(self._carry(called, question, connection, allowed))
-        self._flights.append(_Flight(called.call, question.id, connection, task))
+        self._flights.append(flight := _Flight(called.call, question.id, connection, task))
+        connection.cancellers.append((called.call.id, partial(self._cancel, flight)))
         del self._flights[:-_REMEMBERED]
-
-    def cancel(self, call_id: str, connection: Connection | None) -> None:
-        for flight in self._flights:
-            if flight.call.id == call_id and flight.connection is connection:
-                self._cancel(flight)
 
     def stop(self) -> None:
         """Stop the calls that have no result yet. Those that were answered as pending go on."""

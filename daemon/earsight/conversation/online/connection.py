@@ -11,15 +11,15 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 
 from earsight import live
+from earsight.conversation.online.reply import STALL_S, News
 from earsight.conversation.question import Question
-from earsight.conversation.reply import STALL_S, News
 from earsight.events import Usage
 from earsight.live import Cause, Fault, Link, Live, Setup
 from earsight.ports import Result, View
 
 log = logging.getLogger(__name__)
 
-Aside = Usage | live.Resumable | live.GoAway | live.Cancelled | live.Called | Fault
+Aside = Usage | live.Resumable | live.GoAway | live.Called | Fault
 """What matters even when no question is being asked."""
 
 INTERNAL_ERROR = "I hit an internal error."
@@ -48,6 +48,8 @@ class Connection:
         """The newest question's id, and how many bytes of it have gone."""
         self.mid_turn = False
         """The model has begun a turn, and not completed it."""
+        self.cancellers: list[tuple[str, Callable[[], None]]] = []
+        """For each call that was taken up, its id and what stops it."""
         self._stale = False  # that turn is of no interest any more
         self._on_aside = on_aside
         self._inbox: deque[News | Fault] = deque(maxlen=_INBOX)
@@ -143,7 +145,11 @@ class Connection:
             self.mid_turn = self._stale = False
         if not stale:
             self.post(event)
-            if isinstance(event, live.Called | live.Cancelled):
+            if isinstance(event, live.Called):
                 self._on_aside(self, event)
+            elif isinstance(event, live.Cancelled):
+                for call_id, cancel in self.cancellers:
+                    if call_id == event.call_id:
+                        cancel()
         elif isinstance(event, live.Called):
             await link.send_result(event.call, _OVERTAKEN)

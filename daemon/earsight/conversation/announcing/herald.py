@@ -1,32 +1,42 @@
 """Speaks the announcements, one at each quiet moment. One counts only when it has been played."""
 
 import asyncio
-from contextlib import suppress
 from typing import Any
 
 from earsight.conversation import prompt
-from earsight.conversation.announcements import Announcements, Waiting
-from earsight.conversation.conversation import Conversation
-from earsight.conversation.floor import Phase
-from earsight.conversation.password import ANSWER_WITHIN_S
+from earsight.conversation.announcing.queue import Announcements, Waiting
+from earsight.conversation.announcing.read_back import ReadBack
+from earsight.conversation.answering import Answering
+from earsight.conversation.delivery import Delivery
+from earsight.conversation.floor.rules import Phase
+from earsight.conversation.floor.stage import LostFloor, Stage
+from earsight.conversation.online.line import Line
 from earsight.conversation.question import Question
-from earsight.conversation.stage import LostFloor
-from earsight.conversation.waits import first_of, for_ever
-from earsight.events import Earcon
+from earsight.conversation.waits import first_of
 from earsight.live import Fault
-from earsight.ports import Announcement, Commands, Private, Voice
+from earsight.ports import Announcement, Private, Voice
 
-GESTURE_WINDOW_S = 30
 _AGAIN_AFTER_S = 3
 _INTERRUPTIONS_TO_DISMISS = 2  # the first may have been meant for something else
 
 
 class Herald:
-    def __init__(self, queue: Announcements, conversation: Conversation, voice: Voice) -> None:
+    def __init__(
+        self,
+        queue: Announcements,
+        stage: Stage,
+        read_back: ReadBack,
+        answering: Answering,
+        delivery: Delivery,
+        line: Line,
+        voice: Voice,
+    ) -> None:
         self._queue = queue
-        self._conversation = conversation
-        self._stage = conversation.stage
-        self._answering = conversation.answering
+        self._stage = stage
+        self._read_back = read_back
+        self._answering = answering
+        self._delivery = delivery
+        self._line = line
         self._voice = voice
 
     async def run(self) -> None:
@@ -62,7 +72,7 @@ class Herald:
                 return
         waiting.interruptions += 1
         if waiting.pieces or waiting.interruptions >= _INTERRUPTIONS_TO_DISMISS:
-            _settle(waiting, None)
+            waiting.settle()
         await asyncio.sleep(_AGAIN_AFTER_S)
 
     async def _announce(self, waiting: Waiting) -> None:
@@ -75,14 +85,14 @@ class Herald:
             await self._voice.say(announcement.text)
         if await self._voice.played():
             if not told:
-                self._answering.exchange.line.record({"device": announcement.text}, told=False)
-            _settle(waiting, None)
+                self._line.record({"device": announcement.text}, told=False)
+            waiting.settle()
 
     async def _recite(self, waiting: Waiting) -> None:
         """A song or a letter can last minutes, which an alarm cannot wait."""
         await first_of(self._play_pieces(waiting), self._queue.next(urgent_only=True))
         self._voice.stop()
-        _settle(waiting, None)
+        waiting.settle()
 
     async def _play_pieces(self, waiting: Waiting) -> None:
         for piece in waiting.pieces:
@@ -104,50 +114,8 @@ class Herald:
             answer = await self._answering.answer(question)
         except Fault:
             return False
-        await self._conversation.delivery.deliver(answer)
+        await self._delivery.deliver(answer)
         return bool(answer.text or answer.audio)
 
     async def _confirm(self, waiting: Waiting) -> None:
-        decision = self._stage.decision = asyncio.get_running_loop().create_future()
-        await first_of(self._read_back(waiting), asyncio.wait([decision]))
-        approved = decision.result() if decision.done() else None
-        self._voice.stop()
-        if approved is not None:
-            self._voice.chime(Earcon.LISTENING if approved else Earcon.SLEEPING)
-        _settle(waiting, approved)
-
-    async def _read_back(self, waiting: Waiting) -> None:
-        commands = self._answering.commands
-        # From a loudspeaker, a bystander would hear the words as well as the wearer does.
-        password = commands.password() if self._voice.worn else None
-        await self._voice.say(waiting.announcement.text)
-        if password:
-            commands.warm()
-            await self._voice.say(f"Or say: {password}", secret=True)
-        # A double tap counts only for a read-back that was heard whole, and last.
-        if await self._voice.played():
-            self._stage.floor.take(Phase.CONFIRMING)
-            await first_of(
-                asyncio.sleep(GESTURE_WINDOW_S),
-                self._queue.next(urgent_only=True),
-                self._stage.pressed.wait(),
-                self._hear_password(commands, password),
-            )
-
-    async def _hear_password(self, commands: Commands, password: str | None) -> None:
-        """There is one try. After it, a double tap and the endpoint still work."""
-        if password:
-            with suppress(TimeoutError):
-                audio = await asyncio.wait_for(
-                    self._conversation.listener.overhear(), ANSWER_WITHIN_S
-                )
-                if await commands.is_password(audio, password):
-                    self._stage.decide(True)
-                else:
-                    await self._voice.say("Those were not the words, so it is not approved.")
-        await for_ever()
-
-
-def _settle(waiting: Waiting, outcome: bool | None) -> None:
-    if not waiting.outcome.done():
-        waiting.outcome.set_result(outcome)
+        waiting.settle(await self._read_back.ask(waiting.announcement.text))

@@ -27,6 +27,10 @@ class Waiting:
     def urgent(self) -> bool:
         return self.announcement.earcon is Earcon.ALARM
 
+    def settle(self, approved: bool | None = None) -> None:
+        if not self.outcome.done():
+            self.outcome.set_result(approved)
+
 
 class Announcements:
     """Bounded by its callers, each of which waits for its own announcement, except in `post`."""
@@ -58,8 +62,8 @@ class Announcements:
         for waiting in self._queue:
             news = waiting.announcement
             erasable = waiting.pieces or (news.question and not news.outlives_erasure)
-            if erasable and waiting.queued_at >= since and not waiting.outcome.done():
-                waiting.outcome.set_result(None)
+            if erasable and waiting.queued_at >= since:
+                waiting.settle()
 
     async def next(self, *, urgent_only: bool = False) -> Waiting:
         """The first alarm, or else the oldest. It stays queued until it has its outcome."""

@@ -5,10 +5,10 @@ import asyncio
 from earsight import live
 from earsight.clock import now
 from earsight.conversation import prompt
-from earsight.conversation.calls import Calls
-from earsight.conversation.connection import Connection
+from earsight.conversation.online.calls import Calls
+from earsight.conversation.online.connection import Connection
+from earsight.conversation.online.reply import News, Reply, Step
 from earsight.conversation.question import Question
-from earsight.conversation.reply import News, Reply, Step
 from earsight.events import Bus, Transcript
 from earsight.live import Fault
 from earsight.ports import Voice

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from earsight.conversation.online.reply import Reply
 from earsight.conversation.question import Question
 from earsight.conversation.recap import Entry, quoted
-from earsight.conversation.reply import Reply
 from earsight.ports import Answer
 
 

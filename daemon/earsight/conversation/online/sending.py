@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from earsight.conversation import prompt
-from earsight.conversation.connection import Connection
-from earsight.conversation.pictures import Pictures
+from earsight.conversation.online.connection import Connection
+from earsight.conversation.online.pictures import Pictures
+from earsight.conversation.online.reply import Asked
 from earsight.conversation.question import Question
-from earsight.conversation.reply import Asked
 from earsight.live import Link
 from earsight.ports import View
 from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES
@@ -16,7 +16,7 @@ from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES
 _SLOWEST_UPLINK = 4 * MIC_RATE * SAMPLE_BYTES  # bytes of sound a second
 
 
-class Asking:
+class Sending:
     def __init__(self, question: Question, pictures: Pictures) -> None:
         self._question = question
         self._pictures = pictures

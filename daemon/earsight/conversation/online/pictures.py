@@ -7,8 +7,8 @@ from math import inf
 
 from earsight.clock import now
 from earsight.config.devices import CameraSettings
-from earsight.conversation.connection import Connection
-from earsight.conversation.line import Line
+from earsight.conversation.online.connection import Connection
+from earsight.conversation.online.line import Line
 from earsight.conversation.question import Question
 from earsight.events import Bus, PictureSent
 from earsight.ports import NoPicture, Sight, View

@@ -2,17 +2,18 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from earsight import live
 from earsight.clock import now
 from earsight.config.settings import Settings
 from earsight.conversation import prompt
-from earsight.conversation.connection import Aside, Connection
+from earsight.conversation.online.connection import Aside, Connection
+from earsight.conversation.online.health import Health
 from earsight.conversation.recap import Entry, Recap
 from earsight.events import Bus, Usage
-from earsight.live import Fault, Live, Setup
+from earsight.live import Cause, Fault, Live, Setup
 from earsight.ports import Tools
 
 log = logging.getLogger(__name__)
@@ -26,21 +27,18 @@ _MOST_UNTOLD = 20
 
 class Line:
     def __init__(
-        self,
-        service: Live,
-        tools: Tools,
-        settings: Settings,
-        bus: Bus,
-        on_aside: Callable[[live.Cancelled | live.Called | Fault], None],
+        self, service: Live, tools: Tools, health: Health, settings: Settings, bus: Bus
     ) -> None:
         self._service = service
         self._tools = tools
+        self._health = health
         self._settings = settings
         self._bus = bus
-        self._on_aside = on_aside
         self._recap = Recap()
         self.connection: Connection | None = None
         self.manual_refused = False
+        self.called = asyncio.Event()
+        """Set by each call from the model, since one may come after its turn seemed over."""
         self._closing: set[asyncio.Task[None]] = set()
         self._hang_up_timer: asyncio.TimerHandle | None = None
         self._users = 0
@@ -49,6 +47,10 @@ class Line:
         self._since_handle: list[Entry] = []  # what resuming would lose
         self._untold: list[Entry] = []
         self._told_time = ""
+
+    @property
+    def connected(self) -> bool:
+        return bool(self.connection and self.connection.link)
 
     def open(self, *, held: bool = False) -> Connection:
         """The connection for the next question, dialled now if there is none that suits."""
@@ -69,6 +71,12 @@ class Line:
             return
         self._handle = None
         self._close()
+
+    def drop_if_offline(self) -> None:
+        """A dial that failed while the wearer was speaking says little about the network now."""
+        fault = self.connection.fault if self.connection else None
+        if fault and fault.cause is Cause.OFFLINE:
+            self.hang_up()
 
     def retire(self) -> None:
         """What this connection was told no longer holds. It may finish its turn, but no more."""
@@ -136,7 +144,7 @@ class Line:
         text = prompt.instruction(self._settings, self._tools.briefing(), self.recap)
         setup = Setup(text, self._tools.declarations(), server_turns, self._handle)
         self._handle = None  # it gets one try
-        self.connection = Connection(self._service, setup, self._on_connection_aside, after)
+        self.connection = Connection(self._service, setup, self._on_aside, after)
         return self.connection
 
     def _close(self) -> None:
@@ -155,18 +163,18 @@ class Line:
             log.info("reconnecting between turns")
             self._dial(old.setup.server_turns, after=old).turns = old.turns
 
-    def _on_connection_aside(self, connection: Connection, aside: Aside) -> None:
+    def _on_aside(self, connection: Connection, aside: Aside) -> None:
         if isinstance(aside, Usage):
             self._bus.publish(aside)
         elif connection is not self.connection:
             pass
         elif isinstance(aside, live.Resumable):
             self._handle, self._since_handle = aside.handle, list(self._untold)
-        elif isinstance(aside, live.Called | live.Cancelled):
-            self._on_aside(aside)
+        elif isinstance(aside, live.Called):
+            self.called.set()
         elif not self._users:
-            if isinstance(aside, Fault):
-                self._on_aside(aside)
+            if isinstance(aside, Fault) and (aside.cause.lasting or aside.cause is Cause.OFFLINE):
+                self._health.failed(aside)
             # A fresh dial that failed is left for the next question to find and to explain.
             if connection.link or connection.setup.handle:
                 self._redial(connection)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from earsight.clock import now
 from earsight.config.settings import ListenSettings
-from earsight.conversation.floor import BeginTurn, Command, Do, Floor, Phase
+from earsight.conversation.floor.rules import BeginTurn, Command, Do, Floor, Phase
 from earsight.events import Bus, Earcon, State, StateChanged
 from earsight.ports import Hearing, Private, Voice
 

@@ -4,10 +4,10 @@ import asyncio
 from collections import deque
 
 from earsight.clock import now
-from earsight.conversation.floor import BeginTurn, Phase
-from earsight.conversation.password import Utterance
+from earsight.conversation.floor.password import Utterance
+from earsight.conversation.floor.rules import BeginTurn, Phase
+from earsight.conversation.floor.stage import Stage
 from earsight.conversation.question import Question
-from earsight.conversation.stage import Stage
 from earsight.ports import Hearing, Sound, Voice
 
 _PRE_ROLL_S = 0.35  # the detector misses a soft first consonant

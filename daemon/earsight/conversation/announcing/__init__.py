@@ -1,0 +1,1 @@
+"""What the daemon says unasked: timers, results, problems and read-backs."""

@@ -1,0 +1,1 @@
+"""Who speaks: the rules, the one job that has the floor, and the sound of each turn."""
