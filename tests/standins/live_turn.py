@@ -5,6 +5,7 @@ import base64
 import itertools
 import random
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from tests.standins import live_rules as rules
 
@@ -18,6 +19,7 @@ def now():
     return asyncio.get_running_loop().time()
 
 
+@lru_cache(16)
 def voice_for(text, seconds):
     """Quiet noise that is the same for the same text, so that a test can find it again."""
     noise = random.Random(text).randbytes(round(seconds * BYTES_PER_S) // 2)

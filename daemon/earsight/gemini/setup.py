@@ -12,6 +12,7 @@ from earsight.ports import Declaration
 
 # Conversations are cycled long before this. It lifts the two-minute limit on video sessions.
 _COMPRESSION = {"trigger_tokens": 25_000, "sliding_window": {"target_tokens": 8_000}}
+_PLAIN_TOOL = ToolSettings()
 
 
 def connect_config(setup: Setup, model: Model, settings: Settings) -> types.LiveConnectConfig:
@@ -37,7 +38,7 @@ def connect_config(setup: Setup, model: Model, settings: Settings) -> types.Live
 
 
 def tool_settings(name: str, settings: Settings) -> ToolSettings:
-    return settings.tools.get(name) or ToolSettings()
+    return settings.tools.get(name, _PLAIN_TOOL)
 
 
 def _tools(setup: Setup, model: Model, settings: Settings) -> list[dict[str, Any]]:
