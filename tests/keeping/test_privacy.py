@@ -291,3 +291,14 @@ async def test_the_model_can_lengthen_privacy_but_not_shorten_it(tmp_path, wall)
     await mode.begin(60)
     told = [await go_private.intend({"minutes": minutes}).plan.run() for minutes in (1, 120)]
     assert told == ["Private for 1 hour.", "Private for 2 hours."]
+
+
+@fast
+async def test_a_call_that_is_under_way_is_stopped_and_leaves_no_words(quietly, gemini, home):
+    async with quietly("tools.add_to_list.policy=ask") as wearer:
+        await use(gemini, wearer, "add_to_list", list="notes", item="Secretalfa")
+        await send(wearer, "POST", "/v1/forget", minutes=10)
+        await asyncio.sleep(1)
+        assert (await wearer.get("/v1/approvals"))["items"] == []
+        await asyncio.sleep(130)
+    assert traces(home, "Secretxx") == []

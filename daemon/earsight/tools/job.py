@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -38,6 +39,8 @@ class Job:
         )
         self.call_ids: set[str] = set()
         """The calls that want it: the first and its repeats, less those that were cancelled."""
+        self.began_at = time.time()
+        self.erased = False
         self.stopped = False
         self.deferred = False
         """The model was told that it is pending, so the wearer must be told how it ends."""
@@ -56,6 +59,12 @@ class Job:
         if self._step:
             self._step.cancel()
 
+    def erase(self) -> None:
+        """Keep and tell only that it may have happened. A task stops its own calls."""
+        self.erased = True
+        if not self._patient:
+            self.stop()
+
     async def run(self, journal: Journal, approver: Approver) -> Result:
         impatience = asyncio.get_running_loop().call_later(self.intent.tool.patience_s, self._defer)
         try:
@@ -67,6 +76,9 @@ class Job:
         draft.response = result.response
         withdrawn = draft.outcome is Outcome.CANCELLED and not self.call_ids
         draft.untold = (self.deferred and not withdrawn) or draft.outcome is Outcome.UNKNOWN
+        if self.erased:
+            draft.arguments, draft.response = {}, None
+            draft.untold = draft.outcome is Outcome.UNKNOWN
         self.result = result
         if self.intent.plan.effect is not Effect.OUTSIDE:
             # Its effect is written, and the sync below ends long before a reply can be spoken.

@@ -83,9 +83,12 @@ class Runner:
             if job.intent.plan.effect is not Effect.NONE
         ]
 
-    def forget(self) -> None:
+    def forget(self, since: float) -> None:
         """Drop the results that are held in memory. The journal still stops a repeat."""
         self._ended.clear()
+        for job in self._live:
+            if job.began_at >= since and job.draft.tool != "forget":
+                job.erase()
 
     async def run(self) -> None:
         """Tell what earlier runs left untold. Once cancelled, stop every call that is going."""

@@ -130,7 +130,7 @@ class Toolbox:
 
     async def forget(self, since: float) -> int:
         """Erase the calls and the list items from then on, and count the items."""
-        self.runner.forget()
+        self.runner.forget(since)
         await self._journal.forget(since)
         return await self._lists.forget(since)
 
