@@ -30,7 +30,8 @@ class Life:
     def __init__(self, gemini):
         self.chaos, self.random = (chaos := Chaos(gemini, seed=7)), chaos.random
         self.gemini, gemini.otherwise = gemini, self.answer
-        self.questions = self.silent = self.damaged = 0
+        self.questions = self.damaged = 0
+        self.silent = []
         self.asked = deque(maxlen=len(THINGS))  # (words, item)
         self.sizes = []
 
@@ -62,7 +63,8 @@ class Life:
         try:
             await until(settled, 150)
         except AssertionError:
-            self.silent += not any("Gemini" in text for text in wearer.words[said:][1:])
+            if not any("Gemini" in text for text in wearer.words[said:][1:]):
+                self.silent.append((item, wearer.state, wearer.words[said:]))
         await until(lambda: self.gemini.listening)
         self.gemini.on_setup.clear()
 
@@ -79,8 +81,9 @@ class Life:
             for part in (self.sizes[third : 2 * third], self.sizes[2 * third :])
         )
         memory, descriptors, tasks = (b - a for a, b in zip(early, late, strict=True))
+        asked = f"in {self.questions} questions"
         return [
-            Figure(f"{name}: silent failures", self.silent, f"in {self.questions} questions", 0),
+            Figure(f"{name}: silent failures", len(self.silent), asked, 0, str(self.silent or "")),
             Figure(f"{name}: questions that arrived damaged", self.damaged, "", 0),
             Figure(f"{name}: doubled effects", len(items) - len(set(items)), "", 0),
             Figure(
