@@ -16,6 +16,7 @@ media type in `gives`, and returns aiohttp's response. `app.py` hands the featur
 
 import asyncio
 import inspect
+import io
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -116,13 +117,13 @@ class Route:
                 raise invalid(error) from None
             raise ApiError(404, "not_found", f"{name}: {error.errors()[0]['msg']}") from None
 
-    async def _body(self, request: web.Request) -> bytearray:
+    async def _body(self, request: web.Request) -> bytes:
         limit = self.spec.largest_body
-        body = bytearray()
-        while max(len(body), request.content_length or 0) <= limit:
+        body = io.BytesIO()  # it gives up its bytes with no copy, which would hold the event loop
+        while max(body.tell(), request.content_length or 0) <= limit:
             if not (chunk := await _next_chunk(request)):
-                return body
-            body += chunk
+                return body.getvalue()
+            body.write(chunk)
         raise ApiError(413, "too_large", f"The body is over the limit of {limit // 1024} KiB.")
 
 
