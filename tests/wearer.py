@@ -7,7 +7,8 @@ from contextlib import asynccontextmanager
 import aiohttp
 import numpy as np
 
-from earsight import app, events
+from earsight import events
+from earsight.app.daemon import daemon
 from earsight.config.load import load_settings
 from earsight.config.paths import Paths
 from earsight_drivers.types import Gesture
@@ -127,7 +128,7 @@ async def wearing(home, *assignments, glasses=None):
     )
     wearer = Wearer(glasses or Glasses())
     with bus.subscribed(wearer.notice):
-        async with app.daemon(settings, paths, wearer.glasses.parts, bus) as wearer.url:
+        async with daemon(settings, paths, wearer.glasses.parts, bus) as wearer.url:
             headers = {"Authorization": f"Bearer {paths.token.read_text()}"}
             timeout = aiohttp.ClientTimeout(total=None)
             async with aiohttp.ClientSession(wearer.url, headers=headers, timeout=timeout) as http:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, ClassVar, Literal
 
+from earsight_drivers.types import Gesture
+
 
 class State(StrEnum):
     ASLEEP = "asleep"
@@ -34,6 +36,14 @@ class Event:
 class StateChanged(Event):
     type = "state"
     state: State
+
+
+@dataclass(frozen=True)
+class Pressed(Event):
+    """A gesture on a device's button or touchpad."""
+
+    type = "gesture"
+    gesture: Gesture
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from earsight.config.devices import DeviceSettings
 from earsight.devices import Devices, choose_devices
-from earsight.events import Bus
+from earsight.events import Bus, Pressed
 from earsight.problems import Problems
 
 
@@ -19,19 +19,25 @@ async def running(chosen=None, **settings):
     bus, said, gestures = Bus(), [], []
     problems = Problems(bus)
     chosen = choose_devices(settings) if chosen is None else chosen
-    devices = Devices(chosen, settings, problems, bus, said.append, gestures.append)
+    devices = Devices(chosen, settings, problems, bus, said.append)
+
+    def notice(event):
+        if isinstance(event, Pressed):
+            gestures.append(event.gesture)
+
     async with in_background(devices.run()):
         await devices.settled()
-        yield SimpleNamespace(
-            mic=devices.sound_in,
-            speaker=devices.sound_out,
-            frames=devices.frames,
-            set_private=devices.set_private,
-            bus=bus,
-            said=said,
-            gestures=gestures,
-            problems=lambda: {problem.part: problem.message for problem in problems.current},
-        )
+        with bus.subscribed(notice):
+            yield SimpleNamespace(
+                mic=devices.sound_in,
+                speaker=devices.sound_out,
+                frames=devices.frames,
+                set_private=devices.set_private,
+                bus=bus,
+                said=said,
+                gestures=gestures,
+                problems=lambda: {problem.part: problem.message for problem in problems.current},
+            )
 
 
 @asynccontextmanager

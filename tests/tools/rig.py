@@ -81,7 +81,7 @@ class Rig:
         self.camera = Camera()
         self.approvals = Approvals(self.wearer, self.bus)
         self.toolbox = Toolbox(
-            ToolboxSettings.model_validate(settings),
+            settings := ToolboxSettings.model_validate(settings),
             self.paths,
             store,
             approver=self.approvals,
@@ -91,7 +91,8 @@ class Rig:
             problems=self.problems,
             clock=clock,
         )
-        self.toolbox.complete(*more)
+        self.toolbox.add(*more)
+        self.toolbox.check_names(settings)
         self.runner = self.toolbox.runner
 
     @property

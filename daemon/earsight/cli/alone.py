@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from pydantic import ValidationError
 
 from earsight import home
-from earsight.app import running
+from earsight.app.running import running
 from earsight.cli.options import settings_from
 from earsight.config.paths import Paths
 from earsight.config.settings import Settings
 from earsight.control.errors import ApiError, invalid
-from earsight.control.talk import Ask
+from earsight.control.talk import Ask, TalkApi
 from earsight.events import Bus
 from earsight.logs import set_up_logging
 from earsight.problems import StartupError
@@ -34,8 +34,8 @@ def ask_alone(args: Namespace, paths: Paths, body: Mapping[str, object]) -> dict
 async def _ask(settings: Settings, paths: Paths, ask: Ask) -> dict[str, str]:
     with home.claimed(paths):
         async with running(settings, paths, {}, Bus(), announcing=False) as parts:
-            answer = await parts.asking.ask(ask)
-            if waiting := parts.approvals.open_requests():
+            answer = await TalkApi(parts.talk, parts.senses.eyes).ask(ask)
+            if waiting := parts.acting.approvals.open_requests():
                 raise StartupError(
                     f"{waiting[0].tool} needs approval, which only the daemon can ask for; "
                     "start it with: earsight run"

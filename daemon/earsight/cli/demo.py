@@ -10,7 +10,7 @@ from pathlib import Path
 import soundfile
 
 from earsight import events
-from earsight.app import running
+from earsight.app.running import running
 from earsight.cli import options
 from earsight.cli.console import Console
 from earsight.cli.scene import Scene
@@ -71,7 +71,7 @@ async def play(
     glasses = dict.fromkeys(("mic", "speaker", "camera"), scene)
     with bus.subscribed(Console(listen, sys.stdout).show), bus.subscribed(audience.notice):
         async with running(settings, paths, glasses, bus, billed_to=billed_to) as parts:
-            troubles = [f"{each.message} {each.fix}" for each in parts.problems.current]
+            troubles = [f"{each.message} {each.fix}" for each in parts.core.problems.current]
             for trouble in troubles:
                 print(trouble)
             try:

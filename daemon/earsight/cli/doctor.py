@@ -47,7 +47,7 @@ def main(args: Namespace) -> int:
 
 
 async def examine(args: Namespace, paths: Paths) -> list[Finding]:
-    from earsight.app import check_settings
+    from earsight.app.daemon import check_settings
     from earsight.doctor import checks, held
     from earsight.logs import set_up_logging
 

@@ -43,7 +43,7 @@ async def _serve(settings: Settings, paths: Paths, config_file: Path | None) -> 
 
     chosen = choose_devices(settings.devices)  # before the slow imports, to refuse a typo at once
 
-    from earsight.app import daemon
+    from earsight.app.daemon import daemon
 
     task = asyncio.current_task()
     assert task

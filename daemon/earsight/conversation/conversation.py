@@ -23,7 +23,7 @@ from earsight.conversation.online.line import Line
 from earsight.conversation.online.pictures import Pictures
 from earsight.conversation.question import Question
 from earsight.conversation.turns import Turns
-from earsight.events import Bus, Event, Forgotten, SettingsChanged, State, Transcript
+from earsight.events import Bus, Event, Forgotten, Pressed, SettingsChanged, State, Transcript
 from earsight.live import Fault, Live
 from earsight.ports import (
     Answer,
@@ -54,8 +54,6 @@ class Surroundings:
     tools: Tools
     announcements: Announcements
     store: Store
-    on_turn: Callable[[Turn], None]
-    on_end_privacy: Callable[[], None]
 
 
 class Conversation:
@@ -74,6 +72,8 @@ class Conversation:
         self._around = around
         self._settings = settings
         self._bus = bus
+        self.on_turn: Callable[[Turn], None] = lambda turn: None
+        self.on_end_privacy: Callable[[], None] = lambda: None
 
         self._stage = stage = Stage(settings.listen, around.hearing, voice, bus, self._on_command)
         self._listener = listener = Listener(around.hearing, voice, stage)
@@ -100,7 +100,7 @@ class Conversation:
             bus=bus,
         )
         self._delivery = delivery = Delivery(voice, settings.gemini)
-        self._chronicle = Chronicle(around.on_turn)
+        self._chronicle = Chronicle(lambda turn: self.on_turn(turn))
         self._turns = Turns(stage, listener, answering, delivery, self._chronicle, voice)
 
         read_back = ReadBack(queue, stage, listener, voice, around.commands)
@@ -138,7 +138,9 @@ class Conversation:
             await self._line.shut_down()
 
     def notice(self, event: Event) -> None:
-        if isinstance(event, SettingsChanged):
+        if isinstance(event, Pressed):
+            self.gesture(event.gesture)
+        elif isinstance(event, SettingsChanged):
             self._line.retire()
 
     def gesture(self, gesture: Gesture) -> None:
@@ -206,7 +208,7 @@ class Conversation:
             case Do.REPEAT:
                 self._stage.start(self._delivery.repeat())
             case Do.END_PRIVACY:
-                self._around.on_end_privacy()
+                self.on_end_privacy()
 
     async def _follow_afterthoughts(self) -> None:
         async def work() -> None:

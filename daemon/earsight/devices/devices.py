@@ -19,7 +19,7 @@ from earsight.devices.vitals import VitalsSocket
 from earsight.events import Bus
 from earsight.ports import Announcement, NoPicture
 from earsight.problems import Finding, Problems
-from earsight_drivers.types import Device, DeviceError, Gesture
+from earsight_drivers.types import Device, DeviceError
 
 SETTLE_S = 3
 
@@ -34,7 +34,6 @@ class Devices:
         problems: Problems,
         bus: Bus,
         announcer: Callable[[Announcement], None],
-        on_gesture: Callable[[Gesture], None],
     ) -> None:
         health = Health(problems, announcer)
         self.sound_in = MicSocket(health, gated=settings.mic_gated)
@@ -46,7 +45,7 @@ class Devices:
             "mic": self.sound_in,
             "speaker": self.sound_out,
             "camera": self.frames,
-            "buttons": ButtonsSocket(on_gesture),
+            "buttons": ButtonsSocket(bus),
             "display": DisplaySocket(bus),
             "haptics": HapticsSocket(bus),
         }

@@ -1,13 +1,12 @@
 """Buttons, displays and haptics."""
 
 import asyncio
-from collections.abc import Callable
 from contextlib import suppress
 from math import inf
 
 from earsight.clock import now
 from earsight.devices.captions import Captions
-from earsight.events import Bus, Earcon, EarconPlayed, Event
+from earsight.events import Bus, Earcon, EarconPlayed, Event, Pressed
 from earsight_drivers.types import Buttons, Display, Gesture, Haptics
 
 SHOW_S = 10
@@ -18,18 +17,18 @@ BUZZES_S = {Earcon.LISTENING: 0.1, Earcon.ERROR: 0.3, Earcon.ALARM: 0.5}
 
 
 class ButtonsSocket:
-    def __init__(self, on_gesture: Callable[[Gesture], None]) -> None:
-        self._on_gesture = on_gesture
+    def __init__(self, bus: Bus) -> None:
+        self._bus = bus
 
     async def serve(self, buttons: Buttons) -> None:
         last = None
         try:
             while True:
                 last = await buttons.next_gesture()
-                self._on_gesture(last)
+                self._bus.publish(Pressed(last))
         finally:
             if last is Gesture.HOLD:  # its release can no longer arrive
-                self._on_gesture(Gesture.RELEASE)
+                self._bus.publish(Pressed(Gesture.RELEASE))
 
 
 class DisplaySocket:

@@ -17,7 +17,7 @@ from earsight.worker.process import Worker
 async def try_alone(settings: Settings, on_listen: Callable[[], None]) -> list[Finding]:
     problems = Problems(bus := Bus())
     chosen = await asyncio.to_thread(choose_devices, settings.devices)
-    devices = Devices(chosen, settings.devices, problems, bus, lambda _: None, lambda _: None)
+    devices = Devices(chosen, settings.devices, problems, bus, lambda _: None)
     eyes = Eyes(devices.frames, settings.camera, Worker())
     servers = [Server(name, each, (), eyes, problems) for name, each in settings.mcp.items()]
 

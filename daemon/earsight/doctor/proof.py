@@ -11,7 +11,8 @@ from typing import Any
 import aiohttp
 from PIL import Image, ImageDraw
 
-from earsight import app, home
+from earsight import home
+from earsight.app.daemon import daemon
 from earsight.config.paths import Paths
 from earsight.config.settings import ControlSettings, Settings
 from earsight.events import Bus
@@ -35,7 +36,7 @@ async def prove(settings: Settings, billed_to: Paths) -> list[Finding]:
     )
     with tempfile.TemporaryDirectory() as folder:
         paths = Paths(Path(folder), Path(folder))
-        async with app.daemon(plain, paths, {}, Bus(), billed_to=billed_to) as address:
+        async with daemon(plain, paths, {}, Bus(), billed_to=billed_to) as address:
             headers = {"Authorization": f"Bearer {home.token(paths)}"}
             async with aiohttp.ClientSession(address, headers=headers) as http:
                 return [await _question(http), await _task(http)]

@@ -38,6 +38,7 @@ class GeminiLive:
     def __init__(
         self, settings: Settings, bus: Bus | None = None, budget: Budget | None = None
     ) -> None:
+        model_for(settings.gemini.model, settings.gemini.thinking)  # a mismatch stops the start
         self._settings = settings
         self._bus = bus or Bus()
         self._budget = budget

@@ -82,10 +82,9 @@ class Toolbox:
 
         self.runner = Runner(catalog, self._journal, approver, announcer, bus)
 
-    def complete(self, *more: Tool) -> None:
-        """Add the tools of the other parts, and raise `StartupError` for a mistyped tool name."""
-        self._catalog.add(*more)
-        self.check_names(self._settings)
+    def add(self, *tools: Tool) -> None:
+        """The tools of another part."""
+        self._catalog.add(*tools)
 
     def check_names(self, settings: ToolboxSettings) -> None:
         """Raise `StartupError` for a mistyped name. A server's are checked once it has answered."""

@@ -1,0 +1,139 @@
+"""The parts, in four groups. Each is built from those before it."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from earsight.app.core import Core
+from earsight.approval import Approvals
+from earsight.commands.controls import Controls
+from earsight.commands.device import OnDevice
+from earsight.commands.looking import Looking
+from earsight.conversation import Conversation, Surroundings
+from earsight.devices import Devices
+from earsight.gemini.dial import GeminiLive
+from earsight.gemini.fallback import GeminiFallback
+from earsight.gemini.interactions import GeminiInteractions
+from earsight.hearing.ears import Ears
+from earsight.hearing.echo import Echo
+from earsight.history import HistoryWriter, Retention
+from earsight.memory.meanings import Meanings
+from earsight.memory.memories import Memories
+from earsight.memory.recall import Recall
+from earsight.memory.tools import memory_tools
+from earsight.privacy import Eraser, PrivateMode, privacy_tools
+from earsight.reading import Reader
+from earsight.sight import Eyes
+from earsight.tasks import TaskManager, task_tools
+from earsight.toolkit.camera import unless_denied
+from earsight.tools.toolbox import Toolbox
+from earsight.usage import usage_tools
+from earsight.voice.mouth import Mouth
+from earsight.voice.speech import Synthesizer
+from earsight_drivers.types import Device
+
+
+class Senses:
+    """The devices, and hearing, seeing and speaking through them."""
+
+    def __init__(self, core: Core, chosen: Mapping[str, Device]) -> None:
+        settings, bus, problems = core.settings, core.bus, core.problems
+        self.chosen = chosen
+        self.devices = Devices(chosen, settings.devices, problems, bus, core.announcements.post)
+        speaker, echo = self.devices.sound_out, Echo()
+        self.ears = Ears(self.devices.sound_in, speaker, echo, settings)
+        synthesizer = Synthesizer(settings.offline, core.worker, problems)
+        self.voice = Mouth(speaker, echo, synthesizer, settings.voice, bus, problems)
+        self.eyes = Eyes(self.devices.frames, settings.camera, core.worker)
+        self.camera = partial(unless_denied, self.eyes, settings)
+
+
+class Acting:
+    """Tools, their approval, and the long work that goes to the Interactions API."""
+
+    def __init__(self, core: Core, senses: Senses) -> None:
+        settings, bus, problems, news = core.settings, core.bus, core.problems, core.announcements
+        self.approvals = Approvals(news, bus)
+        self.toolbox = Toolbox(
+            settings,
+            core.paths,
+            core.store,
+            approver=self.approvals,
+            announcer=news,
+            sight=senses.eyes,
+            bus=bus,
+            problems=problems,
+        )
+        self.interactions = GeminiInteractions(settings, bus, core.bill)
+        self.tasks = TaskManager(
+            settings, core.store, self.interactions, self.toolbox, news, bus, problems, core.bill
+        )
+        self.reader = Reader(self.interactions, senses.camera, news)
+        self.toolbox.add(*task_tools(self.tasks, senses.camera), *self.reader.tools())
+
+
+class Talking:
+    """The conversation, with each of those who can answer."""
+
+    def __init__(self, core: Core, senses: Senses, acting: Acting, *, announcing: bool) -> None:
+        settings, bus, problems = core.settings, core.bus, core.problems
+        self.commands = OnDevice(
+            settings.offline,
+            core.paths.config_dir / "commands",
+            acting.toolbox.runner,
+            core.worker,
+            problems,
+            Controls(
+                settings.voice, problems, senses.devices.status, lambda: self.talk.last_answer
+            ),
+            Looking(senses.camera, core.worker),
+        )
+        around = Surroundings(
+            hearing=senses.ears,
+            sight=senses.eyes,
+            voice=senses.voice,
+            live=GeminiLive(settings, bus, core.bill),
+            fallback=GeminiFallback(acting.interactions),
+            commands=self.commands,
+            tools=acting.toolbox.runner,
+            announcements=core.announcements,
+            store=core.store,
+        )
+        self.talk: Conversation = Conversation(
+            around, settings, bus, problems, announcing=announcing
+        )
+
+
+class Keeping:
+    """History and memory, and the wearer's ways to stop and to erase them."""
+
+    def __init__(self, core: Core, senses: Senses, acting: Acting, talk: Conversation) -> None:
+        settings, store, problems, toolbox = (
+            core.settings,
+            core.store,
+            core.problems,
+            acting.toolbox,
+        )
+        drop_recap = partial(talk.resume, [])
+        self.retention = Retention(settings.history, store, problems)
+        self.history = HistoryWriter(
+            settings.history, store, problems, self.retention.reconsider, drop_recap
+        )
+        self.memories = Memories(store, core.announcements, problems, drop_recap)
+        self.meanings = Meanings(settings, store, core.worker, problems)
+        sensors = senses.devices.set_private, senses.eyes.set_private
+        self.privacy = PrivateMode(settings.privacy, core.paths.privacy, talk, sensors, problems)
+        keepers = {
+            "turns": self.history.forget,
+            "memories": self.memories.forget,
+            "tasks": acting.tasks.forget,  # ahead of the journal, which keeps an open task's calls
+            "list_items": toolbox.forget,
+        }
+        self.eraser = Eraser(talk, store, keepers, acting.tasks.clear_google, core.receipt.totals)
+
+        talk.on_turn, talk.on_end_privacy = self.history.record, self.privacy.end
+        toolbox.brief(self.memories.briefing)
+        toolbox.add(
+            *memory_tools(self.memories, Recall(store, self.meanings), senses.camera),
+            *privacy_tools(self.privacy, self.eraser, self.memories),
+            *usage_tools(core.receipt, core.bill),
+        )
