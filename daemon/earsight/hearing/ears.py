@@ -28,11 +28,9 @@ class Ears:
         self._wake_word = WakeWord(listen.wake_word)
         self._detector = SileroVoiceActivityDetector()
         self._gate = SpeechGate(settings)
-        self._wants_wake_word = self._wants_speech = False
+        self._wants_wake_word = self._wants_speech = self._detecting = False
 
     def attend(self, *, wake_word: bool, speech: bool) -> None:
-        if speech and not self._wants_speech:
-            self._detector.reset()
         self._wants_wake_word, self._wants_speech = wake_word, speech
 
     async def sounds(self) -> AsyncIterator[Sound]:
@@ -54,13 +52,17 @@ class Ears:
 
     async def _judge(self, frame: bytes, at: float) -> Sound:
         near_own_voice = self._echo.possible(at)
-        probability = self._detector(frame) if self._wants_speech or near_own_voice else 0.0
+        was_detecting, self._detecting = self._detecting, self._wants_speech or near_own_voice
+        if self._detecting and not was_detecting:
+            self._detector.reset()
+        probability = self._detector(frame) if self._detecting else 0.0
         deaf = near_own_voice and self._own_voice.drowns(probability, at, self._gate.speech)
         if deaf or not self._wants_speech:
             self._gate.reset()
         else:
             self._gate.hear(probability, at, may_be_sure=not self._own_voice.echoes(at))
-        woke = self._wants_wake_word and await self._wake_word.heard_in(frame) and not deaf
+        idle = None if self._detecting else self._detector
+        woke = self._wants_wake_word and await self._wake_word.heard_in(frame, idle) and not deaf
         woke &= self._wants_wake_word  # privacy may have begun meanwhile
         own_voice = near_own_voice and self._own_voice.lingers(at)
         return Sound(frame, at, woke, self._gate.speech, self._gate.began_at, own_voice)
