@@ -9,6 +9,7 @@ import re
 import subprocess
 from collections import Counter
 from functools import cache
+from itertools import product
 
 import cv2
 import numpy as np
@@ -26,17 +27,18 @@ from tests.wearer import wearing
 
 LOOP = FastClockLoop
 CONVERSATIONS = 10
+SETTINGS = {"earsight": (), "with camera.always": ("camera.always=true",)}
 REPLY = "That is a jar of dried herbs, and the label says that it keeps until the end of May."
 
 
 async def run():
-    totals = {"earsight": Counter(), "A": Counter(), "B": Counter()}
+    totals = {name: Counter() for name in (*SETTINGS, "A", "B")}
     for number in range(CONVERSATIONS):
         for name, total in totals.items():
             total.update(await converse(name, Scene(number)))
     ours = totals["earsight"]
-    for key in ("tokens", "usd", "bytes"):
-        ours[key] *= ours["labels"] / (ours["labels"] - ours["missed"])
+    for total, key in product(totals.values(), ("tokens", "usd", "bytes")):
+        total[key] *= total["labels"] / (total["labels"] - total["missed"])
 
     def ratio(name, key, theirs, at_most, scale=1):
         values = ", ".join(f"{who} {rounded(total[key] / scale)}" for who, total in totals.items())
@@ -65,8 +67,8 @@ async def converse(name, scene):
     async with stand_in() as (folder, gemini):
         gemini.otherwise, gemini.speech_detector = says(REPLY, 6), visionclaw.silero
         gemini.frame_gap_s = 0.9
-        if name == "earsight":
-            async with wearing(folder / "home", glasses=scene) as wearer:
+        if name in SETTINGS:
+            async with wearing(folder / "home", *SETTINGS[name], glasses=scene) as wearer:
                 scene.begin()
                 await asyncio.sleep(CONVERSATION_S)
             usage = wearer.seen(Usage)
