@@ -10,11 +10,11 @@ from aiohttp import web
 from pydantic import Field
 
 from earsight.control.models import Listing, Page, Reply
-from earsight.control.records import ToolCall
 from earsight.control.route import route
 from earsight.control.tasks import Citation, Numbered
 from earsight.orders import Id
 from earsight.ports import Talk, Turn
+from earsight.toolkit.calls import ToolCall
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&~|]")
 

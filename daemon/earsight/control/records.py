@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 from earsight.control.models import Listing, Page, Reply
 from earsight.control.route import route
+from earsight.toolkit.calls import ToolCall
 
 
 class Records(Protocol):
@@ -15,7 +16,7 @@ class Records(Protocol):
 
     async def list_sizes(self) -> dict[str, int]: ...
 
-    async def calls(self, limit: int) -> Sequence[object]: ...
+    async def calls(self, limit: int) -> Sequence[ToolCall]: ...
 
 
 class Timer(Reply):
@@ -34,17 +35,6 @@ class ListItem(Reply):
     id: int
     item: str
     added_at: str
-
-
-class ToolCall(Reply):
-    id: int
-    at: str
-    question: str
-    tool: str
-    arguments: dict[str, Any]
-    approved_by: str
-    outcome: str
-    response: dict[str, Any] | None
 
 
 @dataclass
@@ -70,4 +60,4 @@ class RecordApi:
     @route("GET", "/v1/calls")
     async def calls(self, query: Page) -> Listing[ToolCall]:
         """The journal of tool calls, newest first."""
-        return query.cut(ToolCall.each(await self.records.calls(query.reach)))
+        return query.cut(await self.records.calls(query.reach))

@@ -11,7 +11,7 @@
 
 An argument named `body` is the JSON body, `query` is the query string, and `request` is aiohttp's
 own. Any other is a part of the path. A handler that gives something other than JSON names its
-media type in `gives`, and returns aiohttp's response. `app.py` hands the features to the server.
+media type in `gives`, and returns aiohttp's response. `app/daemon.py` lists the features.
 """
 
 import asyncio

@@ -11,6 +11,7 @@ from earsight.orders import NotFound
 from earsight.ports import Turn
 from earsight.store import Store
 from earsight.store.search import Kind, terms_of
+from earsight.toolkit.calls import ToolCall
 from earsight.toolkit.clock import timestamp
 
 T = TypeVar("T")
@@ -105,14 +106,9 @@ def _turn(db: sqlite3.Connection, row: sqlite3.Row) -> Json:
     return dict(row) | {
         "at": timestamp(row["at"]),
         "sources": json.loads(row["sources"]),
-        "calls": [_call(call) for call in calls],
+        "calls": [ToolCall.of(call) for call in calls],
         "media": [f"/v1/turns/{row['id']}/{name}" for (name,) in media],
     }
-
-
-def _call(row: sqlite3.Row) -> Json:
-    parsed = {name: json.loads(row[name] or "null") for name in ("arguments", "response")}
-    return dict(row) | parsed | {"at": timestamp(row["at"])}
 
 
 def _missing(id: int) -> NotFound:

@@ -10,9 +10,10 @@ from typing import Any, TypeVar
 from earsight.actions import Action, Approver, ToolError, Verdict
 from earsight.ports import Result
 from earsight.store import StoreError
+from earsight.toolkit.calls import Outcome, ToolCall
 from earsight.toolkit.tool import Effect, Intent, Transaction
 from earsight.tools import replies
-from earsight.tools.journal import Draft, Entry, Journal, Outcome
+from earsight.tools.journal import Draft, Journal
 
 log = logging.getLogger(__name__)
 
@@ -124,7 +125,7 @@ class Job:
             raise ToolError(verdict.reason or "It was refused.")
         draft.approved_by = verdict.by
 
-    def _as_repeat_of(self, earlier: Entry) -> Result:
+    def _as_repeat_of(self, earlier: ToolCall) -> Result:
         draft = self.draft
         draft.outcome, draft.fingerprint, draft.approved_by = Outcome.REPEAT, None, ""
         return Result(replies.stored_response(earlier))
@@ -139,7 +140,7 @@ class Job:
         transaction.then()
         return Result(self.draft.response or {})
 
-    async def _begin(self, journal: Journal) -> Entry | None:
+    async def _begin(self, journal: Journal) -> ToolCall | None:
         """Write down that it runs, unless the journal shows that it already has."""
         self.draft.outcome = Outcome.RUNNING
         try:

@@ -9,12 +9,11 @@ import time
 import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from typing import Any, TypeVar
 
 from earsight.problems import Problems
 from earsight.store import Store, StoreError, report_store
-from earsight.toolkit.clock import timestamp
+from earsight.toolkit.calls import Outcome, ToolCall
 from earsight.toolkit.tool import clip
 
 T = TypeVar("T")
@@ -22,32 +21,6 @@ T = TypeVar("T")
 MAX_ENTRIES = 10_000
 MAX_ARGUMENT = 8_000
 """Characters that are kept of each argument."""
-
-
-class Outcome(StrEnum):
-    WAITING = "waiting"
-    RUNNING = "running"
-    DONE = "done"
-    FAILED = "failed"
-    REFUSED = "refused"
-    CANCELLED = "cancelled"
-    """Stopped before it began."""
-    UNKNOWN = "unknown"
-    """Stopped after it began."""
-    REPEAT = "repeat"
-    """Answered from an earlier call."""
-
-
-@dataclass(frozen=True)
-class Entry:
-    id: int
-    at: str
-    question: str
-    tool: str
-    arguments: dict[str, Any]
-    approved_by: str
-    outcome: Outcome
-    response: dict[str, Any] | None
 
 
 @dataclass
@@ -73,21 +46,23 @@ class Journal:
         self._problems = problems
         self._life = uuid.uuid4().hex
 
-    async def earlier(self, draft: Draft) -> Entry | None:
+    async def earlier(self, draft: Draft) -> ToolCall | None:
         """The same effect within the same question, if it was ever begun."""
         return await self._transact(lambda db: _earlier(db, draft))
 
-    async def begin(self, draft: Draft, *, sync: bool) -> Entry | None:
+    async def begin(self, draft: Draft, *, sync: bool) -> ToolCall | None:
         """Save it, unless there is an `earlier`, which is returned instead."""
         found = await self._transact(
             lambda db: _earlier(db, draft) or _write(db, draft, self._life), sync
         )
-        if isinstance(found, Entry):
+        if isinstance(found, ToolCall):
             return found
         draft.id = found
         return None
 
-    async def commit(self, draft: Draft, work: Callable[[sqlite3.Connection], str]) -> Entry | None:
+    async def commit(
+        self, draft: Draft, work: Callable[[sqlite3.Connection], str]
+    ) -> ToolCall | None:
         """`begin`, do the work and save its response: all or nothing. The next `save` syncs it."""
 
         def do(db: sqlite3.Connection) -> tuple[int, Mapping[str, Any]]:
@@ -96,7 +71,7 @@ class Journal:
             return _write(db, done, self._life), response
 
         found = await self._transact(lambda db: _earlier(db, draft) or do(db), sync=False)
-        if isinstance(found, Entry):
+        if isinstance(found, ToolCall):
             return found
         draft.id, draft.response = found
         return None
@@ -126,7 +101,7 @@ class Journal:
             since,
         )
 
-    async def left_untold(self) -> list[Entry]:
+    async def left_untold(self) -> list[ToolCall]:
         """Close what earlier runs of the daemon left open; return all that they did not tell."""
 
         def close(db: sqlite3.Connection) -> list[sqlite3.Row]:
@@ -142,12 +117,14 @@ class Journal:
             )
             return db.execute(f"SELECT * FROM calls WHERE {left}", [self._life]).fetchall()
 
-        return [_entry(row) for row in await self._transact(close)]
+        return [ToolCall.of(row) for row in await self._transact(close)]
 
-    async def latest(self, limit: int) -> list[Entry]:
+    async def latest(self, limit: int) -> list[ToolCall]:
         sql = "SELECT * FROM calls ORDER BY id DESC LIMIT ?"
         bounded = max(0, min(limit, MAX_ENTRIES))
-        return await self._transact(lambda db: [_entry(row) for row in db.execute(sql, [bounded])])
+        return await self._transact(
+            lambda db: [ToolCall.of(row) for row in db.execute(sql, [bounded])]
+        )
 
     async def _transact(self, work: Callable[[sqlite3.Connection], T], sync: bool = True) -> T:
         try:
@@ -197,20 +174,7 @@ def _drop_oldest(db: sqlite3.Connection, newest: int) -> None:
     )
 
 
-def _earlier(db: sqlite3.Connection, draft: Draft) -> Entry | None:
+def _earlier(db: sqlite3.Connection, draft: Draft) -> ToolCall | None:
     sql = "SELECT * FROM calls WHERE question = ? AND fingerprint = ? AND id IS NOT ?"
     row = db.execute(sql, (draft.question, draft.fingerprint, draft.id)).fetchone()
-    return _entry(row) if row else None
-
-
-def _entry(row: sqlite3.Row) -> Entry:
-    return Entry(
-        row["id"],
-        timestamp(row["at"]),
-        row["question"],
-        row["tool"],
-        json.loads(row["arguments"]),
-        row["approved_by"],
-        Outcome(row["outcome"]),
-        json.loads(row["response"] or "null"),
-    )
+    return ToolCall.of(row) if row else None

@@ -7,8 +7,9 @@ from typing import Any
 from earsight.actions import ToolError
 from earsight.events import Earcon
 from earsight.ports import Announcement, Result
+from earsight.toolkit.calls import Outcome, ToolCall
 from earsight.toolkit.tool import clip, spoken_name
-from earsight.tools.journal import Draft, Entry, Outcome, abridged
+from earsight.tools.journal import Draft, abridged
 
 MAX_SPOKEN = 200
 
@@ -29,7 +30,7 @@ def failure(error: ToolError) -> Result:
     return Result({"error": f"{error}{_RETRY if error.retry else _NO_RETRY}"})
 
 
-def stored_response(entry: Entry) -> Mapping[str, Any]:
+def stored_response(entry: ToolCall) -> Mapping[str, Any]:
     never_began = entry.outcome in (Outcome.WAITING, Outcome.CANCELLED)
     return entry.response or failure(NEVER_BEGAN if never_began else INTERRUPTED).response
 
@@ -39,7 +40,7 @@ def effect_line(draft: Draft) -> str:
     return f"{_signature(draft)}: {draft.outcome}{ending}"
 
 
-def announcement(call: Draft | Entry, result: Result) -> Announcement:
+def announcement(call: Draft | ToolCall, result: Result) -> Announcement:
     name = spoken_name(call.tool).capitalize()
     if "error" in result.response:
         reason = result.response["error"].removesuffix(_RETRY).removesuffix(_NO_RETRY)
@@ -58,7 +59,7 @@ def announcement(call: Draft | Entry, result: Result) -> Announcement:
     return Announcement(text, detail=detail, question=call.question)
 
 
-def _signature(call: Draft | Entry) -> str:
+def _signature(call: Draft | ToolCall) -> str:
     return f"{call.tool}({_json(abridged(call.arguments, 300))})"
 
 

@@ -11,11 +11,12 @@ from earsight.actions import Approver, ToolError
 from earsight.events import Bus, ToolCalled
 from earsight.ports import Announcer, Call, Declaration, Result
 from earsight.store import StoreError
+from earsight.toolkit.calls import Outcome, ToolCall
 from earsight.toolkit.tool import Effect
 from earsight.tools import replies
 from earsight.tools.catalog import Catalog
 from earsight.tools.job import Job
-from earsight.tools.journal import Draft, Entry, Journal, Outcome, abridged
+from earsight.tools.journal import Draft, Journal, abridged
 
 log = logging.getLogger(__name__)
 
@@ -130,7 +131,7 @@ class Runner:
         self._telling.add(task)
         task.add_done_callback(self._telling.discard)
 
-    async def _tell(self, call: Draft | Entry, result: Result) -> None:
+    async def _tell(self, call: Draft | ToolCall, result: Result) -> None:
         await self._announcer.announce(replies.announcement(call, result))
         with suppress(StoreError):
             await self._journal.mark_told(call.id)

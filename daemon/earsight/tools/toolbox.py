@@ -14,6 +14,7 @@ from earsight.events import Bus
 from earsight.ports import Announcer, Sight
 from earsight.problems import Problems, StartupError
 from earsight.store import Store
+from earsight.toolkit.calls import ToolCall
 from earsight.toolkit.camera import unless_denied
 from earsight.toolkit.clock import Clock
 from earsight.toolkit.folder import Folder
@@ -22,7 +23,7 @@ from earsight.tools.basics import basic_tools
 from earsight.tools.catalog import Catalog
 from earsight.tools.fetch import Fetcher
 from earsight.tools.files import Files
-from earsight.tools.journal import Entry, Journal
+from earsight.tools.journal import Journal
 from earsight.tools.lists import Item, Lists
 from earsight.tools.mcp.server import Server
 from earsight.tools.mcp.servers import Servers
@@ -123,7 +124,7 @@ class Toolbox:
     async def list_sizes(self) -> dict[str, int]:
         return await self._lists.sizes()
 
-    async def calls(self, limit: int) -> list[Entry]:
+    async def calls(self, limit: int) -> list[ToolCall]:
         """Newest first."""
         return await self._journal.latest(limit)
 
