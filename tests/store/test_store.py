@@ -2,8 +2,11 @@ import asyncio
 import gzip
 import random
 import shutil
+import sqlite3
 import stat
 import threading
+import time
+from contextlib import closing
 
 import pytest
 
@@ -48,6 +51,51 @@ async def test_the_loop_goes_on_while_the_disk_is_slow(tmp_path):
         await asyncio.sleep(0.01)
         disk.set()
         assert await slow is True
+
+
+async def test_two_writers_take_turns_and_neither_fails(tmp_path):
+    """As the daemon does with a demo beside it, from the very making of the database."""
+
+    def count_on(db):
+        (count,) = db.execute("SELECT count(*) FROM list_items").fetchone()
+        time.sleep(0.001)
+        db.execute(ADD, [str(count)])
+
+    async def write(path):
+        async with Store.open(path) as store:
+            for _ in range(10):
+                await store.transact(count_on, sync=False)
+
+    for path in (tmp_path / f"{number}.db" for number in range(3)):
+        await asyncio.gather(write(path), write(path))
+        async with Store.open(path) as store:
+            assert sorted(map(int, await items(store))) == list(range(20))
+
+
+async def test_a_program_that_never_lets_go_is_named_as_the_cause(tmp_path, monkeypatch):
+    monkeypatch.setattr(database, "LOCK_WAIT_S", 0.01)
+    async with Store.open(path := tmp_path / "db") as store:
+        with closing(sqlite3.connect(path)) as other:
+            other.execute(ADD, ["milk"])
+            with pytest.raises(StoreError, match="another program"):
+                await store.execute(ADD, "eggs")
+        await store.execute(ADD, "tea")
+        assert await items(store) == ["tea"]
+
+
+async def test_what_is_sound_can_still_be_read_once_damage_is_found(tmp_path, monkeypatch):
+    monkeypatch.setattr(database, "CHECKED_BYTES", 0)
+    async with Store.open(path := tmp_path / "db") as store:
+        await store.execute(ADD, "milk")
+        ((page,),) = await store.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'timers'")
+    with path.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xff" * 4096)
+    async with Store.open(path) as store:
+        for sql, *values in ["SELECT * FROM timers"], [ADD, "eggs"]:
+            with pytest.raises(StoreError, match="damaged"):
+                await store.execute(sql, *values)
+        assert await items(store) == ["milk"]
 
 
 @pytest.fixture

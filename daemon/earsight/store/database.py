@@ -2,10 +2,12 @@
 
 import asyncio
 import errno
+import fcntl
+import os
 import sqlite3
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -17,6 +19,8 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 """Applied in the order of their names. One that has been released is never edited."""
 CHECKED_BYTES = 2 * 2**20
 """A larger database is not read through on opening. SQLite checks each page as it is used."""
+LOCK_WAIT_S = 10
+"""For another writer: the demo and the doctor put their cost on the daemon's bill."""
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _DISK_FAULTS = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
@@ -69,7 +73,8 @@ class Store:
         def run(db: sqlite3.Connection) -> T:
             db.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
             with db:
-                db.execute("BEGIN")
+                # SQLite waits for another writer only here, and not once the work has read.
+                db.execute("BEGIN" if self._damaged else "BEGIN IMMEDIATE")
                 return work(db)
 
         return await self._on_thread(self._use, run)
@@ -109,6 +114,8 @@ class Store:
                 self._db.execute("PRAGMA query_only = ON")
         if self._damaged:
             return self._damage()
+        if _code(error) == sqlite3.SQLITE_BUSY:
+            return StoreError("another program holds the database", "Close that program.")
         return StoreError("the disk is full" if _code(error) == sqlite3.SQLITE_FULL else str(error))
 
     def _damage(self) -> StoreError:
@@ -120,9 +127,10 @@ class Store:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._path.touch(mode=0o600)
             self._path.chmod(0o600)  # SQLite gives its side files the same mode
-            db = sqlite3.connect(self._path, isolation_level=None)
+            db = sqlite3.connect(self._path, LOCK_WAIT_S, isolation_level=None)
             try:
-                _prepare(db, self._path)
+                with _alone_in(self._path.parent):
+                    _prepare(db, self._path)
             except BaseException:
                 db.close()
                 raise
@@ -137,6 +145,17 @@ class Store:
 def _code(error: Exception) -> int:
     """SQLite's primary result code, or 0 for an error that is not its own."""
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """Two that open a database at the same moment must not both migrate it."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def _prepare(db: sqlite3.Connection, path: Path) -> None:
@@ -155,7 +174,7 @@ def _prepare(db: sqlite3.Connection, path: Path) -> None:
         db.execute(f"PRAGMA {pragma}")
     for number, migration in enumerate(migrations[version:], start=version + 1):
         script = migration.read_text(encoding="utf-8")
-        db.executescript(f"BEGIN; {script}\nPRAGMA user_version = {number}; COMMIT;")
+        db.executescript(f"BEGIN IMMEDIATE; {script}\nPRAGMA user_version = {number}; COMMIT;")
 
 
 def _scrub(db: sqlite3.Connection, rebuild: bool) -> None:
