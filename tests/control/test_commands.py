@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -9,6 +10,8 @@ from yarl import URL
 
 from tests.control.rig import LOOPBACK_HTTPS
 from tests.installed import daemon, earsight
+from tests.standins.pulse import Pulse
+from tests.wearer import until
 
 _HALVES = {"█": (255, 255), "▀": (255, 0), "▄": (0, 255), " ": (0, 0)}
 
@@ -41,3 +44,20 @@ async def test_with_no_sound_it_waits_for_the_page_and_a_phone_can_pair(
         assert "My\\x1b phone  network" in (await earsight(home, "phone", "--list")).out
         assert json.loads((await earsight(home, "phone", "--revoke=1", "--json")).out)["id"] == 1
         assert await client.get("/v1/phones") == {"items": []}
+
+
+async def test_a_start_in_private_does_not_even_try_the_microphone(gemini, home, monkeypatch):
+    for name in "PULSE_SERVER", "NOTIFY_SOCKET", "DISPLAY":
+        monkeypatch.delenv(name, raising=False)
+    home.mkdir()
+    (home / "privacy").write_text("inf 0")
+    with Pulse() as pulse:
+        pulse.add_mic("room")
+        env = dict(pulse.env)
+        with Path(env["PULSE_CLIENTCONFIG"]).open("a") as settings:
+            print("default-server =", env.pop("PULSE_SERVER"), file=settings)
+        with pulse.recorders_opened() as opened:
+            async with daemon(home, "--camera=none", env=env) as client:
+                assert opened() == 0
+                await client.request("PUT", "/v1/privacy", json={"private": False})
+                await until(opened)

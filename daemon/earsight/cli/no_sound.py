@@ -2,11 +2,12 @@
 
 import asyncio
 import os
+import time
 from collections.abc import Mapping
 
 from earsight.cli import page
-from earsight.config.devices import DeviceSettings
 from earsight.config.paths import Paths
+from earsight.config.settings import Settings
 from earsight_drivers.types import Device, DeviceError
 
 TRY_S = 5
@@ -17,16 +18,25 @@ def is_attended() -> bool:
     return "NOTIFY_SOCKET" not in os.environ
 
 
-async def needs_the_page(settings: DeviceSettings, chosen: Mapping[str, Device]) -> bool:
+async def needs_the_page(settings: Settings, paths: Paths, chosen: Mapping[str, Device]) -> bool:
     """A device or a sound server that the user has named is waited for instead."""
-    named = settings.glasses != "none" or settings.mic or settings.speaker
+    devices = settings.devices
+    named = devices.glasses != "none" or devices.mic or devices.speaker
     if named or "PULSE_SERVER" in os.environ or not is_attended():
+        return False
+    if _is_private(settings, paths):  # to try the microphone would be to open it
         return False
     try:
         async with asyncio.timeout(TRY_S), chosen["mic"].connect():
             return False
     except (DeviceError, TimeoutError):
         return True
+
+
+def _is_private(settings: Settings, paths: Paths) -> bool:
+    from earsight.privacy import marker  # too slow for `--help`
+
+    return marker.read(paths.privacy).ends_at(time.time(), settings.privacy.quiet_hours) is not None
 
 
 async def print_link(paths: Paths) -> None:

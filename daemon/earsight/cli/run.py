@@ -53,7 +53,7 @@ async def _serve(settings: Settings, paths: Paths, config_file: Path | None) -> 
     console = Console(settings.listen, sys.stdout)
     watched = bus.subscribed(console.show) if sys.stdout.isatty() else nullcontext()
     with watched, bus.subscribed(footprint.shrink_on_sleep), suppress(asyncio.CancelledError):
-        if await no_sound.needs_the_page(settings.devices, chosen):
+        if await no_sound.needs_the_page(settings, paths, chosen):
             settings.devices.glasses = "phone"
             chosen = choose_devices(settings.devices)
         async with daemon(settings, paths, chosen, bus, config_file):
