@@ -4,8 +4,12 @@ import asyncio
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from contextvars import ContextVar
 
 JOIN_S = 1.5
+
+on_stop: ContextVar[Callable[[asyncio.Future[Exception | None]], None]] = ContextVar("on_stop")
+"""Whoever runs the drivers may set this. It gets the end of each thread that is told to stop."""
 
 
 def call_from_thread(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> None:
@@ -34,4 +38,6 @@ async def own_thread(
         yield ended
     finally:
         stop()
+        if watch := on_stop.get(None):
+            watch(ended)
         await asyncio.wait([ended], timeout=JOIN_S)

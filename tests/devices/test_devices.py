@@ -1,4 +1,5 @@
 import asyncio
+import threading
 from contextlib import asynccontextmanager
 from itertools import pairwise
 
@@ -11,6 +12,7 @@ from earsight.events import TextShown
 from earsight.ports import NoPicture
 from earsight.sight import Eyes
 from earsight.worker.process import Worker
+from earsight_drivers.threads import own_thread
 from earsight_drivers.types import DeviceError, Frame, Gesture, Parts
 from tests.devices.rig import in_background, listening, now, running, until
 from tests.fast_clock import FastClockLoop
@@ -271,3 +273,32 @@ async def test_the_trial_shot_is_not_handed_out_once_it_is_old():
     async with running(Glasses().serving("camera")) as rig:
         await asyncio.sleep(60)
         assert (await rig.frames.capture()).captured_at > now() - 1
+
+
+async def test_a_thread_that_never_ends_is_a_problem_though_its_device_is_back():
+    freed = threading.Event()
+
+    class Hanging:
+        tries = 0
+
+        @asynccontextmanager
+        async def connect(self):
+            self.tries += 1
+            if self.tries == 1:
+                async with own_thread(freed.wait, lambda: None):
+                    raise DeviceError("The sound server has gone.", "Start it.")
+            yield Parts(buttons=self)
+
+        async def next_gesture(self):
+            await asyncio.Future()
+
+    try:
+        async with running({"buttons": Hanging()}) as rig:
+            await asyncio.sleep(10)
+            assert not rig.problems()
+            await until(lambda: "stuck" in rig.problems().get("driver", ""))
+            assert "Restart earsight" in rig.said[-1].text
+            freed.set()
+            await until(lambda: not rig.problems(), None)
+    finally:
+        freed.set()

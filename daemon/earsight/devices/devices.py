@@ -15,10 +15,12 @@ from earsight.devices.health import Health
 from earsight.devices.link import Link, Socket
 from earsight.devices.mic import MicSocket
 from earsight.devices.speaker import SpeakerSocket
+from earsight.devices.stuck import StuckThreads
 from earsight.devices.vitals import VitalsSocket
 from earsight.events import Bus
 from earsight.ports import Announcement, NoPicture
 from earsight.problems import Finding, Problems
+from earsight_drivers import threads
 from earsight_drivers.types import Device, DeviceError
 
 SETTLE_S = 3
@@ -51,6 +53,7 @@ class Devices:
         }
         unasked = [part for part in ("speaker", "camera") if getattr(settings, part) is None]
         self._health = health
+        self._stuck = StuckThreads(problems, announcer)
         self._links = [
             Link(
                 device,
@@ -100,6 +103,7 @@ class Devices:
 
     async def run(self) -> None:
         """Keep every device connected until cancelled, then close them all."""
+        threads.on_stop.set(self._stuck.expect)
         async with asyncio.TaskGroup() as group:
             for link in self._links:
                 group.create_task(link.run())
