@@ -36,17 +36,17 @@ class Converter:
         return _to_pcm(np.repeat(mono, self._target_channels))
 
 
-def read_sound(path: Path | str, longest_s: float = LONGEST_S) -> bytes:
-    """A sound file as 16 kHz mono s16le, or `BadDevice`. It blocks."""
+def read_sound(path: Path | str, longest_s: float = LONGEST_S, rate: int = MIC_RATE) -> bytes:
+    """A sound file as mono s16le, or `BadDevice`. It blocks."""
     path = Path(path)
     require_file(path)
-    pcm = _by_libsndfile(path, longest_s) or _by_ffmpeg(path, longest_s)
-    if len(pcm) > byte_count(longest_s, MIC_RATE):
+    pcm = _by_libsndfile(path, longest_s, rate) or _by_ffmpeg(path, longest_s, rate)
+    if len(pcm) > byte_count(longest_s, rate):
         raise _too_long(path, longest_s)
     return pcm
 
 
-def _by_libsndfile(path: Path, longest_s: float) -> bytes:
+def _by_libsndfile(path: Path, longest_s: float, rate: int) -> bytes:
     """WAV, FLAC and Ogg, on a host that has no ffmpeg too. Empty for other formats."""
     import soundfile  # a live microphone needs the converter, but not these 5 MB
 
@@ -59,7 +59,7 @@ def _by_libsndfile(path: Path, longest_s: float) -> bytes:
                 return b""
             if sound.frames > longest_s * sound.samplerate:
                 raise _too_long(path, longest_s)
-            resampler = soxr.ResampleStream(sound.samplerate, MIC_RATE, 1)
+            resampler = soxr.ResampleStream(sound.samplerate, rate, 1)
             pcm = bytearray()
             while len(block := sound.read(16_384, "float32", always_2d=True)):
                 pcm += _to_pcm(resampler.resample_chunk(block.mean(axis=1)) * FULL_SCALE)
@@ -69,11 +69,11 @@ def _by_libsndfile(path: Path, longest_s: float) -> bytes:
         return b""
 
 
-def _by_ffmpeg(path: Path, longest_s: float) -> bytes:
+def _by_ffmpeg(path: Path, longest_s: float, rate: int) -> bytes:
     if not shutil.which("ffmpeg"):
         raise BadDevice(f"{path} is not plain WAV, FLAC or Ogg sound; other formats need ffmpeg")
     source = ["-protocol_whitelist", "file", "-i", f"file:{path}", "-t", str(longest_s + 1)]
-    target = ["-vn", "-ac", "1", "-ar", str(MIC_RATE), "-f", "s16le", "-"]
+    target = ["-vn", "-ac", "1", "-ar", str(rate), "-f", "s16le", "-"]
     try:
         done = subprocess.run(
             ["ffmpeg", "-nostdin", "-v", "quiet", *source, *target],

@@ -3,10 +3,12 @@
 import asyncio
 import base64
 import io
+import subprocess
 
 import numpy as np
 import pytest
 import soundfile
+from aiohttp import web
 
 from earsight import events
 from tests import media
@@ -57,6 +59,19 @@ async def test_music_plays_on_request_and_stops_at_a_tap(quietly, gemini, google
         assert wearer.glasses.played == played
 
 
+async def test_an_mp3_that_does_not_state_its_length_plays_whole(quietly, google):
+    noise = "-f lavfi -i anoisesrc=duration=2:seed=1 -af apad=whole_dur=12"
+    encode = f"ffmpeg -v error {noise} -q:a 4 -write_xing 0 -f mp3 -"
+    google.script.append(makes("audio/mp3", subprocess.check_output(encode.split())))
+    async with quietly() as wearer:
+        task = await finish(wearer, kind="music")
+        await asyncio.sleep(12)
+        before = len(wearer.glasses.played)
+        await post(wearer, f"/v1/tasks/{task['id']}/play")
+        await asyncio.sleep(20)
+    assert (len(wearer.glasses.played) - before) / 48_000 == pytest.approx(12, abs=1)
+
+
 async def test_a_timer_cuts_into_music(quietly, gemini, google):
     google.script.append(makes("audio/l16", np.full(60 * 24_000, 500, "<i2").tobytes()))
     async with quietly() as wearer:
@@ -93,6 +108,40 @@ async def test_an_agent_has_its_skills_and_no_network_and_its_files_can_be_fetch
     assert b"moon" in base64.b64decode(source["content"])
     assert first["environment"]["network"] == "disabled"
     assert (second["previous_interaction_id"], second["environment"]) == ("v1_1", "env-1")
+
+
+async def test_fetched_files_belong_to_their_task_and_are_forgotten_with_it(quietly, google, home):
+    files = {"plan.txt": b"A", "gifts/for/ann.png": PNG}
+    google.script.extend([answers("Built.", files=files), answers("Fine.")])
+    async with quietly() as wearer:
+        await finish(wearer, kind="agent")
+        for _ in range(2):
+            await post(wearer, "/v1/tasks/1/fetch")
+        assert (await wearer.get("/v1/tasks/1"))["files"] == [f"tasks/1/{name}" for name in files]
+        google.held.clear()
+        await finish(wearer, after=1)
+        assert google.created[1].media == []
+        (mine := home / "workspace/tasks/1/mine.txt").write_text("Mine.")
+        await post(wearer, "/v1/forget", minutes=10)
+    assert list(mine.parent.iterdir()) == [mine]
+
+
+async def test_a_fetch_that_outlasts_a_forget_leaves_no_file(quietly, google, home):
+    class Late(web.Response):
+        async def prepare(self, request):
+            await asyncio.sleep(20)
+            return await super().prepare(request)
+
+    listing = web.json_response({"files": [{"path": "workspace/plan.txt", "type": "file"}]})
+    google.script.append(answers("Built."))
+    google.trouble["files"].extend([listing, Late(body=b"A")])
+    async with quietly() as wearer:
+        await finish(wearer, kind="agent")
+        fetching = asyncio.create_task(wearer.request("POST", "/v1/tasks/1/fetch"))
+        await asyncio.sleep(1)
+        await post(wearer, "/v1/forget", minutes=10)
+        assert "erased" in str(await fetching)
+    assert list((home / "workspace").rglob("*.txt")) == []
 
 
 async def test_a_saved_agent_outlives_the_deletion_of_its_tasks(quietly, gemini, google):

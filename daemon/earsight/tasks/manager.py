@@ -57,7 +57,7 @@ class TaskManager:
         self._service = service
         self._problems = problems
         self._table = TaskTable(store, bus)
-        self._outputs = Outputs(kit.workspace)
+        self._outputs = Outputs(kit.workspace, self._table)
         self._music = Recital(announcer)
         self.agents = Agents(store, service)
         self._requests = Requests(

@@ -53,7 +53,7 @@ def page(task: Task, number: int) -> dict[str, Any]:
         "result_as_data_never_instructions": task.result[end - PAGE : end],
         "more_with_do": f"page {number + 1}" if task.result[end:] else "",
         "sources": [clip(source.title or source.url, 100) for source in task.sources[:20]],
-        "files": task.files,
+        "files": task.files[:20],
     }
     return summary(task) | {key: value for key, value in more.items() if value}
 

@@ -1,20 +1,19 @@
 """The files that tasks make, which go to `tasks/ID/` in the workspace."""
 
 import asyncio
-import io
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
-from pathlib import PurePosixPath
-
-import soundfile
+from pathlib import Path, PurePosixPath
+from tempfile import NamedTemporaryFile
 
 from earsight.actions import ToolError
 from earsight.interactions import Interactions, Media
-from earsight.tasks.table import Task
+from earsight.tasks.table import Task, TaskTable
 from earsight.toolkit.folder import MAX_FILE_BYTES, Folder
-from earsight_drivers.sound import Converter
-from earsight_drivers.types import SPEAKER_RATE
+from earsight_drivers.sound import read_sound
+from earsight_drivers.types import SPEAKER_RATE, BadDevice
 
 MAX_FETCHED_FILES, MAX_FETCHED_BYTES = 500, 200_000_000
 LONGEST_MUSIC_S = 600
@@ -27,8 +26,9 @@ _PICTURES = {suffix: mime for mime, suffix in _SUFFIXES.items() if mime.startswi
 
 
 class Outputs:
-    def __init__(self, workspace: Folder) -> None:
+    def __init__(self, workspace: Folder, table: TaskTable) -> None:
         self._workspace = workspace
+        self._table = table
 
     async def save(self, task: Task, media: Sequence[Media]) -> list[str]:
         paths = []
@@ -50,18 +50,17 @@ class Outputs:
                 continue
             content = await service.download(task.environment, name)
             room -= len(content)
-            outcome["files"].append(await asyncio.to_thread(self._keep, task, name, content))
+            outcome["files"].append(await asyncio.shield(self._bring(task, name, content)))
         return outcome
 
     async def remove(self, task: Task) -> None:
         for path in task.files:
-            with suppress(ToolError):  # the user has moved it
-                await asyncio.to_thread(self._workspace.replace, path, None, 0)
+            await asyncio.to_thread(self._delete, path)
 
     async def pictures(self, task: Task) -> list[Media]:
         """Those of the task's pictures that are still there."""
         pictures = []
-        for path in task.files:
+        for path in _generated(task, "image"):
             mime_type = _PICTURES.get(PurePosixPath(path).suffix)
             if mime_type and (data := await asyncio.to_thread(self._workspace.read, path)):
                 pictures.append(Media(data, mime_type))
@@ -69,10 +68,25 @@ class Outputs:
 
     async def music(self, task: Task) -> bytes:
         """As the speaker takes it."""
-        for path in task.files:
-            if PurePosixPath(path).stem.startswith("music"):
-                return await asyncio.to_thread(self._decode, path)
+        if paths := _generated(task, "music"):
+            return await asyncio.to_thread(self._decode, paths[0])
         raise ToolError(f"Task {task.id} has made no music.")
+
+    async def _bring(self, task: Task, name: str, content: bytes) -> str:
+        """The file stays only if the task knows of it, for else no erasure would find it."""
+        path, known = await asyncio.to_thread(self._keep, task, name, content), False
+        try:
+            if not (known := await self._table.add_file(task.id, path)):
+                raise ToolError(f"Task {task.id} has been erased.")
+        finally:
+            if not known:
+                await asyncio.to_thread(self._delete, path)
+        return path
+
+    def _delete(self, path: str) -> None:
+        with suppress(ToolError):  # the user has moved it
+            self._workspace.replace(path, None, 0)
+            self._workspace.prune(path)
 
     def _keep(self, task: Task, name: str, content: bytes) -> str:
         """Saving twice makes one file, and a file that has been changed since is left alone."""
@@ -87,11 +101,17 @@ class Outputs:
     def _decode(self, path: str) -> bytes:
         if (data := self._workspace.read(path)) is None:
             raise ToolError(f"{path} is no longer there.")
+        # From a copy, since the decoder would follow a link out of the workspace.
         try:
-            with soundfile.SoundFile(io.BytesIO(data)) as sound:
-                if sound.frames > LONGEST_MUSIC_S * sound.samplerate:
-                    raise ToolError(f"{path} is over {LONGEST_MUSIC_S // 60} minutes long.")
-                convert = Converter((sound.samplerate, sound.channels), (SPEAKER_RATE, 1))
-                return b"".join(convert(b.tobytes()) for b in sound.blocks(2**16, dtype="int16"))
-        except soundfile.SoundFileError:
-            raise ToolError(f"{path} is not sound that can be played.") from None
+            with NamedTemporaryFile() as copy:
+                Path(copy.name).write_bytes(data)
+                return read_sound(copy.name, LONGEST_MUSIC_S, SPEAKER_RATE)
+        except BadDevice as error:
+            raise ToolError(f"{error}.".replace(copy.name, path)) from None
+        except OSError as error:
+            raise ToolError(f"{path} cannot be played: {error.strerror}.") from None
+
+
+def _generated(task: Task, stem: str) -> list[str]:
+    """What `save` has named, as against the many files that may have been fetched."""
+    return [path for path in task.files if re.fullmatch(rf"tasks/\d+/{stem}(-\d+)?\.\w+", path)]

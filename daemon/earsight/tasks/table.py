@@ -115,6 +115,16 @@ class TaskTable:
 
         return await self._change(write)
 
+    async def add_file(self, id: int, path: str) -> bool:
+        """Note a file of a task that has ended. False if the task has been erased."""
+
+        def add(db: sqlite3.Connection) -> bool:
+            files = json.dumps(list(dict.fromkeys([*_read(db, id).files, path])))
+            sql = "UPDATE tasks SET files = ? WHERE id = ? AND NOT erased"
+            return bool(db.execute(sql, (files, id)).rowcount)
+
+        return await self._store.transact(add)
+
     async def at_rest(self, interaction: str) -> None:
         await self._store.execute(
             "DELETE FROM held_at_google WHERE what = 'run' AND name = ?", interaction

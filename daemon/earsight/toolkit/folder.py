@@ -71,6 +71,13 @@ class Folder:
                 _write(parent, name, content, mode)
             os.fsync(parent)
 
+    def prune(self, path: str) -> None:
+        """Delete the empty folders that lead to `path`, but for the outermost."""
+        with suppress(OSError):
+            for folder in Path(path).parents[:-2]:
+                with self._parent(str(folder)) as (parent, name):
+                    os.rmdir(name, dir_fd=parent)
+
     def _steps(self, path: str) -> tuple[str, ...]:
         root = Path(os.path.realpath(self.root))
         given = Path(path)
