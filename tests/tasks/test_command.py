@@ -21,7 +21,7 @@ async def test_the_verbs(gemini, google, home, tmp_path):
         return earsight(home, "tasks", *arguments)
 
     async with daemon(home, *NO_DEVICES):
-        done = await tasks("start", "Price?", "--image", picture, "--schema", schema, "--no-web")
+        done = await tasks("start", "Price?", "--image", picture, "--schema", schema, "--web")
         assert (done.status, done.out, "Task 1: " in done.err) == (0, f"{PRICE}\n", True)
         assert "\x1b" not in (await tasks("start", "Build.", "--kind", "agent")).out
         assert (await tasks("fetch", 2)).out == "tasks/2/a.txt\n"
@@ -38,7 +38,7 @@ async def test_the_verbs(gemini, google, home, tmp_path):
         assert len(json.loads((await tasks("--json")).out)["items"]) == 4
         assert (await tasks("show", 9)).err == "earsight: There is no task 9.\n"
     assert google.created[0].media == [media.picture("TEA")]
-    assert "url_context" not in google.created[0].tools
+    assert "url_context" in google.created[0].tools
 
 
 async def test_a_task_asked_for_with_no_daemon_starts_with_the_next(gemini, google, home):

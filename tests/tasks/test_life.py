@@ -59,7 +59,7 @@ async def test_the_function_loop_goes_through_the_runner_and_its_approvals(quiet
     rounds = [uses("look"), uses("add_to_list", list="shop", item="milk"), uses("start_task")]
     google.script.extend([*rounds, answers(PRICE)])
     async with quietly("tools.add_to_list.policy=ask") as wearer:
-        id = await start(wearer)
+        id = await start(wearer, web=True)
         await wearer.reaches("confirming")
         await asyncio.sleep(10)
         assert (await wearer.items("shop"), len(google.created)) == ([], 2)
@@ -107,7 +107,7 @@ async def test_the_options_of_a_think_task_reach_google_and_secrets_only_google(
     image = base64.b64encode(media.picture("TEA")).decode()
     async with quietly(server) as wearer:
         task = await finish(
-            wearer, servers=["shop"], answer_schema=schema, video=video, image=image
+            wearer, servers=["shop"], answer_schema=schema, video=video, image=image, web=True
         )
         assert "k3y" not in str([task, await wearer.get("/v1/config")])
     (held,) = google.created
@@ -225,5 +225,42 @@ async def test_no_address_can_be_opened_once_a_local_tool_has_answered(quietly, 
     google.script.extend([answers("A."), uses("recall", query="pin"), *map(answers, "BCD")])
     async with quietly() as wearer:
         for after in None, 1, 2, 3:
-            await finish(wearer, after=after)
+            await finish(wearer, after=after, web=True)
     assert ["url_context" in held.tools for held in google.created] == [True] * 2 + [False] * 3
+
+
+async def test_by_default_a_page_can_draw_out_no_more_than_the_request_that_names_it(
+    quietly, google
+):
+    names_a_page = "Sum up https://news.example/today"
+    image = base64.b64encode(media.picture("TEA")).decode()
+    cases = [
+        (names_a_page, {}),
+        ("Find the best price.", {}),
+        (names_a_page, {"image": image}),
+        (names_a_page, {"after": 2}),
+        (names_a_page, {"web": False}),
+    ]
+    google.script.extend(answers("Done.") for _ in cases)
+    async with quietly() as wearer:
+        for request, more in cases:
+            await finish(wearer, request, **more)
+    assert ["url_context" in held.tools for held in google.created] == [True] + [False] * 4
+
+
+async def test_preferences_are_withheld_while_pages_can_be_opened(quietly, google):
+    google.script.extend([uses("timers"), answers("Done.")])
+    async with quietly() as wearer:
+        await post(wearer, "/v1/memories", text="No peanuts", preference=True)
+        await finish(wearer, web=True)
+    rounds = [("url_context" in h.tools, "peanuts" in str(h.request)) for h in google.created]
+    assert rounds == [(True, False), (False, True)]
+
+
+async def test_research_which_opens_any_page_inherits_no_result_of_a_local_tool(quietly, google):
+    google.script.extend([uses("recall", query="pin"), answers("Tea it is."), answers("Report.")])
+    async with quietly() as wearer:
+        await finish(wearer)
+        await finish(wearer, kind="research", after=1)
+    research = google.created[2]
+    assert "previous_interaction_id" not in research.request and "Tea it is." in research.text

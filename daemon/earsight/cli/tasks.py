@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -48,7 +48,7 @@ def _add_order(parser: ArgumentParser) -> None:
     add("--server", action="append", default=[], metavar="NAME", help="one of [tasks.mcp]")
     add("--skill", action="append", default=[], metavar="NAME", help="mount it for an agent")
     add("--agent", metavar="NAME", help="a saved agent")
-    add("--no-web", action="store_true", help="let it search, but open no address")
+    add("--web", action=BooleanOptionalAction, help="let it open any address, and not only search")
     add("--repeat", metavar="WHEN", help="schedule it instead, as in 'mon,fri 07:30'")
     add("--no-wait", action="store_false", dest="waits", help="only start it")
 
@@ -84,7 +84,8 @@ def _start(args: Namespace, **inherited: object) -> tuple[Json, str]:
         "agent": args.agent,
         "repeat": args.repeat,
     }
-    body = {"request": args.request, "web": not args.no_web, **inherited}
+    body = {"request": args.request, **inherited}
+    body |= {} if args.web is None else {"web": args.web}
     body |= {key: value for key, value in given.items() if value}
     answer = _call("schedules" if args.repeat else "tasks", body)
     return answer, _schedule_text(answer) if args.repeat else f"Started task {answer['id']}."

@@ -1,5 +1,6 @@
 """The routes for tasks, schedules and saved agents."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
@@ -11,6 +12,8 @@ from earsight.control.models import MEDIA_BODY, Base64, Body, Listing, Page, Rep
 from earsight.control.route import route
 from earsight.orders import AgentName, Id, Order
 from earsight.ports import Sight
+
+_ADDRESS = re.compile(r"\b(https?://|www\.)\w", re.IGNORECASE)
 
 
 class Task(Protocol):
@@ -56,11 +59,19 @@ class TaskManager(Protocol):
 class _UsersOrder(Order):
     """Whoever holds the token could approve anything, so nothing here asks."""
 
-    web: bool = True
+    web: bool = Field(
+        default_factory=bool,
+        description="A think task may open any address. Left out, it may if the request names "
+        "one, has no image, and follows no task up.",
+    )
 
     @property
     def order(self) -> Order:
-        return Order(**self.model_dump(include=set(Order.model_fields)))
+        order = Order(**self.model_dump(include=set(Order.model_fields)))
+        if "web" not in self.model_fields_set:  # a hostile page can draw out all that the task has
+            has_more = self.after or "image" in self.model_fields_set
+            order.web = bool(_ADDRESS.search(self.request)) and not has_more
+        return order
 
 
 class NewTask(_UsersOrder):
