@@ -4,20 +4,20 @@ Another process keeps asking for `/healthz`. Its slowest answer bounds the longe
 """
 
 import asyncio
-import base64
 import json
 import subprocess
 import sys
+from contextlib import asynccontextmanager
 from pathlib import Path
 
-import cv2
-import numpy as np
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
+from benchmarks.jobs import Jobs
 from benchmarks.rig import Figure, rss_mib, stand_in
 from tests import media
-from tests.installed import NO_DEVICES, daemon, earsight
-from tests.standins.interactions import answers
-from tests.standins.live import calls, says
+from tests.installed import NO_DEVICES, daemon
+from tests.standins.live import says
 from tests.wearer import now
 
 MCP_SERVER = Path(__file__).parents[1] / "tests/standins/mcp_server.py"
@@ -38,13 +38,14 @@ while True:
 
 
 async def run():
-    async with stand_in() as (folder, gemini):
+    async with stand_in() as (folder, gemini), a_long_page() as page:
         gemini.setup_delay_s = gemini.model_delay_s = 0
         gemini.otherwise = says("Yes.", 0.01)
         home = folder / "home"
-        furnish(home)
+        furnish(home, page)
         began = now()
-        async with daemon(home, *NO_DEVICES, stderr=subprocess.DEVNULL) as client:
+        devices = *NO_DEVICES[:4], "--camera", f"file:{home}/view.jpg"
+        async with daemon(home, *devices, stderr=subprocess.DEVNULL) as client:
             figures = [Figure("Start with 400 skills and 100 MCP tools", now() - began, "s")]
             pipe = asyncio.subprocess.PIPE
             address = (home / "address").read_text().removeprefix("http://")
@@ -56,9 +57,13 @@ async def run():
                 probe.stdin.write(b"\n")
                 return float(await probe.stdout.readline()) * 1000
 
-            stalls = {}
-            for name, work in jobs(home, client, gemini).items():
-                await asyncio.sleep(1.1)  # past the limit of one picture a second
+            stalls, jobs = {}, Jobs(home, client, gemini, page)
+            for name, work in jobs.all().items():
+                await asyncio.sleep(
+                    1.1 if "GET" not in name else 0.1
+                )  # past the limit of one picture a second
+                while (await client.get("/v1/status"))["state"] in ("thinking", "speaking"):
+                    await asyncio.sleep(0.1)  # an announcement has the floor
                 await stall_ms()
                 began = now()
                 await work()
@@ -68,14 +73,16 @@ async def run():
             await probe.wait()
             await asyncio.sleep(20)
             worst = max(stalls, key=stalls.get)
+            rest = await untimed(jobs, client, gemini)
             return [
                 *figures,
+                Figure("Routes and tools that were not timed", len(rest), "", note=str(rest)),
                 Figure("The longest stall", stalls[worst], "ms", 20, f"({worst})"),
                 Figure("Memory after all this", rss_mib(client.process.pid), "MiB", 170),
             ]
 
 
-def furnish(home):
+def furnish(home, page):
     for number in range(400):
         (skill := home / f"skills/craft-{number}").mkdir(parents=True)
         head = f"name: craft-{number}\ndescription: Helps with craft number {number} at home."
@@ -86,66 +93,28 @@ def furnish(home):
         "policy": "allow",
     }
     lines = [f"{key} = {json.dumps(value)}" for key, value in server.items()]
-    (home / "config.toml").write_text("\n".join(["[mcp.house]", *lines]))
+    allowed = ("fetch_url", "run_command", "forget", "delete_file")
+    lines += [f'[tools.{tool}]\npolicy = "allow"' for tool in allowed]
+    lines += [f'[fetch]\nprivate_hosts = ["{page.authority}"]', '[camera]\nsend = "request"']
+    lines += ['[control]\nphone_host = "127.0.0.1"']
+    (home / "config.toml").write_text("\n".join(["[mcp.house]", *lines, "phone_port = 0"]))
+    (home / "view.jpg").write_bytes(media.picture("MILK"))
 
 
-def jobs(home, client, gemini):
-    noise = np.random.default_rng(0).integers(0, 256, (750, 1000, 3), np.uint8)
-    photo = cv2.imencode(".jpg", cv2.resize(noise, (4000, 3000)))[1].tobytes()
-    speech = np.resize(media.speech("And then there is another thing."), 120 * media.RATE)
+@asynccontextmanager
+async def a_long_page():
+    async def page(_):
+        return web.Response(text="<p>A line of the page.</p>" * 40_000, content_type="text/html")
 
-    def posts(path, **fields):
-        body = {
-            k: base64.b64encode(v).decode() if type(v) is bytes else v for k, v in fields.items()
-        }
-        data = json.dumps(body).encode()
+    async with RawTestServer(page) as server:
+        yield server.make_url("/")
 
-        async def post():
-            status, answer = await client.request("POST", path, data=data)
-            assert status < 300, answer
 
-        return post
-
-    def tool(name, /, **arguments):
-        async def call():
-            gemini.script.append(calls(name, arguments, seconds=0.01))
-            await client.type("Do it.")
-            assert "output" in gemini.responses[-1]["response"], gemini.responses[-1]
-
-        return call
-
-    def command(*words):
-        async def execute():
-            assert (await earsight(home, *words)).status == 0
-
-        return execute
-
-    async def timers():
-        for number in range(50):
-            await tool("set_timer", seconds=3600 + number, label=f"timer {number}")()
-
-    async def task():
-        gemini.interactions.script.append(answers("Cheaper in Leeds. " * 58_000, seconds=0))
-        await command("tasks", "start", "Find the best price.")()
-
-    routes = "status config timers lists/shopping calls approvals tasks history usage receipt"
-    return {
-        "The first typed question": posts("/v1/ask", text="Hello."),
-        "A typed question": posts("/v1/ask", text="Hello."),
-        f"A 12-megapixel photo of {len(photo) / 1e6:.0f} MB": posts(
-            "/v1/ask", text="?", image=photo
-        ),
-        "A two-minute question": posts("/v1/ask", audio=speech.tobytes()),
-        "50 questions that each set a timer": timers,
-        "`use_skill`, among 400": tool("use_skill", name="craft-399"),
-        "`write_file` of 1 MB": tool("write_file", path="big.txt", content="word " * 199_000),
-        "`read_file` of 1 MB": tool("read_file", path="big.txt"),
-        "`remember`": tool("remember", text="I parked on level three."),
-        "`recall`": tool("recall", query="where is the car"),
-        "A task with a result of 1 MB": task,
-        **{
-            f"`GET {path}`": lambda path=path: client.get(path)
-            for path in [*(f"/v1/{route}" for route in routes.split()), "/openapi.json"]
-        },
-        **{f"`earsight {name}`": command(name) for name in ("skills", "tasks", "history", "usage")},
+async def untimed(jobs, client, gemini):
+    paths = (await client.get("/openapi.json"))["paths"]
+    routes = {f"{method.upper()} {path}" for path in paths for method in paths[path]}
+    _, setup = next(dial for dial in gemini.dials if dial[1].get("tools"))
+    tools = {
+        each["name"] for kind in setup["tools"] for each in kind.get("functionDeclarations", ())
     }
+    return sorted(routes - jobs.routes - {"GET /healthz"}) + sorted(tools - jobs.tools)
