@@ -95,7 +95,8 @@ def arrived(asked, began, gemini):
         if begins + 0.5 < turn.ended_at < ends + 3:
             # A's turn holds all the noise since the last one, which the recogniser need not hear.
             audio += turn.audio[-int((turn.ended_at - begins + 0.3) * 16_000) * 2 :]
-    heard = recognise(RECOGNITION.find(OfflineSettings()), audio, (), 0) if audio else ""
+    guesses = recognise(RECOGNITION.find(OfflineSettings()), audio, ())
+    heard = guesses[0].text if guesses else ""
     frames = [jpeg for at, jpeg in gemini.pictures if begins - 3 < at < ends + 1]
     return {
         "words": len(asked.words.split()),

@@ -15,7 +15,7 @@ from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 
 from benchmarks.rig import Figure
-from earsight.commands.device import MARGIN
+from earsight.commands.doubt import UNCLEAR, expected, words_of
 from earsight.commands.language import Language
 from earsight.commands.recogniser import recognise
 from earsight.commands.sentences import match, plain
@@ -27,12 +27,20 @@ from tests import media
 from tests.shared import RECORDINGS
 
 VOICES = {
-    "piper": ("en_GB-cori-high", "en_US-john-medium"),
-    "espeak": ("en+m1", "en-us+m2", "en+f1", "en-gb-x-rp+f5"),
+    "piper": ("en_US-bryce-medium", "en_US-kristin-medium", "en_US-norman-medium"),
+    "espeak": (
+        "en+m4",
+        "en-us+f3",
+        "en-gb-x-rp+m5",
+        "en-us-nyc+m6",
+        "en-gb-scotland+m7",
+        "en-us+m8",
+    ),
 }
 MOST_MISSED_PERCENT = {"clean": 5, "cafe at 10 dB": 15}
 WORDING = ("label", "text")
 ENGLISH = Language()
+NOON = datetime(2027, 1, 1, 12)
 
 
 @cache
@@ -63,17 +71,17 @@ def turns(speech, cafe, rng):
 def meaning(text):
     """What would be done, and apart from that, the wording of a note or a label."""
     command = match(ENGLISH.pattern, text)
-    if not command or command.name == "not_a_command":
+    if not command or text.startswith(UNCLEAR):
         return "", ""
     slots, parts = command.slots, [command.name]
     if "duration" in slots:
         parts.append(f"{ENGLISH.seconds(slots['duration']):g}")
-    if "number" in slots:
-        parts.append(f"{ENGLISH.number(slots['number']):g}")
-    if "hour" in slots and (moment := ENGLISH.moment(slots, datetime(2027, 1, 1, 12))):
+    if "level" in slots:
+        parts.append(f"{ENGLISH.number(slots['level']):g}")
+    if command.name == "set_reminder" and (moment := ENGLISH.moment(slots, NOON)):
         parts.append(f"{moment:%H:%M}")
     if command.name.endswith("_list"):
-        parts.append("notes" if "notes" in slots else ENGLISH.list_named(slots.get("list", "")))
+        parts.append(ENGLISH.list_in(slots))
     parts += [slots.get(name, "") for name in ("item", "ware", "name")]
     return plain(" ".join(parts)), plain(" ".join(slots.get(name, "") for name in WORDING))
 
@@ -92,7 +100,6 @@ async def run():
     cases = [[part.strip() for part in line.split("|")] for line in lines if line[0] != "#"]
     cafe = media.read(RECORDINGS / "media/noise/coffee-shop.wav").astype(float)
     model, rng, tally = RECOGNITION.find(OfflineSettings()), np.random.default_rng(8), Counter()
-    patterns = ENGLISH.spoken_patterns
     async with Worker.open(bus := Bus()) as worker:
         bus.publish(StateChanged(State.LISTENING))
         for index, (text, meant) in enumerate(cases):
@@ -101,9 +108,11 @@ async def run():
                 voice = voices[index % len(voices)]
                 sounds = turns(spoken(text, engine, voice), cafe, rng)
                 for room, audio in zip(MOST_MISSED_PERCENT, sounds, strict=True):
-                    heard = await worker.run(recognise, model, audio, patterns, MARGIN)
+                    guesses = await worker.run(recognise, model, audio, expected(ENGLISH))
+                    heard = words_of(guesses, ENGLISH)
                     result = verdict(heard, meant)
                     tally[engine, result] += 1
+                    tally[engine, "unclear"] += heard.startswith(UNCLEAR)
                     tally[engine, room] += bool(meant) and result != "right"
                     if result != "right":
                         print(f"{result}: {voice}, {room}: {text} -> {heard}", file=sys.stderr)
@@ -118,5 +127,6 @@ def figures(tally, commands, cases):
             name, note = f"{engine}, {room}: commands missed", f"({missed} of {commands})"
             yield Figure(name, 100 * missed / commands, "%", most, note)
         yield Figure(f"{engine}: wrong action", tally[engine, "wrong"], f"of {2 * cases}", 0)
+        yield Figure(f"{engine}: asked again", tally[engine, "unclear"], f"of {2 * cases}")
         name = f"{engine}: right action, but a word of the note or label misheard"
         yield Figure(name, tally[engine, "misworded"], f"of {2 * cases}")

@@ -303,6 +303,9 @@ class Commands(Protocol):
     ) -> Answer | None:
         """Carry out a command, or give None if it is not one. Only stop and private are urgent."""
 
+    def excuse(self, audio: bytes, words: str) -> str:
+        """Why this sound and its transcript were not obeyed, if the wearer can help that."""
+
     def password(self) -> str | None:
         """Two random words, or None if speech cannot be recognised here."""
 

@@ -51,6 +51,7 @@ def test_lengths_of_time(words, seconds):
         ("remind me at noon to eat", "1 12:00"),
         ("remind me tonight at 11 to sleep", "1 23:00"),
         ("remind me tonight at 12 to sleep", "2 00:00"),
+        ("remind me at midnight to sleep", "2 00:00"),
         ("remind me at 25:00 to eat", None),
     ],
 )
@@ -66,6 +67,7 @@ def test_times_of_day(sentence, moment):
         ("Take a note: Zoë has $5 for me.", {"text": "Zoë has $5 for me"}),
         ("Could you add 2% milk to my to-do list, please?", {"item": "2% milk", "list": "to-do"}),
         ("Nabu, stop.", {}),
+        ("Ten minutes on the timer.", {"duration": "Ten minutes"}),
     ],
 )
 def test_the_wearers_own_words_are_kept(sentence, slots):
@@ -86,13 +88,16 @@ def test_the_wearers_own_words_are_kept(sentence, slots):
         "Remind me to call Ann on Friday at five.",
         "Remind me at five on Friday to call Ann.",
         "Remember when we went to Rome?",
+        "Can you remember who wrote it?",
+        "No timer for five minutes.",
+        "We're out of time.",
         "Add this to my shopping list.",
         "remind me to " + "go at " * 1500,
     ],
     ids=lambda sentence: sentence[:40],
 )
 def test_what_only_resembles_a_command_is_not_one(sentence):
-    assert (understood(sentence) or ["not_a_command"])[0] == "not_a_command"
+    assert understood(sentence) is None
 
 
 @given(st.text(max_size=40))

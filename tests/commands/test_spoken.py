@@ -58,14 +58,15 @@ async def test_commands_with_no_key_and_noise_is_none(wear, no_key, recognition)
 
 
 async def test_with_no_network_a_command_is_done_and_a_question_waits(wear, gemini, recognition):
-    gemini.refuse_connections(for_s=60)
+    gemini.refuse_connections(for_s=30)
     async with wear(recognition) as wearer:
         await wearer.ask("Add tomatoes to my shopping list.")
         await wearer.reaches("asleep")
         assert await wearer.items("shopping") == ["tomatoes"]
         await wearer.ask()
-        await until(lambda: wearer.heard(DEFAULT_REPLY), 200)
-    assert len(gemini.turns) == 1
+        await until(lambda: gemini.turns, 200)
+        await wearer.answered()
+    assert (len(gemini.turns), wearer.heard(DEFAULT_REPLY)) == (1, 1)
 
 
 @pytest.mark.parametrize(("words", "state"), [("Stop.", "asleep"), ("Go private.", "private")])
@@ -128,6 +129,20 @@ async def test_the_talk_of_a_cafe_is_no_command(wear, no_key, recognition):
             await wearer.press("release")
             await wearer.reaches("asleep")
     assert [t for t in wearer.seen(events.Transcript) if t.speaker == "wearer"] == []
+
+
+async def test_speech_that_is_too_long_is_told_so(wear, no_key, recognition):
+    async with wear(recognition) as wearer:
+        await wearer.ask("Take a note, " + "the boiler is old and " * 16)
+        await until(lambda: any("only 15 seconds" in text for text in wearer.told))
+
+
+async def test_a_doubtful_command_does_nothing_and_is_asked_for_again(wear, no_key, recognition):
+    async with wear(recognition) as wearer:
+        await wearer.ask("Add snerglyvorp plimzook to my shopping list.")
+        await wearer.answered()
+        assert "say it again" in wearer.told[0]
+    assert wearer.seen(events.ToolCalled) == []
 
 
 async def test_a_damaged_model_is_a_problem(wear, no_key, tmp_path):

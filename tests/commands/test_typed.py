@@ -3,6 +3,7 @@
 import asyncio
 import io
 import re
+import tomllib
 
 import numpy as np
 import pytest
@@ -48,6 +49,7 @@ async def test_lists_and_notes(wear):
 async def test_timers(wear):
     async with wear() as wearer:
         assert await reply(wearer, "Cancel the timer") == "No timer is set."
+        assert "with a length" in await reply(wearer, "Set a timer")
         await reply(wearer, "Set a pasta timer for ten minutes")
         await reply(wearer, "Remind me in half a minute to stir")
         assert "There are 2" in await reply(wearer, "Cancel the timer")
@@ -104,7 +106,26 @@ async def test_reading_and_scanning_take_the_view_of_the_moment(wear):
         wearer.glasses.view = code(f"{wearer.url}/healthz", zxingcpp.BarcodeFormat.QRCode)
         assert await reply(wearer, "Scan this") == f"The QR code says: {wearer.url}/healthz"
         await asyncio.sleep(5)
-    assert wearer.seen(events.ToolCalled) == []
+    assert {call.name for call in wearer.seen(events.ToolCalled)} == {"scan"}  # nothing is fetched
+
+
+@pytest.mark.parametrize("tool", ["look", "scan"])
+async def test_reading_waits_for_approval_if_the_camera_needs_it(wear, tool):
+    async with wear(f"tools.{tool}.policy=ask") as wearer:
+        assert await reply(wearer, "Read this") == "That is not done yet."
+        await wearer.reaches("confirming")
+        await asyncio.sleep(10)
+        assert not any("MILK" in text for text in wearer.told)
+        await wearer.press("double_tap")
+        await until(lambda: any("MILK" in text for text in wearer.told))
+
+
+async def test_a_volume_outlasts_a_restart_or_says_that_it_will_not(wear, home):
+    async with wear() as wearer:
+        assert await reply(wearer, "Volume to 40 percent") == "Volume 40 percent."
+        assert tomllib.loads((home / "config.toml").read_text())["voice"] == {"volume": 0.4}
+        (home / "config.toml").write_text("[half an edit")
+        assert "until I restart" in await reply(wearer, "Louder")
 
 
 async def test_a_missing_model_and_a_faulty_file_are_problems_and_the_rest_works(wear, home):

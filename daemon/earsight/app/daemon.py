@@ -50,7 +50,9 @@ async def daemon(
         bus.subscribed(picture.notice),
     ):
         address = server.address_of(listener)
-        async with running(settings, paths, chosen, bus, billed_to=billed_to) as parts:
+        async with running(
+            settings, paths, chosen, bus, config_file=config_file, billed_to=billed_to
+        ) as parts:
             apis, core = [picture, *_apis(parts, config_file or paths.config)], parts.core
             async with server.serving(
                 apis, listener, settings.control, paths, core.store, core.problems

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
 
 from earsight.app.core import Core
 from earsight.approval import Approvals
@@ -74,18 +75,24 @@ class Acting:
 class Talking:
     """The conversation, with each of those who can answer."""
 
-    def __init__(self, core: Core, senses: Senses, acting: Acting, *, announcing: bool) -> None:
+    def __init__(
+        self, core: Core, senses: Senses, acting: Acting, config_file: Path, *, announcing: bool
+    ) -> None:
         settings, bus, problems = core.settings, core.bus, core.problems
+        devices = senses.devices.status
+        controls = Controls(
+            settings.voice, config_file, bus, problems, devices, lambda: self.talk.last_answer
+        )
+        looking = Looking(senses.eyes, settings, core.worker)
+        acting.toolbox.add(*looking.tools())
         self.commands = OnDevice(
             settings.offline,
             core.paths.config_dir / "commands",
             acting.toolbox.runner,
             core.worker,
             problems,
-            Controls(
-                settings.voice, problems, senses.devices.status, lambda: self.talk.last_answer
-            ),
-            Looking(senses.camera, core.worker),
+            controls,
+            looking,
         )
         around = Surroundings(
             hearing=senses.ears,

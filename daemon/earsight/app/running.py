@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from earsight.app.core import Core, open_core
@@ -32,6 +33,7 @@ async def running(
     bus: Bus,
     *,
     announcing: bool = True,
+    config_file: Path | None = None,
     billed_to: Paths | None = None,
 ) -> AsyncIterator[Running]:
     """All but the endpoint. Without `announcing`, what is due to be said stays due.
@@ -41,7 +43,7 @@ async def running(
     async with open_core(settings, paths, bus, billed_to) as core, AsyncExitStack() as stack:
         senses = Senses(core, chosen)
         acting = Acting(core, senses)
-        talking = Talking(core, senses, acting, announcing=announcing)
+        talking = Talking(core, senses, acting, config_file or paths.config, announcing=announcing)
         keeping = Keeping(core, senses, acting, talk := talking.talk)
         acting.toolbox.check_names(settings)
 

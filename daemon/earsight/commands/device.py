@@ -6,10 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from earsight.commands import keeping, passwords, recogniser, timekeeping
+from earsight.commands import doubt, keeping, passwords, recogniser, timekeeping
 from earsight.commands.controls import Controls
 from earsight.commands.errand import Errand, NotDone
 from earsight.commands.looking import Looking
+from earsight.commands.recogniser import LONGEST_SOUND_S, Expected, Guess
 from earsight.commands.sentences import BadSentences, match, plain
 from earsight.config.offline import OfflineSettings
 from earsight.ports import Answer, Tools
@@ -21,11 +22,7 @@ from earsight_drivers.types import MIC_BYTES_PER_S
 if TYPE_CHECKING:
     from earsight.commands.language import Language
 
-LONGEST_SOUND_S = 15
-"""More would need more memory than a Pi Zero 2 W has."""
 LONGEST_TEXT = 10_000
-MARGIN = 4.5
-"""A command may be 90 times less likely than the best words. More lets other talk become one."""
 _URGENT = ("stop", "private")
 
 
@@ -45,11 +42,9 @@ class OnDevice:
         self._tools = tools
         self._worker = worker
         self._problems = problems
-        self._last_answer = controls.last_answer
-        handlers = (
-            timekeeping.HANDLERS + keeping.HANDLERS + controls.handlers() + looking.handlers()
+        self._handlers = (
+            timekeeping.HANDLERS | keeping.HANDLERS | controls.handlers() | looking.handlers()
         )
-        self._handlers = {handler.__name__: handler for handler in handlers}
         self._loading: asyncio.Task[Language] | None = None
         self._warming: asyncio.Task[None] | None = None
 
@@ -67,24 +62,20 @@ class OnDevice:
         if not self._model():
             return ""
         language = await self._language()
-        return await self._recognise(audio, language.spoken_patterns, MARGIN)
+        guesses = await self._recognise(audio, doubt.expected(language))
+        return await asyncio.to_thread(doubt.words_of, guesses, language)
 
     async def obey(
         self, text: str, question: str, *, urgent_only: bool, picture: bytes | None = None
     ) -> Answer | None:
-        if len(text) > LONGEST_TEXT:
+        if len(text) > LONGEST_TEXT or text.startswith(doubt.UNCLEAR):
             return None
         language = await self._language()
         command = await asyncio.to_thread(match, language.pattern, text)
         if not command or (urgent_only and command.name not in _URGENT):
             return None
-        match command.name:
-            case "not_a_command":
-                return None
-            case "stop":
-                return Answer("", goodbye=True, by="device")
-            case "repeat":
-                return Answer(self._last_answer().text or "I have said nothing yet.", by="device")
+        if command.name == "stop":
+            return Answer("", goodbye=True, by="device")
         errand = Errand(command.slots, language, self._tools, question, picture)
         try:
             said = await self._handlers[command.name](errand)
@@ -94,12 +85,19 @@ class OnDevice:
             said = f"The sentence for {command.name} lacks the slot {slot}."
         return Answer(said, by="device") if said else None
 
+    def excuse(self, audio: bytes, words: str) -> str:
+        if words.startswith(doubt.UNCLEAR):
+            return "I am not sure what I heard. Please say it again."
+        if _is_too_long(audio) and self._model():
+            return f"By myself I can follow only {LONGEST_SOUND_S} seconds of speech."
+        return ""
+
     def password(self) -> str | None:
         return passwords.draw() if self._model() else None
 
     async def is_password(self, audio: bytes, password: str) -> bool:
-        heard = await self._recognise(audio, [passwords.ANY_TWO], passwords.MARGIN)
-        return plain(heard) == plain(password)
+        guesses = await self._recognise(audio, [passwords.ANY_TWO])
+        return bool(guesses) and plain(guesses[0].text) == plain(password)
 
     def _model(self) -> Path | None:
         if self._settings.recognition:
@@ -112,19 +110,19 @@ class OnDevice:
             _, language = await asyncio.gather(
                 self._worker.run(recogniser.prepare, model), self._language()
             )
-            await self._worker.run(recogniser.prepare, model, language.spoken_patterns)
+            await self._worker.run(recogniser.prepare, model, doubt.expected(language))
 
-    async def _recognise(self, audio: bytes, patterns: Sequence[str], margin: float) -> str:
-        if len(audio) > LONGEST_SOUND_S * MIC_BYTES_PER_S or not (model := self._model()):
-            return ""
+    async def _recognise(self, audio: bytes, expected: Sequence[Expected]) -> list[Guess]:
+        if _is_too_long(audio) or not (model := self._model()):
+            return []
         try:
-            words = await self._worker.run(recogniser.recognise, model, audio, patterns, margin)
+            guesses = await self._worker.run(recogniser.recognise, model, audio, expected)
         except WorkerError as error:
             fix = f"Delete {model}, and run: earsight models ({error})"
             self._problems.report("worker", "Recognising speech on the device failed.", fix)
-            return ""
+            return []
         self._problems.clear("worker")
-        return words
+        return guesses
 
     async def _language(self) -> "Language":
         self._loading = self._loading or asyncio.create_task(self._load())
@@ -140,6 +138,10 @@ class OnDevice:
 
     def _own_files(self) -> list[Path]:
         return sorted(self._sentences.glob("*.y*ml"))
+
+
+def _is_too_long(audio: bytes) -> bool:
+    return len(audio) > LONGEST_SOUND_S * MIC_BYTES_PER_S
 
 
 def _language(own_files: Sequence[Path]) -> "Language":

@@ -6,18 +6,25 @@
 
 rules:
   # Around every command. A turn may begin with the end of the wake word.
-  before: "[<called>] [<filler>] [please] [<asking>] [please | just]"
-  after: "[for me] [now | right now] [thanks | thank you]"  # a closing {text} or {label} keeps these
+  before: "[<called>] [<filler>] [<filler>] [please] [<asking>] [please | just | kindly | quickly]"
+  after: "[for me] [now | right now] [<tag>]"  # a closing {text} or {label} keeps these
   last: "[please]"
+  tag: "thanks | thank you | (will | would | could | can) you | if you can"
   called: "[okay | ok | hey | hi] (nabu | naboo | jarvis | earsight) | boo | bu"
-  filler: "okay | ok | hey | oh | um | uh | so | and | now | right | alright | actually | sorry"
+  filler: >-
+    okay | ok | hey | oh | um | uh | so | and | now | right | alright | all right | actually | also
+    | [i'm] sorry | yeah | well | wait | hang on | hold on | oops | whoops | excuse me
   asking: >-
-    (can | could | would | will) you | i (want | need) you to | (i'd | i would) like you to
-    | go ahead and | let's
-  i_want: "i (need | want) | (i'd | i would) like | (can | could) i (have | get) | give me"
-  tell: "tell me | let me know | do you know | (can | could) i (have | get) | give me | check"
+    (can | could | would | will) you [possibly] | (i (want | need) | (i'd | i would) like) [you] to
+    | (can | could) (i | we) | do you think you could | (would | do) you mind | go ahead and | let's | make sure to
+  i_want: "i (need | want) | (i'd | i would) like | (can | could) i (have | get) | give me | get me"
+  tell: >-
+    tell me | telling me | let me (know | hear) | remind me [of] | do you [happen to] know | know
+    | (can | could | may) i (have | get) | give me | check | hear | i wonder | any idea
   what_is: "what's | what is | what are"
   the: "the | my | our | a | an | that | this"
+  have: "do (i | we) [still] have | have (i | we) [got] | (i | we) have | i've got"
+  words: "<word> [<word>] [<word>] [<word>]"
 
   ones: "one | two | three | four | five | six | seven | eight | nine"
   teens: >-
@@ -31,173 +38,238 @@ rules:
     (<number> [and a half] | a | an | [a] half [a | an] | ([a] quarter | three quarters) [of an]
     | a couple [of]) <unit> [and a half]
   duration: "<span> [[and] <span>]"
+  a_while: "for ([the next] {duration} | a (while | bit | moment) | now)"
+  about: "about | around | exactly | another"
 
   hour: "<digits> | <ones> | <teens>"
   minute: "<digits> | (oh | o) <ones> | <teens> | <tens> [<ones>] | five | half | [a] quarter"
   to_the_hour: "to"
-  am: "am | a m | in the morning | morning"
+  am: "am | a m | [in the | this] morning"
   pm: "pm | p m | in the (afternoon | evening) | [this] (afternoon | evening) | {night}"
   night: "tonight | at night"
-  noon: "noon | midday"
+  noon: "noon | midday | mid day"
+  midnight: "midnight"
   tomorrow: "tomorrow"
   day: "today | {tomorrow} [{am} | {pm}] | {pm}"
   clock: >-
-    ({hour} [o'clock | {minute}] | {minute} (past | {to_the_hour}) {hour}) [{am} | {pm}] | {noon}
-  moment: "[<day>] (at | for) <clock> [<day>]"
-  waking: "wake me [up] | [set | sent | create | make] [me] [an | the | my] alarm"
+    ({hour} [o'clock | {minute}] | {minute} (past | {to_the_hour}) {hour}) [{am} | {pm}]
+    | {noon} | {midnight}
+  moment: "[[for] <day>] (at | for) <clock> [[for] <day>]"
+  waking: >-
+    wake me [up] | get me up | [i need to] (wake up | be woken [up])
+    | [<start>] [me] [<the>] [new] alarm [set | on | to (go off | ring | wake me [up])]
 
   timer: "timer | countdown | count down | alarm | reminder"
   timers: "timers | alarms | reminders"
   name: "<word> [<word>]"
-  start: "set [up] | sent | start | create | make | put [on] | begin | run | add | <i_want>"
-  remind: "remind me | tell me | (set | create | add | make) [me] a reminder"
-  cancel: "cancel | cancelled | stop | delete | remove | clear | kill | end | turn off | get rid of | scrap"
+  start: >-
+    set [up] | sent | start | create | make | put [on] | begin | run | add | get | do | schedule
+    | setting | starting | <i_want>
+  remind: >-
+    remind me | tell me | alert me | ping me | buzz me | nudge me | let me know
+    | give me a (shout | nudge) | [<start>] [me] [a] reminder [for me]
+  cancel: >-
+    cancel | cancelled | stop | delete | remove | clear | kill | end | (turn | switch | shut) off
+    | get rid of | scrap | drop | dismiss | forget [about] | never mind
 
   list: "<word> [<word>]"
-  the_list: "[<the>] [{list}] list | [the | my] {notes} | [the | my] {groceries}"
+  the_list: >-
+    [<the> | mine] [{list}] list | [the | my] ({notes} | {groceries} | {to_do})
+    | <the> list (of | for) ({to_do} | {groceries})
   notes: "notes"
+  to_do: "to dos | todos | tasks | things to do"
+  at_the_shop: "(at | from) the (shop | shops | [grocery] store | supermarket)"
+  things: "everything | [all] [of] [the] (items | things | stuff | contents) | anything"
+  add: "add | put | stick | write [down] | include | pop | throw | jot down | place | chuck | adding | putting"
   groceries: "groceries | shopping"
   ware: >-
-    milk | bread | eggs | butter | cheese | yogurt | cream | ice cream | coffee | tea | sugar
-    | flour | salt | pepper | rice | pasta | noodles | cereal | oats | jam | honey | peanut butter
-    | [olive] oil | vinegar | ketchup | mustard | soup | beans | peas | corn | nuts | chips
-    | biscuits | cookies | chocolate | cake | pizza | apples | pears | bananas | oranges | lemons
-    | limes | grapes | strawberries | blueberries | peaches | avocados | fruit | tomatoes
-    | potatoes | onions | garlic | ginger | carrots | peppers | cucumber | lettuce | spinach
-    | broccoli | mushrooms | salad | chicken | beef | pork | ham | bacon | sausages | fish | salmon
-    | tuna | tofu | water | [orange | apple] juice | beer | wine | soap | shampoo | toothpaste
-    | toilet paper | paper towels | tissues | detergent | batteries | light bulbs | stamps
-    | (cat | dog) food | diapers | sunscreen
+    milk | (oat | soy | almond | coconut) milk | bread | rolls | bagels | tortillas | crackers
+    | eggs | butter | margarine | cheese | cheddar | mozzarella | parmesan | yogurt
+    | [ice | sour] cream | cream cheese | coffee [beans | filters] | tea [bags] | [brown] sugar
+    | flour | yeast | baking (powder | soda) | vanilla | salt | [black] pepper | cinnamon | cumin
+    | paprika | oregano | basil | parsley | mint | rice | pasta | spaghetti | noodles | lentils
+    | chickpeas | cereal | granola | oats | oatmeal | jam | honey | [maple] syrup | peanut butter
+    | [olive | vegetable] oil | vinegar | ketchup | mustard | mayonnaise
+    | (soy | tomato | hot | pasta) sauce | salsa | hummus | pickles | olives | soup
+    | [green | black | baked] beans | [frozen] peas | corn | nuts | almonds | walnuts | peanuts
+    | raisins | chips | crisps | popcorn | biscuits | cookies | chocolate | candy | cake | pizza
+    | apples | pears | bananas | oranges | lemons | limes | grapes | strawberries | blueberries
+    | raspberries | cherries | peaches | plums | melon | watermelon | pineapple | mangoes | avocados
+    | fruit | vegetables | tomatoes | [sweet] potatoes | onions | garlic | ginger | carrots | celery
+    | peppers | cucumber | cucumbers | lettuce | spinach | kale | cabbage | broccoli | cauliflower
+    | asparagus | zucchini | leeks | mushrooms | salad | chicken | turkey | [ground] beef | steak
+    | lamb | pork | ham | bacon | sausages | fish | salmon | tuna | shrimp | tofu
+    | [sparkling] water | [orange | apple] juice | lemonade | soda | beer | [red | white] wine | ice
+    | [dish | hand] soap | shampoo | conditioner | deodorant | toothpaste | toothbrush | floss
+    | razors | toilet (paper | roll) | paper towels | tissues | napkins | [laundry] detergent
+    | bleach | sponges | (trash | bin | garbage) bags | foil | batteries | light bulbs | candles
+    | matches | stamps | envelopes | tape | flowers | (cat | dog) food | cat litter | diapers
+    | nappies | wipes | sunscreen | aspirin | vitamins | bandages | passport | tickets | wallet
+    | keys | [phone] charger | headphones | sunglasses | umbrella | towel | towels | socks | shoes
+    | boots | jacket | hat | gloves
   it: "it | this | that | these"
   print: >-
     text | label | sign | page | letter | menu | note | package | packet | box | bottle | document
-    | writing | screen | receipt | paper | card
+    | writing | screen | receipt | paper | card | notice | poster | ticket | form | jar | tin | can
+    | words | instructions | ingredients | (small | fine) print
   code: "[q r | qr | bar] code | barcode | q r | qr"
-  volume: "[the | your] (volume | sound | voice)"
+  volume: "[the | your | my] ([speaker] volume [level] | sound | voice | speaker | speakers)"
+  turn: "turn | crank | bump | put | bring | turning"
+  level: "<number>"
   percent: "percent | per cent | %"
-  a_bit: "a (bit | little [bit] | touch | notch)"
-  battery: "battery | charge | power"
+  a_bit: "[just] a (bit | little [bit] | touch | notch | tad | lot) [more] | slightly | some | much"
+  battery: "battery | charge | power | juice"
+  again: "again | once more | one more time"
+  said: "that | it | this | what you [just] said | (the | that | your) last (answer | thing | part | bit | one) [you said]"
+  missed: "i ((didn't | did not | couldn't) [quite] (catch | hear | get | understand) | missed) (<said> | you)"
   weekday: >-
     monday | tuesday | wednesday | thursday | friday | saturday | sunday | weekend | week | month
     | every | daily | after tomorrow | january | february | march | april | june | july | august
     | september | october | november | december | th | st | nd | rd
 
 commands:
-  # These look like a command below, but doing that one would be wrong.
+  # These look or sound like a command below, but doing that one would be wrong.
   not_a_command:
+    - "(<what_is> | who's | who is) <it> | what does <it> (do | mean) | hello | good (morning | night)"
+    - "(don't | do not | never) (stop | turn it (up | down) | (set | cancel) <the> <timer>)"
     - "remind me [{text}] <weekday> [{text}] at <word> [{text}]"
     - "remind me at {text} <weekday> [{text}]"
-    - "remember (when | how | if | the time) {text}"
+    - "remember (when | how | if | whether | who | what | where | why | the time) {text}"
+    - "(i | we) (need | have) to buy <things> [{text}] | (we're | we are) out of (time | luck | here | range | ideas)"
     - "(remember | note) (<it> | me) [<print> | place | one | for later]"
     - "(add | put | take | remove) <it> (to | on | off | from) <the_list>"
 
   stop:
-    - "stop [it | that | talking | speaking | reading | stop] | cancel | enough | that's enough"
+    - "[no | you can] (stop | quit) [it | that | there | talking | speaking | reading | stop | doing that]"
+    - "[no] cancel [that | it] | abort | [that's | that is] enough | that'll (do | be all) | leave it"
     - "(stop | silence) [the | that] (alarm | ringing | beeping)"
-    - "[be] quiet | shut up | silence | hush | never mind | nevermind | forget it"
-    - "go [back] to sleep | goodbye | good bye | bye [bye] | that's (all | it) | that will be all"
-    - "(we're | we are | i'm | i am) done | no (thanks | thank you) | nothing [else]"
+    - "[be] quiet | shut up | silence | hush | shush | never mind [that] | nevermind | forget [about] (it | that)"
+    - "go [back] to sleep | goodbye | good bye | bye [bye | for now] | (that's | that is) (all | it | everything) [for now] | that will be all"
+    - "(thanks | thank you) (bye | goodbye | that's (all | it | enough))"
+    - "(we're | we are | i'm | i am) [all] (done | finished) | no (thanks | thank you) | nothing [else]"
   private:
-    - "[go | be | stay] private [for {duration}] | stop (listening | watching | recording) [to me] [for {duration}]"
-    - "[turn on | switch on | switch to | go [in] to | go into | enter | enable | start | activate] (private | privacy) [mode] [on] [for {duration}]"
-    - "(<i_want>) [some] privacy [for {duration}] | (don't | do not) listen [for {duration}]"
-    - "(mute | turn off) (the | your) (mic | microphone) [for {duration}] | give me {duration} of privacy"
+    - "[go | be | stay] private [<a_while>] | (stop | pause | quit) (listening | watching | recording) [to (me | us)] [<a_while>]"
+    - "[turn on | switch on | switch to | go [in] to | go into | enter | enable | start | activate] (private | privacy) [mode] [on] [<a_while>]"
+    - "(turn | switch | put) (private | privacy) [mode] on [<a_while>]"
+    - "(<i_want> | give us) [some | a (little | bit of)] privacy [<a_while>] | (don't | do not) listen [to (me | us)] [<a_while>]"
+    - "(mute | (turn | switch) off) [the | your | my] (mic | microphone) [<a_while>] | <i_want> {duration} of privacy"
+    - "(turn | switch) (the | your | my) (mic | microphone) off [<a_while>]"
   repeat:
-    - "repeat [that | it | yourself | (the | your) last (answer | thing) | what you [just] said] [again]"
-    - "say (that | it) (again | once more | one more time) | say again | come again | pardon [me]"
-    - "what did you [just] say | again | one more time | once more | i didn't (catch | hear | get) (that | you)"
+    - "[<missed> [please] [<asking>] [please]] (repeat [<said> | yourself] [<again>] | (say | tell me) [<said>] <again>)"
+    - "<missed> | <again> | come again | pardon [me] | i beg your pardon | run that by me again"
+    - "what (did you [just] say | was (<said> | that you [just] said)) [again]"
   undo:
-    - "(undo | revert | reverse) [that | it | this | (the | my | that) last (one | thing | change | action | command) | what (you | i) just did]"
-    - "take (that | it) back | (scratch | strike) that"
+    - "[no] (undo | revert | reverse) [that | it | this | (the | my | that) last (one | thing | change | action | command | step) [(you | i) did] | what (you | i) [just] did]"
+    - "[i | no] take (that | it) back | (scratch | strike) that | (put | change) (that | it) back"
+    - "(that's (wrong | not right) | that was (wrong | a mistake) | i didn't mean that) undo [that | it]"
 
   cancel_timers:
-    - "<cancel> (all [of] [the | my] | [the | my]) <timers> | <cancel> every <timer>"
+    - "<cancel> [(all | both) [of]] [the | my] <timers> | <cancel> every <timer>"
   cancel_timer:
-    - "<cancel> [<the>] [{duration} | {name}] <timer> | turn <the> [{name}] <timer> off"
+    - "[you can] <cancel> [<the>] [{duration} | {name}] <timer> | (turn | switch | shut) <the> [{name}] <timer> off"
+    - "i (don't | do not) need <the> [{name}] <timer> [anymore | any more]"
     - "<cancel> [<the>] <timer> (for [the] | called | named) ({duration} | {name})"
-  timers:
-    - "[<tell>] how (much [more] time | much longer | long | many minutes) [is | is there | do i have | have i got] (left | remaining | remains | to go) [(on | for) <the> [<name>] (<timer> | <timers>)]"
-    - "how much longer [(on | for) <the> [<name>] <timer>] | how long (on | until) <the> [<name>] <timer> [goes off | rings | ends | is (done | up)]"
-    - "[<what_is> | <tell>] [the] (time (left | remaining) | remaining time | left) [on <the> [<name>] <timer>]"
-    - "(<tell> [on] | list | show [me] | read | <what_is> | how's | how is) [all] <the> (<timer> | <timers>) [doing | at] | list <timers>"
-    - "(what | which | how many) <timers> (are [there] | do i have | have i [got]) [set | running | on | going]"
-    - "(do i have | are there | is there | is) (any | <the>) (<timer> | <timers>) [still] [set | running | on | going] | (<timer> | <timers>) status"
-    - "when (does | will | is) <the> [<name>] <timer> (go off | ring | end | finish | [be] (done | up))"
   set_timer:
-    - "[<start>] [me] [<the> | another] [new] <timer> [on] [for | of | to | in] {duration} [from now] [(for [the | my] | called | named | to) {label}]"
-    - "[<start>] [me] [<the> | another] {duration} [{name}] <timer> [on] [(for [the | my] | called | named) {label}]"
+    - "[put | set] {duration} on (the | my | a) (timer | clock)"
+    - "[<start>] [me] [<the> | another] [new | quick] <timer> [on | going | set | to go off] [for | of | to | in] [<about>] {duration} [from now] [(for [the | my] | called | named | to) {label}]"
+    - "[<start>] [me] [<the> | another] {duration} [{name}] <timer> [on | going] [(for [the | my] | called | named) {label}]"
     - "<start> [me] (<the> | another) ({name} <timer> | <timer> (for [the | my] | called | named) {name}) (for | of) {duration}"
-    - "(time | count down [from | for] | countdown) {duration} | put {duration} on the (timer | clock)"
-    - "(<remind> | wake me [up] | alert me | ping me | buzz me | let me know) (in | after | for) {duration} [(to | about | that) {label}]"
-    - "<remind> (to | about | that) {label} in {duration} | in {duration} remind me (to | about | that) {label}"
-    - "(tell me | let me know) when {duration} (is | are | has | have) (up | passed | over)"
+    - "(time [me] [for] | (count down | countdown | start (counting down | a countdown)) [from | for]) {duration}"
+    - "(<remind> | wake me [up]) (in | after | for) [<about>] {duration} [time | from now] [(to | about | that) {label}]"
+    - "<remind> (to | about | that) {label} in [<about>] {duration} [time] | in [<about>] {duration} remind me (to | about | that) {label}"
+    - "(tell me | let me know) when {duration} (is | are | has | have) (up | passed | over | gone by) | (tell me | let me know) when it's been {duration}"
   set_reminder:
-    - "{waking} <moment> | <remind> <moment> [(to | about | that) {label}]"
+    - "{waking} <moment> | <start> [me] (a | an) <clock> alarm [[for] <day>]"
+    - "<remind> <moment> [(to | about | that) {label}]"
     - "<remind> (to | about | that) {label} <moment> | <moment> remind me (to | about | that) {label}"
+  timer_without_a_time:
+    - "<start> [me] [a | an | the | my] [new] <timer>"
+  timers:
+    - "[<tell>] how (much [more] time | much longer | long | many (minutes | seconds)) [is | are | is there | <have>] (left | remaining | remains | to go) [(on | for) <the> [<name>] (<timer> | <timers>)]"
+    - "how much longer [<have>] | how long (has | does) <the> [<name>] <timer> (got | have) [left | to go]"
+    - "how (long | much (longer | time)) [is | <have>] (on | for | until | till | before) <the> [<name>] <timer> [goes off | rings | ends | is (done | up)]"
+    - "how (long | much (longer | time)) [is | <have>] left (on | for) the <name>"
+    - "[<what_is> | <tell>] [the] (time (left | remaining) | remaining time | left) [on <the> [<name>] <timer>]"
+    - "(<tell> [on] | list | show [me] | read | <what_is> | how's | how (is | are) | where's) [all] <the> [<name>] (<timer> | <timers>) [doing | going | at] | list <timers>"
+    - "(what | which | how many) <timers> (are [there] | <have>) [still | currently] [set | running | on | going]"
+    - "(<have> | are there | is there | is | are) (any | <the>) [<name>] (<timer> | <timers>) [still] [set | running | on | going | done [yet]] | any <timers> [set | running | going] | (<timer> | <timers>) status"
+    - "(when | what time) (does | will | is) <the> [<name>] <timer> (set for | going off | go off | ring | end | finish | [be] (done | up))"
 
   time:
-    - "[<tell>] (what time is it | what time it is | [<what_is>] [the] [current] time [is it] | what the time is)"
-    - "(do you have | have you got | got) the time | how late is it | time check"
+    - "[<tell>] (what time is it | what time it is | [<what_is>] [the] [current | exact] time [is it] | what the time is) [currently | exactly | at the moment]"
+    - "(do you have | have you got | got) the time | what time (do you have | have you got | do you make it) | how late is it | time check"
   date:
-    - "[<tell>] (what (day | date) [of the (week | month)] (is it | it is | is) | [<what_is>] [the | today's] [current] date | <what_is> the day) [today]"
-    - "<what_is> today"
+    - "[<tell>] ((what | which) (day | date | month) [of the (week | month)] (is it | it is | is | are we on | today is) | [<what_is>] [the | today's] [current | full] date | <what_is> the day [of the week]) [today]"
+    - "<what_is> today | [<tell>] what (the | today's) date is [today]"
   battery:
-    - "[<tell> | <what_is> | how's | how is] [the | my | your] battery [level | status | life | percentage | charge] [at | doing | like | looking]"
-    - "[<tell>] how much <battery> [life] [is | is there | do (i | you | we | the glasses | my glasses) have | have (i | you | we) got] [left | remaining]"
-    - "is (the | my | your) battery (low | okay | ok | full | charged) | do (i | you) need (charging | to charge)"
+    - "[<tell> | <what_is> | how's | how is] [the | my | your] battery [level | status | life | percentage | charge] [at | doing | like | looking [like] | holding up | check]"
+    - "[<tell>] how much <battery> [life] [is | is there | <have> | do (you | (the | my) glasses) have | have you [got] | you have] [left | remaining] [(in | on) (the | my) (glasses | battery)]"
+    - "(is (the | my | your) battery | are (you | (the | my) glasses)) ([running | getting] low | [fully] charged) | is (the | my | your) battery (okay | ok | full | dying)"
+    - "do (i | you) need (charging | to charge [you | (the | my) glasses]) | (am i | are (you | we)) [running] low on <battery>"
+    - "how (full | charged | low) (is (the | my | your) battery | are (you | (the | my) glasses)) | what (percent | percentage | level) is (the | my | your) battery [at | on]"
   status:
     - "[<tell> | <what_is>] [the | your | a] [system | device | current] status [report | check | update]"
-    - "is (everything | it all) (okay | ok | working | alright | all right | fine) | is (anything | something) wrong | what's wrong"
-    - "[are there | do you have] any (problems | issues | errors) | (are (you | we) | am i) (online | offline | connected | working | okay | ok)"
+    - "is (everything | it all) (working [okay | ok | properly] | okay | ok | alright | all right | fine) | is (anything | something) wrong | what's wrong"
+    - "[are there | do you have] any (problems | issues | errors) | (are (you | we) | am i) [still] (online | offline | connected [to the internet] | working | okay | ok)"
+    - "is there (a problem | anything wrong) | do (i | you | we) have (a connection | [a] signal | internet)"
   help:
-    - "help | what can (you do | i say | i ask [you]) [offline] | what commands (are there | do you know)"
+    - "help | what [else] can (you (do | help [me] with) | i say | i ask [you]) [offline] | what commands (are there | do you know)"
 
   louder:
-    - "[speak | talk | be | make it | go] [<a_bit>] louder | speak up [<a_bit>] | i (can't | cannot | can barely) hear you"
-    - "([turn | crank | bump | put] <volume> up | (turn | crank) (it | yourself) up | (turn up | increase | raise | boost) <volume> | more volume | turn up) [<a_bit>]"
-    - "[it's | that's | you're | you are] too (quiet | soft)"
+    - "[speak | talk | be | make (it | <volume>) | go] [<a_bit>] louder | speak up [<a_bit>]"
+    - "([<turn>] <volume> up | <turn> (<it> | yourself) up | (<turn> up | increase | raise | boost) <volume> | more volume | turn up) [<a_bit>]"
+    - "[it's | that's | you're | you are | <volume> is] [<a_bit> | way] too (quiet | soft | low) | i (can't | cannot | can (barely | hardly)) hear you"
   quieter:
-    - "[speak | talk | be | make it | go] [<a_bit>] (quieter | softer | more (quietly | softly)) | not so loud | keep it down"
-    - "([turn | bring | put] <volume> down | (turn | bring) (it | yourself) down | (turn down | decrease | lower | reduce) <volume> | less volume | turn down) [<a_bit>]"
-    - "[it's | that's | you're | you are] too loud"
+    - "[speak | talk | be | make (it | <volume>) | go] [<a_bit>] (quieter | softer | more (quietly | softly)) | not so loud | keep (it | your voice) down"
+    - "([<turn>] <volume> down | <turn> (<it> | yourself) down | (<turn> down | decrease | lower | reduce | drop) <volume> | less volume | turn down) [<a_bit>]"
+    - "[it's | that's | you're | you are | <volume> is] [<a_bit> | way] too loud"
   full_volume:
-    - "(full | max | maximum) volume | [set | turn] <volume> [up] [to] (full | max | maximum)"
+    - "(full | max | maximum) volume | [set | <turn>] (<volume> | it) [up] [to | on] [the] (full | max | maximum) [volume]"
+    - "<turn> (<volume> | it) (all the way up | up all the way) | as loud as (you can | it goes | possible)"
   set_volume:
-    - "[set | change | turn | put] <volume> [up | down] [to | at] {number} [{percent}]"
+    - "[set | change | make | <turn> [up | down] | raise | increase | lower | decrease | reduce | <i_want>] <volume> [up | down | set] [to | at] [level] {level} [{percent}]"
+    - "<turn> it (up | down) to {level} [{percent}] | {level} {percent} volume"
 
   read:
-    - "read (<it> | <the> <print>) [out] [loud | aloud] [to me] | read (me | out) (<it> | <the> <print>)"
+    - "(read | reading) (<it> | (<the> | these) <print>) [out] [loud | aloud] [to me | in front of me] [out loud] | read (me | out) (<it> | <the> <print>) | read the <print> on (<it> | <the> <print>)"
     - "read (this | that) list [to me]"
-    - "(what does | what do) (<it> | <the> <print>) say | (tell me | read [me]) what (<it> | <the> <print>) says"
-    - "(<what_is> | read [me] what's) written (here | there | on (<it> | <the> <print>)) | read what's in front of me"
+    - "(what does | what do) (<it> | <the> <print>) say [here | there | on (<it> | <the> <print>)] | (<tell> | read [me | out]) what (<it> | <the> <print>) says [here]"
+    - "[<tell> | read [me]] <what_is> (written | printed) (here | there | on (<it> | <the> <print>)) | read what's in front of me"
   scan:
     - "scan [<it> | [<the>] <code> | <the> (product | item | <print>)] | (read | check | decode) [me] [<the>] <code>"
+    - "(scan | read) <the> <code> (here | on (<it> | <the> <print>))"
     - "<what_is> [in | on] <the> <code> | what does <the> <code> say | where does <the> <code> (go | lead | point)"
 
   lists:
-    - "(what | which) lists (do i have | are there | have i got) | (<what_is> | list | show [me] | read [me] | tell me) [all] my lists"
+    - "(what | which) lists (<have> | are there) | (<what_is> | list | show [me] | read [me] | tell me) [all] my lists"
   clear_list:
-    - "(clear | empty | wipe | erase) [out] <the_list> | (remove | delete | clear | take) everything (from | off | on) <the_list>"
+    - "(clear | empty | wipe | erase | reset | delete) [out] [the whole | my whole | all] <the_list> [out | clean]"
+    - "(remove | delete | clear | take | erase | get rid of) (everything | all [the] items) (from | off [of] | on | in) <the_list>"
   read_list:
-    - "(read | show | list | <tell> | go through) [me] [out | back] [everything on] <the_list> [back | out] [to me]"
-    - "[<tell> | read [me] | show me] (<what_is> | what (do i have | have i got | else is | did i put) | is there anything) [left] (on | in) <the_list>"
-    - "what are <the_list> | what {notes} do i have | what {groceries} do (i | we) need | what do (i | we) (need | have) to (buy | get)"
+    - "(read | reading | show | list | open | <tell> | (go | run) (through | over)) [me] [out | back] [<things> (on | in)] <the_list> [back | out [loud] | aloud] [to me] [again]"
+    - "[<tell> | read [me] | show me] (<what_is> [<things>] | what [else | items | things] (<have> | is | are | [did] i put) | (is there | <have>) anything) [still | left] (on | in) <the_list> [today | so far | again]"
+    - "(is | are | is there | <have> | did i (put | add)) <words> [already] (on | to) <the_list> [already | yet] | how many (items | things) are on <the_list>"
+    - "what are <the_list> | (what | <have> any) {notes} [<have>] | what {groceries} do (i | we) need"
+    - "what [else] do (i | we) [still] ((need | have) to (buy | get) [<at_the_shop>] | need <at_the_shop>)"
   remove_from_list:
-    - "(remove | delete | take | cross | scratch | strike | tick | check | drop | erase) [off] [the] {item} (from | off [of] | out of) <the_list>"
-    - "(cross | tick | check) off [the] {item} [on <the_list>] | (cross | tick) [the] {item} off"
+    - "[you can] (remove | delete | take | cross | scratch | strike | tick | check | drop | erase | get rid of) [off] [the] {item} (from | off [of] | out of) <the_list>"
+    - "[you can] ((cross | tick | check) off [the] {item} [on <the_list>] | (cross | tick) [the] {item} off | cross out [the] {item})"
   add_to_list:
-    - "(add | put | stick | write [down] | include | pop | throw | jot down) [some] {item} (to | on | onto | in | into) <the_list> [too | as well]"
+    - "<add> [some] [more] {item} [down] (to | on | onto | in | into) <the_list> [too | as well]"
     - "(and | at) {ware} to <the_list>"  # as "add" is often misheard
-    - "(add to | put on) <the_list> {item}"
-    - "(i | we) (need | have) to buy [some | more] {item} | (we're | we are) out of {item} | (i | we) ran out of {item}"
+    - "(add to | put on) <the_list> {item} | (on | to | for) <the_list> add {item}"
+    - "(i | we) need [some] [more] {ware} [on <the_list> | <at_the_shop>] | (add | buy) [some] [more] {ware}"
+    - "(i | we) (need | have) to buy [some] [more] {item} [<at_the_shop>] | (i | we) need to (get | pick up) [some] [more] {ware}"
+    - "((we're | we are) [all | almost | nearly | running] out of | (i | we | i've | we've) (ran | run) out of | (we're | we are) [running] low on) {item}"
+    - "(i'm | i am) [all | almost | nearly | running] (out of | low on) {ware}"
   note:
-    - "((take | make | add | write | create | save | leave) [me] [down] a [new | quick] note | new note | note to self | note [down]) [that | saying | that says] {text}"
-    - "(write | jot) (down | this down) [that] {text}"
+    - "((take | make | add | write | create | save | leave) [me] [down] a [new | quick] note | (new | quick) note | note to (self | myself) | note [down]) [that | saying | that says] {text}"
+    - "(write | jot | take | note) (this | that) down {text} | (write | jot) down [that] {text} | add to my notes [that] {text}"
   recall:
-    - "(what do you | do you) (remember | recall | know) about (my | our) {text} | (what do you | do you) (remember | recall) [about] {text}"
-    - "what did i (say | tell you | ask you to remember) about {text} | recall {text} | search (your | my) memory for {text}"
+    - "(what do you | do you) (remember | recall | know) about (my | our) {text} | (what do you | do you) (remember | recall) [about | where i] {text}"
+    - "(what did i (say | tell you | ask you to remember) | what have i told you | did i (say | tell you) anything) about {text} | recall {text} | search (your | my) memory for {text}"
   recall_if_known:
-    - "[remind me | tell me] where (did i | have i | i) {text} | (where's | where (is | are) | what's | what is | when's | when is | remind me (of | what)) (my | our) {text}"
+    - "[<tell>] where (did i | have i | i) {text} | (where's | where (is | are) | what's | what is | when's | when is | remind me (of | what)) (my | our) {text}"
   remember:
     - "(remember | don't forget | do not forget | keep in mind | memorize | memorise) [that | this] {text}"
 
@@ -221,6 +293,13 @@ lists: {"": shopping, grocery: shopping, groceries: shopping, to do: to-do, todo
 likely:
   list: >-
     shopping | grocery | groceries | to do | todo | packing | reading | wish | work | gift | task
-    | chores | christmas | holiday | travel | movie | notes
-  name: "pasta | egg | eggs | tea | rice | oven | pizza | laundry | kitchen | cooking | parking"
-  item: "<ware> [[and] <ware>] [and <ware>]"
+    | chores | christmas | holiday | travel | movie | notes | book | hardware | pharmacy | camping
+  name: >-
+    pasta | egg | eggs | tea | coffee | rice | oven | pizza | bread | cake | chicken | potatoes
+    | laundry | washing | kitchen | cooking | parking | nap | break | workout | meeting
+  item: "<ware> [[<ware>] and <ware>]"
+  hour: "<digits> | <ones> | ten | eleven | twelve"
+  level: "<ones> | 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9 | <round> | [a | one] hundred | 100"
+  round: >-
+    ten | fifteen | <tens> [five] | 10 | 15 | 20 | 25 | 30 | 35 | 40 | 45 | 50 | 55 | 60 | 65 | 70 | 75
+    | 80 | 85 | 90 | 95

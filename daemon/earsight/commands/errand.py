@@ -24,6 +24,10 @@ class Errand:
     picture: bytes | None
     """The JPEG that came with a typed question."""
 
+    @property
+    def list_name(self) -> str:
+        return self.language.list_in(self.slots)
+
     async def call(self, tool: str, **arguments: Any) -> Any:
         """The tool's output. Raises `NotDone` if it failed, or has yet to happen."""
         result = await self.tools.call(Call(uuid.uuid4().hex, tool, arguments), self.question)
@@ -37,6 +41,11 @@ class Errand:
 
 Handler = Callable[[Errand], Awaitable[str | None]]
 """Gives what to say, or None if this turns out not to be for the device."""
+
+
+def by_name(*handlers: Handler) -> dict[str, Handler]:
+    """Each is named after its command."""
+    return {handler.__name__: handler for handler in handlers}
 
 
 def in_a_row(things: list[str]) -> str:

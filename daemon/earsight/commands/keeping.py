@@ -2,21 +2,21 @@
 
 import re
 
-from earsight.commands.errand import Errand, Handler, NotDone, in_a_row
+from earsight.commands.errand import Errand, NotDone, by_name, in_a_row
 
 _MOST_READ = 40
 _BETWEEN_WARES = re.compile(r",? and |, ")
 
 
 async def add_to_list(errand: Errand) -> str:
-    name, items = _list(errand), _items(errand)
+    name, items = errand.list_name, _items(errand)
     for item in items:
         await errand.call("add_to_list", list=name, item=item)
     return f"Added {in_a_row(items)} to the {name} list."
 
 
 async def remove_from_list(errand: Errand) -> str:
-    name, said = _list(errand), []
+    name, said = errand.list_name, []
     for item in _items(errand):
         try:
             said.append(await errand.call("remove_from_list", list=name, item=item))
@@ -27,13 +27,13 @@ async def remove_from_list(errand: Errand) -> str:
 
 async def clear_list(errand: Errand) -> str:
     await _contents(errand)
-    return str(await errand.call("remove_from_list", list=_list(errand), item="*"))
+    return str(await errand.call("remove_from_list", list=errand.list_name, item="*"))
 
 
 async def read_list(errand: Errand) -> str:
     items = await _contents(errand)
     which = f", of which the last {_MOST_READ}" if items[_MOST_READ:] else ""
-    return f"The {_list(errand)} list{which}: {in_a_row(items[-_MOST_READ:])}."
+    return f"The {errand.list_name} list{which}: {in_a_row(items[-_MOST_READ:])}."
 
 
 async def lists(errand: Errand) -> str:
@@ -65,25 +65,19 @@ async def undo(errand: Errand) -> str:
     return str(await errand.call("undo"))
 
 
-def _list(errand: Errand) -> str:
-    if "notes" in errand.slots:
-        return "notes"
-    return errand.language.list_named(errand.slots.get("list", ""))
-
-
 def _items(errand: Errand) -> list[str]:
     """Milk and eggs are two things to buy, but "call Tom and Ann" is one thing to do."""
     said = errand.slots.get("ware") or errand.slots["item"]
-    return _BETWEEN_WARES.split(said) if _list(errand).casefold() == "shopping" else [said]
+    return _BETWEEN_WARES.split(said) if errand.list_name.casefold() == "shopping" else [said]
 
 
 async def _contents(errand: Errand) -> list[str]:
-    if not (items := (await errand.call("read_list", list=_list(errand)))["items"]):
-        raise NotDone(f"The {_list(errand)} list is empty.")
+    if not (items := (await errand.call("read_list", list=errand.list_name))["items"]):
+        raise NotDone(f"The {errand.list_name} list is empty.")
     return list(items)
 
 
-HANDLERS: list[Handler] = [
+HANDLERS = by_name(
     add_to_list,
     remove_from_list,
     clear_list,
@@ -94,4 +88,4 @@ HANDLERS: list[Handler] = [
     recall,
     recall_if_known,
     undo,
-]
+)

@@ -34,15 +34,19 @@ class Language:
         for path in own_files:
             _extend(whole, path)
         self.pattern = expression(whole.commands, whole.rules)
-        self.spoken_patterns = expression(whole.commands, whole.rules | whole.likely), self.pattern
+        self.likely_pattern = expression(
+            whole.commands, whole.rules | whole.likely, any_words=False
+        )
         self._numbers, self._units, self._lists = whole.numbers, whole.units, whole.lists
         terms = sorted([*whole.numbers, *whole.units], key=len, reverse=True)
         self._term = re.compile(rf"\b(?:\d+(?:\.\d+)?|{'|'.join(map(re.escape, terms))})\b")
         compiled(self.pattern)
 
-    def list_named(self, words: str) -> str:
-        name = plain(words).strip()
-        return self._lists.get(name, words)
+    def list_in(self, slots: Mapping[str, str]) -> str:
+        if "notes" in slots:
+            return "notes"
+        words = "to do" if "to_do" in slots else slots.get("list", "")
+        return self._lists.get(plain(words).strip(), words)
 
     def number(self, words: str) -> float:
         return sum(map(self._value, self._terms(words)))
@@ -87,7 +91,7 @@ def _hours(hour: int, slots: Mapping[str, str], *, written_in_full: bool) -> tup
     early, late = hour % 12, hour % 12 + 12
     if hour > 12 or written_in_full:
         return (hour,)
-    if "night" in slots and early < 6:
+    if "midnight" in slots or ("night" in slots and early < 6):
         return (early,)
     if "pm" in slots or "noon" in slots:
         return (late,)

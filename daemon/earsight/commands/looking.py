@@ -1,56 +1,80 @@
 """Reads print and codes aloud. What a code holds is only ever said: no address is opened."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from functools import partial
 
-from earsight.actions import ToolError
+from earsight.actions import Action, ToolError
 from earsight.commands import printed
 from earsight.commands.errand import Errand, Handler, NotDone
+from earsight.config.tools import ToolboxSettings
 from earsight.ports import Sight
-from earsight.toolkit.camera import in_time
-from earsight.toolkit.tool import clip
+from earsight.toolkit.camera import SLOWEST_CAMERA_S, in_time
+from earsight.toolkit.shape import Shape
+from earsight.toolkit.tool import Effect, Plan, Tool, clip, planner
 from earsight.worker.process import Worker, WorkerError
-
-T = TypeVar("T")
 
 _LONGEST_TEXT = 3500
 _LONGEST_CODE = 500
+_MOST_CODES = 3
+_SLOWEST_READING_S = 60
 
 
 @dataclass(frozen=True)
 class Looking:
-    camera: Callable[[], Sight | None]
+    sight: Sight
+    settings: ToolboxSettings
     worker: Worker
 
-    def handlers(self) -> list[Handler]:
-        return [self.read, self.scan]
+    def tools(self) -> list[Tool]:
+        scan = planner(self.scan, patience_s=SLOWEST_CAMERA_S + _SLOWEST_READING_S)
+        # The model has a better way to read text, so it is not told of that argument.
+        return [replace(scan, shape=Shape("object", open=True))]
 
-    async def read(self, errand: Errand) -> str:
-        if not (lines := await self._find(printed.text_in, errand)):
-            raise NotDone("I see no text. Hold it in front of your face, a forearm away.")
-        return clip("It says: " + "\n".join(lines), _LONGEST_TEXT)
+    def handlers(self) -> dict[str, Handler]:
+        return {"read": partial(self._obey, text=True), "scan": partial(self._obey, text=False)}
 
-    async def scan(self, errand: Errand) -> str:
-        if not (codes := await self._find(printed.codes_in, errand)):
-            raise NotDone("I see no code. Hold it still, a little closer.")
-        return " ".join(
-            f"The {'QR code' if is_qr else 'barcode'} says: {_sayable(text)}"
-            for is_qr, text in codes[:3]
-        )
+    def scan(self, text: bool = False) -> Plan:
+        """Decode a QR or barcode."""
+        if self.settings.denies("look"):
+            raise ToolError("Your settings forbid the camera.")
 
-    async def _find(self, search: Callable[[bytes], T], errand: Errand) -> T:
-        try:
-            return await self.worker.run(search, errand.picture or await self._shoot())
+        async def run() -> str:
+            return await self._tell(await in_time(self.sight.still()), text=text)
+
+        look = self.settings.tools.get("look")
+        action = Action(f"take a picture, to read its {'text' if text else 'code'}")
+        return Plan(Effect.NONE, run, action, must_ask=bool(look and look.policy == "ask"))
+
+    async def _obey(self, errand: Errand, *, text: bool) -> str:
+        if not errand.picture:
+            return str(await errand.call("scan", text=text))
+        try:  # a picture that was handed in needs no camera, and so no leave
+            return await self._tell(errand.picture, text=text)
         except ToolError as reason:
             raise NotDone(str(reason)) from None
-        except WorkerError as error:
-            raise NotDone(f"I cannot look at it. {error}") from None
 
-    async def _shoot(self) -> bytes:
-        if not (sight := self.camera()):
-            raise NotDone("Your settings forbid the camera.")
-        return await in_time(sight.still())
+    async def _tell(self, jpeg: bytes, *, text: bool) -> str:
+        try:
+            if text:
+                return _of_text(await self.worker.run(printed.text_in, jpeg))
+            return _of_codes(await self.worker.run(printed.codes_in, jpeg))
+        except WorkerError as error:
+            raise ToolError(f"I cannot look at it: {error}") from None
+
+
+def _of_text(lines: list[str]) -> str:
+    if not lines:
+        return "I see no text. Hold it in front of your face, a forearm away."
+    return clip("It says: " + "\n".join(lines), _LONGEST_TEXT)
+
+
+def _of_codes(codes: list[tuple[bool, str]]) -> str:
+    if not codes:
+        return "I see no code. Hold it still, a little closer."
+    return " ".join(
+        f"The {'QR code' if is_qr else 'barcode'} says: {_sayable(text)}"
+        for is_qr, text in codes[:_MOST_CODES]
+    )
 
 
 def _sayable(text: str) -> str:

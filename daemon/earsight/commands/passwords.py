@@ -2,6 +2,8 @@
 
 import secrets
 
+from earsight.commands.recogniser import Expected
+
 _WORDS = """
     alligator ambulance animal avocado banana basketball bicycle blanket butterfly calendar
     camera capital captain chocolate company computer crocodile diamond doctor dragon eagle
@@ -14,10 +16,8 @@ _WORDS = """
 """
 WORDS = _WORDS.split()
 
-ANY_TWO = f"(?:(?:{'|'.join(WORDS)}) ){{2}}"
-"""The recogniser is never told which two are wanted, so it cannot lean towards them."""
-MARGIN = 12
-"""Wide, since the right pair must still beat every other pair."""
+ANY_TWO = Expected(f"(?:(?:{'|'.join(WORDS)}) ){{2}}", head_start=12)
+"""The recogniser is never told which two are wanted, so the right pair must beat every other."""
 
 
 def draw() -> str:

@@ -1,30 +1,40 @@
 """Speech to text with Moonshine. All of this runs in the worker.
 
-Left to itself a small model hears "set a time of four ten minutes". So when the likeliest words
-are not a command, a second search looks among commands alone, and its find is taken only if the
-model thinks it nearly as likely.
+Left to itself a small model hears "set a time of four ten minutes". So besides its own best words,
+it is searched for sentences that are expected, and those get a head start.
 """
 
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import soxr
 from numpy.typing import NDArray
 
-from earsight.commands.sentences import compiled, match, plain
+from earsight.commands.sentences import compiled, plain
 from earsight.worker.resident import onnx_session, resident
 from earsight_drivers.types import MIC_RATE
 
+LONGEST_SOUND_S = 15
+"""More would need more memory than a Pi Zero 2 W has."""
+CLOSE = 3.0
+"""A guess that scores less than the best by more than this is no rival to it."""
+
+_SPEED = 0.9
+"""The model mishears less when the sound is a little slower and lower."""
 _START, _END = 1, 2
 _TOKENS_PER_S = 7
 _BEAMS = 8
 _CHOICES = 100
 _LONGEST_SEARCHED_S = 8
-_LEAST_FOR_A_WORD = -0.8
+_SURE = -0.7
+"""More likely than all other words together."""
+_BABBLE = -4.5
+"""The score of words that never end, as when the model repeats a single word."""
 
 _FRAME = 512
 _LEAST_VOICED_FRAMES = 4
@@ -35,12 +45,42 @@ Cache = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
-class _Guess:
+class Expected:
+    pattern: str
+    head_start: float
+    """What is added to the score of a sentence that fits."""
+
+
+@dataclass(frozen=True)
+class Guess:
+    text: str
+    log_probability: float
+    head_start: float = 0
+
+    @property
+    def score(self) -> float:
+        return self.log_probability + self.head_start
+
+
+@dataclass(frozen=True)
+class _Beam:
     last_token: int
     text: str
-    score: float
+    log_probability: float
     row: int = 0
     """Its parent's place in the decoder's cache."""
+
+
+_NOTHING_YET = _Beam(_START, "", 0)
+
+
+@dataclass(frozen=True)
+class _Sound:
+    """Encoded, with the decoder's first step, from which every search starts."""
+
+    states: NDArray[Any]
+    odds: NDArray[Any]
+    past: Cache
 
 
 class _Moonshine:
@@ -49,63 +89,67 @@ class _Moonshine:
         self._encoder = onnx_session(folder / "onnx/encoder_model_quantized.onnx")
         self._decoder = onnx_session(folder / "onnx/decoder_model_merged_quantized.onnx")
 
-    def encode(self, samples: NDArray[np.float32]) -> NDArray[Any]:
-        return np.asarray(self._encoder.run(None, {"input_values": samples[None]})[0])
-
-    def search(
-        self,
-        sound: NDArray[Any],
-        steps: int,
-        beams: int,
-        allows: Callable[[str, bool], bool],
-        floor: float,
-    ) -> _Guess | None:
-        """The likeliest whole sentence that is allowed all the way, and scores above `floor`."""
-        live, best = [_Guess(_START, "", 0)], None
-        cache = {
+    def encode(self, samples: NDArray[np.float32]) -> _Sound:
+        slowed = soxr.resample(samples, MIC_RATE * _SPEED, MIC_RATE)
+        (states,) = self._encoder.run(None, {"input_values": slowed[None]})
+        past = {
             each.name: np.zeros((1, each.shape[1], 0, each.shape[3]), np.float32)
             for each in self._decoder.get_inputs()
             if each.name.startswith("past")
         }
-        for step in range(steps):
-            odds = self._step(sound, live, cache, first=step == 0)
+        return _Sound(states, self._step(states, [_NOTHING_YET], past, first=True), past)
+
+    def search(
+        self,
+        sound: _Sound,
+        steps: int,
+        beams: int,
+        allows: Callable[[str, bool], bool],
+        floor: float,
+    ) -> list[_Beam]:
+        """The likeliest whole sentences that are allowed all the way, and are above `floor`."""
+        live, ended = [_NOTHING_YET], []
+        odds, past = sound.odds, dict(sound.past)
+        for _ in range(steps):
             tokens = np.argpartition(-odds, _CHOICES)[:, :_CHOICES]
             choices = [
-                (guess.score + float(odds[row, token]), row, int(token))
-                for row, guess in enumerate(live)
+                (beam.log_probability + float(odds[row, token]), row, int(token))
+                for row, beam in enumerate(live)
                 for token in tokens[row]
             ]
-            kept: dict[str, _Guess] = {}  # by their words, so that no beam is spent on a comma
-            for score, row, token in sorted(choices, reverse=True):
-                if score <= floor or len(kept) == beams:
+            kept: dict[str, _Beam] = {}  # by their words, so that no beam is spent on a comma
+            for total, row, token in sorted(choices, reverse=True):
+                if total <= floor or len(kept) == beams:
                     break
-                guess = _Guess(token, live[row].text + self._pieces.get(token, ""), score, row)
-                words = plain(guess.text)
+                beam = _Beam(token, live[row].text + self._pieces.get(token, ""), total, row)
+                words = plain(beam.text)
                 if token == _END and allows(words, True):
-                    best, floor = guess, score
+                    ended.append(beam)
+                    floor = max(floor, total - (CLOSE if beams > 1 else 0))
                 elif token != _END and words not in kept and allows(words, False):
-                    kept[words] = guess
+                    kept[words] = beam
             if not (live := list(kept.values())):
                 break
-        return best
+            odds = self._step(sound.states, live, past, first=False)
+        return ended
 
     def _step(
-        self, sound: NDArray[Any], live: list[_Guess], cache: Cache, *, first: bool
+        self, states: NDArray[Any], live: list[_Beam], past: Cache, *, first: bool
     ) -> NDArray[Any]:
-        """The log-probability of each next token after each guess. It advances the cache."""
-        rows = [guess.row for guess in live]
-        for name, past in cache.items():
-            if ".decoder." in name:  # the rest is of the sound, and serves every guess
-                cache[name] = past[rows]
+        """The log-probability of each next token after each beam. It advances `past`."""
+        rows = [beam.row for beam in live]
+        for name, held in past.items():
+            if ".decoder." in name:  # the rest is of the sound, and serves every beam
+                past[name] = held[rows]
         feed = {
-            "input_ids": np.array([[guess.last_token] for guess in live]),
-            "encoder_hidden_states": sound,
+            "input_ids": np.array([[beam.last_token] for beam in live]),
+            "encoder_hidden_states": states,
             "use_cache_branch": np.array([not first]),
         }
-        logits, *presents = self._decoder.run(None, feed | cache)
-        for name, present in zip(list(cache), presents, strict=True):
+        logits, *presents = self._decoder.run(None, feed | past)
+        for name, present in zip(list(past), presents, strict=True):
             if first or ".decoder." in name:  # what it made of the sound comes only once
-                cache[name] = present
+                past[name] = present
         logits = logits[:, -1] - logits[:, -1].max(axis=1, keepdims=True)
         return np.asarray(logits - np.log(np.exp(logits).sum(axis=1, keepdims=True)))
 
@@ -119,41 +163,41 @@ def _pieces(path: Path) -> dict[int, str]:
 _load = resident(mib=200)(_Moonshine)
 
 
-def prepare(folder: Path, patterns: Sequence[str] = ()) -> None:
+def prepare(folder: Path, expected: Sequence[Expected] = ()) -> None:
     _load(folder)
     _speech_in(b"")
-    for pattern in patterns:
-        compiled(pattern)
+    for each in expected:
+        compiled(each.pattern)
 
 
-def recognise(folder: Path, audio: bytes, patterns: Sequence[str], margin: float) -> str:
-    """The words in 16 kHz sound, preferring those that fit a pattern, the earlier the better.
+def recognise(folder: Path, audio: bytes, expected: Sequence[Expected]) -> list[Guess]:
+    """The best guess at the words in 16 kHz sound, and then its rivals. Noise gives none.
 
-    They may be less likely than the best words by `margin`, which is a natural logarithm.
+    The greatest head start comes first in `expected`.
     """
     samples = _speech_in(audio)
     if samples is None:
-        return ""
+        return []
     model, seconds = _load(folder), len(samples) / MIC_RATE
     search = partial(model.search, model.encode(samples), 6 + round(_TOKENS_PER_S * seconds))
-    best = search(1, lambda words, whole: bool(words) or not whole, -np.inf)
-    if best is None:  # it repeats itself, as it may after a single word
-        best = _Guess(_END, "", -margin)
-    for pattern in patterns:
-        fits = partial(_fits, pattern)
-        if fits(plain(best.text), True):
-            return _unless_guesswork(best, pattern)
-        if seconds <= _LONGEST_SEARCHED_S and (found := search(_BEAMS, fits, best.score - margin)):
-            return _unless_guesswork(found, pattern)
-    return best.text.strip()
 
+    def guess(beam: _Beam) -> Guess:
+        words = plain(beam.text)
+        fitting = (each.head_start for each in expected if _fits(each.pattern, words, True))
+        return Guess(beam.text.strip(), beam.log_probability, next(fitting, 0))
 
-def _unless_guesswork(guess: _Guess, pattern: str) -> str:
-    """Anything fits a note or an item, so only the model's own doubt can keep nonsense out."""
-    command = match(pattern, text := guess.text.strip())
-    dictated = command and command.slots.keys() & {"item", "label", "text"}
-    doubtful = guess.score < _LEAST_FOR_A_WORD * len(text.split())
-    return f"(unclear) {text}" if dictated and doubtful else text
+    unguided = search(1, lambda words, whole: bool(words) or not whole, -np.inf)
+    own = guess(unguided[0]) if unguided else Guess("", _BABBLE)
+    most = max((each.head_start for each in expected), default=0)
+    if own.score > most + _SURE or seconds > _LONGEST_SEARCHED_S:
+        return [own]
+    guesses = [own]
+    for each in expected:
+        if each.head_start + CLOSE > own.head_start:  # or else it could not catch up
+            floor = max(found.score for found in guesses) - CLOSE - each.head_start
+            guesses += map(guess, search(_BEAMS, cache(partial(_fits, each.pattern)), floor))
+    guesses.sort(key=lambda found: found.score, reverse=True)
+    return [found for found in guesses if found.score >= guesses[0].score - CLOSE]
 
 
 def _fits(pattern: str, words: str, whole: bool) -> bool:

@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 _WORD = re.compile(r"%|(?:(?<!\w)-)?\d+(?:[.:,]\d+)*|[^\W\d_]+(?:['\u2019][^\W\d_]+)*")
 _PIECE = re.compile(r"<([a-z_]+)>|\{([a-z_]+)\}|([][()|])|([^][()|<>{}]+)|(.)")
 _SIGNS = {"(": "(?:", ")": ")", "[": "(?:", "]": ")?", "|": "|"}
-_BUILT_IN = {"word": r"\S+ ", "digits": r"\d{1,4}(?:[.:]\d\d?)? "}
-_ANY_WORDS = r"(?:\S+ )+?"
+_DIGITS = r"\d{1,4}(?:[.:]\d\d?)? "
+_ANY_WORD, _NO_WORD = r"\S+ ", "(?!)"
 _COMMAND = "command_"
-_PROSE = ("text", "label")
+PROSE = ("text", "label")
 _LONGEST_MATCH_S = 2
 
 
@@ -39,13 +39,19 @@ def plain(text: str) -> str:
     return "".join(re.sub("['\u2019]", "", word).casefold() + " " for word in _WORD.findall(text))
 
 
-def expression(commands: Mapping[str, Sequence[str]], rules: Mapping[str, str]) -> str:
-    """Raises `BadSentences`. A rule is written once and called, which keeps compiling quick."""
+def expression(
+    commands: Mapping[str, Sequence[str]], rules: Mapping[str, str], *, any_words: bool = True
+) -> str:
+    """Without `any_words`, only words that are spelt out fit. Raises `BadSentences`.
+
+    A rule is written once and called, which keeps compiling quick.
+    """
+    built_in = {"word": _ANY_WORD if any_words else _NO_WORD, "digits": _DIGITS}
     called: dict[str, str] = {}
 
     def rule(name: str, within: tuple[str, ...]) -> str:
-        if name in _BUILT_IN:
-            return _BUILT_IN[name]
+        if name in built_in:
+            return built_in[name]
         if name not in rules or name in within:
             raise BadSentences(f"the rule <{name}> is unknown, or uses itself")
         body = translate(rules[name], (*within, name))
@@ -59,7 +65,8 @@ def expression(commands: Mapping[str, Sequence[str]], rules: Mapping[str, str]) 
         pieces = []
         for name, slot, sign, words, _ in _PIECE.findall(template):
             if slot:
-                pieces.append(f"(?P<{slot}>{rule(slot, within) if slot in rules else _ANY_WORDS})")
+                body = rule(slot, within) if slot in rules else f"(?:{built_in['word']})+?"
+                pieces.append(f"(?P<{slot}>{body})")
             else:
                 pieces.append(rule(name, within) if name else _SIGNS.get(sign) or _literal(words))
         return f"(?:{''.join(pieces)})"
@@ -95,13 +102,13 @@ def match(pattern: str, text: str) -> Command | None:
             name = group.removeprefix(_COMMAND)
         elif value and group != "after":
             begin, finish = found.span(group)
-            if group in _PROSE and finish == found.start("after"):
+            if group in PROSE and finish == found.start("after"):
                 finish = found.end("after")  # "Ann has a parcel for me" needs its last words
             first, after = said.count(" ", 0, begin), said.count(" ", 0, finish)
             start = words[first - 1].end() if first else 0
             end = words[after].start() if after < len(words) else len(text)
             slots[group] = re.sub(r"^[.,:;]*\s*|[\s.,:;!?]+$", "", text[start:end])
-    return Command(name, slots)
+    return None if name == "not_a_command" else Command(name, slots)
 
 
 def _literal(words: str) -> str:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from earsight.commands.errand import Errand, Handler, NotDone
+from earsight.commands.errand import Errand, NotDone, by_name
 
 _MOST_TOLD = 5
 
@@ -21,6 +21,10 @@ async def set_reminder(errand: Errand) -> str:
         raise NotDone("That is not a time of day.")
     label = errand.slots.get("label", "")
     return str(await errand.call("set_timer", at=f"{moment:%Y-%m-%dT%H:%M}", label=label))
+
+
+async def timer_without_a_time(_: Errand) -> str:
+    return "Say it with a length or a time, such as: set a timer for ten minutes."
 
 
 async def timers(errand: Errand) -> str:
@@ -73,4 +77,6 @@ def _span(seconds: int) -> str:
     return " ".join(parts[:2]) or "No time"
 
 
-HANDLERS: list[Handler] = [set_timer, set_reminder, timers, cancel_timer, cancel_timers, time, date]
+HANDLERS = by_name(
+    set_timer, set_reminder, timer_without_a_time, timers, cancel_timer, cancel_timers, time, date
+)

@@ -76,6 +76,9 @@ class Answering:
             await question.ended.wait()
             if answer := await self._instead_of_live(question, fault):
                 return answer
+            excuse = self.commands.excuse(bytes(question.audio), question.recognised or "")
+            if excuse and not self._tools.effects(question.id):
+                return Answer(f"{fault.message} {excuse}", by="device")
             raise
 
     async def _instead_of_live(self, question: Question, fault: Fault) -> Answer | None:

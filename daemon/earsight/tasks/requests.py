@@ -31,6 +31,7 @@ _FOR_CONVERSATIONS = {
     "start_task",
     "tasks",
     "read_text",
+    "scan",
     "end_conversation",
     "go_private",
     "forget",

@@ -1,0 +1,49 @@
+"""Which of the recogniser's guesses is acted on."""
+
+import pytest
+
+from earsight.commands.doubt import UNCLEAR, expected, words_of
+from earsight.commands.language import Language
+from earsight.commands.recogniser import Guess
+from earsight.commands.sentences import compiled, plain
+
+ENGLISH = Language()
+
+
+def guess(text, log_probability):
+    fitting = (e for e in expected(ENGLISH) if compiled(e.pattern).fullmatch(plain(text)))
+    return Guess(text, log_probability, next((each.head_start for each in fitting), 0))
+
+
+@pytest.mark.parametrize(
+    ("heard", "taken"),
+    [
+        ({"Council both divers": -2, "Cancel both timers": -5}, "Cancel both timers"),
+        ({"Top": -1, "Stop": -5}, "Top"),
+        ({"What's that": -2, "What was that": -4}, "What's that"),
+        ({"Where is the shop": -1, "Where is my shop": -1.5}, "Where is the shop"),
+        ({"Volume eighty percent": -1, "Volume to 80%": -1.1}, "Volume eighty percent"),
+        ({"Volume to 80%": -1, "Volume to 30%": -4}, "Volume to 80%"),
+        ({"Add tea to my list": -2, "Add tee to my list": -1}, "Add tea to my list"),
+        ({"Make a note: buy it": -1, "Make a note: by it": -1.1}, "Make a note: buy it"),
+    ],
+)
+def test_the_clear_leader_is_taken(heard, taken):
+    assert words_of([guess(*each) for each in heard.items()], ENGLISH) == taken
+
+
+@pytest.mark.parametrize(
+    "heard",
+    [
+        {"Volume to 80%": -1, "Volume to 30%": -2},
+        {"Timer for 15 minutes": -1, "Timer for 50 minutes": -2},
+        {"Wake me at 7:15": -1, "Wake me at 7:50": -2},
+        {"Quiet please": -1, "Quieter please": -2},
+        {"Add pay the rents to my list": -1, "Add pay the rent to my list": -3},
+        {"Clear my packing list": -1, "Clear my reading list": -2},
+        {"Make a note: gnome the ova": -9},
+    ],
+    ids=lambda heard: next(iter(heard)),
+)
+def test_a_close_call_or_guesswork_is_unclear(heard):
+    assert words_of([guess(*each) for each in heard.items()], ENGLISH).startswith(UNCLEAR)
