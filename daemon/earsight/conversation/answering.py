@@ -76,7 +76,7 @@ class Answering:
             await question.ended.wait()
             if answer := await self._instead_of_live(question, fault):
                 return answer
-            excuse = self.commands.excuse(bytes(question.audio), question.recognised or "")
+            excuse = self._commands.excuse(bytes(question.audio), question.recognised or "")
             if excuse and not self._tools.effects(question.id):
                 return Answer(f"{fault.message} {excuse}", by="device")
             raise
