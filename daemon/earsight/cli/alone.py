@@ -3,6 +3,7 @@
 import asyncio
 from argparse import Namespace
 from collections.abc import Mapping
+from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -24,16 +25,18 @@ def ask_alone(args: Namespace, paths: Paths, body: Mapping[str, object]) -> dict
     settings = settings_from(args, paths)
     set_up_logging("debug" if settings.log_level == "debug" else "error")
     try:
-        return asyncio.run(_ask(settings, paths, Ask.model_validate(body)))
+        return asyncio.run(_ask(settings, paths, args.config, Ask.model_validate(body)))
     except ValidationError as error:
         raise StartupError(str(invalid(error))) from None
     except ApiError as error:
         raise StartupError(str(error).replace("image:", f"{args.image}:", 1)) from None
 
 
-async def _ask(settings: Settings, paths: Paths, ask: Ask) -> dict[str, str]:
+async def _ask(settings: Settings, paths: Paths, config: Path | None, ask: Ask) -> dict[str, str]:
     with home.claimed(paths):
-        async with running(settings, paths, {}, Bus(), announcing=False) as parts:
+        async with running(
+            settings, paths, {}, Bus(), announcing=False, config_file=config
+        ) as parts:
             answer = await TalkApi(parts.talk, parts.senses.eyes).ask(ask)
             if waiting := parts.acting.approvals.open_requests():
                 raise StartupError(
