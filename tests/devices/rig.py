@@ -33,6 +33,7 @@ async def running(chosen=None, **settings):
                 speaker=devices.sound_out,
                 frames=devices.frames,
                 set_private=devices.set_private,
+                heartbeat=devices.heartbeat,
                 bus=bus,
                 said=said,
                 gestures=gestures,

@@ -275,7 +275,7 @@ async def test_the_trial_shot_is_not_handed_out_once_it_is_old():
         assert (await rig.frames.capture()).captured_at > now() - 1
 
 
-async def test_a_thread_that_never_ends_is_a_problem_though_its_device_is_back():
+async def test_a_thread_that_never_ends_is_a_problem_and_starves_the_watchdog():
     freed = threading.Event()
 
     class Hanging:
@@ -292,13 +292,18 @@ async def test_a_thread_that_never_ends_is_a_problem_though_its_device_is_back()
         async def next_gesture(self):
             await asyncio.Future()
 
+    async def beats():
+        before = rig.heartbeat()
+        await asyncio.sleep(5)
+        return rig.heartbeat() != before
+
     try:
-        async with running({"buttons": Hanging()}) as rig:
-            await asyncio.sleep(10)
-            assert not rig.problems()
+        async with running({"buttons": Hanging()}) as rig, listening(rig.mic):
+            assert await beats() and not rig.problems()
             await until(lambda: "stuck" in rig.problems().get("driver", ""))
-            assert "Restart earsight" in rig.said[-1].text
+            assert "Restart earsight" in rig.said[-1].text and not await beats()
             freed.set()
             await until(lambda: not rig.problems(), None)
+            assert await beats()
     finally:
         freed.set()

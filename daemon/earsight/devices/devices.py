@@ -75,8 +75,11 @@ class Devices:
             link.set_private(private)
 
     def heartbeat(self) -> object:
-        """It changes whenever the audio loop takes sound, be that silence from absent glasses."""
-        return self.sound_in.given_until
+        """It changes whenever the audio loop takes sound, be that silence from absent glasses.
+
+        It stops while a driver is stuck, so that the watchdog restarts the daemon.
+        """
+        return None if self._stuck.found else self.sound_in.given_until
 
     async def try_out(self) -> list[Finding]:
         """Use each part for real, side by side. Somebody else must be reading the microphone."""

@@ -1,6 +1,6 @@
-"""A native library's thread cannot be killed, and one that never ends may be keeping a core busy.
+"""Notices a driver's thread that never ends. It cannot be killed, so only a restart mends it.
 
-Its device works again on a new thread, so nothing else would show that the battery is draining.
+It may spin on a core, or hold a lock without which no sound device opens again.
 """
 
 import asyncio
@@ -13,7 +13,7 @@ from earsight.problems import Problems
 
 STUCK_S = 30
 MESSAGE = "A device's driver is stuck, and may be draining the battery."
-FIX = "Restart earsight."
+FIX = "Restart earsight. As a service, it restarts by itself."
 
 
 class StuckThreads:
@@ -21,6 +21,10 @@ class StuckThreads:
         self._problems = problems
         self._announcer = announcer
         self._stuck: set[asyncio.Future[Any]] = set()
+
+    @property
+    def found(self) -> bool:
+        return bool(self._stuck)
 
     def expect(self, ended: asyncio.Future[Any]) -> None:
         """A thread has been told to stop."""
