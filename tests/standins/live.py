@@ -9,7 +9,7 @@ import json
 import logging
 import socket
 import ssl
-from collections import deque
+from collections import Counter, deque
 from contextlib import suppress
 from functools import partial
 
@@ -57,6 +57,7 @@ class LiveStandIn:
         self.on_setup = deque()
         """Each is given one new connection's socket, in place of `setupComplete`."""
         self.key = KEY
+        self.token_uses = 1
         self.models = set(rules.MODELS)
         self.setup_delay_s, self.model_delay_s = 0.12, MODEL_DELAY_S
         self.frame_gap_s = 1.0
@@ -65,7 +66,7 @@ class LiveStandIn:
         self.refuses_manual = False
         self.dials, self.sessions, self.turns, self.refusals = [], [], [], []
         self.responses, self.pictures, self.audio_sent_at = [], [], []
-        self.handles, self.spent_tokens = {}, set()
+        self.handles, self.spent_tokens = {}, Counter()
         self.bytes_received = self.setup_bytes = self.interruptions = 0
         self.interactions = InteractionsStandIn(KEY, self.refusals)
         self._tasks = []
@@ -186,11 +187,14 @@ class LiveStandIn:
         key = request.headers.get("x-goog-api-key", "")
         if key.startswith(TOKEN_PREFIX):
             served = [_DEVELOPER.format("v1alpha") + "Constrained"]
-            valid = key not in self.spent_tokens
-            self.spent_tokens.add(key)
+            self.spent_tokens[key] += 1
+            fresh = self.spent_tokens[key] <= self.token_uses
+            require(fresh, "", "Token has been used too many times", 1011)
         else:
             served = [_DEVELOPER.format("v1beta"), _DEVELOPER.format("v1alpha"), _VERTEX]
-            valid = key == self.key
-        require(valid, "", "API key not valid. Please pass a valid API key.")
+            require(key == self.key, "", "API key not valid. Please pass a valid API key.")
         known = request.path in served and model.rpartition("/")[2] in self.models
-        require(known, request.path, f"{model} is not found for API version", 1008)
+        unknown = f"{model} is not found for API version"
+        if request.path == _VERTEX:
+            unknown = f"Publisher Model `{model}` was not found"
+        require(known, request.path, unknown, 1008)

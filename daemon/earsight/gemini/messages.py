@@ -15,6 +15,11 @@ from earsight.ports import Call
 _Reason = types.TurnCompleteReason
 _Status = types.InteractionStatus
 _HARMLESS_REASONS = (None, _Reason.TURN_COMPLETE_REASON_UNSPECIFIED, _Reason.NEED_MORE_INPUT)
+_ENDINGS: dict[types.InteractionStatus | None, live.Ending] = {
+    _Status.IN_PROGRESS: live.Ending.FILLER,
+    _Status.IDLE: live.Ending.FINAL,
+    _Status.REQUIRES_ACTION: live.Ending.FINAL,  # the old name for IDLE
+}
 
 
 def events_in(
@@ -77,6 +82,4 @@ def _ending(content: types.LiveServerContent) -> live.Ending:
         return live.Ending.MALFORMED_CALL
     if content.turn_complete_reason not in _HARMLESS_REASONS:
         return live.Ending.BLOCKED
-    if content.interaction_status in (_Status.IN_PROGRESS, _Status.REQUIRES_ACTION):
-        return live.Ending.FILLER
-    return live.Ending.FINAL if content.interaction_status == _Status.IDLE else live.Ending.PLAIN
+    return _ENDINGS.get(content.interaction_status, live.Ending.PLAIN)

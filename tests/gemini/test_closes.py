@@ -1,0 +1,35 @@
+"""Close reasons as Google has been reported to give them, through the SDK."""
+
+import pytest
+
+from earsight.config.settings import Settings
+from earsight.gemini.dial import GeminiLive
+from earsight.live import Cause, Fault, Setup
+
+pytestmark = pytest.mark.fast_clock
+
+TRACED = "Request trace id: 0123456789abcdef, [ORIGINAL ERROR] generic::"
+CLOSES = [
+    (1007, "API key expired. Please renew the API key.", Cause.FATAL, "API key"),
+    (1007, f"{TRACED}failed_precondition: User location is not supported", Cause.FATAL, "region"),
+    (1007, "Request contains an invalid argument.", Cause.REJECTED, "rejected"),
+    (1008, "Publisher Model `projects/p/locations/l/publishers/google/mo", Cause.FATAL, "model"),
+    (1008, "Your project has been denied access.", Cause.FATAL, "access"),
+    (1008, "The operation was aborted.", Cause.DROPPED, "dropping"),
+    (1011, f"{TRACED}resource_exhausted: RESOURCE_EXHAUSTED: Maximum", Cause.SPENT, "quota"),
+    (1011, "Your prepayment credits are depleted.", Cause.FATAL, "credit"),
+    (1011, "Your project has exceeded its monthly spending cap.", Cause.FATAL, "cap"),
+    (1011, "new_session_expire_time deadline exceeded", Cause.DROPPED, "token"),
+    (1011, "Internal error for auth_tokens/secret", Cause.DROPPED, "dropping"),
+]
+
+
+async def test_each_has_its_cause_and_its_words(gemini):
+    service = GeminiLive(Settings())
+    for code, reason, cause, word in CLOSES:
+        gemini.on_setup.append(lambda ws, close=(code, reason): ws.close(*close))
+        with pytest.raises(Fault) as raised:
+            async with service.connect(Setup("Hello.", [], False)):
+                pass
+        assert (raised.value.cause, word in raised.value.message) == (cause, True), reason
+        assert "secret" not in raised.value.fix
