@@ -47,6 +47,11 @@ class Fault(Exception):
         fix = f"{NETWORK_FIX} ({detail})" if detail else NETWORK_FIX
         return cls(Cause.OFFLINE, "I can't reach Gemini.", fix)
 
+    @classmethod
+    def internal(cls, cause: Cause = Cause.DECLINED) -> "Fault":
+        """A bug of ours, which must not be a silence for the wearer. The caller logs it."""
+        return cls(cause, "I hit an internal error.", "See the log.")
+
 
 @dataclass(frozen=True)
 class Heard:

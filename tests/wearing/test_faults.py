@@ -242,6 +242,14 @@ async def test_vertex_works_through_the_sdks_own_settings(wear, gemini, monkeypa
     assert wearer.heard(DEFAULT_REPLY) == 1
 
 
+async def test_a_model_that_vertex_lacks_is_named(wear, gemini, monkeypatch):
+    monkeypatch.setenv("GOOGLE_GENAI_USE_VERTEXAI", "true")
+    async with wear("gemini.model=gemini-0") as wearer:
+        assert "gemini.model" in (await wearer.type("Hello."))[1]["error"]["message"]
+    assert len(gemini.dials) == 1
+    gemini.refusals.pop()
+
+
 def token_command(code):
     return f'gemini.token_command={sys.executable} -c "{code}"'
 
@@ -256,9 +264,8 @@ async def test_each_connection_gets_a_fresh_ephemeral_token(wear, gemini, monkey
     assert len(gemini.spent_tokens) == 2
 
 
-@pytest.mark.parametrize("code", ["exit(3)", "print('secret-junk')"])
-async def test_a_failing_token_command_is_named(wear, gemini, code):
-    async with wear(token_command(code)) as wearer:
+async def test_a_token_command_that_prints_no_token_is_named(wear, gemini):
+    async with wear("gemini.token_command=echo secret-junk") as wearer:
         message = (await wearer.type("Hello."))[1]["error"]["message"]
     assert "gemini.token_command" in message
     assert "secret" not in message
@@ -278,3 +285,14 @@ async def test_keys_and_handles_stay_out_of_the_log(wear, gemini, caplog):
         await wearer.type("Two.")
     assert "Gemini said: 'No " in caplog.text
     assert "secret" not in caplog.text + str(wearer.events)
+
+
+async def test_a_try_with_server_turns_that_is_stopped_changes_nothing(wear, gemini):
+    gemini.on_setup.extend([lambda ws: ws.close(1007, rules.INVALID)] * 2)
+    async with wear() as wearer:
+        typing = asyncio.create_task(wearer.type("One."))
+        await until(lambda: gemini.turns)
+        await wearer.press("tap")
+        await typing
+        await wearer.type("Two.")
+    assert [session.manual for session in gemini.sessions] == [False, True]

@@ -16,6 +16,15 @@ MILK = {"list": "shopping", "item": "milk"}
 PROMISE = "I can't reach Gemini. I'll answer when it is back."
 
 
+def change(home, sql):
+    with closing(sqlite3.connect(home / "earsight.db")) as db, db:
+        db.execute(sql)
+
+
+def age_waiting_questions(home, seconds):
+    change(home, f"UPDATE waiting_questions SET asked_at = asked_at - {seconds}")
+
+
 async def test_it_is_answered_once_with_the_picture_from_when_it_was_asked(wear, gemini):
     gemini.refuse_connections(for_s=100)
     async with wear() as wearer:
@@ -43,8 +52,7 @@ async def test_it_outlives_a_restart_and_an_old_one_asks_before_acting(
             "reply": PROMISE,
             "answered_by": "device",
         }
-    with closing(sqlite3.connect(home / "earsight.db")) as db, db:
-        db.execute("UPDATE waiting_questions SET asked_at = asked_at - ?", [age_s])
+    age_waiting_questions(home, age_s)
     await gemini.listen()
     gemini.script.append(calls("add_to_list", MILK))
     async with wear() as wearer:
@@ -64,3 +72,77 @@ async def test_they_are_answered_in_order_and_past_twenty_are_refused(wear, gemi
         await until(lambda: wearer.heard(DEFAULT_REPLY) == 20, 200)
     assert statuses == [200] * 20 + [503]
     assert [turn.text for turn in gemini.turns] == [f"Question {n}" for n in range(20)]
+
+
+async def test_it_waits_for_the_speaker_too(wear, gemini):
+    gemini.refuse_connections()
+    async with wear() as wearer:
+        await wearer.type("Milk?")
+        wearer.glasses.in_range = False
+        await asyncio.sleep(1)
+        await gemini.listen()
+        await asyncio.sleep(10)
+        assert gemini.turns == []
+        wearer.glasses.in_range = True
+        await until(lambda: wearer.heard(DEFAULT_REPLY))
+
+
+async def test_what_holds_it_up_once_the_network_is_back_is_said(wear, gemini):
+    gemini.refuse_connections()
+    async with wear() as wearer:
+        await wearer.type("Milk?")
+        gemini.on_setup.append(lambda ws: ws.close(1011, "You exceeded your current quota"))
+        await gemini.listen()
+        await until(lambda: wearer.told, 10)
+        assert "quota" in (await wearer.problems())["gemini"]["message"]
+        asyncio.get_running_loop().skip(600)
+        await until(lambda: wearer.heard(DEFAULT_REPLY))
+    assert wearer.told[0] == "Your earlier question is still waiting. The Gemini quota is used up."
+
+
+async def test_one_that_is_forgotten_while_it_waits_for_the_floor_is_never_sent(wear, gemini):
+    gemini.refuse_connections()
+    async with wear() as wearer:
+        await wearer.type("A secret.")
+        await wearer.press("tap")
+        await gemini.listen()
+        await asyncio.sleep(4)
+        assert (await wearer.request("POST", "/v1/forget", json={"minutes": 5}))[0] == 200
+        await asyncio.sleep(10)
+    assert gemini.turns == []
+
+
+async def test_a_token_that_cannot_be_fetched_is_an_outage(wear, gemini, tmp_path):
+    async with wear(f"gemini.token_command=cat {tmp_path}/token") as wearer:
+        assert "I'll answer" in (await wearer.type("Milk?"))[1]["reply"]
+        assert "gemini.token_command" in (await wearer.problems())["gemini"]["fix"]
+        gemini.token_uses = 2
+        (tmp_path / "token").write_text("auth_tokens/secret")
+        await until(lambda: wearer.heard(DEFAULT_REPLY))
+
+
+async def test_words_left_from_a_second_outage_do_not_hold_up_the_next_answer(wear, gemini, home):
+    async def passes_the_probe_and_goes(ws):
+        gemini.refuse_connections(for_s=2)
+        await ws.send('{"setupComplete": {}}')
+        await ws.wait_closed()
+
+    gemini.refuse_connections()
+    async with wear("listen.mode=open") as wearer:
+        await wearer.type("Milk?")
+        age_waiting_questions(home, 60)
+        gemini.on_setup.append(passes_the_probe_and_goes)
+        await gemini.listen()
+        await until(lambda: wearer.told and wearer.state == "asleep")
+        await wearer.say("And here is another thing to ask.")
+        await until(lambda: wearer.heard(DEFAULT_REPLY), 15)
+
+
+async def test_no_answer_is_promised_for_one_that_could_not_be_stored(wear, gemini, home):
+    gemini.refuse_connections()
+    async with wear() as wearer:
+        full = "SELECT RAISE(FAIL, 'database or disk is full')"
+        change(home, f"CREATE TRIGGER full BEFORE INSERT ON waiting_questions BEGIN {full}; END")
+        await wearer.ask()
+        await wearer.answered()
+    assert (wearer.told[0], "error" in wearer.earcons) == ("I can't reach Gemini.", True)

@@ -1,6 +1,7 @@
 """Who answers: Live, or else the device, or else a slower model, or else Live later."""
 
 import asyncio
+import logging
 from contextlib import closing, suppress
 
 from earsight.config.settings import Settings
@@ -16,6 +17,8 @@ from earsight.conversation.waits import first_of, for_ever
 from earsight.events import Bus, Earcon, Transcript
 from earsight.live import Cause, Fault
 from earsight.ports import Answer, Commands, Fallback, Tools, Voice
+
+log = logging.getLogger(__name__)
 
 _MUTE_S = 1.5  # a healthy turn has shown a sign of life by then
 _UNREACHED_NOTICE_S = 1.8
@@ -58,6 +61,21 @@ class Answering:
 
     async def answer(self, question: Question) -> Answer:
         """Raises the `Fault` of Live, once the question has ended and nobody else could answer."""
+        try:
+            return await self._find_answer(question)
+        except Fault as fault:
+            failure = fault
+        except Exception:
+            log.exception("a question failed unexpectedly")
+            self._line.hang_up()
+            self._health.failed(failure := Fault.internal())
+        await question.ended.wait()
+        if self._has_acted(question):  # or the wearer would ask again, and have it done twice
+            message = f"{failure.message} Some of what you asked may already be done."
+            raise Fault(failure.cause, message, failure.fix, failure.advice)
+        raise failure
+
+    async def _find_answer(self, question: Question) -> Answer:
         if not question.unasked:
             self._pictures.attend(True)
         with closing(Sending(question, self._pictures)) as sending:
@@ -82,9 +100,7 @@ class Answering:
             raise
 
     async def _instead_of_live(self, question: Question, fault: Fault) -> Answer | None:
-        # After an effect, the device would word it differently, and so do it a second time.
-        acted = bool(self._tools.effects(question.id))
-        if answer := await self._by_device(question, urgent_only=acted):
+        if answer := await self._by_device(question):
             return answer
         if fault.cause in _WORTH_A_FALLBACK:
             with suppress(Fault):  # the first fault is the one to tell
@@ -125,6 +141,8 @@ class Answering:
             question.recognised = await self._commands.transcribe(bytes(question.audio))
         words = question.text or question.recognised
         picture = question.image.jpeg if question.image else None
+        # After an effect, the device would word it differently, and so do it a second time.
+        urgent_only |= self._has_acted(question)
         answer = words and await self._commands.obey(
             words, question.id, urgent_only=urgent_only, picture=picture
         )
@@ -157,6 +175,9 @@ class Answering:
         if question.aloud:
             await self._voice.say("I can't reach Gemini yet.")
         return await for_ever()
+
+    def _has_acted(self, question: Question) -> bool:
+        return bool(self._tools.effects(question.id))
 
     def _warm_if_needed(self) -> None:
         if self._health.away:

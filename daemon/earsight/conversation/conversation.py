@@ -84,7 +84,7 @@ class Conversation:
         self._calls = Calls(tools, pictures, settings.gemini)
         self._exchange = exchange = Exchange(line, self._calls, health, tools, voice, bus)
 
-        backlog = Backlog(around.store, around.live, around.sight, problems)
+        backlog = Backlog(around.store, around.live, around.sight, voice, queue, health, problems)
         self._backlog = backlog if announcing else None
         self._answering = answering = Answering(
             exchange,
@@ -131,6 +131,7 @@ class Conversation:
                     tasks.create_task(self._backlog.run(self._turns.take_late))
                 if self._herald:
                     tasks.create_task(self._herald.run())
+                    tasks.create_task(self._turns.make_up_for_missed())
         finally:
             self._stage.stop()
             self._calls.stop()

@@ -40,14 +40,16 @@ class Turns:
             self._listener.dealt_with(question)
             if question.aloud:
                 self._stage.goodbye = answer.goodbye
-                await self._delivery.deliver(answer)
+                if not await self._delivery.deliver(answer):
+                    self._delivery.keep_missed(answer)
         except Fault as fault:
             self._listener.dealt_with(question)
             if not _waits_on(fault, question):
                 self._chronicle.failed(question, fault.message)
                 if question.aloud:
                     self._stage.goodbye = True
-                    await self._delivery.explain(fault)
+                    if not await self._delivery.explain(fault):
+                        self._delivery.keep_missed(Answer(fault.message, by="device"))
             raise
         except asyncio.CancelledError:
             if not self._listener.goes_on(question):
@@ -75,6 +77,15 @@ class Turns:
         except (LostFloor, Private):
             return question.replied
         return True
+
+    async def make_up_for_missed(self) -> None:
+        """Say what was played while the speaker was away, once it is back. Never returns."""
+        while True:
+            await self._delivery.until_missed()
+            await self._stage.until_public()
+            await self._voice.wait_for_speaker()
+            with suppress(LostFloor, Private):
+                await self._stage.when_free(self._delivery.say_missed)
 
 
 def _waits_on(fault: Fault, question: Question) -> bool:

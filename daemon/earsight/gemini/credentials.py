@@ -13,7 +13,7 @@ from pydantic import SecretStr
 
 from earsight.gemini.faults import KEY_FIX
 from earsight.gemini.meter import MeteredSocket
-from earsight.live import Cause, Fault
+from earsight.live import NETWORK_FIX, Cause, Fault
 
 TOKEN_COMMAND_S = 6
 
@@ -68,6 +68,11 @@ def _from_token(command: str) -> Access:
             Cause.FATAL, "I could not get a Gemini token.", f"Check gemini.token_command: {why}."
         )
 
+    def unreachable(why: str) -> Fault:
+        """The command asks a server for the token, so this is how an outage first shows."""
+        fix = f"{NETWORK_FIX} If it works, check gemini.token_command: {why}."
+        return Fault(Cause.OFFLINE, "I can't reach the source of Gemini tokens.", fix)
+
     # Neither the command nor its output goes into an error: either may hold a secret.
     try:
         done = subprocess.run(
@@ -78,11 +83,11 @@ def _from_token(command: str) -> Access:
             timeout=TOKEN_COMMAND_S,
         )
     except subprocess.TimeoutExpired:
-        raise failed(f"it took over {TOKEN_COMMAND_S} s") from None
+        raise unreachable(f"it took over {TOKEN_COMMAND_S} s") from None
     except (OSError, ValueError):
         raise failed("it could not be run") from None
     if done.returncode:
-        raise failed(f"it ended with status {done.returncode}")
+        raise unreachable(f"it ended with status {done.returncode}")
     words = done.stdout.split()
     if len(words) != 1 or not words[0].startswith("auth_tokens/"):
         raise failed("it must print one token, which begins with auth_tokens/")

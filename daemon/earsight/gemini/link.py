@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -35,7 +36,7 @@ def fault_from(error: BaseException, handle: str | None) -> Fault | None:
     sent = (handle, os.environ.get("GEMINI_API_KEY"), os.environ.get("GOOGLE_API_KEY"))
     for secret in filter(None, sent):  # the reason goes to the log and the status
         reason = reason.replace(secret, "…")
-    return faults.closed(reason)
+    return faults.closed(re.sub(r"auth_tokens/\S+", "…", reason))
 
 
 class SdkLink:
@@ -111,7 +112,7 @@ class SdkLink:
                 for image in result.images
             ]
         silent = tool_settings(call.name, self._settings).behavior == "silent"
-        if silent and self._model.takes_behavior:
+        if silent and self._model.takes_behavior and "error" not in result.response:
             answer.scheduling = types.FunctionResponseScheduling.SILENT
         with suppress(ConnectionClosed):
             await self._session.send_tool_response(function_responses=answer)

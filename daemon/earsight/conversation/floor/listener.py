@@ -35,6 +35,7 @@ class Listener:
                 self._recent.append(sound)
             if self.question and floor.phase is Phase.CAPTURING:
                 self.question.hear(sound.pcm)
+                self.question.follow_up &= not sound.wake_word
                 if self.question.ended.is_set():
                     stage.obey(floor.end_turn(sound.at))
             stage.obey(floor.hear(sound, speaking=self._voice.speaking))
@@ -46,7 +47,8 @@ class Listener:
         if earlier and not earlier.replied and not (turn.held and earlier.ended_at):
             # The wearer only paused for thought: it is all one question.
             question.id, question.began_at = earlier.id, earlier.began_at
-            question.follow_up, question.heard = earlier.follow_up, earlier.heard
+            question.follow_up &= earlier.follow_up
+            question.heard = earlier.heard
             question.hear(bytes(earlier.audio))
             since = max(since, earlier.ended_at or now())
         for sound in self._recent:

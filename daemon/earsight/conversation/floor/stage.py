@@ -1,6 +1,7 @@
 """Runs the floor, and the one job that has it: an answer, an announcement or a read-back."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Coroutine, Iterable
 from math import inf
 from typing import Any, TypeVar
@@ -9,7 +10,10 @@ from earsight.clock import now
 from earsight.config.settings import ListenSettings
 from earsight.conversation.floor.rules import BeginTurn, Command, Do, Floor, Phase
 from earsight.events import Bus, Earcon, State, StateChanged
+from earsight.live import Fault
 from earsight.ports import Hearing, Private, Voice
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -86,6 +90,7 @@ class Stage:
         if job := self._job:
             self._job = None
             job.cancel()
+        if job or self._voice.speaking:  # words that were left paused would hold up all others
             self._voice.stop()
 
     async def when_free(
@@ -123,4 +128,8 @@ class Stage:
     def _on_done(self, job: asyncio.Task[Any]) -> None:
         if job is self._job:
             self._job = None
+            if not job.cancelled() and not isinstance(error := job.exception(), Fault | None):
+                log.error("what had the floor failed unexpectedly", exc_info=error)
+                self._voice.stop()
+                self._voice.chime(Earcon.ERROR)
             self.obey(self.floor.finish(now(), goodbye=self.goodbye))

@@ -56,6 +56,8 @@ class Attempt:
         question = self._question
         if isinstance(news, live.Output) and not question.held:
             question.end()  # with server turns, the server may hear the end before we do
+        if isinstance(news, live.Called) or self.reply.said.strip():
+            question.follow_up = False  # the model took it up, so a second try owes an answer
         match news:
             case live.Audio() if wanted and question.aloud:
                 question.replied = True

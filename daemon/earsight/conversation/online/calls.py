@@ -43,7 +43,7 @@ class Calls:
         if len(earlier) >= self._settings.max_calls + _REFUSALS_BEFORE_GIVING_UP:
             raise Fault(Cause.DECLINED, "Gemini kept calling tools, so I stopped it.")
         allowed = len(earlier) < self._settings.max_calls
-        task = asyncio.create_task(self._carry(called, question, connection, allowed))
+        task = connection.send_in_background(self._carry(called, question, connection, allowed))
         self._flights.append(flight := _Flight(called.call, question.id, connection, task))
         connection.cancellers.append((called.call.id, partial(self._cancel, flight)))
         del self._flights[:-_REMEMBERED]

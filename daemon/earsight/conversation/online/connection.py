@@ -7,8 +7,9 @@ taken for the answer to the next question.
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import AsyncExitStack
+from typing import Any
 
 from earsight import live
 from earsight.conversation.online.reply import STALL_S, News
@@ -21,8 +22,6 @@ log = logging.getLogger(__name__)
 
 Aside = Usage | live.Resumable | live.GoAway | live.Called | Fault
 """What matters even when no question is being asked."""
-
-INTERNAL_ERROR = "I hit an internal error."
 
 _INBOX = 1000
 _OVERTAKEN = Result({"error": "Not done: the wearer has moved on. Do not retry."})
@@ -91,6 +90,12 @@ class Connection:
         self._inbox.append(news)
         self._arrived.set()
 
+    def send_in_background(self, sending: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """The reply has no deadline until this is done, so a failure here must end the reply."""
+        task = asyncio.create_task(sending)
+        task.add_done_callback(self._on_sent)
+        return task
+
     def move_on(self) -> None:
         """Forget the turn in progress, and all that it has yet to send."""
         self._stale = self.mid_turn
@@ -116,7 +121,12 @@ class Connection:
             self._fail(fault)
         except Exception:
             log.exception("the connection to Gemini failed unexpectedly")
-            self._fail(Fault(Cause.DROPPED, INTERNAL_ERROR, "See the log."))
+            self._fail(Fault.internal(Cause.DROPPED))
+
+    def _on_sent(self, task: asyncio.Task[None]) -> None:
+        if not task.cancelled() and (error := task.exception()):
+            log.error("sending to Gemini failed unexpectedly", exc_info=error)
+            self.post(Fault.internal())
 
     def _on_closed(self, _: object) -> None:
         """We hung up. Whoever still waits here must not wait for ever."""
@@ -136,20 +146,27 @@ class Connection:
             self.leaving |= isinstance(event, live.GoAway)
             self._on_aside(self, event)
             return
-        if isinstance(event, live.Output):
+        # Inside our own bracket, the model cannot be answering what is still being said.
+        too_early = link.mid_speech and not self.setup.server_turns
+        if isinstance(event, live.Said):  # it begins no turn, since it may trail the end of one
+            if too_early:
+                return
+        elif isinstance(event, live.Output):
             self.mid_turn = True
-            # Inside our own bracket, the model cannot be answering what is still being said.
-            self._stale |= link.mid_speech and not self.setup.server_turns
+            self._stale |= too_early
         stale = self._stale and not isinstance(event, live.Heard | live.Cancelled)
         if isinstance(event, live.TurnComplete):
             self.mid_turn = self._stale = False
         if not stale:
-            self.post(event)
-            if isinstance(event, live.Called):
-                self._on_aside(self, event)
-            elif isinstance(event, live.Cancelled):
-                for call_id, cancel in self.cancellers:
-                    if call_id == event.call_id:
-                        cancel()
+            self._pass_on(event)
         elif isinstance(event, live.Called):
             await link.send_result(event.call, _OVERTAKEN)
+
+    def _pass_on(self, event: live.ReplyEvent) -> None:
+        self.post(event)
+        if isinstance(event, live.Called):
+            self._on_aside(self, event)
+        elif isinstance(event, live.Cancelled):
+            for call_id, cancel in self.cancellers:
+                if call_id == event.call_id:
+                    cancel()

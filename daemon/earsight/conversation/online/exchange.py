@@ -8,7 +8,7 @@ from earsight.clock import now
 from earsight.conversation import prompt
 from earsight.conversation.online.attempt import Attempt
 from earsight.conversation.online.calls import Calls
-from earsight.conversation.online.connection import INTERNAL_ERROR, Connection
+from earsight.conversation.online.connection import Connection
 from earsight.conversation.online.health import Health
 from earsight.conversation.online.line import Line
 from earsight.conversation.online.outcome import answer_in, entry_for
@@ -63,11 +63,6 @@ class Exchange:
         except Fault as fault:
             self._health.failed(fault)
             raise
-        except Exception as error:  # a bug of ours must not be a silence for the wearer
-            log.exception("a question failed unexpectedly")
-            self._line.hang_up()
-            self._health.failed(bug := Fault(Cause.DECLINED, INTERNAL_ERROR, "See the log."))
-            raise bug from error
         self._health.answered()
         self._answered = question
         if self.unfinished:
@@ -77,20 +72,22 @@ class Exchange:
     async def _persist(self, question: Question, sending: Sending, already_sent: bool) -> Answer:
         recovery = Recovery()
         trying_server_turns = False
-        while True:
-            try:
-                answer = await self._try(question, sending, already_sent)
-                break
-            except Fault as fault:
-                log.info("%s %s", fault.message, fault.fix)
-                remedy = self._remedy(fault, question, recovery)
-                if remedy is Remedy.GIVE_UP:
-                    self._line.manual_refused &= not trying_server_turns  # that was not the cause
-                    raise
-            if remedy is Remedy.ASK_WITH_SERVER_TURNS:
-                trying_server_turns = self._line.manual_refused = True
-            already_sent = False
-            await asyncio.sleep(recovery.wait_s)
+        try:
+            while True:
+                try:
+                    answer = await self._try(question, sending, already_sent)
+                    break
+                except Fault as fault:
+                    log.info("%s %s", fault.message, fault.fix)
+                    if (remedy := self._remedy(fault, question, recovery)) is Remedy.GIVE_UP:
+                        raise
+                if remedy is Remedy.ASK_WITH_SERVER_TURNS:
+                    trying_server_turns = self._line.manual_refused = True
+                already_sent = False
+                await asyncio.sleep(recovery.wait_s)
+        except BaseException:
+            self._line.manual_refused &= not trying_server_turns  # only an answer shows the cause
+            raise
         if trying_server_turns:
             self._health.needs_server_turns()
         return answer
@@ -108,7 +105,8 @@ class Exchange:
         else:
             connection = await self._connection_for(question, sending)
             notes = self._notes_for(question, sending, connection)
-            upload = asyncio.create_task(sending.send(connection, await connection.opened(), notes))
+            link = await connection.opened()
+            upload = connection.send_in_background(sending.send(connection, link, notes))
         attempt = Attempt(question, connection, self._calls, self._voice, self._bus)
         try:
             await attempt.follow()

@@ -7,6 +7,9 @@ from earsight.conversation.online.reply import Reply
 from earsight.conversation.question import Question
 from earsight.conversation.recap import Entry, quoted
 from earsight.ports import Answer
+from earsight_drivers.types import SPEAKER_BYTES_PER_S
+
+_SHORTEST_SOUND = SPEAKER_BYTES_PER_S // 200  # a reply's first chunk can be a single sample
 
 
 def answer_in(reply: Reply, effects: Sequence[str]) -> Answer | None:
@@ -14,11 +17,15 @@ def answer_in(reply: Reply, effects: Sequence[str]) -> Answer | None:
     results = [answered.result for answered in reply.answered]
     goodbye = any(result.ends_conversation for result in results)
     announced_later = any(result.pending for result in results)
-    if reply.said or reply.audio or reply.muted or goodbye or announced_later:
-        return Answer(reply.said.strip(), bytes(reply.audio), goodbye=goodbye)
-    if effects and results and all("output" in result.response for result in results):
-        return Answer("Done.")
-    return None
+    audible = len(reply.audio.strip(b"\0")) >= _SHORTEST_SOUND
+    answer = Answer(reply.said.strip(), bytes(reply.audio) if audible else b"", goodbye=goodbye)
+    if reply.muted or goodbye or announced_later:
+        return answer
+    acted = bool(effects and results) and not reply.call_failed
+    if not (answer.text or answer.audio):
+        return Answer("Done.") if acted else None
+    # What was said before a result came cannot have told of a finding or a failure.
+    return None if reply.answer_due and not acted else answer
 
 
 def as_played(answer: Answer, cut_bytes: int) -> Answer:

@@ -11,7 +11,7 @@ from math import inf
 from earsight import live
 from earsight.live import Cause, Ending, Fault
 from earsight.ports import Result
-from earsight_drivers.types import SAMPLE_BYTES, SPEAKER_RATE
+from earsight_drivers.types import SPEAKER_BYTES_PER_S
 
 STALL_S = 8.0
 _BACKGROUND_THOUGHT_S = 20.0  # after a filler, the model reasons with nothing to show for it
@@ -19,7 +19,6 @@ _ANSWER_AFTER_RESULT_S = 3.0
 _AFTERTHOUGHT_S = 1.5
 _LATE_TURN_COMPLETE_S = 2.0
 LONGEST_S = 600.0
-_BYTES_PER_S = SPEAKER_RATE * SAMPLE_BYTES
 
 
 @dataclass(frozen=True)
@@ -55,13 +54,14 @@ class Reply:
         self.said = ""
         self.audio = bytearray()
         self.answered: list[Answered] = []
+        self.answer_due = False
+        """A result was sent, and nothing has been said since."""
         self._give_up_at = now + LONGEST_S
         self._deadline = inf
         self._silence_ends_it = False  # at the deadline the reply is over, and has not stalled
         self._asked = False
         self._plays_until = now
         self._running: dict[str, live.Called] = {}
-        self._answer_due = False  # a result was sent, and nothing has been said since
         self._turn_follows = False  # the answer to a call may come as a turn of its own
         self._skip_turn_complete = False
         self._nudged = False
@@ -75,13 +75,17 @@ class Reply:
     def whole(self) -> bool:
         """All of the answer has come, so losing the connection now loses nothing."""
         spoken = bool(self.audio or self.said)
-        return spoken and self._silence_ends_it and not self._answer_due and not self._running
+        return spoken and self._silence_ends_it and not self.answer_due and not self._running
+
+    @property
+    def call_failed(self) -> bool:
+        return any("error" in answered.result.response for answered in self.answered)
 
     @property
     def muted(self) -> bool:
-        """Every call so far was to a silent tool. The service may ignore that, so we must not."""
+        """Only silent tools were called, and all went well. The service may speak all the same."""
         calls = [*self._running.values(), *(answered.called for answered in self.answered)]
-        return bool(calls) and all(called.silent for called in calls)
+        return bool(calls) and all(called.silent for called in calls) and not self.call_failed
 
     def on(self, news: News, now: float) -> Step | None:
         self.alive |= self._asked
@@ -113,14 +117,14 @@ class Reply:
         self._wait(now + STALL_S)
         if self.muted:
             return None
-        self._answer_due = False
+        self.answer_due = False
         if isinstance(speech, live.Said):
             self.said += speech.text
             return Step.PLAY
-        if len(self.audio) > LONGEST_S * _BYTES_PER_S:
+        if len(self.audio) > LONGEST_S * SPEAKER_BYTES_PER_S:
             raise Fault(Cause.DECLINED, "That answer was too long, so I stopped it.")
         self.audio += speech.pcm
-        self._plays_until = max(self._plays_until, now) + len(speech.pcm) / _BYTES_PER_S
+        self._plays_until = max(self._plays_until, now) + len(speech.pcm) / SPEAKER_BYTES_PER_S
         return Step.PLAY
 
     def _on_answered(self, answered: Answered, now: float) -> None:
@@ -129,7 +133,7 @@ class Reply:
         if self.muted:
             self._wait(now + _AFTERTHOUGHT_S, then_done=True)
         else:
-            self._answer_due = True
+            self.answer_due = True
             self._wait(now + STALL_S)
 
     def _on_milestone(
@@ -143,7 +147,7 @@ class Reply:
                 return Step.DISCARD
             case live.Generated():
                 if self.audio or self.said:
-                    settled = not (milestone.maybe_filler or self._answer_due)
+                    settled = not (milestone.maybe_filler or self.answer_due)
                     patience_s = _LATE_TURN_COMPLETE_S if settled else STALL_S
                     self._wait(max(now, self._plays_until) + patience_s, then_done=settled)
             case live.TurnComplete() if self._skip_turn_complete or not self._asked:
@@ -168,9 +172,9 @@ class Reply:
             pass
         elif ending is Ending.FINAL or self.muted:
             return Step.DONE
-        elif self._answer_due and turn_follows:
+        elif self.answer_due and turn_follows:
             self._wait(now + STALL_S, then_done=True)
-        elif self._answer_due:
+        elif self.answer_due:
             self._wait(now + _ANSWER_AFTER_RESULT_S, then_done=True)
         elif turn_follows:
             self._wait(now + _AFTERTHOUGHT_S, then_done=True)
