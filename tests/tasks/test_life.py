@@ -3,6 +3,8 @@
 import asyncio
 import base64
 import itertools
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -73,6 +75,20 @@ async def test_the_function_loop_goes_through_the_runner_and_its_approvals(quiet
     assert "milk" in result_of(added)["output"] and "no such tool" in result_of(refused)["error"]
     assert {*refused.tools, "url_context"} == {*first.tools}
     assert "system_instruction" in refused.request and len(wearer.told) == 1
+
+
+async def test_a_task_that_has_waited_takes_no_picture(quietly, gemini, google, home):
+    gemini.refuse_connections()
+    async with quietly() as wearer:
+        id = await start(wearer)
+    with closing(sqlite3.connect(home / "earsight.db")) as db, db:
+        db.execute("UPDATE tasks SET at = at - 600")
+    await gemini.listen()
+    google.script.extend([uses("look"), answers(PRICE)])
+    async with quietly() as wearer:
+        await ended(wearer, id)
+    assert "no such tool" in result_of(google.created[-1])["error"]
+    assert wearer.glasses.captures[1:] == []  # but for the trial shot at the start
 
 
 @pytest.mark.parametrize(

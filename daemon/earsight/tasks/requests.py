@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -27,6 +28,7 @@ _INSTRUCTION = (
 )
 _TO_AGENTS = "Leave any files that you make in /workspace."
 _WITHHELD = "If the wearer's preferences could bear on the answer, call recall before you give it."
+_MAY_LOOK_S = 60
 _FOR_CONVERSATIONS = {
     "start_task",
     "tasks",
@@ -85,8 +87,9 @@ class Requests:
     def functions(self, task: Task) -> Sequence[Declaration]:
         if task.order.kind != "think":
             return []
-        # Nobody has addressed the glasses when a schedule comes due.
-        withheld = _FOR_CONVERSATIONS | ({"look"} if task.schedule else set())
+        # When a schedule comes due, or minutes after a request, the wearer may be anywhere.
+        expects_a_look = not task.schedule and time.time() < task.at + _MAY_LOOK_S
+        withheld = _FOR_CONVERSATIONS | (set() if expects_a_look else {"look"})
         return [each for each in self._tools.declarations() if each.name not in withheld]
 
     async def opening(self, task: Task, *, chained: bool) -> Request:
