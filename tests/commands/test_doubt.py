@@ -42,6 +42,7 @@ def test_the_clear_leader_is_taken(heard, taken):
         {"Add pay the rents to my list": -1, "Add pay the rent to my list": -3},
         {"Clear my packing list": -1, "Clear my reading list": -2},
         {"Make a note: gnome the ova": -9},
+        {"I'm out of water": -18, "I'm a wartime": -15},
     ],
     ids=lambda heard: next(iter(heard)),
 )

@@ -139,7 +139,7 @@ async def test_speech_that_is_too_long_is_told_so(wear, no_key, recognition):
 
 async def test_a_doubtful_command_does_nothing_and_is_asked_for_again(wear, no_key, recognition):
     async with wear(recognition) as wearer:
-        await wearer.ask("Add snerglyvorp plimzook to my shopping list.")
+        await wearer.ask("Make a note about snerglyvorp grathwump plimzook blorfnatch skrimvult.")
         await wearer.answered()
         assert "say it again" in wearer.told[0]
     assert wearer.seen(events.ToolCalled) == []

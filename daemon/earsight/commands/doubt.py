@@ -21,7 +21,7 @@ _LIKELY, _POSSIBLE = 5, 2
 _TELLING_WORDS = 3
 """A command of fewer words is more easily heard by chance, so it loses 1 for each that it lacks."""
 _LEAD = 1.5
-_LEAST_FOR_A_WORD = -0.8
+_LEAST, _LEAST_FOR_A_WORD = -10, -0.8
 _NAMES = ("item", "ware", "name")
 
 
@@ -56,11 +56,11 @@ def words_of(guesses: Sequence[Guess], language: "Language") -> str:
         return guess.text
     dictated = guess.head_start < _LIKELY
     # Anything fits a note or an item, so only the model's own doubt can keep nonsense out.
-    guesswork = dictated and guess.log_probability < _LEAST_FOR_A_WORD * _count(guess.text)
+    least = _LEAST_FOR_A_WORD * _count(guess.text) if dictated else _LEAST
     lead = CLOSE if dictated and command.slots.keys() & {*_NAMES, "list"} else _LEAD
     close = (each.command for each in readings if each.score > best.score - lead)
     actions = {_action(each, language) for each in close if each}
-    return UNCLEAR + guess.text if guesswork or len(actions) > 1 else guess.text
+    return UNCLEAR + guess.text if guess.log_probability < least or len(actions) > 1 else guess.text
 
 
 def _action(command: Command, language: "Language") -> Hashable:

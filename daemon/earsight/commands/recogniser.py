@@ -33,6 +33,7 @@ _CHOICES = 100
 _LONGEST_SEARCHED_S = 8
 _SURE = -0.7
 """More likely than all other words together."""
+_ASTRAY = -6
 _BABBLE = -4.5
 """The score of words that never end, as when the model repeats a single word."""
 
@@ -186,8 +187,7 @@ def recognise(folder: Path, audio: bytes, expected: Sequence[Expected]) -> list[
         fitting = (each.head_start for each in expected if _fits(each.pattern, words, True))
         return Guess(beam.text.strip(), beam.log_probability, next(fitting, 0))
 
-    unguided = search(1, lambda words, whole: bool(words) or not whole, -np.inf)
-    own = guess(unguided[0]) if unguided else Guess("", _BABBLE)
+    own = guess(_own_words(search))
     most = max((each.head_start for each in expected), default=0)
     if own.score > most + _SURE or seconds > _LONGEST_SEARCHED_S:
         return [own]
@@ -198,6 +198,18 @@ def recognise(folder: Path, audio: bytes, expected: Sequence[Expected]) -> list[
             guesses += map(guess, search(_BEAMS, cache(partial(_fits, each.pattern)), floor))
     guesses.sort(key=lambda found: found.score, reverse=True)
     return [found for found in guesses if found.score >= guesses[0].score - CLOSE]
+
+
+def _own_words(search: Callable[..., list[_Beam]]) -> _Beam:
+    """What an expected sentence has to beat, so a first try that went astray must not stand."""
+
+    def any_words(words: str, whole: bool) -> bool:
+        return bool(words) or not whole
+
+    found = search(1, any_words, -np.inf) or [_Beam(_END, "", _BABBLE)]
+    if found[0].log_probability < _ASTRAY:
+        found += search(_BEAMS // 2, any_words, found[0].log_probability)
+    return max(found, key=lambda beam: beam.log_probability)
 
 
 def _fits(pattern: str, words: str, whole: bool) -> bool:
