@@ -34,7 +34,7 @@ async def test_lists_and_notes(wear):
     async with wear() as wearer:
         await reply(wearer, "Add milk, eggs and bread to my grocery list")
         await reply(wearer, "Put call Tom and Ann on my to do list")
-        await reply(wearer, "Cross eggs off the list")
+        await reply(wearer, "Delete eggs from list")
         assert await reply(wearer, "What's on my list?") == "The shopping list: milk and bread."
         assert "not on the shopping list" in await reply(wearer, "Remove tea from my list")
         await reply(wearer, "Clear the shopping list")
@@ -54,6 +54,7 @@ async def test_timers(wear):
         await reply(wearer, "Remind me in half a minute to stir")
         assert "There are 2" in await reply(wearer, "Cancel the timer")
         assert re.match(r"stir: \d+ seconds left. pasta:", await reply(wearer, "How long is left?"))
+        assert await reply(wearer, "Cancel the past timer") == "There is no such timer."
         await reply(wearer, "Cancel the pasta timer")
         await until(lambda: "It is time for your timer: stir." in wearer.told)
         await wearer.reaches("asleep")

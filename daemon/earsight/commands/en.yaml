@@ -132,6 +132,7 @@ commands:
   not_a_command:
     - "(<what_is> | who's | who is) <it> | what does <it> (do | mean) | hello | good (morning | night)"
     - "(don't | do not | never) (stop | turn it (up | down) | (set | cancel) <the> <timer>)"
+    - "put <it> (up | down)"
     - "remind me [{text}] <weekday> [{text}] at <word> [{text}]"
     - "remind me at {text} <weekday> [{text}]"
     - "remember (when | how | if | whether | who | what | where | why | the time) {text}"
@@ -160,7 +161,7 @@ commands:
     - "what (did you [just] say | was (<said> | that you [just] said)) [again]"
   undo:
     - "[no] (undo | revert | reverse) [that | it | this | (the | my | that) last (one | thing | change | action | command | step) [(you | i) did] | what (you | i) [just] did]"
-    - "[i | no] take (that | it) back | (scratch | strike) that | (put | change) (that | it) back"
+    - "[i | no] take (that | it) back | (scratch | strike) that | change (that | it) back"
     - "(that's (wrong | not right) | that was (wrong | a mistake) | i didn't mean that) undo [that | it]"
 
   cancel_timers:
@@ -243,7 +244,8 @@ commands:
   lists:
     - "(what | which) lists (<have> | are there) | (<what_is> | list | show [me] | read [me] | tell me) [all] my lists"
   clear_list:
-    - "(clear | empty | wipe | erase | reset | delete) [out] [the whole | my whole | all] <the_list> [out | clean]"
+    - "(clear | empty | wipe | reset) [out] [the whole | my whole | all] <the_list> [out | clean]"
+    - "(erase | delete) [all] (<the> [{list}] list | [the | my] {notes})"
     - "(remove | delete | clear | take | erase | get rid of) (everything | all [the] items) (from | off [of] | on | in) <the_list>"
   read_list:
     - "(read | reading | show | list | open | <tell> | (go | run) (through | over)) [me] [out | back] [<things> (on | in)] <the_list> [back | out [loud] | aloud] [to me] [again]"

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from earsight.commands.errand import Errand, NotDone, by_name
+from earsight.commands.sentences import plain
 
 _MOST_TOLD = 5
 
@@ -39,7 +40,7 @@ async def timers(errand: Errand) -> str:
 async def cancel_timer(errand: Errand) -> str:
     meant = await _pending(errand)
     if name := errand.slots.get("name"):
-        meant = [timer for timer in meant if name.casefold() in timer["label"].casefold()]
+        meant = [timer for timer in meant if f" {plain(name)}" in f" {plain(timer['label'])}"]
     if duration := errand.slots.get("duration"):
         meant = [t for t in meant if t["remaining_s"] <= errand.language.seconds(duration)]
     if not meant:
