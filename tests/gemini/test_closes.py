@@ -1,4 +1,4 @@
-"""Close reasons as Google has been reported to give them, through the SDK."""
+"""How a dial fails, through the SDK, with reasons that Google has been reported to give."""
 
 import pytest
 
@@ -24,12 +24,29 @@ CLOSES = [
 ]
 
 
-async def test_each_has_its_cause_and_its_words(gemini):
+async def fault_of_dial(service):
+    with pytest.raises(Fault) as raised:
+        async with service.connect(Setup("Hello.", [], False)):
+            pass
+    return raised.value
+
+
+async def test_each_close_has_its_cause_and_its_words(gemini):
     service = GeminiLive(Settings())
     for code, reason, cause, word in CLOSES:
         gemini.on_setup.append(lambda ws, close=(code, reason): ws.close(*close))
-        with pytest.raises(Fault) as raised:
-            async with service.connect(Setup("Hello.", [], False)):
-                pass
-        assert (raised.value.cause, word in raised.value.message) == (cause, True), reason
-        assert "secret" not in raised.value.fix
+        fault = await fault_of_dial(service)
+        assert (fault.cause, word in fault.message) == (cause, True), reason
+        assert "secret" not in fault.fix
+
+
+async def test_a_refused_upgrade_is_waited_out_unless_it_is_about_the_key(gemini):
+    service = GeminiLive(Settings())
+    gemini.upgrade_statuses.extend([401, 403, 429, 503])
+    causes = [(await fault_of_dial(service)).cause for _ in range(4)]
+    assert causes == [Cause.FATAL, Cause.FATAL, Cause.OFFLINE, Cause.OFFLINE]
+
+
+async def test_only_setup_complete_opens_a_connection(gemini):
+    gemini.on_setup.append(lambda ws: ws.send('{"goAway": {"timeLeft": "0s"}}'))
+    assert (await fault_of_dial(GeminiLive(Settings()))).cause is Cause.DROPPED

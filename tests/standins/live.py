@@ -56,6 +56,8 @@ class LiveStandIn:
         self.otherwise = says(DEFAULT_REPLY)
         self.on_setup = deque()
         """Each is given one new connection's socket, in place of `setupComplete`."""
+        self.upgrade_statuses = deque()
+        """Each is the HTTP status with which one new connection is turned away."""
         self.key = KEY
         self.token_uses = 1
         self.models = set(rules.MODELS)
@@ -135,8 +137,12 @@ class LiveStandIn:
         self._server = await serve(
             self._handle, "127.0.0.1", self.port, ssl=self._tls, reuse_port=True,
             create_connection=partial(Front, self.interactions.protocol),
-            max_size=None, ping_interval=None, close_timeout=1, logger=_QUIET,
+            process_request=self._turn_away, max_size=None,
+            ping_interval=None, close_timeout=1, logger=_QUIET,
         )  # fmt: skip
+
+    def _turn_away(self, ws, _):
+        return ws.respond(self.upgrade_statuses.popleft(), "") if self.upgrade_statuses else None
 
     async def _listen_again(self, after_s):
         await asyncio.sleep(after_s)

@@ -73,6 +73,39 @@ async def test_a_repeat_has_no_effect_but_asking_twice_does(wear, gemini):
     assert "add_to_list" in "".join(gemini.turns[1].notes)
 
 
+async def test_a_call_from_a_turn_that_the_wearer_cut_off_is_not_made(wear, gemini):
+    async def never_completes(turn):
+        await turn.speak("A long story.", 4)
+
+    async def ends_the_old_turn_first(turn):
+        await gemini.turns[0].start_call("add_to_list", MILK)
+        await asyncio.sleep(0.5)
+        await gemini.turns[0].end()
+        await turn.say(DEFAULT_REPLY)
+
+    gemini.script.extend([never_completes, ends_the_old_turn_first])
+    async with wear() as wearer:
+        await wearer.ask()
+        await wearer.reaches("speaking")
+        await asyncio.sleep(1)
+        await wearer.say("No, not that.")
+        await wearer.answered()
+        assert await wearer.items("shopping") == []
+    assert "moved on" in gemini.responses[0]["response"]["error"]
+
+
+async def test_asking_again_waits_for_the_result_of_a_call_in_flight(wear, gemini):
+    async def calls_and_drops(turn):
+        await shop.order(turn, 1.5)
+        await asyncio.sleep(0.1)
+        await turn.session.close()
+
+    gemini.script.append(calls_and_drops)
+    async with open_shop() as shop, wear(*shop.settings) as wearer:
+        await wearer.type("Order.")
+    assert RECEIPT in "".join(gemini.turns[1].notes)
+
+
 async def test_a_slow_calls_result_reaches_a_wearer_who_has_gone_to_sleep(wear, gemini):
     async with open_shop() as shop, wear(*shop.settings) as wearer:
         gemini.script.extend([calls("fetch_url", {"url": f"{shop.url}?s=15"}), says("Ordered.")])

@@ -1,6 +1,7 @@
 """Waking, turns, follow-ups and gestures."""
 
 import asyncio
+import base64
 
 import numpy as np
 import pytest
@@ -178,6 +179,22 @@ async def test_a_very_short_hold_leaves_no_bracket_open(wear, gemini):
             await asyncio.sleep(0.3)
         await wearer.answered()
     assert (len(gemini.turns), len(gemini.dials), wearer.heard(DEFAULT_REPLY)) == (3, 1, 1)
+
+
+async def test_a_question_that_was_half_sent_is_no_part_of_the_next(wear, gemini):
+    gemini.model_delay_s = 0
+    gemini.script.append(says("Soap.", 0.1))
+    async with wear() as wearer:
+        # This picture makes the next wait its turn, with the bracket still open.
+        await wearer.type("This?", image=base64.b64encode(media.picture("SOAP")).decode())
+        for _ in range(2):
+            held_at = now()
+            await wearer.press("hold")
+            await asyncio.sleep(0.3)
+            await wearer.press("release")
+        await wearer.answered()
+    _, turn = gemini.turns
+    assert turn.began_at >= held_at
 
 
 async def test_a_hold_interrupts_a_reply(wear, gemini):

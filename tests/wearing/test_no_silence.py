@@ -1,6 +1,7 @@
 """The narrow ways by which a question could end unheard, or an effect happen unnoticed."""
 
 import asyncio
+import time
 
 import pytest
 
@@ -189,3 +190,15 @@ async def test_an_answer_that_the_speaker_missed_is_said_when_it_is_back(wear, g
         await asyncio.sleep(5)
     assert (wearer.heard(DEFAULT_REPLY), len(gemini.turns)) == (1, 1)
     assert "You missed this while the speaker was away." in wearer.told
+
+
+async def test_an_announcement_that_the_speaker_missed_is_said_again(wear, gemini):
+    gemini.script.append(calls("set_timer", {"seconds": 1, "label": "tea"}))
+    async with wear() as wearer:
+        await wearer.type("Time my tea.")
+        await asyncio.to_thread(time.sleep, 1)  # timers keep the wall clock
+        await until(lambda: wearer.told)
+        wearer.glasses.in_range = False
+        await asyncio.sleep(5)
+        wearer.glasses.in_range = True
+        await until(lambda: sum("tea" in told for told in wearer.told) == 2, 30)

@@ -15,9 +15,13 @@ pytestmark = pytest.mark.fast_clock
 QUESTIONS = 6
 
 
-def is_settled(wearer, item, told):
-    reasons = [text for text in wearer.told[told:] if "reach" not in text and "earlier" not in text]
-    return wearer.heard(item, 0.4) or reasons
+async def answered_late(wearer, item, told):
+    """It looks once a second, since each look goes through all that has been played."""
+    async with asyncio.timeout(200):
+        while not wearer.heard(item, 0.4) and all(
+            "reach" in text or "earlier" in text for text in wearer.told[told:]
+        ):
+            await asyncio.sleep(1)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -34,10 +38,10 @@ async def test_every_question_ends_in_an_answer_or_a_reason(wear, gemini, seed):
             await wearer.answered()
             assert wearer.heard(item, 0.4) or wearer.told[told:]
             if "I'll answer" in "".join(wearer.told[told:]):
-                await until(partial(is_settled, wearer, item, told), 200)
+                await answered_late(wearer, item, told)
                 await wearer.reaches("asleep")
         items = await wearer.items("l")
-        await asyncio.sleep(45)
+        await until(lambda: gemini.listening)
         gemini.on_setup.clear()
         gemini.otherwise = says("Back.")
         assert (await wearer.type("Still there?"))[1]["reply"] == "Back."

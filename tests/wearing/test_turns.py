@@ -323,8 +323,9 @@ async def test_a_long_conversation_stays_cheap_and_keeps_its_first_fact(wear, ge
         await turn.say("It is a carton of oat milk, which should be kept in the fridge. " * 2, 3)
 
     gemini.otherwise = chats
-    async with wear("listen.max_follow_ups=30") as wearer:
-        await wearer.ask()
+    async with wear("listen.max_follow_ups=30", "listen.mode=open") as wearer:
+        await wearer.say(QUESTION)
+        await wearer.reaches("thinking")
         for number in range(29):
             await wearer.answered()
             wearer.glasses.view = media.picture(f"No. {number}")

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from tests import media
-from tests.standins.live import DEFAULT_REPLY, calls
+from tests.standins.live import DEFAULT_REPLY, calls, says
 from tests.wearer import QUESTION, until
 
 pytestmark = pytest.mark.fast_clock
@@ -31,10 +31,10 @@ async def test_it_is_answered_once_with_the_picture_from_when_it_was_asked(wear,
         await wearer.ask()
         assert await wearer.answered() == "asleep"
         asked_about, wearer.glasses.view = wearer.glasses.view, media.picture("SOAP")
-        await until(lambda: wearer.heard(DEFAULT_REPLY), 140)
+        await until(lambda: gemini.turns, 140)
         await asyncio.sleep(40)
         assert await wearer.problems() == {}
-        assert not gemini.connected
+        assert (wearer.heard(DEFAULT_REPLY), gemini.connected) == (1, False)
     (turn,) = gemini.turns
     assert media.holds(turn.audio, media.speech(QUESTION))
     assert turn.frames == [asked_about]
@@ -66,12 +66,30 @@ async def test_it_outlives_a_restart_and_an_old_one_asks_before_acting(
 
 async def test_they_are_answered_in_order_and_past_twenty_are_refused(wear, gemini):
     gemini.refuse_connections()
-    async with wear("camera.send=request") as wearer:
+    gemini.otherwise = says(DEFAULT_REPLY, 0.1)
+    async with wear("camera.send=request", "listen.mode=push") as wearer:
         statuses = [(await wearer.type(f"Question {n}"))[0] for n in range(21)]
         await gemini.listen()
-        await until(lambda: wearer.heard(DEFAULT_REPLY) == 20, 200)
+        await until(lambda: len(gemini.turns) == 20, 200)
+        await until(lambda: wearer.heard(DEFAULT_REPLY, 0.1) == 20)
     assert statuses == [200] * 20 + [503]
     assert [turn.text for turn in gemini.turns] == [f"Question {n}" for n in range(20)]
+
+
+@pytest.mark.parametrize("cut_by", ["a tap", "an outage"])
+async def test_one_that_is_cut_off_before_its_answer_goes_on_waiting(wear, gemini, cut_by):
+    gemini.refuse_connections()
+    async with wear() as wearer:
+        await wearer.type("Milk?")
+        await gemini.listen()
+        await until(lambda: gemini.turns)
+        if cut_by == "a tap":
+            await wearer.press("tap")
+        else:
+            gemini.refuse_connections(for_s=3)
+            gemini.session.reset()
+        await until(lambda: wearer.heard(DEFAULT_REPLY), 15)
+    assert wearer.told == []
 
 
 async def test_it_waits_for_the_speaker_too(wear, gemini):
