@@ -15,6 +15,7 @@ from tests.wearer import now, until
 
 COLD = ("What time is it?", "Set a timer for ten minutes.", "Add tomatoes to my shopping list.")
 FOLLOW_UPS = ("How much battery is left?", "What is on my shopping list?", "Where did I park?")
+LONG = "Okay Nabu take a note " + "the boiler is old and makes a noise at night so " * 5
 SETTINGS = ("offline.recognition=true", "devices.speaker_worn=true", "listen.follow_up_s=2")
 
 
@@ -63,9 +64,12 @@ async def run():
                 await until(lambda: not worker_of(pid))
                 exits.append(now() - asleep_at)
             assert await client.items("shopping") == ["tomatoes"]
+            await answer_delay(room, media.speech(LONG))
+            long_peak = peak_mib(pid) + peak_mib(worker_of(pid))
     return [
         median_ms("End of a command to its answer, from a cold start", cold, 1500),
         median_ms("The same for a follow-up", warm, 1500),
         Figure("Worker's exit after sleep", max(exits), "s", 15),
         Figure("Daemon's peak and worker's peak, added", max(peaks), "MiB", 420),
+        Figure("The same after a note of 13 s", long_peak, "MiB", 420),
     ]

@@ -16,7 +16,7 @@ import soxr
 from numpy.typing import NDArray
 
 from earsight.commands.sentences import compiled, plain
-from earsight.worker.resident import onnx_session, resident
+from earsight.worker.resident import give_back_memory, onnx_session, resident
 from earsight_drivers.types import MIC_RATE
 
 LONGEST_SOUND_S = 15
@@ -93,6 +93,7 @@ class _Moonshine:
     def encode(self, samples: NDArray[np.float32]) -> _Sound:
         slowed = soxr.resample(samples, MIC_RATE * _SPEED, MIC_RATE)
         (states,) = self._encoder.run(None, {"input_values": slowed[None]})
+        give_back_memory()
         past = {
             each.name: np.zeros((1, each.shape[1], 0, each.shape[3]), np.float32)
             for each in self._decoder.get_inputs()

@@ -1,5 +1,6 @@
 """In the child: keeps loaded models, as many as there is room for."""
 
+import ctypes
 import gc
 import os
 from collections.abc import Callable
@@ -29,6 +30,7 @@ def resident(mib: int) -> Callable[[Callable[[Path], T]], Callable[[Path], T]]:
             if not (entry := _held.pop(key, None)):
                 _make_room(mib)
                 entry = mib, load(path)
+                give_back_memory()
             _held[key] = entry
             return cast(T, entry[1])
 
@@ -42,6 +44,12 @@ def _make_room(mib: int) -> None:
         if mib + sum(size for size, _ in _held.values()) > ROOM_MIB:
             del _held[key]
             gc.collect()
+
+
+def give_back_memory() -> None:
+    """Of the holes in the heap, which are too small for a decoder's scratch memory to use."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # only glibc has it
+        trim(0)
 
 
 def onnx_session(path: Path) -> "InferenceSession":
