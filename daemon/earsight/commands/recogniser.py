@@ -30,6 +30,7 @@ _START, _END = 1, 2
 _TOKENS_PER_S = 7
 _BEAMS = 8
 _CHOICES = 100
+_LARGE_S = 4
 _LONGEST_SEARCHED_S = 8
 _SURE = -0.7
 """More likely than all other words together."""
@@ -93,7 +94,8 @@ class _Moonshine:
     def encode(self, samples: NDArray[np.float32]) -> _Sound:
         slowed = soxr.resample(samples, MIC_RATE * _SPEED, MIC_RATE)
         (states,) = self._encoder.run(None, {"input_values": slowed[None]})
-        give_back_memory()
+        if len(samples) > _LARGE_S * MIC_RATE:
+            give_back_memory()  # which takes time to get again
         past = {
             each.name: np.zeros((1, each.shape[1], 0, each.shape[3]), np.float32)
             for each in self._decoder.get_inputs()
