@@ -162,13 +162,14 @@ async def test_a_hold_lasts_through_pauses(wear, gemini):
         await wearer.press("hold")
         await wearer.say("Let me think")
         await asyncio.sleep(3)
-        await wearer.say(QUESTION)
-        await wearer.press("release")
+        await asyncio.sleep(wearer.glasses.sound(media.speech(QUESTION)) - now() - 0.15)
+        await wearer.press("release")  # the button is ahead of the microphone
         released = now()
         await until(lambda: wearer.heard(DEFAULT_REPLY))
     (turn,) = gemini.turns
     assert media.holds(turn.audio, media.speech("Let me think"))
-    assert turn.ended_at - released < 0.05
+    assert media.holds(turn.audio, media.speech(QUESTION))
+    assert turn.ended_at - released < 0.25
 
 
 async def test_a_very_short_hold_leaves_no_bracket_open(wear, gemini):

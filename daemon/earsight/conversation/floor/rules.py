@@ -21,6 +21,7 @@ FIRST_WORD_S = 6
 """How long it listens for a question after the wake word or a tap."""
 FIRST_WAITING_SOUND_S = 2
 NEXT_WAITING_SOUND_S = 4
+_LAST_SYLLABLE_S = 0.2  # a button's release arrives ahead of the sound from that moment
 
 
 class Phase(Enum):
@@ -124,7 +125,9 @@ class Floor:
                 self._turns = 0
                 return [*self._begin_turn(now, now, held=True), Earcon.LISTENING]
             case Gesture.RELEASE, Phase.CAPTURING if self._held:
-                return self.end_turn(now)
+                if self._utterance is None:
+                    return self.end_turn(now)
+                self._held, self._deadline = False, now + _LAST_SYLLABLE_S
             case Gesture.TAP, Phase.READING_BACK | Phase.CONFIRMING:
                 return [Do.REFUSE]
             case Gesture.DOUBLE_TAP, Phase.CONFIRMING:
