@@ -57,7 +57,7 @@ class Life:
             words = wearer.words[said:]
             waits = any("I'll answer" in text for text in words)
             final = [text for text in words if "reach" not in text or "I'll" not in text]
-            return wearer.state == "asleep" and (item in final if waits else final)
+            return wearer.state == "asleep" and ({item, "Done."} & {*final} if waits else final)
 
         await asyncio.gather(wearer.ask(question), self.chaos.meddle())
         try:

@@ -26,6 +26,7 @@ class Glasses:
         self.worn, self.delay_s, self._echo = worn, delay_s, echo
         self.view = media.picture("MILK")
         self.writes = []  # (when it starts to play, pcm)
+        self._played = bytearray()
         self.captures = []
         self.in_range = True
         self._gestures = asyncio.Queue()
@@ -42,7 +43,7 @@ class Glasses:
 
     @property
     def played(self):
-        return b"".join(pcm for _, pcm in self.writes)
+        return bytes(self._played)
 
     @asynccontextmanager
     async def connect(self):
@@ -61,6 +62,7 @@ class Glasses:
         """Back in range, in a quiet room."""
         self.in_range, self._origin, self._read = True, now(), 0
         self._room = np.zeros(LONGEST_S * RATE, np.int16)
+        self._played.clear()
 
     def press(self, gesture):
         self._gestures.put_nowait(gesture)
@@ -78,6 +80,7 @@ class Glasses:
             self._reverberate(pcm, at)
         self._plays_until = at + len(pcm) / 48_000
         self.writes.append((at, pcm))
+        self._played += pcm
 
     def flush(self):
         """It cannot: like a `command:` speaker, it plays what it was given."""

@@ -64,6 +64,21 @@ async def test_it_outlives_a_restart_and_an_old_one_asks_before_acting(
     assert [turn.text for turn in gemini.turns] == ["Milk, please."]
 
 
+async def test_after_a_restart_the_model_is_told_what_it_had_already_done(wear, gemini):
+    async def acts_and_is_cut_off(turn):
+        await turn.call("add_to_list", MILK)
+        gemini.refuse_connections()
+        turn.session.reset()
+
+    gemini.script.append(acts_and_is_cut_off)
+    async with wear() as wearer:
+        assert (await wearer.type("Milk, please."))[1]["reply"] == PROMISE
+    await gemini.listen()
+    async with wear() as wearer:
+        await until(lambda: wearer.heard(DEFAULT_REPLY))
+    assert "add_to_list" in "".join(gemini.turns[-1].notes).partition("Do not repeat")[2]
+
+
 async def test_they_are_answered_in_order_and_past_twenty_are_refused(wear, gemini):
     gemini.refuse_connections()
     gemini.otherwise = says(DEFAULT_REPLY, 0.1)

@@ -105,7 +105,8 @@ class Answering:
         if fault.cause in _WORTH_A_FALLBACK:
             with suppress(Fault):  # the first fault is the one to tell
                 return await self._by_fallback(question)
-        if fault.cause is Cause.OFFLINE and self._backlog and await self._backlog.keep(question):
+        backlog = self._backlog if fault.cause is Cause.OFFLINE else None
+        if backlog and await backlog.keep(question, self._tools.effects(question.id)):
             if question.aloud:
                 self._voice.chime(Earcon.ERROR)
             later = f"{fault.message} I'll answer when it is back."

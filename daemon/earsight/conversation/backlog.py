@@ -1,9 +1,10 @@
 """Questions that wait for the network, on the disk, so that a restart loses none."""
 
 import asyncio
+import json
 import sqlite3
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from math import inf
 from typing import Any
@@ -50,15 +51,16 @@ class Backlog:
         self._open = asyncio.Event()
         self._open.set()
 
-    async def keep(self, question: Question) -> bool:
+    async def keep(self, question: Question, effects: Sequence[str]) -> bool:
         """Return whether it was kept."""
         jpeg = question.view.jpeg if question.view else None
-        row = (question.id, question.asked_at, question.text, bytes(question.audio), jpeg)
+        audio, done = bytes(question.audio), json.dumps(effects)
+        row = (question.id, question.asked_at, question.text, audio, jpeg, done)
 
         def insert(db: sqlite3.Connection) -> bool:
             (count,) = db.execute("SELECT count(*) FROM waiting_questions").fetchone()
             if count < MOST_WAITING:
-                db.execute("INSERT OR REPLACE INTO waiting_questions VALUES (?, ?, ?, ?, ?)", row)
+                db.execute("INSERT OR REPLACE INTO waiting_questions VALUES (?,?,?,?,?,?)", row)
             return bool(count < MOST_WAITING)
 
         self._changed.set()  # the store works in order, so the reader will find it
@@ -127,6 +129,7 @@ class Backlog:
         for row in await self._rows("SELECT * FROM waiting_questions ORDER BY asked_at LIMIT 1"):
             question = Question(row["text"], bytearray(row["audio"]), id=row["id"], held=True)
             question.asked_at, question.kept_s = row["asked_at"], time.time() - row["asked_at"]
+            question.earlier_effects = json.loads(row["effects"])
             self._in_hand_from = question.asked_at
             with suppress(ValueError):
                 question.image = row["jpeg"] and await self._sight.fit(row["jpeg"])

@@ -3,7 +3,7 @@
 import asyncio
 import time
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 
 from earsight.clock import now
@@ -27,6 +27,8 @@ class Question:
     asked_at: float = field(default_factory=lambda: time.time())
     kept_s: float | None = None
     """How long it has waited for the network, if it had to."""
+    earlier_effects: Sequence[str] = ()
+    """What it had done before it had to wait. A restart meanwhile empties the runner's memory."""
     follow_up: bool = False
     """It may not have been meant for the daemon, so silence is a legal answer."""
     held: bool = False

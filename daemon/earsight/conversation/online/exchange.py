@@ -147,7 +147,8 @@ class Exchange:
         if connection.mid_turn or connection.has_heard(question):
             return []
         notes = self._line.take_notes()
-        if not question.unasked and (effects := self._tools.effects(question.id)):
+        effects = [*dict.fromkeys([*question.earlier_effects, *self._tools.effects(question.id)])]
+        if effects and not question.unasked:
             notes.append(prompt.already_done(effects))
         if question.kept_s is not None:
             notes.append(prompt.asked_earlier(question.kept_s))

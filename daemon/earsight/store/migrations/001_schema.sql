@@ -141,7 +141,8 @@ CREATE TABLE waiting_questions (
     asked_at REAL NOT NULL,
     text TEXT,
     audio BLOB NOT NULL,
-    jpeg BLOB
+    jpeg BLOB,
+    effects TEXT NOT NULL  -- JSON: a line for each that it had before the network went
 );
 
 
