@@ -4,6 +4,7 @@ import asyncio
 import resource
 from collections import deque
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from benchmarks.rig import Figure, rss_mib
@@ -31,7 +32,7 @@ class Life:
         self.chaos, self.random = (chaos := Chaos(gemini, seed=7)), chaos.random
         self.gemini, gemini.otherwise = gemini, self.answer
         self.questions = self.damaged = 0
-        self.silent = []
+        self.silent, self.item = [], None
         self.asked = deque(maxlen=len(THINGS))  # (words, item)
         self.sizes = []
 
@@ -42,11 +43,14 @@ class Life:
         return self.asked[0]
 
     async def answer(self, turn):
-        """The sound decides the item, since a question may come late, after another."""
-        for words, item in self.asked:
-            if media.holds(turn.audio, media.speech(words)):
-                return await self.chaos.answer(turn, item)
-        self.damaged += turn.text is None
+        """The sound decides the item, since a question may come late. A typed turn is a nudge."""
+        if turn.text is None:
+            arrived = partial(media.holds, turn.audio)
+            whole = (item for words, item in self.asked if arrived(media.speech(words)))
+            self.item = next(whole, None)
+        if self.item:
+            return await self.chaos.answer(turn, self.item)
+        self.damaged += 1
         return await says("I have no answer.")(turn)
 
     async def question(self, wearer):
