@@ -1,6 +1,7 @@
 """What the week and the soak share: questions under seeded faults, and a tally of the losses."""
 
 import asyncio
+import os
 import resource
 from collections import deque
 from contextlib import contextmanager
@@ -28,7 +29,10 @@ def full_disk(pid):
 
 
 class Life:
-    def __init__(self, gemini):
+    def __init__(self, folder, gemini):
+        # espeak-ng's sound library makes a file in memory, which `full_disk` would also refuse.
+        (folder / "pulse.conf").write_text("enable-shm = no")
+        os.environ["PULSE_CLIENTCONFIG"] = str(folder / "pulse.conf")
         self.chaos, self.random = (chaos := Chaos(gemini, seed=7)), chaos.random
         self.gemini, gemini.otherwise = gemini, self.answer
         self.questions = self.damaged = 0

@@ -22,7 +22,7 @@ async def run():
     async with stand_in() as (folder, gemini), Room(folder) as room:
         gemini.frame_gap_s = 0.5  # in real time, two frames can arrive closer than they were sent
         (folder / "view.jpg").write_bytes(media.picture("MILK"))
-        life = Life(gemini)
+        life = Life(folder, gemini)
         for seconds in LIVES_S:
             life.sizes.clear()
             async with worn(folder, room) as wearer:

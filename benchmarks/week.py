@@ -31,7 +31,7 @@ GAP_S = 2.4 * 3600
 async def run():
     logging.disable()
     async with stand_in() as (folder, gemini):
-        life, rung, wall = Life(gemini), [], {"offset": time.time() - now()}
+        life, rung, wall = Life(folder, gemini), [], {"offset": time.time() - now()}
         loop = asyncio.get_running_loop()
         with patch("time.time", lambda: loop.time() + wall["offset"]):
             timers = 0
