@@ -13,9 +13,13 @@ import soxr
 
 from earsight import events
 from earsight.cli import demo
+from earsight.commands.recogniser import Expected, recognise
+from earsight.commands.sentences import plain
+from earsight.config.offline import OfflineSettings
 from earsight.config.paths import Paths
 from earsight.config.settings import Settings
 from earsight.worker.models import RECOGNITION
+from earsight.worker.process import Worker
 from tests import media
 from tests.shared import recording
 from tests.standins.live import DEFAULT_REPLY, calls
@@ -129,6 +133,25 @@ async def test_the_talk_of_a_cafe_is_no_command(wear, no_key, recognition):
             await wearer.press("release")
             await wearer.reaches("asleep")
     assert [t for t in wearer.seen(events.Transcript) if t.speaker == "wearer"] == []
+
+
+async def test_what_gemini_did_before_it_failed_is_not_done_again(wear, gemini):
+    async def acts_and_drops(turn):
+        await turn.call("add_to_list", {"list": "shopping", "item": "whole milk"})
+        gemini.refuse_connections()
+        await turn.session.close()
+
+    gemini.script.append(acts_and_drops)
+    async with wear() as wearer:
+        await wearer.type("Add milk to my list.")
+        assert await wearer.items("shopping") == ["whole milk"]
+
+
+async def test_an_expected_sentence_is_found_where_other_words_are_likelier(recognition):
+    model, sound = RECOGNITION.find(OfflineSettings()), media.speech("What time is it?").tobytes()
+    async with Worker.open(events.Bus()) as worker:
+        guesses = await worker.run(recognise, model, sound, [Expected("what time was it ", 30)])
+    assert plain(guesses[0].text) == "what time was it "
 
 
 async def test_speech_that_is_too_long_is_told_so(wear, no_key, recognition):

@@ -8,9 +8,10 @@ import tomllib
 import numpy as np
 import pytest
 import zxingcpp
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from earsight import events
+from earsight.commands import printed
 from tests import media
 from tests.wearer import until
 
@@ -108,6 +109,16 @@ async def test_reading_and_scanning_take_the_view_of_the_moment(wear):
         assert await reply(wearer, "Scan this") == f"The QR code says: {wearer.url}/healthz"
         await asyncio.sleep(5)
     assert {call.name for call in wearer.seen(events.ToolCalled)} == {"scan"}  # nothing is fetched
+
+
+def test_a_smudged_word_is_not_guessed():
+    label = Image.new("L", (900, 200), 255)
+    font = ImageFont.load_default(48)
+    ImageDraw.Draw(label).text((40, 70), "Take only 38x5mg every morning", font=font)
+    dose = 250, 50, 432, 150
+    label.paste(label.crop(dose).filter(ImageFilter.GaussianBlur(4.5)), dose)
+    label.save(jpeg := io.BytesIO(), "JPEG")
+    assert printed.text_in(jpeg.getvalue()) == ["Take only (unclear) every morning"]
 
 
 @pytest.mark.parametrize("tool", ["look", "scan"])
