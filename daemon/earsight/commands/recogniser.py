@@ -92,8 +92,9 @@ class _Moonshine:
         self._decoder = onnx_session(folder / "onnx/decoder_model_merged_quantized.onnx")
 
     def encode(self, samples: NDArray[np.float32]) -> _Sound:
-        slowed = soxr.resample(samples, MIC_RATE * _SPEED, MIC_RATE)
-        (states,) = self._encoder.run(None, {"input_values": slowed[None]})
+        if len(samples) <= _LONGEST_SEARCHED_S * MIC_RATE:  # a longer one has no memory to spare
+            samples = soxr.resample(samples, MIC_RATE * _SPEED, MIC_RATE)
+        (states,) = self._encoder.run(None, {"input_values": samples[None]})
         if len(samples) > _LARGE_S * MIC_RATE:
             give_back_memory()  # which takes time to get again
         past = {
