@@ -21,6 +21,7 @@ FIRST_WORD_S = 6
 """How long it listens for a question after the wake word or a tap."""
 FIRST_WAITING_SOUND_S = 2
 NEXT_WAITING_SOUND_S = 4
+_BREATH_S = 0.3  # a shorter gap in the daemon's speech is no change of state
 _LAST_SYLLABLE_S = 0.2  # a button's release arrives ahead of the sound from that moment
 
 
@@ -69,6 +70,7 @@ class Floor:
         self._held = False
         self._paused = False
         self._speaking = False
+        self._spoke_at = -inf
         self._utterance: float | None = None  # when the speech now being heard began
         self._spent_utterance: float | None = None  # one that may open no further turn
 
@@ -101,7 +103,9 @@ class Floor:
         return self.phase in (Phase.CAPTURING, Phase.CONFIRMING) or self._speech_opens_turn
 
     def hear(self, sound: Sound, *, speaking: bool) -> list[Command]:
-        self._speaking = speaking
+        if speaking:
+            self._spoke_at = sound.at
+        self._speaking = sound.at < self._spoke_at + _BREATH_S
         self._utterance = None if sound.speech is Speech.NONE else sound.speech_began_at
         if self.phase is Phase.CAPTURING:
             if sound.wake_word:
@@ -234,5 +238,5 @@ class Floor:
         return [how, Earcon.SLEEPING]
 
     def _enter(self, phase: Phase, deadline: float) -> None:
-        self.phase, self._deadline = phase, deadline
+        self.phase, self._deadline, self._spoke_at = phase, deadline, -inf
         self._held = self._paused = self._speaking = False
