@@ -16,7 +16,7 @@ from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES
 
 _BYTES_PER_S = MIC_RATE * SAMPLE_BYTES
 _FRAME_BYTES = round(FRAME_S * _BYTES_PER_S)
-_DOZING_READ_S = 6 * FRAME_S  # waking the process costs more than the wake word does
+_DOZING_READ_S = 8 * FRAME_S  # waking the process costs more than the wake word does
 
 
 class Ears:
