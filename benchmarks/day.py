@@ -10,6 +10,7 @@ import subprocess
 from collections import Counter
 from functools import cache
 from itertools import product
+from statistics import mean
 
 import cv2
 import numpy as np
@@ -47,7 +48,7 @@ async def run():
         )
 
     def losses(name, key, out_of):
-        values = ", ".join(f"{who} {total[key]}" for who, total in totals.items())
+        values = ", ".join(f"{who} {rounded(total[key])}" for who, total in totals.items())
         note = f"of {ours[out_of]} ({values})"
         return Figure(name, ours[key], "", totals["A"][key], note)
 
@@ -95,16 +96,25 @@ def arrived(asked, began, gemini):
         if begins + 0.5 < turn.ended_at < ends + 3:
             # A's turn holds all the noise since the last one, which the recogniser need not hear.
             audio += turn.audio[-int((turn.ended_at - begins + 0.3) * 16_000) * 2 :]
-    guesses = recognise(RECOGNITION.find(OfflineSettings()), audio, ())
-    heard = guesses[0].text if guesses else ""
     frames = [jpeg for at, jpeg in gemini.pictures if begins - 3 < at < ends + 1]
     return {
         "words": len(asked.words.split()),
-        "word errors": word_errors(asked.words.split(), re.findall(r"[a-z']+", heard.lower())),
+        "word errors": mean(word_errors(asked.words.split(), heard) for heard in hearings(audio)),
         "labels": 1,
         "missed": not audio,
         "unread": not any(asked.label in text_in(jpeg) for jpeg in frames),
     }
+
+
+@cache
+def hearings(audio):
+    """A shift of a few milliseconds changes what the recogniser hears, so it listens five times."""
+    model = RECOGNITION.find(OfflineSettings())
+    guesses = [recognise(model, bytes(shift) + audio, ())[:1] for shift in range(0, 800, 160)]
+    texts = [" ".join(guess.text for guess in best).lower() for best in guesses]
+    return [
+        re.findall(r"[a-z']+", text.replace("10", "ten").replace("4", "four")) for text in texts
+    ]
 
 
 def word_errors(said, heard):

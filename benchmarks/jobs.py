@@ -43,6 +43,7 @@ class Jobs:
             self.gemini.interactions.script.append(
                 answers("Cheaper in Leeds. " * 58_000, seconds=0)
             )
+            self.gemini.interactions.script.extend(answers("Soup.") for _ in range(2))  # for later
             await self.command("tasks", "start", "Find the best price.")()
 
         async def reading():
@@ -57,6 +58,7 @@ class Jobs:
             "read_list": {"list": "shopping"},
             "remove_from_list": {"list": "shopping", "item": "milk"},
             "undo": {},
+            "scan": {},
             "run_command": {"command": "wc big.txt"},
             "delete_file": {"path": "big.txt"},
             "tasks": {"id": 1},
