@@ -71,7 +71,10 @@ async def play(
     glasses = dict.fromkeys(("mic", "speaker", "camera"), scene)
     with bus.subscribed(Console(listen, sys.stdout).show), bus.subscribed(audience.notice):
         async with running(settings, paths, glasses, bus, billed_to=billed_to) as parts:
-            troubles = [f"{each.message} {each.fix}" for each in parts.core.problems.current]
+            troubles = [
+                f"{each.message} {'The device will answer.' if each.part == 'gemini' else each.fix}"
+                for each in parts.core.problems.current
+            ]
             for trouble in troubles:
                 print(trouble)
             try:

@@ -27,10 +27,12 @@ def main(args: Namespace) -> None:
 
 
 def _fetch(model: Model, settings: OfflineSettings) -> None:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
+        # With no network this fails at once, where a download would retry for half a minute.
+        get_hf_file_metadata(hf_hub_url(model.repository, model.files[0]))
         for name in model.files:
             hf_hub_download(model.repository, name, local_dir=model.own_folder(settings))
     except Exception as error:  # the hub's, its HTTP client's or the disk's
