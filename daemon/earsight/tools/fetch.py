@@ -14,7 +14,7 @@ from yarl import URL
 from earsight.actions import Action, ToolError
 from earsight.config.tools import FetchSettings
 from earsight.events import Bus, Sent
-from earsight.toolkit.tool import Effect, Plan, Tool, clip, planner
+from earsight.toolkit.tool import MAX_OUTPUT, Effect, Plan, Tool, clip, planner
 from earsight.tools.page_text import page_text
 
 MAX_BYTES = 3_000_000
@@ -156,5 +156,5 @@ async def _read(response: aiohttp.ClientResponse) -> str:
     except LookupError:
         raise ToolError("The page names a character set that does not exist.") from None
     if "html" in kind:
-        text = await asyncio.to_thread(page_text, text)
+        text = await asyncio.to_thread(page_text, text, MAX_OUTPUT)
     return clip(text + ending) or "[empty]"
