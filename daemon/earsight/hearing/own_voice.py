@@ -40,7 +40,8 @@ class OwnVoice:
         if speech is Speech.SURE:
             return False
         echo, like_speech = self._echo, probability >= _LIKE_SPEECH
-        if (like_speech and not echo.found) or at > self._searched_at + _SEARCH_EVERY_S:
+        due = at > self._searched_at + _SEARCH_EVERY_S
+        if due if echo.found else like_speech:  # an echo that is unlike speech does no harm
             self._searched_at = at
             echo.search()
         if not self.lingers(at) or speech is Speech.MAYBE:
