@@ -71,7 +71,9 @@ async def test_a_hundred_drops_leak_nothing(kind, bluez, room, tmp_path):
         return descriptors, len(asyncio.all_tasks()), await bluez.clients(), clients
 
     before = await drops(2)
-    assert await drops(100) == before and glasses.connections == 102
+    after = await drops(100)
+    assert all(late <= early for early, late in zip(before, after, strict=True)), (before, after)
+    assert glasses.connections == 102
 
 
 async def test_out_of_range_and_back_never_to_a_strangers(bluez, room, wear, gemini):

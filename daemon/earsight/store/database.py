@@ -73,8 +73,7 @@ class Store:
         def run(db: sqlite3.Connection) -> T:
             db.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
             with db:
-                # SQLite waits for another writer only here, and not once the work has read.
-                db.execute("BEGIN" if self._damaged else "BEGIN IMMEDIATE")
+                _begin(db)
                 return work(db)
 
         return await self._on_thread(self._use, run)
@@ -145,6 +144,16 @@ class Store:
 def _code(error: Exception) -> int:
     """SQLite's primary result code, or 0 for an error that is not its own."""
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _begin(db: sqlite3.Connection) -> None:
+    """SQLite waits for another writer only at the start, and not once the work has read."""
+    try:
+        db.execute("BEGIN IMMEDIATE")
+    except sqlite3.OperationalError as error:
+        if _code(error) != sqlite3.SQLITE_READONLY:
+            raise
+        db.execute("BEGIN")  # what cannot be written can still be read, and timers must ring
 
 
 @contextmanager
