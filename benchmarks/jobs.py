@@ -1,16 +1,22 @@
 """The work that `wide` times: each tool, route and command, in an order that gives it its data."""
 
+import asyncio
 import base64
+import io
 import json
 
 import cv2
 import numpy as np
+import soundfile
 
 from tests import media
+from tests.control.rig import paired
 from tests.installed import earsight
-from tests.standins.interactions import answers
+from tests.standins.interactions import answers, makes
 from tests.standins.live import calls
 from tests.tasks.test_reading import shot
+
+NAMES = {"agents": "builder", "turns": "picture.jpg"}
 
 
 class Jobs:
@@ -19,7 +25,9 @@ class Jobs:
         self.tools, self.routes, self.ids = set(), set(), {}
 
     def all(self):
-        return {**self.questions(), **self.calls(), **self.requests(), **self.commands()}
+        """A name in brackets is preparation, whose time is of no interest."""
+        groups = self.questions, self.calls, self.requests, self.on_tasks, self.rare, self.commands
+        return {name: job for group in groups for name, job in group().items()}
 
     def questions(self):
         noise = np.random.default_rng(0).integers(0, 256, (750, 1000, 3), np.uint8)
@@ -105,6 +113,61 @@ class Jobs:
         }
         return {f"`{route}`": self.route(route, **body) for route, body in bodies.items()}
 
+    def on_tasks(self):
+        def task(kind, work):
+            async def start():
+                self.gemini.interactions.script.append(work)
+                await self.route("POST /v1/tasks", request="Go.", kind=kind)()
+                url = f"/v1/tasks/{self.ids['tasks']}"
+                wanted = "running" if work.seconds else "completed"
+                while (await self.client.get(url))["status"] != wanted:
+                    await asyncio.sleep(0.2)
+
+            return start
+
+        def timed(route, **fields):
+            return {f"`{route}`": self.route(route, **fields)}
+
+        soundfile.write(song := io.BytesIO(), media.silence(10), media.RATE, format="WAV")
+        return {
+            "(an agent)": task("agent", answers("Built.", seconds=0, files={"a": bytes(10**6)})),
+            **timed("POST /v1/tasks/{id}/fetch"),
+            **timed("GET /v1/tasks/{id}/files/{index}"),
+            **timed("POST /v1/tasks/{id}/save", name="builder"),
+            **timed("GET /v1/agents"),
+            **timed("POST /v1/agents/{name}/delete"),
+            "(a long task)": task("think", answers("Late.", seconds=600)),
+            **timed("POST /v1/tasks/{id}/cancel"),
+            "(a song)": task("music", makes("audio/wav", song.getvalue(), seconds=0)),
+            **timed("POST /v1/tasks/{id}/play"),
+        }
+
+    def rare(self):
+        async def first_event():
+            async with self.client.http.get("/v1/events") as stream:
+                await stream.content.readline()
+
+        async def pairing():
+            await paired(self.client)
+
+        async def a_turn():
+            turns = (await self.client.get(f"/v1/history/{self.ids['history']}"))["turns"]
+            self.ids["turns"] = turns[2]["id"]  # the one with the photo
+
+        self.routes |= {"GET /v1/events", "POST /pair"}
+        return {
+            "(a turn)": a_turn,
+            "`GET /v1/turns/{id}/{name}`": self.route("GET /v1/turns/{id}/{name}"),
+            "`GET /v1/events`, to the first": first_event,
+            "`POST /pair`": pairing,
+            "(the phones)": self.route("GET /v1/phones"),
+            "`DELETE /v1/phones/{id}`": self.route("DELETE /v1/phones/{id}"),
+            "(a request)": self.tool("start_task", request="Dig.", kind="research"),
+            "(the requests)": self.route("GET /v1/approvals"),
+            "`POST /v1/approvals/{id}`": self.route("POST /v1/approvals/{id}", approve=False),
+            "`POST /v1/devices/trial`": self.route("POST /v1/devices/trial"),
+        }
+
     def commands(self):
         lines = "skills, tasks, history, memories, usage, approve, page, doctor, ask Hello"
         return {
@@ -128,11 +191,11 @@ class Jobs:
         self.routes.add(route.replace("shopping", "{name}"))
 
         async def request():
-            url = path.format(id=self.ids.get(kind))
+            url = path.format(id=self.ids.get(kind), index=0, name=NAMES.get(kind))
             async with self.client.http.request(method, url, data=data) as response:
                 content = await response.read()
                 assert response.ok, (route, content)
-            if content.startswith(b"{") and "{id}" not in path:
+            if content.startswith(b"{") and "{" not in path:
                 answer = json.loads(content)
                 self.ids[kind] = (answer.get("items") or [answer])[-1].get("id")
 

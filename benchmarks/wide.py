@@ -16,6 +16,7 @@ from aiohttp.test_utils import RawTestServer
 from benchmarks.jobs import Jobs
 from benchmarks.rig import Figure, rss_mib, stand_in
 from tests import media
+from tests.control.test_phone import relay
 from tests.installed import NO_DEVICES, daemon
 from tests.standins.live import says
 from tests.wearer import now
@@ -68,7 +69,8 @@ async def run():
                 began = now()
                 await work()
                 took_ms, stalls[name] = (now() - began) * 1000, await stall_ms()
-                figures.append(Figure(name, took_ms, "ms", note=f"(stall {stalls[name]:.0f})"))
+                if not name.startswith("("):
+                    figures.append(Figure(name, took_ms, "ms", note=f"(stall {stalls[name]:.0f})"))
             probe.stdin.close()
             await probe.wait()
             await asyncio.sleep(20)
@@ -76,6 +78,7 @@ async def run():
             rest = await untimed(jobs, client, gemini)
             return [
                 *figures,
+                *await as_a_phone(folder / "phone"),
                 Figure("Routes and tools that were not timed", len(rest), "", note=str(rest)),
                 Figure("The longest stall", stalls[worst], "ms", 20, f"({worst})"),
                 Figure("Memory after all this", rss_mib(client.process.pid), "MiB", 170),
@@ -95,7 +98,11 @@ def furnish(home, page):
     lines = [f"{key} = {json.dumps(value)}" for key, value in server.items()]
     allowed = ("fetch_url", "run_command", "forget", "delete_file")
     lines += [f'[tools.{tool}]\npolicy = "allow"' for tool in allowed]
-    lines += [f'[fetch]\nprivate_hosts = ["{page.authority}"]', '[camera]\nsend = "request"']
+    lines += [
+        f'[fetch]\nprivate_hosts = ["{page.authority}"]',
+        '[camera]\nsend = "request"',
+        "[history]\npictures = true",
+    ]
     lines += ['[control]\nphone_host = "127.0.0.1"']
     (home / "config.toml").write_text("\n".join(["[mcp.house]", *lines, "phone_port = 0"]))
     (home / "view.jpg").write_bytes(media.picture("MILK"))
@@ -110,11 +117,25 @@ async def a_long_page():
         yield server.make_url("/")
 
 
+async def as_a_phone(home):
+    photo = media.picture("MILK", (4000, 3000))
+    async with daemon(home, "--glasses", "phone", stderr=subprocess.DEVNULL) as client:
+        began = now()
+        async with relay(client, camera=False):
+            ready = now()
+            assert (await client.request("POST", "/v1/phone/frame", data=photo))[0] == 200
+            return [
+                Figure("`GET /v1/phone/socket`, to `ready`", (ready - began) * 1000, "ms"),
+                Figure("`POST /v1/phone/frame`, of 12 megapixels", (now() - ready) * 1000, "ms"),
+            ]
+
+
 async def untimed(jobs, client, gemini):
     paths = (await client.get("/openapi.json"))["paths"]
     routes = {f"{method.upper()} {path}" for path in paths for method in paths[path]}
+    timed_apart = {"GET /healthz", "GET /v1/phone/socket", "POST /v1/phone/frame"}
     _, setup = next(dial for dial in gemini.dials if dial[1].get("tools"))
     tools = {
         each["name"] for kind in setup["tools"] for each in kind.get("functionDeclarations", ())
     }
-    return sorted(routes - jobs.routes - {"GET /healthz"}) + sorted(tools - jobs.tools)
+    return sorted(routes - jobs.routes - timed_apart) + sorted(tools - jobs.tools)
