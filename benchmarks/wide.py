@@ -119,7 +119,9 @@ async def a_long_page():
 
 async def as_a_phone(home):
     photo = media.picture("MILK", (4000, 3000))
-    async with daemon(home, "--glasses", "phone", stderr=subprocess.DEVNULL) as client:
+    async with daemon(
+        home, "--glasses", "phone", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as client:
         began = now()
         async with relay(client, camera=False):
             ready = now()
