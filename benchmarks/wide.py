@@ -1,10 +1,11 @@
 """Large inputs through the installed command, and how long each holds up the event loop.
 
-Another process keeps asking for `/healthz`. Its slowest answer bounds the longest stall.
+A timer is planted in the daemon's loop, due each millisecond. A stall is a gap between firings.
 """
 
 import asyncio
 import json
+import os
 import subprocess
 import sys
 from contextlib import asynccontextmanager
@@ -22,19 +23,18 @@ from tests.standins.live import says
 from tests.wearer import now
 
 MCP_SERVER = Path(__file__).parents[1] / "tests/standins/mcp_server.py"
-PROBE = """
-import http.client, select, sys, time
-to, worst = http.client.HTTPConnection(sys.argv[1]), 0
-while True:
-    began = time.perf_counter()
-    to.request("GET", "/healthz")
-    to.getresponse().read()
-    worst = max(worst, time.perf_counter() - began)
-    if select.select([sys.stdin], [], [], 0.002)[0]:
-        if not sys.stdin.readline():
-            break
-        print(worst, flush=True)
-        worst = 0
+TICKER = """
+import asyncio, os
+class Policy(asyncio.DefaultEventLoopPolicy):
+    def new_event_loop(self):
+        loop, gaps = super().new_event_loop(), open(os.environ["GAPS"], "a", buffering=1)
+        def tick(last):
+            if (at := loop.time()) - last > 0.003:
+                print(at - last, file=gaps)
+            loop.call_later(0.001, tick, at)
+        loop.call_soon(tick, loop.time())
+        return loop
+asyncio.set_event_loop_policy(Policy())
 """
 
 
@@ -44,20 +44,13 @@ async def run():
         gemini.otherwise = says("Yes.", 0.01)
         home = folder / "home"
         furnish(home, page)
+        (folder / "sitecustomize.py").write_text(TICKER)
+        gaps, search = folder / "gaps", [str(folder), os.environ.get("PYTHONPATH", "")]
+        env = {"GAPS": str(gaps), "PYTHONPATH": os.pathsep.join(filter(None, search))}
         began = now()
         devices = *NO_DEVICES[:4], "--camera", f"file:{home}/view.jpg"
-        async with daemon(home, *devices, stderr=subprocess.DEVNULL) as client:
+        async with daemon(home, *devices, env=env, stderr=subprocess.DEVNULL) as client:
             figures = [Figure("Start with 400 skills and 100 MCP tools", now() - began, "s")]
-            pipe = asyncio.subprocess.PIPE
-            address = (home / "address").read_text().removeprefix("http://")
-            probe = await asyncio.create_subprocess_exec(
-                sys.executable, "-c", PROBE, address, stdin=pipe, stdout=pipe
-            )
-
-            async def stall_ms():
-                probe.stdin.write(b"\n")
-                return float(await probe.stdout.readline()) * 1000
-
             stalls, jobs = {}, Jobs(home, client, gemini, page)
             for name, work in jobs.all().items():
                 await asyncio.sleep(
@@ -65,14 +58,14 @@ async def run():
                 )  # past the limit of one picture a second
                 while (await client.get("/v1/status"))["state"] in ("thinking", "speaking"):
                     await asyncio.sleep(0.1)  # an announcement has the floor
-                await stall_ms()
+                gaps.write_text("")
                 began = now()
                 await work()
-                took_ms, stalls[name] = (now() - began) * 1000, await stall_ms()
+                took_ms = (now() - began) * 1000
+                await asyncio.sleep(0.05)  # what follows the answer counts too
+                stalls[name] = 1000 * max(map(float, gaps.read_text().split()), default=0.003)
                 if not name.startswith("("):
                     figures.append(Figure(name, took_ms, "ms", note=f"(stall {stalls[name]:.0f})"))
-            probe.stdin.close()
-            await probe.wait()
             await asyncio.sleep(20)
             worst = max(stalls, key=stalls.get)
             rest = await untimed(jobs, client, gemini)
