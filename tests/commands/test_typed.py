@@ -56,7 +56,10 @@ async def test_timers(wear):
         assert "There are 2" in await reply(wearer, "Cancel the timer")
         assert re.match(r"stir: \d+ seconds left. pasta:", await reply(wearer, "How long is left?"))
         assert await reply(wearer, "Cancel the past timer") == "There is no such timer."
-        await reply(wearer, "Cancel the pasta timer")
+        assert await reply(wearer, "Cancel the five minute timer") == "There is no such timer."
+        await reply(wearer, "Cancel the ten minute timer")
+        await reply(wearer, "Set a rice timer for an hour")
+        assert "rice" in await reply(wearer, "Cancel the rice timer")
         await until(lambda: "It is time for your timer: stir." in wearer.told)
         await wearer.reaches("asleep")
         await reply(wearer, "Wake me up tomorrow at 6:45")

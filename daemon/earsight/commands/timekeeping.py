@@ -42,7 +42,7 @@ async def cancel_timer(errand: Errand) -> str:
     if name := errand.slots.get("name"):
         meant = [timer for timer in meant if f" {plain(name)}" in f" {plain(timer['label'])}"]
     if duration := errand.slots.get("duration"):
-        meant = [t for t in meant if t["remaining_s"] <= errand.language.seconds(duration)]
+        meant = [t for t in meant if t["length_s"] == errand.language.seconds(duration)]
     if not meant:
         raise NotDone("There is no such timer.")
     if len(meant) > 1:

@@ -24,6 +24,7 @@ class Timer(Reply):
     label: str
     due_at: str
     remaining_s: int
+    length_s: float | None
 
 
 class NamedList(Reply):

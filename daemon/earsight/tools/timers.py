@@ -40,6 +40,8 @@ class Timer:
     label: str
     due_at: str
     remaining_s: int
+    length_s: float | None
+    """None for a reminder."""
 
 
 class Timers:
@@ -63,7 +65,13 @@ class Timers:
     async def pending(self) -> list[Timer]:
         now, schedule = await self._schedule()
         return [
-            Timer(row["id"], row["label"], timestamp(round(now + left)), max(0, round(left)))
+            Timer(
+                row["id"],
+                row["label"],
+                timestamp(round(now + left)),
+                max(0, round(left)),
+                row["seconds"],
+            )
             for left, row in schedule
         ]
 
