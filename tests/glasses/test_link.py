@@ -51,6 +51,14 @@ async def test_each_missing_piece_is_named_in_turn(kind, bluez):
         await says("is paired")
 
 
+async def test_a_first_try_that_the_radio_aborts_is_no_drop(bluez, room):
+    glasses, bluez.aborts = bluez.add(Pendant(room), paired=True), 1
+    async with catalog.device("mic", "omi").connect() as parts:
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(parts.watch(), 2)
+    assert glasses.connections == 2
+
+
 @pytest.mark.parametrize("kind", ["omi", "brilliant"])
 async def test_a_hundred_drops_leak_nothing(kind, bluez, room, tmp_path):
     glasses = bluez.add(Pendant(room) if kind == "omi" else Halo(room, tmp_path), paired=True)

@@ -77,6 +77,7 @@ class BlueZ:
         self.peripherals = []
         self.refusals, self.agents, self.players = [], {}, {}
         self.scanners = set()
+        self.aborts = 0
         self._tasks = set()
 
     async def __aenter__(self):
@@ -210,6 +211,10 @@ class BlueZ:
 
     async def _do_connect(self, call, device):
         self.link_up(device)
+        if self.aborts:  # as a busy radio does, most of all a Pi's
+            self.aborts -= 1
+            asyncio.get_running_loop().call_later(0.1, device.drop)
+            raise Error("Failed", "le-connection-abort-by-local")
 
     async def _do_disconnect(self, call, device):
         device.drop()

@@ -42,6 +42,7 @@ class Finder:
             try:
                 with _faults():
                     await client.connect()
+                dropped.clear()  # bleak also reports a first try that failed, which it made again
                 if not client.services.get_service(self._service):
                     raise DeviceError(
                         f"{client.address} is no {NOUNS[self._kind]}.", "Run: earsight pair"
