@@ -44,7 +44,7 @@ def chart():
 
 
 @server.tool()
-def screenshot():
+async def screenshot():  # a plain function would run in a thread that the fast clock cannot see
     """Take a large picture."""
     return Image(data=PNG + bytes(2_000_000), format="png")
 
@@ -62,7 +62,7 @@ def variable(name: str):
 
 
 @server.tool()
-def pid():
+async def pid():
     """Tell the process id."""
     return str(os.getpid())
 
