@@ -114,12 +114,8 @@ class Keeping:
     """History and memory, and the wearer's ways to stop and to erase them."""
 
     def __init__(self, core: Core, senses: Senses, acting: Acting, talk: Conversation) -> None:
-        settings, store, problems, toolbox = (
-            core.settings,
-            core.store,
-            core.problems,
-            acting.toolbox,
-        )
+        settings, store, problems = core.settings, core.store, core.problems
+        toolbox = acting.toolbox
         drop_recap = partial(talk.resume, [])
         self.retention = Retention(settings.history, store, problems)
         self.history = HistoryWriter(

@@ -31,9 +31,8 @@ def main(args: Namespace) -> None:
     settings = options.settings_from(args, paths)
     set_up_logging(settings.log_level)
     footprint.share_one_heap()
-    sys.setswitchinterval(
-        0.0005
-    )  # the loop waits this long for a busy thread, at every system call
+    # The loop waits this long for a busy thread, at every system call.
+    sys.setswitchinterval(0.0005)
     gc.disable()  # imports make no garbage, and collecting it is a fifth of the start
     try:
         asyncio.run(_serve(settings, paths, args.config))

@@ -10,7 +10,7 @@ from earsight.control.models import MEDIA_BODY, Base64, Body, Reply, fitted
 from earsight.control.route import route
 from earsight.events import State
 from earsight.ports import Private, Sight, Talk, Unanswered
-from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES, Gesture
+from earsight_drivers.types import MIC_BYTES_PER_S, SAMPLE_BYTES, Gesture
 
 LONGEST_TEXT = 20_000
 LONGEST_AUDIO_S = 300
@@ -27,7 +27,7 @@ class Ask(Body):
     def _has_one_question(self) -> Self:
         if bool(self.text) == bool(self.audio):
             raise ValueError("give either text or audio")
-        if self.audio and len(self.audio) > LONGEST_AUDIO_S * MIC_RATE * SAMPLE_BYTES:
+        if self.audio and len(self.audio) > LONGEST_AUDIO_S * MIC_BYTES_PER_S:
             raise ValueError(f"audio is over the limit of {LONGEST_AUDIO_S} s")
         if self.audio and len(self.audio) % SAMPLE_BYTES:
             raise ValueError("audio is not whole 16-bit samples")

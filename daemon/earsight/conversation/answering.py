@@ -95,7 +95,7 @@ class Answering:
             if answer := await self._instead_of_live(question, fault):
                 return answer
             excuse = self._commands.excuse(bytes(question.audio), question.recognised or "")
-            if excuse and not self._tools.effects(question.id):
+            if excuse and not self._has_acted(question):
                 return Answer(f"{fault.message} {excuse}", by="device")
             raise
 

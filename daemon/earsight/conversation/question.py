@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from earsight.clock import now
 from earsight.conversation.online.reply import Reply
 from earsight.ports import View
-from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES
+from earsight_drivers.types import MIC_BYTES_PER_S
 
-_LARGEST_CHUNK = MIC_RATE * SAMPLE_BYTES // 10  # Live takes 100 ms at most
+_LARGEST_CHUNK = MIC_BYTES_PER_S // 10  # Live takes 100 ms at most
 _OLD_S = 120
 
 

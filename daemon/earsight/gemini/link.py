@@ -19,11 +19,11 @@ from earsight.gemini.models import Model
 from earsight.gemini.setup import tool_settings
 from earsight.live import Fault, LiveEvent, Setup
 from earsight.ports import Call, Image, Result
-from earsight_drivers.types import MIC_BYTES_PER_S, MIC_RATE, SAMPLE_BYTES
+from earsight_drivers.types import MIC_BYTES_PER_S, MIC_RATE
 
 log = logging.getLogger(__name__)
 
-_TENTH_OF_SILENCE = bytes(MIC_RATE * SAMPLE_BYTES // 10)
+_TENTH_OF_SILENCE = bytes(MIC_BYTES_PER_S // 10)
 _PICTURE_FOLLOWS = "The picture is in the next message. Say nothing until you have seen it."
 
 

@@ -13,10 +13,9 @@ from earsight.hearing.gate import FRAME_S, SpeechGate
 from earsight.hearing.own_voice import OwnVoice
 from earsight.hearing.wake import WakeWord
 from earsight.ports import Sound, SoundIn, SoundOut
-from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES
+from earsight_drivers.types import MIC_BYTES_PER_S
 
-_BYTES_PER_S = MIC_RATE * SAMPLE_BYTES
-_FRAME_BYTES = round(FRAME_S * _BYTES_PER_S)
+_FRAME_BYTES = round(FRAME_S * MIC_BYTES_PER_S)
 _VOICED, _VOICE_TAIL_S, _LEAD_IN_FRAMES = 0.2, 0.8, 6
 _DOZING_READ_S = 8 * FRAME_S  # waking the process costs more than the wake word does
 
@@ -43,15 +42,15 @@ class Ears:
             if self._wake_word.name != self._listen.wake_word:
                 self._wake_word = await asyncio.to_thread(WakeWord, self._listen.wake_word)
             alert = self._wants_speech or self._echo.possible(now())
-            missing_s = max(0.01, FRAME_S - len(pending) / _BYTES_PER_S)
+            missing_s = max(0.01, FRAME_S - len(pending) / MIC_BYTES_PER_S)
             pcm = await self._mic.read(missing_s if alert else _DOZING_READ_S)
             read_at = now()
             pending += self._echo.cancel(pcm, read_at)
             while len(pending) >= _FRAME_BYTES:
                 frame = bytes(pending[:_FRAME_BYTES])
                 del pending[:_FRAME_BYTES]
-                yield await self._judge(frame, read_at - len(pending) / _BYTES_PER_S)
-                if len(pending) > _DOZING_READ_S * _BYTES_PER_S:
+                yield await self._judge(frame, read_at - len(pending) / MIC_BYTES_PER_S)
+                if len(pending) > _DOZING_READ_S * MIC_BYTES_PER_S:
                     await asyncio.sleep(0)  # a backlog must not hold up playback
 
     async def _judge(self, frame: bytes, at: float) -> Sound:

@@ -13,9 +13,7 @@ import numpy as np
 from earsight.clock import now
 from earsight.config.settings import VoiceSettings
 from earsight.ports import EchoReference, SoundOut
-from earsight_drivers.types import SAMPLE_BYTES, SPEAKER_RATE
-
-_BYTES_PER_S = SPEAKER_RATE * SAMPLE_BYTES
+from earsight_drivers.types import SAMPLE_BYTES, SPEAKER_BYTES_PER_S, SPEAKER_RATE
 
 
 @dataclass
@@ -107,7 +105,7 @@ class Playback:
         loud = _scaled(pcm, self._settings.volume)
         self._speaker.write(loud)
         self.audible &= not self._speaker.away
-        self._ends_at = at + len(pcm) / _BYTES_PER_S
+        self._ends_at = at + len(pcm) / SPEAKER_BYTES_PER_S
         if words:
             self._words_end_at = self._ends_at
             self._last_words = (self._last_words + pcm)[-_length(self._speaker.lead_s) :]

@@ -11,9 +11,9 @@ from earsight.conversation.online.reply import Asked
 from earsight.conversation.question import Question
 from earsight.live import Link
 from earsight.ports import View
-from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES
+from earsight_drivers.types import MIC_BYTES_PER_S
 
-_SLOWEST_UPLINK = 4 * MIC_RATE * SAMPLE_BYTES  # bytes of sound a second
+_SLOWEST_UPLINK = 4 * MIC_BYTES_PER_S  # bytes of sound a second
 
 
 class Sending:
