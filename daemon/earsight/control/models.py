@@ -1,15 +1,12 @@
 """What requests and answers are made of. No model is built until it is first used."""
 
 from collections.abc import Sequence
-from typing import Annotated, Generic, Self, TypeVar
+from typing import Generic, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+from pydantic import BaseModel, ConfigDict, Field
 
 from earsight.control.errors import ApiError
 from earsight.ports import Sight, View
-
-MEDIA_BODY = 48 * 2**20
-"""The limit for a body that may hold a picture or sound."""
 
 
 class Body(BaseModel):
@@ -66,20 +63,6 @@ class Page(Body):
         """This page, out of items that start at its offset, as from SQL's `LIMIT limit + 1`."""
         following = self.offset + self.limit if len(items) > self.limit else None
         return Listing(items=list(items[: self.limit]), next=following)
-
-
-def _decoded(text: object) -> bytes:
-    """Line breaks, as the `base64` command writes them, are allowed."""
-    import pybase64  # the standard decoder holds the GIL, and so the event loop, 3 ms a megabyte
-
-    if not isinstance(text, str):
-        raise ValueError("should be a string of base64")
-    return pybase64.b64decode(text, ignorechars=b" \t\r\n")
-
-
-Base64 = Annotated[
-    bytes, BeforeValidator(_decoded), WithJsonSchema({"type": "string", "format": "byte"})
-]
 
 
 async def fitted(image: bytes | None, sight: Sight) -> View | None:

@@ -26,6 +26,7 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from pydantic import TypeAdapter, ValidationError
 
+from earsight.control import media
 from earsight.control.errors import ApiError, invalid
 
 Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
@@ -107,8 +108,7 @@ class Route:
             if name == "body":
                 async with self._reading:
                     body = await self._body(request)
-                    parse = wanted.validate_json if self.spec.takes == JSON else bytes
-                    return await asyncio.to_thread(parse, body)
+                    return await asyncio.to_thread(self._parsed, wanted, body)
             if name == "query":
                 return wanted.validate_python(dict(request.query))
             return wanted.validate_python(request.match_info[name])
@@ -116,6 +116,13 @@ class Route:
             if name in ("body", "query"):
                 raise invalid(error) from None
             raise ApiError(404, "not_found", f"{name}: {error.errors()[0]['msg']}") from None
+
+    def _parsed(self, wanted: TypeAdapter[Any], body: bytes) -> object:
+        if self.spec.takes != JSON:
+            return body
+        if self.spec.largest_body == media.MEDIA_BODY:
+            return media.parsed(wanted, body)
+        return wanted.validate_json(body)
 
     async def _body(self, request: web.Request) -> bytes:
         limit = self.spec.largest_body

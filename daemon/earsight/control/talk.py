@@ -6,7 +6,8 @@ from typing import Literal, Self
 from pydantic import Field, StrictBool, model_validator
 
 from earsight.control.errors import ApiError
-from earsight.control.models import MEDIA_BODY, Base64, Body, Reply, fitted
+from earsight.control.media import MEDIA_BODY, Base64
+from earsight.control.models import Body, Reply, fitted
 from earsight.control.route import route
 from earsight.events import State
 from earsight.ports import Private, Sight, Talk, Unanswered
