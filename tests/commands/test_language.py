@@ -52,12 +52,43 @@ def test_lengths_of_time(words, seconds):
         ("remind me tonight at 11 to sleep", "1 23:00"),
         ("remind me tonight at 12 to sleep", "2 00:00"),
         ("remind me at midnight to sleep", "2 00:00"),
+        ("remind me tomorrow night at nine to sleep", "2 21:00"),
+        ("remind me at half six to eat", "1 18:30"),
+        ("set an alarm for ten to five this afternoon", "1 16:50"),
+        ("set an alarm for 630 am", "2 06:30"),
+        ("wake me up at seven", "2 07:00"),
+        ("wake me up at seven p.m.", "1 19:00"),
+        ("wake me up at three", "1 15:00"),
         ("remind me at 25:00 to eat", None),
     ],
 )
 def test_times_of_day(sentence, moment):
     found = ENGLISH.moment(understood(sentence)[1], MORNING)
     assert (found and f"{found:%-d %H:%M}") == moment
+
+
+def test_a_nap_may_end_in_the_evening():
+    slots = understood("Wake me up at six")[1]
+    assert ENGLISH.moment(slots, MORNING.replace(hour=17)) == MORNING.replace(hour=18)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "command", "list_name", "item"),
+    [
+        ("We're out of ketchup, add it to the list", "add", "shopping", "ketchup"),
+        ("I ran out of Marmite so can you put that on my list", "add", "shopping", "Marmite"),
+        ("Packing list, add a kite", "add", "packing", "a kite"),
+        ("Write down honey on my grocery list", "add", "shopping", "honey"),
+        ("Put dishes on to do list", "add", "to-do", "dishes"),
+        ("Add go to the gym to my task list", "add", "to-do", "go to the gym"),
+        ("Add a task to clean the gutters", "add", "to-do", "clean the gutters"),
+        ("We don't need rice anymore, take it off the list", "remove", "shopping", "rice"),
+        ("Mark pay the gas bill as done", "remove", "to-do", "pay the gas bill"),
+    ],
+)
+def test_the_item_is_told_from_the_words_around_it(sentence, command, list_name, item):
+    name, slots = understood(sentence)
+    assert (name.split("_")[0], ENGLISH.list_in(slots), slots["item"]) == (command, list_name, item)
 
 
 @pytest.mark.parametrize(
@@ -67,6 +98,12 @@ def test_times_of_day(sentence, moment):
         ("Take a note: Zoë has $5 for me.", {"text": "Zoë has $5 for me"}),
         ("Could you add 2% milk to my to-do list, please?", {"item": "2% milk", "list": "to-do"}),
         ("Nabu, stop.", {}),
+        ("Note this down, two cups of flour.", {"text": "two cups of flour"}),
+        ("Take a note for me, send the slides.", {"text": "send the slides"}),
+        ("Tea timer, four minutes.", {"name": "Tea", "duration": "four minutes"}),
+        ("Set a timer for ten minutes for me.", {"duration": "ten minutes"}),
+        ("Timer for the dal for forty five mins", {"label": "dal", "duration": "forty five mins"}),
+        ("Cancel the timer for the dal, please.", {"name": "dal"}),
         ("Ten minutes on the timer.", {"duration": "Ten minutes"}),
     ],
 )
@@ -91,6 +128,16 @@ def test_the_wearers_own_words_are_kept(sentence, slots):
         "Can you remember who wrote it?",
         "No timer for five minutes.",
         "We're out of time.",
+        "Take a note for me.",
+        "Make a note of that.",
+        "Remind me to book a table for two.",
+        "Set an alarm for seven for Monday.",
+        "Wake me at seven for Monday.",
+        "Tell me about Rome in thirty seconds.",
+        "Add eggs to my list and add milk to my list.",
+        "Put it back.",
+        "Thanks again.",
+        "Max!",
         "Add this to my shopping list.",
         "remind me to " + "go at " * 1500,
     ],
@@ -98,6 +145,10 @@ def test_the_wearers_own_words_are_kept(sentence, slots):
 )
 def test_what_only_resembles_a_command_is_not_one(sentence):
     assert understood(sentence) is None
+
+
+def test_no_command_begins_with_any_words():
+    assert not compiled(ENGLISH.pattern).fullmatch("zebra", partial=True)
 
 
 @given(st.text(max_size=40))
@@ -128,6 +179,7 @@ def test_a_file_of_ones_own_adds_a_language(tmp_path):
         ("commands: {stop: ['(halt']}", "halt"),
         ("commands: {stop: ['<absent>']}", "absent"),
         ("commands: {stop: ['{1}']}", "1"),
+        ("commands: {note: ['{text:absent}']}", "absent"),
         ("rules: {timer: <timer>}", "timer"),
         ("comands: {}", "comands"),
         ("commands: [", "own.yaml"),

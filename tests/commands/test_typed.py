@@ -74,6 +74,40 @@ async def test_remembering(wear):
         assert "I parked on level 3" in await reply(wearer, "Where did I park?")
 
 
+async def test_a_question_is_answered_only_by_a_memory_that_holds_its_words(wear):
+    facts = (
+        "the gate code is 5813",
+        "I lent the drill to Ann",
+        "my seat is 23C",
+        "I left my bike at the station",
+    )
+    async with wear() as wearer:
+        assert "found none" in await reply(wearer, "What did I ask you to remember?")
+        for fact in facts:
+            await reply(wearer, f"Remember that {fact}")
+        assert facts[0] in await reply(wearer, "What was the gate code again?")
+        assert facts[1] in await reply(wearer, "Who did I lend the drill to?")
+        assert facts[2] in await reply(wearer, "What's my seat number?")
+        assert facts[3] in await reply(wearer, "Where's my new bike?")
+        for question in (
+            "What's the dialling code for France?",
+            "What's the best drill?",
+            "What's my post code?",
+            "Where's the station?",
+            "Where do I buy a drill?",
+            "How do I drill a gate?",
+        ):
+            assert (await wearer.type(question))[0] != 200, question
+        newest = await reply(wearer, "What did I ask you to remember?")
+        assert newest == f"The latest that you told me: {facts[3]}. {facts[2]}. {facts[1]}."
+
+
+async def test_a_forbidden_memory_does_not_take_a_question_for_gemini(wear):
+    async with wear("tools.recall.policy=deny") as wearer:
+        assert (await wearer.type("What's the capital of Peru?"))[0] != 200
+        assert "forbid" in await reply(wearer, "What do you remember about the car?")
+
+
 async def test_the_device_itself(wear):
     async with wear() as wearer:
         time = await reply(wearer, "What time is it?", speak=True)
@@ -84,6 +118,8 @@ async def test_the_device_itself(wear):
         for sentence, volume in ("Volume 5%", 0.05), ("Volume five", 0.5), ("Louder", 0.707):
             await reply(wearer, sentence)
             assert (await wearer.get("/v1/config"))["voice"]["volume"] == volume
+        assert await reply(wearer, "Half volume") == "Volume 50 percent."
+        assert await reply(wearer, "I can't hear you, turn it up") == "Volume 71 percent."
         assert "goes up to" in await reply(wearer, "Volume 280%")
         assert (await wearer.type("Who wrote Emma?"))[0] != 200
 

@@ -1,11 +1,21 @@
 """Lists, notes and memories."""
 
 import re
+from collections.abc import Container
 
 from earsight.commands.errand import Errand, NotDone, by_name, in_a_row
+from earsight.store.search import terms_of
 
 _MOST_READ = 40
+_MOST_RECALLED = 3
 _BETWEEN_WARES = re.compile(r",? and |, ")
+_ENDING = re.compile(r"(?<=\w{3})(ing|ed|es|e|s)$")
+_UNSAID = {"number", "name", "called", "time", "say", "said", "told", "put", "leave", "keep", "am"}
+"""A question may have these though its answer does not: "my seat is 23C" gives my seat number."""
+_PRESENT = {
+    "lent": "lend", "gave": "give", "bought": "buy", "paid": "pay", "hid": "hide", "met": "meet",
+    "sent": "send", "spent": "spend", "took": "take", "went": "go", "lost": "lose", "ate": "eat",
+}  # fmt: skip
 
 
 async def add_to_list(errand: Errand) -> str:
@@ -52,13 +62,25 @@ async def remember(errand: Errand) -> str:
 
 
 async def recall_if_known(errand: Errand) -> str | None:
-    found = (await errand.call("recall", query=errand.slots["text"]))["found"]
-    told = [each["text"] for each in found if each["kind"] in ("memory", "note")]
-    return f"The closest that you told me is: {told[0].rstrip('.')}." if told else None
+    """The question may be meant for Gemini, so a memory that is only related will not do."""
+    question, is_own = errand.slots["text"], "mine" in errand.slots
+    try:
+        told = await _told(errand, question)
+    except NotDone:
+        return None
+    answers = [text for text in told if _holds(text, question, is_own=is_own)]
+    if is_own and "where" in errand.slots:  # only the wearer can have said where their car is
+        answers += told
+    return _closest(answers) if answers else None
 
 
 async def recall(errand: Errand) -> str:
-    return await recall_if_known(errand) or "I found no record of that."
+    if question := errand.slots.get("text"):
+        told = await _told(errand, question)
+        return _closest(told) if told else "I found no record of that."
+    if newest := await _told(errand, "", kinds=("memory",)):
+        return f"The latest that you told me: {'. '.join(newest[:_MOST_RECALLED])}."
+    return "I found none among the latest things kept. Ask what I remember about something."
 
 
 async def undo(errand: Errand) -> str:
@@ -68,7 +90,31 @@ async def undo(errand: Errand) -> str:
 def _items(errand: Errand) -> list[str]:
     """Milk and eggs are two things to buy, but "call Tom and Ann" is one thing to do."""
     said = errand.slots.get("ware") or errand.slots["item"]
-    return _BETWEEN_WARES.split(said) if errand.list_name.casefold() == "shopping" else [said]
+    return _BETWEEN_WARES.split(said) if errand.list_name == "shopping" else [said]
+
+
+async def _told(
+    errand: Errand, query: str, kinds: Container[str] = ("memory", "note")
+) -> list[str]:
+    """Best first, or with no query, newest first."""
+    found = (await errand.call("recall", query=query))["found"]
+    return [each["text"].rstrip(".") for each in found if each["kind"] in kinds]
+
+
+def _closest(told: list[str]) -> str:
+    return f"The closest that you told me is: {told[0]}."
+
+
+def _holds(memory: str, question: str, *, is_own: bool) -> bool:
+    asked = _stems(terms_of(question))
+    if len(asked) == 1 and not is_own:  # "I parked at the station" is not about the station
+        return _stems(terms_of(memory))[:1] == asked
+    return bool(asked) and set(asked) <= set(_stems([memory.lower()]))
+
+
+def _stems(texts: list[str]) -> list[str]:
+    words = re.findall(r"\w+", " ".join(texts))
+    return [_ENDING.sub("", _PRESENT.get(word, word)) for word in words if word not in _UNSAID]
 
 
 async def _contents(errand: Errand) -> list[str]:

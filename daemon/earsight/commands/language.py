@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
+from functools import partial
 from pathlib import Path
 
 import yaml
@@ -13,6 +14,8 @@ from earsight.commands.sentences import BadSentences, compiled, expression, plai
 
 BUNDLED = Path(__file__).with_name("en.yaml")
 LARGEST_FILE = 200_000
+_SLOT_WITH_RULE = re.compile(r"\{([a-z_]+):([a-z_]+)\}")
+_LONGEST_NAP = timedelta(hours=3)
 
 
 @dataclass(frozen=True)
@@ -33,10 +36,8 @@ class Language:
         whole = _read(BUNDLED)
         for path in own_files:
             _extend(whole, path)
-        self.pattern = expression(whole.commands, whole.rules)
-        self.likely_pattern = expression(
-            whole.commands, whole.rules | whole.likely, any_words=False
-        )
+        self.pattern = _pattern(whole.commands, whole.rules, any_words=True)
+        self.likely_pattern = _pattern(whole.commands, whole.rules | whole.likely, any_words=False)
         self._numbers, self._units, self._lists = whole.numbers, whole.units, whole.lists
         terms = sorted([*whole.numbers, *whole.units], key=len, reverse=True)
         self._term = re.compile(rf"\b(?:\d+(?:\.\d+)?|{'|'.join(map(re.escape, terms))})\b")
@@ -45,11 +46,13 @@ class Language:
     def list_in(self, slots: Mapping[str, str]) -> str:
         if "notes" in slots:
             return "notes"
-        words = "to do" if "to_do" in slots else slots.get("list", "")
-        return self._lists.get(plain(words).strip(), words)
+        words = slots.get("list", "to do" if slots.keys() & {"to_do", "task", "done"} else "")
+        return self._lists.get(plain(words).strip(), words.casefold())
 
     def number(self, words: str) -> float:
-        return sum(map(self._value, self._terms(words)))
+        """A fraction is taken out of a hundred, as in "half volume"."""
+        number = self._sum(words)
+        return number * 100 if number < 1 else number
 
     def seconds(self, words: str) -> float:
         """In "an hour and a half" no number counts the hour, and no unit follows the half."""
@@ -66,24 +69,51 @@ class Language:
     def moment(self, slots: Mapping[str, str], now: datetime) -> datetime | None:
         """The next time that the clock will show this, or None if no clock can."""
         digits, _, minutes = slots.get("hour", "12").replace(".", ":").partition(":")
-        hour, minute = self.number(digits), self.number(slots.get("minute", minutes))
+        if digits.isdecimal() and len(digits) > 2:  # 630 is 6:30
+            digits, minutes = digits[:-2], digits[-2:]
+        hour, minute = self._sum(digits), self._sum(slots.get("minute", minutes))
         minute = minute * 60 if minute < 1 else minute  # half, or a quarter
         if hour > 23 or minute > 59:
             return None
         offset = timedelta(minutes=-minute if "to_the_hour" in slots else minute)
         midnight = datetime.combine(now, time())
-        moments = (
-            midnight + timedelta(days=day, hours=each) + offset
+        hours = _hours(int(hour), slots, written_in_full=digits.startswith("0"))
+        moments = [
+            moment
             for day in ((1,) if "tomorrow" in slots else (0, 1))
-            for each in _hours(int(hour), slots, written_in_full=digits.startswith("0"))
-        )
-        return next((moment for moment in moments if moment > now), None)
+            for each in hours
+            if (moment := midnight + timedelta(days=day, hours=each) + offset) > now
+        ]
+        if "asleep" in slots and len(hours) > 1:  # "wake me at seven" is seldom for the evening
+            moments = [each for each in moments if each.hour < 17 or each - now <= _LONGEST_NAP]
+        return next(iter(moments), None)
+
+    def _sum(self, words: str) -> float:
+        return sum(map(self._value, self._terms(words)))
 
     def _terms(self, words: str) -> list[str]:
         return self._term.findall(plain(words))
 
     def _value(self, term: str) -> float:
         return self._numbers[term] if term in self._numbers else float(term)
+
+
+def _pattern(commands: dict[str, list[str]], rules: dict[str, str], *, any_words: bool) -> str:
+    """Each `{slot:rule}` is translated as a slot of its own, and then given its plain name."""
+    narrowed = {}
+
+    def own_slot(found: re.Match[str]) -> str:
+        name = f"{found[2]}__{found[1]}"
+        narrowed[name] = f"<{found[2]}>"
+        return f"{{{name}}}"
+
+    renamed = partial(_SLOT_WITH_RULE.sub, own_slot)
+    commands = {name: list(map(renamed, templates)) for name, templates in commands.items()}
+    rules = {name: renamed(template) for name, template in rules.items()}
+    pattern = expression(commands, rules | narrowed, any_words=any_words)
+    pattern = re.sub(r"\(\?P<(?!rule_)[a-z_]+__", "(?P<", pattern)
+    # The engine saves the state of every `(x)?` whenever it calls a rule, but not that of `(x|)`.
+    return pattern.replace(")?", "|)")
 
 
 def _hours(hour: int, slots: Mapping[str, str], *, written_in_full: bool) -> tuple[int, ...]:
@@ -93,12 +123,13 @@ def _hours(hour: int, slots: Mapping[str, str], *, written_in_full: bool) -> tup
         return (hour,)
     if "midnight" in slots or ("night" in slots and early < 6):
         return (early,)
-    if "pm" in slots or "noon" in slots:
+    if slots.keys() & {"pm", "noon", "night"}:
         return (late,)
     if "am" in slots:
         return (early,)
     if "tomorrow" in slots:  # an alarm at six is for the morning, and an errand for the evening
-        return (early,) if early > 6 or (early and "waking" in slots) else (late,)
+        is_alarm = "waking" in slots or "asleep" in slots
+        return (early,) if early > 6 or (early and is_alarm) else (late,)
     return early, late
 
 

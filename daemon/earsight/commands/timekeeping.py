@@ -60,7 +60,7 @@ async def time(_: Errand) -> str:
 
 
 async def date(_: Errand) -> str:
-    return f"It is {datetime.now():%A, %B %-d}."
+    return f"It is {datetime.now():%A, %B %-d, %Y}."
 
 
 async def _pending(errand: Errand) -> list[dict[str, Any]]:
