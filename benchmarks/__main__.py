@@ -16,6 +16,7 @@ NAMES = (
     "phrasings",
     "wake",
     "day",
+    "smear",
     "latency",
     "first_sound",
     "faults",

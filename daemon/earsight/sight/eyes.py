@@ -14,7 +14,7 @@ from earsight.events import Event, Forgotten, SettingsChanged
 from earsight.ports import FrameSource, NoPicture, View
 from earsight.sight import change
 from earsight.sight.film import LOOK_BACK_S, Film
-from earsight.sight.fitting import fitted
+from earsight.sight.fitting import fitted, mended
 from earsight.sight.sharpness import sharpest
 from earsight.worker.process import Worker, WorkerError
 from earsight_drivers.types import Frame
@@ -175,7 +175,7 @@ class Eyes:
     async def _choose(self, images: Sequence[bytes], spares: Sequence[bytes] = ()) -> View:
         def view(size: int) -> View:
             best = sharpest(images, spares)
-            return View(fitted(best.image, size), best.blurred)
+            return View((mended if best.blurred else fitted)(best.image, size), best.blurred)
 
         with _unless_damaged():
             return await self._give(view)

@@ -11,7 +11,7 @@ from earsight_drivers.pictures import decode, open_picture
 CLEARLY_SHARPER = 1.3
 """A frame must beat a likelier one by this much. Less may be only another scene's detail."""
 _CRISP = 1.0  # photos from glasses score 1.2 and more, and 0.5 when smeared by a turn of the head
-_ALIKE = 0.85
+_ALIKE = 0.97  # with a pale label taken away from a bright scene, it can still be 0.96
 
 
 class Study:
