@@ -3,6 +3,8 @@
 It needs the extra named piper, and takes a few minutes. Each miss is printed to standard error.
 """
 
+import re
+import subprocess
 import sys
 from collections import Counter
 from datetime import datetime
@@ -73,7 +75,7 @@ def meaning(text):
     command = match(ENGLISH.pattern, text)
     if not command or text.startswith(UNCLEAR):
         return "", ""
-    slots, parts = command.slots, [command.name]
+    slots, parts = command.slots, [command.name.removesuffix("_if_known")]
     if "duration" in slots:
         parts.append(f"{ENGLISH.seconds(slots['duration']):g}")
     if "level" in slots:
@@ -86,13 +88,33 @@ def meaning(text):
     return plain(" ".join(parts)), plain(" ".join(slots.get(name, "") for name in WORDING))
 
 
-def verdict(heard, meant):
+def verdict(heard, said, meant):
     action, wording = meaning(heard)
-    if action + wording == plain(meant):
-        return "right"
+    if meant == "recall":  # for whatever the sentence asks for when it is typed
+        meant = f"recall {meaning(said)[1]}"
+    elif action == "recall " and match(ENGLISH.pattern, heard).name == "recall_if_known":
+        action = wording = ""  # with nothing remembered of it, the question goes on to Gemini
+    action, wording, meant = map(without_articles, (action, wording, plain(meant)))
     if not action:
-        return "ignored"
-    return "misworded" if wording and plain(meant).startswith(action) else "wrong"
+        return "ignored" if meant else "right"
+    if action + wording == meant:
+        return "right"
+    if not meant.startswith(action) or not wording:
+        return "wrong"
+    return "right" if sounds_of(wording) == sounds_of(meant.removeprefix(action)) else "misworded"
+
+
+def without_articles(words):
+    return re.sub(r"\b(a|an|the|my) ", "", words)
+
+
+@cache
+def sounds_of(words):
+    """So that "90" is "ninety" and "tyre" is "tire", as they are when a note is read out."""
+    told = subprocess.run(
+        ["espeak-ng", "-qx", "--stdin"], input=words.encode(), capture_output=True
+    )
+    return re.sub(rb"[\s',_|!]", b"", told.stdout)
 
 
 async def run():
@@ -103,14 +125,14 @@ async def run():
     async with Worker.open(bus := Bus()) as worker:
         bus.publish(StateChanged(State.LISTENING))
         for index, (text, meant) in enumerate(cases):
-            tally["typed", verdict(text, meant)] += 1
+            tally["typed", verdict(text, text, meant)] += 1
             for engine, voices in VOICES.items():
                 voice = voices[index % len(voices)]
                 sounds = turns(spoken(text, engine, voice), cafe, rng)
                 for room, audio in zip(MOST_MISSED_PERCENT, sounds, strict=True):
                     guesses = await worker.run(recognise, model, audio, expected(ENGLISH))
                     heard = words_of(guesses, ENGLISH)
-                    result = verdict(heard, meant)
+                    result = verdict(heard, text, meant)
                     tally[engine, result] += 1
                     tally[engine, "unclear"] += heard.startswith(UNCLEAR)
                     tally[engine, room] += bool(meant) and result != "right"

@@ -82,7 +82,7 @@ async def test_a_question_is_answered_only_by_a_memory_that_holds_its_words(wear
         "I left my bike at the station",
     )
     async with wear() as wearer:
-        assert "found none" in await reply(wearer, "What did I ask you to remember?")
+        assert "not asked me" in await reply(wearer, "What did I ask you to remember?")
         for fact in facts:
             await reply(wearer, f"Remember that {fact}")
         assert facts[0] in await reply(wearer, "What was the gate code again?")
@@ -98,6 +98,7 @@ async def test_a_question_is_answered_only_by_a_memory_that_holds_its_words(wear
             "How do I drill a gate?",
         ):
             assert (await wearer.type(question))[0] != 200, question
+        await reply(wearer, f"Add {' and '.join(f'spice {n}' for n in range(12))} to my list")
         newest = await reply(wearer, "What did I ask you to remember?")
         assert newest == f"The latest that you told me: {facts[3]}. {facts[2]}. {facts[1]}."
 

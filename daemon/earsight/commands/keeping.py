@@ -80,7 +80,7 @@ async def recall(errand: Errand) -> str:
         return _closest(told) if told else "I found no record of that."
     if newest := await _told(errand, "", kinds=("memory",)):
         return f"The latest that you told me: {'. '.join(newest[:_MOST_RECALLED])}."
-    return "I found none among the latest things kept. Ask what I remember about something."
+    return "You have not asked me to remember anything."
 
 
 async def undo(errand: Errand) -> str:

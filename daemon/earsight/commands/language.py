@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
-from functools import partial
 from pathlib import Path
 
 import yaml
@@ -14,7 +13,6 @@ from earsight.commands.sentences import BadSentences, compiled, expression, plai
 
 BUNDLED = Path(__file__).with_name("en.yaml")
 LARGEST_FILE = 200_000
-_SLOT_WITH_RULE = re.compile(r"\{([a-z_]+):([a-z_]+)\}")
 _LONGEST_NAP = timedelta(hours=3)
 
 
@@ -36,8 +34,10 @@ class Language:
         whole = _read(BUNDLED)
         for path in own_files:
             _extend(whole, path)
-        self.pattern = _pattern(whole.commands, whole.rules, any_words=True)
-        self.likely_pattern = _pattern(whole.commands, whole.rules | whole.likely, any_words=False)
+        self.pattern = expression(whole.commands, whole.rules)
+        self.likely_pattern = expression(
+            whole.commands, whole.rules | whole.likely, any_words=False
+        )
         self._numbers, self._units, self._lists = whole.numbers, whole.units, whole.lists
         terms = sorted([*whole.numbers, *whole.units], key=len, reverse=True)
         self._term = re.compile(rf"\b(?:\d+(?:\.\d+)?|{'|'.join(map(re.escape, terms))})\b")
@@ -96,24 +96,6 @@ class Language:
 
     def _value(self, term: str) -> float:
         return self._numbers[term] if term in self._numbers else float(term)
-
-
-def _pattern(commands: dict[str, list[str]], rules: dict[str, str], *, any_words: bool) -> str:
-    """Each `{slot:rule}` is translated as a slot of its own, and then given its plain name."""
-    narrowed = {}
-
-    def own_slot(found: re.Match[str]) -> str:
-        name = f"{found[2]}__{found[1]}"
-        narrowed[name] = f"<{found[2]}>"
-        return f"{{{name}}}"
-
-    renamed = partial(_SLOT_WITH_RULE.sub, own_slot)
-    commands = {name: list(map(renamed, templates)) for name, templates in commands.items()}
-    rules = {name: renamed(template) for name, template in rules.items()}
-    pattern = expression(commands, rules | narrowed, any_words=any_words)
-    pattern = re.sub(r"\(\?P<(?!rule_)[a-z_]+__", "(?P<", pattern)
-    # The engine saves the state of every `(x)?` whenever it calls a rule, but not that of `(x|)`.
-    return pattern.replace(")?", "|)")
 
 
 def _hours(hour: int, slots: Mapping[str, str], *, written_in_full: bool) -> tuple[int, ...]:

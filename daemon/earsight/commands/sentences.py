@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     import regex
 
 _WORD = re.compile(r"%|(?:(?<!\w)-)?\d+(?:[.:,]\d+)*|[^\W\d_]+(?:['\u2019][^\W\d_]+)*")
-_PIECE = re.compile(r"<([a-z_]+)>|\{([a-z_]+)\}|([][()|])|([^][()|<>{}]+)|(.)")
-_SIGNS = {"(": "(?:", ")": ")", "[": "(?:", "]": ")?", "|": "|"}
+_PIECE = re.compile(r"<([a-z_]+)>|\{([a-z_]+)(?::([a-z_]+))?\}|([][()|])|([^][()|<>{}]+)|(.)")
+_SIGNS = {"(": "(?:", ")": ")", "[": "(?:", "]": "|)", "|": "|"}
+"""The engine saves the state of every `(x)?` whenever it calls a rule, but not that of `(x|)`."""
 _DIGITS = r"\d{1,4}(?:[.:]\d\d?)? "
 _ANY_WORD, _NO_WORD = r"\S+ ", "(?!)"
 _COMMAND = "command_"
@@ -54,18 +55,20 @@ def expression(
             return built_in[name]
         if name not in rules or name in within:
             raise BadSentences(f"the rule <{name}> is unknown, or uses itself")
-        body = translate(rules[name], (*within, name))
-        if "(?P<" in body:  # what a called group captures is lost on its return
-            return body
-        called[name] = body
+        if name not in called:
+            body = translate(rules[name], (*within, name))
+            if "(?P<" in body:  # what a called group captures is lost on its return
+                return body
+            called[name] = body
         return f"(?&rule_{name})"
 
     def translate(template: str, within: tuple[str, ...] = ()) -> str:
         _check_brackets(template)
         pieces = []
-        for name, slot, sign, words, _ in _PIECE.findall(template):
+        for name, slot, slot_rule, sign, words, _ in _PIECE.findall(template):
             if slot:
-                body = rule(slot, within) if slot in rules else f"(?:{built_in['word']})+?"
+                is_free = not slot_rule and slot not in rules
+                body = f"(?:{built_in['word']})+?" if is_free else rule(slot_rule or slot, within)
                 pieces.append(f"(?P<{slot}>{body})")
             else:
                 pieces.append(rule(name, within) if name else _SIGNS.get(sign) or _literal(words))
@@ -116,7 +119,7 @@ def _literal(words: str) -> str:
 
 
 def _check_brackets(template: str) -> None:
-    signs = "".join(sign or stray for _, _, sign, _, stray in _PIECE.findall(template))
+    signs = "".join(sign or stray for *_, sign, _, stray in _PIECE.findall(template))
     signs = signs.replace("|", "")
     while (fewer := signs.replace("()", "").replace("[]", "")) != signs:
         signs = fewer

@@ -23,6 +23,8 @@ MODEL_WAIT_S = 8
 """A Pi may need this long to load the model. If a memory has all of the words, it gets less."""
 BRIEF_WAIT_S = 0.5
 CANDIDATES = 20
+NEWEST = 6
+"""Of each kind, when there are no words to search for."""
 
 # History is ranked apart, or earlier askings of a question would crowd out its answer.
 _KEPT = Scope(Kind.MEMORY.first, Kind.TASK.last)
@@ -69,11 +71,12 @@ def _find(
     terms: list[str], vector: bytes | None, since: float, until: float, db: sqlite3.Connection
 ) -> list[Finding]:
     ids = []
+    if not terms:
+        for kind in Kind:  # or a long list would crowd out the memories
+            ids += newest(db, narrowed(db, Scope(kind.first, kind.last, since, until)), NEWEST)
+        return [_finding(db, id) for id in ids]
     for whole, quota in _QUOTAS.items():
         scope = narrowed(db, replace(whole, since=since, until=until))
-        if not terms:
-            ids += newest(db, scope, 2 * quota)
-            continue
         exact = with_every(db, terms, scope, CANDIDATES)
         alike = closest(db, vector, scope, CANDIDATES) if vector else []
         best = _fused(exact, with_any(db, terms, scope, CANDIDATES), alike, alike)
