@@ -18,7 +18,7 @@ import numpy as np
 from benchmarks import visionclaw
 from benchmarks.rig import Figure, rounded, stand_in
 from benchmarks.scenes import CONVERSATION_S, Scene
-from earsight.commands.recogniser import recognise
+from earsight.commands.recognition.recogniser import recognise
 from earsight.config.offline import OfflineSettings
 from earsight.events import Usage
 from earsight.worker.models import RECOGNITION

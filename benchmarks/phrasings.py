@@ -1,6 +1,6 @@
 """Spoken commands understood, on phrasings and voices that played no part in tuning.
 
-It needs the extra named piper, and takes a few minutes. Each miss is printed to standard error.
+It needs the extra named piper, and takes ten minutes. Each miss is printed to standard error.
 """
 
 import re
@@ -19,7 +19,7 @@ from piper import PiperVoice, SynthesisConfig
 from benchmarks.rig import Figure
 from earsight.commands.doubt import UNCLEAR, expected, words_of
 from earsight.commands.language import Language
-from earsight.commands.recogniser import recognise
+from earsight.commands.recognition.recogniser import recognise
 from earsight.commands.sentences import match, plain
 from earsight.config.offline import OfflineSettings
 from earsight.events import Bus, State, StateChanged
@@ -41,6 +41,9 @@ VOICES = {
 }
 MOST_MISSED_PERCENT = {"clean": 5, "cafe at 10 dB": 15}
 WORDING = ("label", "text")
+ONES = "one|two|three|four|five|six|seven|eight|nine"
+TENS = "(twen|thir|for|fif|six|seven|eigh|nine)ty"
+NUMBER = rf"\b({TENS}( ({ONES}))?|{ONES}|ten|eleven|twelve|[a-z]+teen) "
 ENGLISH = Language()
 NOON = datetime(2027, 1, 1, 12)
 
@@ -110,10 +113,10 @@ def without_articles(words):
 
 @cache
 def sounds_of(words):
-    """So that "90" is "ninety" and "tyre" is "tire", as they are when a note is read out."""
-    told = subprocess.run(
-        ["espeak-ng", "-qx", "--stdin"], input=words.encode(), capture_output=True
-    )
+    """So that "42" is "forty two" or "four two", and "tyre" is "tire": they are said alike."""
+    digits = re.sub(NUMBER, lambda said: f"{ENGLISH.number(said[0]):g} ", words)
+    digits = re.sub(r"(?<=\d) (?=\d)", "", digits).encode()
+    told = subprocess.run(["espeak-ng", "-qx", "--stdin"], input=digits, capture_output=True)
     return re.sub(rb"[\s',_|!]", b"", told.stdout)
 
 
@@ -134,6 +137,7 @@ async def run():
                     heard = words_of(guesses, ENGLISH)
                     result = verdict(heard, text, meant)
                     tally[engine, result] += 1
+                    tally[engine, room, result] += 1
                     tally[engine, "unclear"] += heard.startswith(UNCLEAR)
                     tally[engine, room] += bool(meant) and result != "right"
                     if result != "right":
@@ -143,12 +147,13 @@ async def run():
 
 def figures(tally, commands, cases):
     yield Figure("Typed, not understood", cases - tally["typed", "right"], f"of {cases}")
-    for engine in VOICES:
-        for room, most in MOST_MISSED_PERCENT.items():
-            missed = tally[engine, room]
-            name, note = f"{engine}, {room}: commands missed", f"({missed} of {commands})"
-            yield Figure(name, 100 * missed / commands, "%", most, note)
-        yield Figure(f"{engine}: wrong action", tally[engine, "wrong"], f"of {2 * cases}", 0)
-        yield Figure(f"{engine}: asked again", tally[engine, "unclear"], f"of {2 * cases}")
-        name = f"{engine}: right action, but a word of the note or label misheard"
-        yield Figure(name, tally[engine, "misworded"], f"of {2 * cases}")
+    for room, most in MOST_MISSED_PERCENT.items():
+        missed = {engine: tally[engine, room] for engine in VOICES}
+        percent = 100 * sum(missed.values()) / commands / len(VOICES)
+        yield Figure(f"Commands missed, {room}", percent, "%", most, f"(of {commands}: {missed})")
+        worded = {engine: tally[engine, room, "misworded"] for engine in VOICES}
+        name = "Of those, the right action with a word of its note, label or query misheard"
+        yield Figure(name, sum(worded.values()), "", note=f"({worded})")
+    for name, key, most in ("Wrong actions", "wrong", 0), ("Asked again", "unclear", None):
+        counts = {engine: tally[engine, key] for engine in VOICES}
+        yield Figure(name, sum(counts.values()), f"of {4 * cases}", most, f"({counts})")

@@ -13,7 +13,7 @@ import soxr
 
 from earsight import events
 from earsight.cli import demo
-from earsight.commands.recogniser import Expected, recognise
+from earsight.commands.recognition.recogniser import Expected, recognise
 from earsight.commands.sentences import plain
 from earsight.config.offline import OfflineSettings
 from earsight.config.paths import Paths
@@ -170,7 +170,7 @@ async def test_a_doubtful_command_does_nothing_and_is_asked_for_again(wear, no_k
 
 async def test_a_damaged_model_is_a_problem(wear, no_key, tmp_path):
     for name in RECOGNITION.files:
-        (file := tmp_path / "moonshine-base-ONNX" / name).parent.mkdir(parents=True, exist_ok=True)
+        (file := tmp_path / "recogniser-1" / name).parent.mkdir(parents=True, exist_ok=True)
         file.write_text("cut short")
     async with wear("offline.recognition=true", f"offline.models={tmp_path}") as wearer:
         await wearer.ask("Set a timer for ten minutes.")

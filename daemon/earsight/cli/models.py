@@ -1,14 +1,16 @@
 """`earsight models`"""
 
 import logging
+import shutil
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
 
 from earsight.cli import options
-from earsight.config.offline import OfflineSettings
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
-from earsight.worker.models import Model, wanted
+from earsight.worker.models import Built, wanted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,22 +22,45 @@ def main(args: Namespace) -> None:
     settings = options.settings_from(args, Paths.from_environment())
     for model in wanted(settings):
         if not model.find(settings.offline):
-            print(f"Fetching {model.repository}, for {model.purpose}", file=sys.stderr)
-            _fetch(model, settings.offline)
+            print(f"Fetching the model for {model.purpose}", file=sys.stderr)
+            if isinstance(model, Built):
+                _build(model, model.folder(settings.offline))
+            else:
+                _fetch(model.repository, model.files, model.own_folder(settings.offline))
         if not args.quiet:
             print(f"{model.purpose}: {model.find(settings.offline)}")
 
 
-def _fetch(model: Model, settings: OfflineSettings) -> None:
+def _build(model: Built, folder: Path) -> None:
+    """The folder appears only when it is whole. If this is cut short, the downloads are kept."""
+    work = folder.with_suffix(".part")
+    for source in model.sources:
+        _fetch(source.repository, source.files, work / source.repository, source.commit)
+    from earsight.commands.recognition.building import build
+
+    try:
+        shutil.rmtree(work / "built", ignore_errors=True)
+        build(work / "built", *(work / source.repository for source in model.sources))
+        shutil.rmtree(folder, ignore_errors=True)
+        (work / "built").rename(folder)
+        shutil.rmtree(work)
+    except Exception as error:  # the disk's, or any library's that meets a damaged file
+        fix = f"Check that the disk has room, delete {work}, and run: earsight models"
+        raise StartupError(f"{folder} could not be built ({error}). {fix}") from None
+
+
+def _fetch(
+    repository: str, files: Sequence[str], folder: Path | None, commit: str | None = None
+) -> None:
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
         # With no network this fails at once, where a download would retry for half a minute.
-        get_hf_file_metadata(hf_hub_url(model.repository, model.files[0]))
-        for name in model.files:
-            hf_hub_download(model.repository, name, local_dir=model.own_folder(settings))
+        get_hf_file_metadata(hf_hub_url(repository, files[0], revision=commit))
+        for name in files:
+            hf_hub_download(repository, name, revision=commit, local_dir=folder)
     except Exception as error:  # the hub's, its HTTP client's or the disk's
         cause = str(error.__cause__ or error).partition("\n")[0]
         fix = "With a network, run: earsight models"
-        raise StartupError(f"{model.repository} could not be fetched ({cause}). {fix}") from None
+        raise StartupError(f"{repository} could not be fetched ({cause}). {fix}") from None

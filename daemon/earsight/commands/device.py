@@ -6,11 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from earsight.commands import doubt, keeping, passwords, recogniser, timekeeping
+from earsight.commands import doubt, keeping, passwords, timekeeping
 from earsight.commands.controls import Controls
 from earsight.commands.errand import Errand, NotDone
 from earsight.commands.looking import Looking
-from earsight.commands.recogniser import LONGEST_SOUND_S, Expected, Guess
+from earsight.commands.recognition import recogniser
+from earsight.commands.recognition.recogniser import LONGEST_SOUND_S, Expected, Guess
 from earsight.commands.sentences import BadSentences, match, plain
 from earsight.config.offline import OfflineSettings
 from earsight.ports import Answer, Tools

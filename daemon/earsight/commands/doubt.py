@@ -6,9 +6,10 @@ Scores are natural logarithms: a lead of 1.5 means 4.5 times as likely, and one 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from statistics import fmean
 from typing import TYPE_CHECKING
 
-from earsight.commands.recogniser import CLOSE, Expected, Guess
+from earsight.commands.recognition.recogniser import Expected, Guess
 from earsight.commands.sentences import PROSE, Command, match, plain
 
 if TYPE_CHECKING:
@@ -16,29 +17,58 @@ if TYPE_CHECKING:
 
 UNCLEAR = "(unclear) "
 
-_LIKELY, _POSSIBLE = 5, 2
+_LIKELY, _POSSIBLE = 7, 3
 """The head starts of commands. Any more, and other talk becomes one."""
 _TELLING_WORDS = 3
 """A command of fewer words is more easily heard by chance, so it loses 1 for each that it lacks."""
-_LEAD = 1.5
-_LEAST, _LEAST_FOR_A_WORD = -10, -0.8
+_LEAD, _LEAD_OF_A_NAME = 1.5, 3
+_LEAST, _LEAST_FOR_A_WORD, _LEAST_FOR_A_NAME = -10, -0.8, -4
+_PLAIN, _PLAINLY_LIKELIER = -2, 3
+_NEARLY_AS_LIKELY = 2
 _NAMES = ("item", "ware", "name")
 
 
 @dataclass(frozen=True)
 class _Reading:
-    guess: Guess
+    """All of the guesses that come to the same, such as "ten minutes" and "10 minutes"."""
+
     command: Command | None
+    action: Hashable
+    guesses: list[Guess]
+
+    @property
+    def text(self) -> str:
+        return max(self.guesses, key=lambda guess: guess.score).text
+
+    @property
+    def is_talk(self) -> bool:
+        """`recall_if_known` fits many a question for Gemini, and does no harm."""
+        return not self.command or self.command.name == "recall_if_known"
+
+    @property
+    def head_start(self) -> float:
+        return 0 if self.is_talk else max(guess.head_start for guess in self.guesses)
+
+    @property
+    def log_probability(self) -> float:
+        """Each model may write it in its own way."""
+        by_model = zip(*(guess.log_probabilities for guess in self.guesses), strict=True)
+        return fmean(map(max, by_model))
 
     @property
     def score(self) -> float:
-        if not self.command:
-            return self.guess.score
-        if self.command.name == "recall_if_known":  # which fits many a question for Gemini
-            return self.guess.log_probability
-        dictated = " ".join(self.command.slots.get(slot, "") for slot in PROSE)
-        telling = _count(self.guess.text) - _count(dictated)
-        return self.guess.score - max(0, _TELLING_WORDS - telling)
+        return self.log_probability + self.head_start
+
+    @property
+    def handicap(self) -> int:
+        telling = _count(self.text) - _count(_prose(self.command)) if self.command else 0
+        return 0 if self.is_talk else max(0, _TELLING_WORDS - telling)
+
+    def is_cut_from(self, other: "_Reading") -> bool:
+        """Or "what time is it in Tokyo" would lose to its own beginning."""
+        ours, theirs = plain(self.text), plain(other.text)
+        is_start = theirs.startswith(ours) and ours != theirs
+        return is_start and other.log_probability > self.log_probability - _NEARLY_AS_LIKELY
 
 
 def expected(language: "Language") -> list[Expected]:
@@ -47,20 +77,43 @@ def expected(language: "Language") -> list[Expected]:
 
 def words_of(guesses: Sequence[Guess], language: "Language") -> str:
     """The best guess, after `UNCLEAR` if it is a command that might have been another. Blocks."""
-    if not guesses:
+    readings = _readings(guesses, language)
+    readings = [each for each in readings if not any(map(each.is_cut_from, readings))]
+    if not readings:
         return ""
-    readings = [_Reading(guess, match(language.pattern, guess.text)) for guess in guesses]
-    best = max(readings, key=lambda reading: reading.score)
-    guess, command = best.guess, best.command
-    if not command:
-        return guess.text
-    dictated = guess.head_start < _LIKELY
-    # Anything fits a note or an item, so only the model's own doubt can keep nonsense out.
-    least = _LEAST_FOR_A_WORD * _count(guess.text) if dictated else _LEAST
-    lead = CLOSE if dictated and command.slots.keys() & {*_NAMES, "list"} else _LEAD
-    close = (each.command for each in readings if each.score > best.score - lead)
-    actions = {_action(each, language) for each in close if each}
-    return UNCLEAR + guess.text if guess.log_probability < least or len(actions) > 1 else guess.text
+    best = max(readings, key=lambda reading: reading.score - reading.handicap)
+    return best.text if best.is_talk or _is_clear(best, readings) else UNCLEAR + best.text
+
+
+def _is_clear(best: _Reading, readings: Sequence[_Reading]) -> bool:
+    # If both models are sure of "the news", no head start makes it "the notes".
+    plainly = max(_PLAIN, best.log_probability + _PLAINLY_LIKELIER)
+    if any(each.is_talk and each.log_probability > plainly for each in readings):
+        return False
+    # Anything fits a note or an item, so only the models' own doubt can keep nonsense out.
+    least: float
+    if best.head_start == _LIKELY:
+        least, lead = _LEAST, _LEAD
+    elif best.command and best.command.slots.keys() & {*_NAMES, "list"}:
+        least, lead = _LEAST_FOR_A_NAME, _LEAD_OF_A_NAME
+    else:
+        least, lead = _LEAST_FOR_A_WORD * _count(best.text), _LEAD
+    rivals = (each for each in readings if each.command and each.score > best.score - lead)
+    return best.log_probability >= least and all(each.action == best.action for each in rivals)
+
+
+def _readings(guesses: Sequence[Guess], language: "Language") -> list[_Reading]:
+    alike: dict[Hashable, _Reading] = {}
+    for guess in guesses:
+        command = match(language.pattern, guess.text)
+        action = command and _action(command, language)
+        key = action, plain(_prose(command) if command else guess.text)
+        alike.setdefault(key, _Reading(command, action, [])).guesses.append(guess)
+    return list(alike.values())
+
+
+def _prose(command: Command) -> str:
+    return " ".join(command.slots.get(slot, "") for slot in PROSE)
 
 
 def _action(command: Command, language: "Language") -> Hashable:
@@ -72,7 +125,7 @@ def _action(command: Command, language: "Language") -> Hashable:
         language.number(slots.get("level", "")),
         language.moment(slots, datetime.now()),
         plain(language.list_in(slots)),
-        plain(" ".join(slots.get(slot, "") for slot in _NAMES)),
+        plain(" ".join(slots.get(slot, "") for slot in _NAMES)).replace(" ", ""),
     )
 
 

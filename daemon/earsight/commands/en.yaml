@@ -109,7 +109,7 @@ rules:
     set [up] | on | going | running | active | to (go off | ring) | that (goes | is set to go) off
   named: "for [the | my] | called | named | labelled | labeled | [and] (call | name | label) it"
   remind: >-
-    (remind | reminding | tell | alert | ping | buzz | nudge | notify | warn) (me | us)
+    (remind | reminds | reminding | tell | alert | ping | buzz | nudge | notify | warn) (me | us)
     | let me know | give me a (shout | nudge | buzz | heads up) | beep | don't let me forget
     | be reminded | [<start> | send] <a_new> reminder [for me]
   to_say: "[(to | and) (remind | tell) me] (to | about | that | of | saying | it's time to)"
@@ -680,6 +680,8 @@ commands:
       <some> [[that] i need [to]] {item:phrase} [added | too | as well]
     - "(<need> | <out_of> | add | buy | <this_list>) <some> {ware:wares} [<at_the_shop> | too]"
     # "Add" is often misheard.
+    - "(and | at) <some> {item:several} to <this_list> | <this_list> (and | at) {ware:wares}"
+    - "(and | at) to <this_list> <some> {item:phrase}"
     - >-
       [and | at | get | <need> | <i_want> | <out_of>] <some> {ware}
       ([<and_so> <add> [<it>] | (should | can | needs to | need to) (go | be)] <onto> | for)

@@ -2,7 +2,7 @@
 
 import secrets
 
-from earsight.commands.recogniser import Expected
+from earsight.commands.recognition.recogniser import Expected
 
 _WORDS = """
     alligator ambulance animal avocado banana basketball bicycle blanket butterfly calendar

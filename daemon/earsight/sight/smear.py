@@ -86,4 +86,4 @@ def _without(line: complex, pixels: Pixels) -> Pixels:
 
 def _waves(height: int, width: int) -> NDArray[np.complex64]:
     """The frequency of each term of a transform, as x + yj, in cycles to a pixel."""
-    return (np.fft.rfftfreq(width) + 1j * np.fft.fftfreq(height)[:, None]).astype(np.complex64)
+    return np.asarray(np.fft.rfftfreq(width) + 1j * np.fft.fftfreq(height)[:, None], np.complex64)

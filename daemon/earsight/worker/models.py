@@ -23,9 +23,12 @@ class Model:
         root = settings.models_folder
         return root and root / self.repository.partition("/")[2]
 
+    def folder(self, settings: OfflineSettings) -> Path | None:
+        return self.own_folder(settings) or _snapshot(self.repository)
+
     def find(self, settings: OfflineSettings) -> Path | None:
         """The folder that holds all of its files."""
-        folder = self.own_folder(settings) or _snapshot(self.repository)
+        folder = self.folder(settings)
         present = folder and all(os.access(folder / name, os.R_OK) for name in self.files)
         return folder if present else None
 
@@ -39,14 +42,54 @@ class Model:
         return folder
 
 
-RECOGNITION = Model(
+@dataclass(frozen=True)
+class Source:
+    repository: str
+    commit: str
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Built(Model):
+    """It is made on the device, from files on the hub. Its `repository` is only a name."""
+
+    sources: tuple[Source, ...]
+
+    def folder(self, settings: OfflineSettings) -> Path:
+        return self.own_folder(settings) or _hub_home() / "assets" / self.repository
+
+
+RECOGNITION = Built(
     "recognition",
     "recognising speech on the device",
-    "onnx-community/moonshine-base-ONNX",
+    "earsight/recogniser-1",  # a new number has it built again
+    tuple(
+        f"{model}/{name}"
+        for model in ("moonshine", "whisper")
+        for name in (
+            "encoder.onnx",
+            "encoder.data",
+            "decoder.onnx",
+            "decoder.data",
+            "embeddings.data",
+            "pieces.json",
+        )
+    ),
     (
-        "onnx/encoder_model_quantized.onnx",
-        "onnx/decoder_model_merged_quantized.onnx",
-        "tokenizer.json",
+        Source(
+            "onnx-community/moonshine-base-ONNX",
+            "b1e9b6aae3c3c7298f10c3798393fdf38e8fbbad",
+            (
+                "onnx/encoder_model_quantized.onnx",
+                "onnx/decoder_model_merged_quantized.onnx",
+                "tokenizer.json",
+            ),
+        ),
+        Source(
+            "openai/whisper-base.en",
+            "911407f4214e0e1d82085af863093ec0b66f9cd6",
+            ("model.safetensors", "tokenizer.json"),
+        ),
     ),
 )
 
@@ -76,11 +119,14 @@ def wanted(settings: Settings) -> list[Model]:
     return [model for model in rows if model]
 
 
+def _hub_home() -> Path:
+    caches = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    return Path(os.environ.get("HF_HOME") or f"{caches}/huggingface").expanduser()
+
+
 def _snapshot(repository: str) -> Path | None:
     """Reads the hub's documented cache layout, since its client is too large for the daemon."""
-    caches = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
-    home = os.environ.get("HF_HOME") or f"{caches}/huggingface"
-    hub = Path(os.environ.get("HF_HUB_CACHE") or f"{home}/hub").expanduser()
+    hub = Path(os.environ.get("HF_HUB_CACHE") or _hub_home() / "hub").expanduser()
     folder = hub / f"models--{repository.replace('/', '--')}"
     try:
         return folder / "snapshots" / (folder / "refs/main").read_text().strip()

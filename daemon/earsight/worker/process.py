@@ -16,8 +16,12 @@ T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
 
 LINGER_S = 10
-_REUSE_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20)}
-"""Or glibc maps a decoder's scratch memory afresh for every token, which triples its time."""
+_REUSE_MEMORY = {
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(4 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(16 * 2**20),
+}
+"""Or glibc keeps a heap for each thread, and maps a decoder's scratch memory for every token."""
 
 
 class WorkerError(Exception):
