@@ -15,7 +15,11 @@ from tests.wearer import now, until
 
 COLD = ("What time is it?", "Set a timer for ten minutes.", "Add tomatoes to my shopping list.")
 FOLLOW_UPS = ("How much battery is left?", "What is on my shopping list?", "Where did I park?")
-LONG = "Okay Nabu take a note " + "the boiler is old and makes a noise at night so " * 5
+NOTES = [
+    f"Okay Nabu take a note {'the boiler is old and makes a noise at night so ' * n}"
+    for n in (2, 5)
+]
+"""About the longest that both models hear, and that one does."""
 SETTINGS = ("offline.recognition=true", "devices.speaker_worn=true", "listen.follow_up_s=2")
 
 
@@ -64,12 +68,14 @@ async def run():
                 await until(lambda: not worker_of(pid))
                 exits.append(now() - asleep_at)
             assert await client.items("shopping") == ["tomatoes"]
-            await answer_delay(room, media.speech(LONG))
+            for note in NOTES:
+                await answer_delay(room, media.speech(note))
+                await asyncio.sleep(3)
             long_peak = peak_mib(pid) + peak_mib(worker_of(pid))
     return [
         median_ms("End of a command to its answer, from a cold start", cold, 1500),
         median_ms("The same for a follow-up", warm, 1500),
         Figure("Worker's exit after sleep", max(exits), "s", 15),
         Figure("Daemon's peak and worker's peak, added", max(peaks), "MiB", 420),
-        Figure("The same after a note of 13 s", long_peak, "MiB", 420),
+        Figure("The same after notes of 7 and 13 s", long_peak, "MiB", 420),
     ]

@@ -23,7 +23,7 @@ def test_each_model_follows_a_person_by_itself(recognition, kind):
     samples = media.read(recording("media/speech/arctic-aew-a0003.wav")) / np.float32(2**15)
     hearing = kind(RECOGNITION.find(OfflineSettings())).hear(samples)
     (best,) = hearing.search(lambda *_: True, beams=1, steps=30, floor=-np.inf, gap=0)
-    assert plain(best.text).replace("20th", "twentieth") == plain(SAID)
+    assert plain(best.text).replace("20 th", "twentieth") == plain(SAID)
     own = best.text.rstrip(".")
     weighed = hearing.log_probabilities([own, own.replace("hands", "heads"), "For the"])
     assert weighed[0] == pytest.approx(best.log_probability, abs=1)
