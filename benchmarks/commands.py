@@ -46,7 +46,7 @@ async def answer_delay(room, samples):
 
 
 async def run():
-    cold, warm, exits, peaks = [], [], [], []
+    cold, warm, long, exits, peaks = [], [], [], [], []
     async with stand_in() as (folder, _), Room(folder) as room:
         del os.environ["GEMINI_API_KEY"]
         arguments = [*room.arguments, "--camera", "none", *(f"--set={s}" for s in SETTINGS)]
@@ -69,13 +69,14 @@ async def run():
                 exits.append(now() - asleep_at)
             assert await client.items("shopping") == ["tomatoes"]
             for note in NOTES:
-                await answer_delay(room, media.speech(note))
+                long.append(await answer_delay(room, media.speech(note)))
                 await asyncio.sleep(3)
             long_peak = peak_mib(pid) + peak_mib(worker_of(pid))
     return [
         median_ms("End of a command to its answer, from a cold start", cold, 1500),
         median_ms("The same for a follow-up", warm, 1500),
+        median_ms("The same for notes of 6 and 13 s", long, 1500),
         Figure("Worker's exit after sleep", max(exits), "s", 15),
         Figure("Daemon's peak and worker's peak, added", max(peaks), "MiB", 420),
-        Figure("The same after notes of 7 and 13 s", long_peak, "MiB", 420),
+        Figure("The same after the notes", long_peak, "MiB", 420),
     ]

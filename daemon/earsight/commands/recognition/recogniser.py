@@ -28,7 +28,10 @@ _SPEED = 0.9
 """The models mishear less when the sound is a little slower and lower."""
 _TOKENS_PER_S = 7
 _BEAMS = 6
-_LONGEST_SEARCHED_S = 8
+_LONGEST_FOR_BOTH_S = 7
+"""More leaves no memory for a second model."""
+_LONGEST_SEARCHED_S, _MOST_WORDS_SEARCHED = 4.5, 11
+"""More is dictation. Any words fit that, so a search would take seconds and find nothing."""
 _CLOSE = 3.0
 """A guess that scores less than the best by more than this is no rival to it."""
 _SURE = -1.0
@@ -80,38 +83,39 @@ def recognise(folder: Path, audio: bytes, expected: Sequence[Expected]) -> list[
     samples = _speech_in(audio)
     if samples is None:
         return []
-    seconds = len(samples) / MIC_RATE
-    steps = 6 + round(_TOKENS_PER_S * seconds)
-    models = _load(folder)
-    if seconds > _LONGEST_SEARCHED_S:  # it leaves no memory for more than one model's own words
-        alone = _own_words(models[0].hear(samples), steps)
+    moonshine, whisper = _load(folder)
+    if len(samples) > _LONGEST_FOR_BOTH_S * MIC_RATE:
+        alone = _own_words(moonshine.hear(samples), len(samples) / MIC_RATE)
         return [Guess(each.text, [each.log_probability]) for each in alone]
-    samples = soxr.resample(samples, MIC_RATE * _SPEED, MIC_RATE)
-    with ThreadPoolExecutor(len(models)) as side_by_side:
-        return _guesses(side_by_side, models, samples, steps, expected)
+    with ThreadPoolExecutor(2) as side_by_side:
+        return _guesses(side_by_side, (moonshine, whisper), samples, expected)
 
 
 def _guesses(
     threads: Executor,
     models: Sequence[Moonshine | Whisper],
     samples: Samples,
-    steps: int,
     expected: Sequence[Expected],
 ) -> list[Guess]:
+    seconds = len(samples) / MIC_RATE
+    slowed = soxr.resample(samples, MIC_RATE * _SPEED, MIC_RATE)
+
     @cache
     def head_start(text: str) -> float:
         fitting = (each for each in expected if _fits(each.pattern, plain(text), True))
         return next((each.head_start for each in fitting), 0)
 
     def listen(model: Moonshine | Whisper) -> tuple[Hearing, list[Sentence]]:
-        return (hearing := model.hear(samples)), _own_words(hearing, steps)
+        return (hearing := model.hear(slowed)), _own_words(hearing, seconds)
 
     def search(hearing: Hearing, heard: list[Sentence], among: Expected) -> list[Sentence]:
         best = max((s.log_probability + head_start(s.text) for s in heard), default=-np.inf)
-        if agreed and best > among.head_start + _SURE:
+        is_sure = agreed and best > among.head_start + _SURE
+        is_wordy = any(len(plain(s.text).split()) > _MOST_WORDS_SEARCHED for s in heard)
+        if is_sure or seconds > _LONGEST_SEARCHED_S or (is_wordy and head_start(heard[0].text)):
             return []
-        allows = cache(partial(_fits, among.pattern))
-        return hearing.search(allows, _BEAMS, steps, best - _CLOSE - among.head_start, _CLOSE)
+        allows, floor = cache(partial(_fits, among.pattern)), best - _CLOSE - among.head_start
+        return hearing.search(allows, _BEAMS, _most_tokens(seconds), floor, _CLOSE)
 
     hearings, own = zip(*threads.map(listen, models), strict=True)
     agreed = len({plain(sentence.text) for sentence in chain(*own)}) == 1
@@ -127,14 +131,19 @@ def _as_written(text: str) -> str:
     return text[0].upper() + text[1:].rstrip(".?!")
 
 
-def _own_words(hearing: Hearing, steps: int) -> list[Sentence]:
+def _most_tokens(seconds: float) -> int:
+    return 6 + round(_TOKENS_PER_S * seconds)
+
+
+def _own_words(hearing: Hearing, seconds: float) -> list[Sentence]:
     """One, or none if the words never end. An expected sentence has to beat it."""
 
     def any_words(words: str, whole: bool) -> bool:
         return bool(words) or not whole
 
+    steps = _most_tokens(seconds)
     found = hearing.search(any_words, 1, steps, -np.inf, 0)
-    if found and found[0].log_probability < _ASTRAY:
+    if found and found[0].log_probability < _ASTRAY and seconds <= _LONGEST_SEARCHED_S:
         found = hearing.search(any_words, _BEAMS // 2, steps, found[0].log_probability, 0) or found
     return found[:1]
 
