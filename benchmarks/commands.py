@@ -1,4 +1,4 @@
-"""A spoken command with no key: how soon it is answered, and what the worker costs. One minute."""
+"""A spoken command with no key: how soon it is answered, and what the worker costs. 2 minutes."""
 
 import asyncio
 import os
