@@ -1,7 +1,7 @@
 """Moonshine base and Whisper base.en, as `building` lays them out."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -92,12 +92,18 @@ class Whisper(Model):
 
 
 def _spectrogram(samples: Samples) -> NDArray[np.float32]:
-    """Every 10 ms, in 80 bands on Slaney's mel scale: even up to 1 kHz, and logarithmic above."""
+    """The level in each band, every 10 ms."""
+    frames = sliding_window_view(np.pad(samples, (200, 199)), 400)[::160]
+    power = np.abs(np.fft.rfft(frames * np.hanning(401)[:-1].astype(np.float32))) ** 2
+    levels = np.log10(_bands() @ power.T + 1e-10)
+    return np.asarray(levels.clip(min=levels.max() - 8) / 4 + 1, np.float32)
+
+
+@cache
+def _bands() -> NDArray[np.float32]:
+    """80 of them, on Slaney's mel scale: even up to 1 kHz, and logarithmic above."""
     mels = np.linspace(0, 15 + 27 * np.log(8) / np.log(6.4), 82)
     edges = np.where(mels < 15, mels / 15, 6.4 ** ((mels - 15) / 27)) * 1000
     hertz = np.fft.rfftfreq(400, 1 / MIC_RATE)
     bands = [np.interp(hertz, c, [0, 2 / (c[2] - c[0]), 0]) for c in sliding_window_view(edges, 3)]
-    frames = sliding_window_view(np.pad(samples, (200, 199)), 400)[::160]
-    power = np.abs(np.fft.rfft(frames * np.hanning(401)[:-1].astype(np.float32))) ** 2
-    levels = np.log10(np.array(bands, np.float32) @ power.T + 1e-10)
-    return np.asarray(levels.clip(min=levels.max() - 8) / 4 + 1, np.float32)
+    return np.array(bands, np.float32)

@@ -108,6 +108,9 @@ def _guesses(
     def listen(model: Moonshine | Whisper) -> tuple[Hearing, list[Sentence]]:
         return (hearing := model.hear(slowed)), _own_words(hearing, seconds)
 
+    hearings, own = zip(*threads.map(listen, models), strict=True)
+    agreed = len({plain(sentence.text) for sentence in chain(*own)}) == 1
+
     def search(hearing: Hearing, heard: list[Sentence], among: Expected) -> list[Sentence]:
         best = max((s.log_probability + head_start(s.text) for s in heard), default=-np.inf)
         is_sure = agreed and best > among.head_start + _SURE
@@ -117,8 +120,6 @@ def _guesses(
         allows, floor = cache(partial(_fits, among.pattern)), best - _CLOSE - among.head_start
         return hearing.search(allows, _BEAMS, _most_tokens(seconds), floor, _CLOSE)
 
-    hearings, own = zip(*threads.map(listen, models), strict=True)
-    agreed = len({plain(sentence.text) for sentence in chain(*own)}) == 1
     # One search each finds nearly all that two would: one among the fewest, one among the most.
     searched = threads.map(search, hearings, own, [*expected[:1], *expected[-1:]])
     texts = list(dict.fromkeys(_as_written(sentence.text) for sentence in chain(*own, *searched)))
