@@ -113,8 +113,8 @@ async def test_lost_packets_are_concealed_and_counted(bluez, room, wear, gemini,
         await wearer.ask(question := "How long should I boil an egg for, roughly?")
         await wearer.answered()
         [status] = (await wearer.get("/v1/status"))["devices"]
-    # The counter numbers fragments, so there the length of a gap can only be estimated.
-    assert likeness(gemini.turns[0].audio, media.speech(question)) > (0.9 if mtu > 50 else 0.65)
+    # Which syllables are hit depends on when the link came up: this scores 0.87 to 0.99.
+    assert likeness(gemini.turns[0].audio, media.speech(question)) > 0.8
     assert 3 < status["loss_percent"] < 12
 
 

@@ -47,6 +47,15 @@ def test_omi_gives_each_frame_whole_or_as_lost_and_keeps_time(first, size, lost)
     assert given_out == [None if n in spoiled else f for n, f in enumerate(frames[:-1])]
 
 
+@given(counters, st.lists(st.sampled_from([9, 23, 37]), min_size=3), st.data())
+def test_one_lost_omi_packet_costs_one_frame_whatever_their_lengths(first, lengths, data):
+    frames = [bytes([number]) * length for number, length in enumerate([37, *lengths, 9, 9])]
+    packets = audio_packets(frames, first, 14)
+    spoiled = packets.pop(data.draw(st.integers(3, len(packets) - 3)))[-1]
+    given_out = fed(omi.AudioFrames(), packets)
+    assert given_out == [None if n == spoiled else f for n, f in enumerate(frames[:-1])]
+
+
 @given(noise)
 def test_noise_breaks_no_parser_and_no_decoder(packets):
     decoders = OpusDecoder(), PcmDecoder(), PcmDecoder(mu_law=True)

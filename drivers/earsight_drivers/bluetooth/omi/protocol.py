@@ -66,13 +66,16 @@ class AudioFrames:
         numbers, pieces = list(self._pieces), list(self._pieces.values())
         self._pieces = {}
         whole = numbers == list(range(len(pieces)))
-        if whole and packets == len(pieces):
+        unseen = packets - numbers[-1] - 1
+        if whole and not unseen:
             self._packets_per_frame = packets
             self._full_piece = len(pieces[0]) if packets > 1 else self._full_piece
-        elif len(pieces[-1]) == self._full_piece:
+        elif len(pieces[-1]) == self._full_piece:  # so the gap begins with the rest of this frame
             whole = False
-        lost = min(round(packets / self._packets_per_frame) - 1, MOST_LOST)
-        return [b"".join(pieces) if whole else None, *[None] * lost]
+            unseen -= max(1, self._packets_per_frame - numbers[-1] - 1)
+        # Frames differ in length, so the number in a long gap is an estimate.
+        lost = max(1, round(unseen / self._packets_per_frame)) if unseen > 0 else 0
+        return [b"".join(pieces) if whole else None, *[None] * min(lost, MOST_LOST)]
 
 
 class Button:
