@@ -34,15 +34,19 @@ def read(path):
     return soundfile.read(path, dtype="int16")[0]
 
 
-def holds(audio, samples):
-    """Whether all of `samples` are in the audio, unbroken, allowing for a noise floor."""
+def excerpt(audio, samples):
+    """The stretch of the audio that is most like `samples`, or None if it runs off an end."""
     heard = np.frombuffer(audio, "<i2").astype(np.float32)
-    if len(heard) < len(samples):
-        return False
     size = 1 << (len(heard) + len(samples)).bit_length()
     match = np.fft.irfft(np.fft.rfft(heard, size) * np.fft.rfft(samples, size).conj(), size)
-    start = match[: len(heard) - len(samples) + 1].argmax()
-    return np.abs(heard[start : start + len(samples)] - samples).max() < 200
+    found = heard[match.argmax() :][: len(samples)]
+    return found if len(found) == len(samples) else None
+
+
+def holds(audio, samples):
+    """Whether all of `samples` are in the audio, unbroken, allowing for a noise floor."""
+    found = excerpt(audio, samples)
+    return found is not None and np.abs(found - samples).max() < 200
 
 
 @cache

@@ -76,8 +76,8 @@ class Sound:
 
 
 class Hearing(Protocol):
-    def attend(self, *, wake_word: bool, speech: bool) -> None:
-        """Choose what to listen for, since each costs CPU."""
+    def attend(self, *, wake_word: bool, speech: bool, expected: bool) -> None:
+        """Choose what to listen for, since each costs CPU. Speech is `expected` once addressed."""
 
     def sounds(self) -> AsyncIterator[Sound]:
         """Never ends and never pauses, so it also serves as a clock."""

@@ -1,11 +1,14 @@
 """The wearer can interrupt, and the daemon's own voice cannot."""
 
 import asyncio
-from itertools import pairwise
+from itertools import pairwise, product
 
+import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 
 from earsight.events import Earcon
+from earsight.hearing.echo import Echo
 from earsight.voice.earcons import render
 from tests import media
 from tests.standins.glasses import Glasses
@@ -80,15 +83,67 @@ async def test_its_own_voice_never_opens_a_turn(wear, gemini, late_s, settings, 
 
 
 @pytest.mark.parametrize("late_s", [0.02, 0.25, 0.7])
-async def test_speech_interrupts_a_loudspeaker_once_its_echo_is_cancelled(wear, gemini, late_s):
+@pytest.mark.parametrize("words", [INTERRUPTION, "Wait. What time is it in Paris now?"])
+async def test_speech_interrupts_a_loudspeaker_once_its_echo_is_cancelled(
+    wear, gemini, late_s, words
+):
     gemini.script.append(tells_a_story)
     async with wear(glasses=Glasses(worn=False, echo=(late_s, 0.3))) as wearer:
         await wearer.ask()
         await wearer.reaches("speaking")
         await asyncio.sleep(4)
-        await wearer.say(INTERRUPTION)
+        await wearer.say(words)
         await until(lambda: wearer.heard(DEFAULT_REPLY))
     assert gemini.interruptions == 1
+    assert media.excerpt(gemini.turns[1].audio, media.speech(words)) is not None
+
+
+async def hears_the_story_again(wearer, seconds):
+    """A repeat, like an announcement, yields only to the wake word or a tap."""
+    await wearer.ask()
+    await wearer.answered()
+    await wearer.reaches("asleep")
+    await wearer.press("double_tap")
+    await asyncio.sleep(seconds)
+
+
+@pytest.mark.parametrize("late_s", [0.25, 0.7])
+@pytest.mark.parametrize("words", ["Stop it.", "Add apples to my list."])
+async def test_a_question_in_the_tail_of_an_echo_arrives_whole(wear, gemini, late_s, words):
+    gemini.script.append(tells_a_story)
+    async with wear(glasses=Glasses(worn=False, echo=(late_s, 0.3))) as wearer:
+        await hears_the_story_again(wearer, 4)
+        await wearer.ask(words)
+        await until(lambda: wearer.heard(DEFAULT_REPLY), 10)
+    assert media.excerpt(gemini.turns[1].audio, media.speech(words)) is not None
+
+
+async def test_first_words_are_kept_before_the_canceller_has_proved_itself(wear, gemini):
+    gemini.script.append(tells_a_story)
+    async with wear(glasses=Glasses(worn=False, echo=(0.7, 0.3))) as wearer:
+        await hears_the_story_again(wearer, 0.7)
+        await wearer.press("tap")
+        await wearer.press("tap")
+        await wearer.say(INTERRUPTION)
+        await wearer.answered()
+    assert media.excerpt(gemini.turns[1].audio, media.speech(INTERRUPTION)) is not None
+
+
+def finds_an_echo(played, heard):
+    """`heard` is half a second of the microphone, and ends as the 1.5 s of `played` do."""
+    echo = Echo()
+    echo.playing(played.tobytes(), 0)
+    echo.cancel(np.append(media.silence(1), heard).tobytes(), 1.5)
+    echo.search()
+    return echo.found
+
+
+def test_a_voice_like_its_own_is_seldom_taken_for_an_echo():
+    story, wearer = media.speech(STORY, 24_000), media.speech(INTERRUPTION)
+    stretches = sliding_window_view(story, 36_000)[::12_000]
+    words = sliding_window_view(wearer, 8000)[::4000]
+    assert all(finds_an_echo(it, media.from_speaker(it.tobytes())[8000:16_000]) for it in stretches)
+    assert np.mean([finds_an_echo(*pair) for pair in product(stretches, words)]) < 0.03
 
 
 async def test_no_earcon_is_taken_for_speech(wear, gemini):

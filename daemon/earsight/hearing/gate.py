@@ -44,6 +44,7 @@ class SpeechGate:
                 self.speech = Speech.SURE
         else:
             self._quiet_frames += 1
-            patience_s = self._silence_s if self.speech is Speech.SURE else _LAPSE_AFTER_S
+            # A whole word earns a pause for breath, even one that might have been an echo.
+            patience_s = self._silence_s if self._voiced_s >= _SURE_AFTER_S else _LAPSE_AFTER_S
             if self._quiet_frames * FRAME_S >= patience_s:
                 self.speech = Speech.NONE

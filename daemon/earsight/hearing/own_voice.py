@@ -30,9 +30,12 @@ class OwnVoice:
         tail_s = LONGEST_DELAY_S if self._suspect and not echo.found else echo.delay_s
         return at <= echo.voice_ends_at + tail_s
 
-    def echoes(self, at: float) -> bool:
-        """The microphone may be picking the voice up at this moment."""
-        ruled_out = not self._echo.found and self._unheard_s >= _PROOF_S
+    def echoes(self, at: float, *, expected: bool) -> bool:
+        """Speech at this moment may be the voice's echo.
+
+        A canceller can slip, so it is trusted only while the wearer is `expected` to speak.
+        """
+        ruled_out = (expected or not self._echo.found) and self._unheard_s >= _PROOF_S
         return not ruled_out and at < self._echo.voice_ends_at + self._echo.delay_s
 
     def drowns(self, probability: float, at: float, speech: Speech) -> bool:

@@ -73,6 +73,8 @@ class Floor:
         self._spoke_at = -inf
         self._utterance: float | None = None  # when the speech now being heard began
         self._spent_utterance: float | None = None  # one that may open no further turn
+        self._veiled_from = inf  # from here, first words may lie under the echo of the voice
+        self._veil_lifts_at = -inf
 
     @property
     def state(self) -> State:
@@ -89,10 +91,14 @@ class Floor:
                 return State.CONFIRMING
 
     @property
+    def expectant(self) -> bool:
+        """The wearer has addressed the daemon, and has yet to ask."""
+        return self._awake and self._turns == 0
+
+    @property
     def free(self) -> bool:
         """The daemon may speak: nobody else is, and the wearer is not about to."""
-        expectant = self._awake and self._turns == 0
-        return self.phase is Phase.IDLE and not expectant and not self._hears_new_speech
+        return self.phase is Phase.IDLE and not self.expectant and not self._hears_new_speech
 
     @property
     def wants_wake_word(self) -> bool:
@@ -107,6 +113,7 @@ class Floor:
             self._spoke_at = sound.at
         self._speaking = sound.at < self._spoke_at + _BREATH_S
         self._utterance = None if sound.speech is Speech.NONE else sound.speech_began_at
+        self._note_veil(sound)
         if self.phase is Phase.CAPTURING:
             if sound.wake_word:
                 self._turns = 1
@@ -198,9 +205,17 @@ class Floor:
             return [Do.STOP, *self._sleep(Do.SLEEP)]
         return [Do.END_PRIVACY] if gesture is Gesture.DOUBLE_TAP else []
 
+    def _note_veil(self, sound: Sound) -> None:
+        """Speech that runs on from the echo, with no pause to end a turn, may have begun in it."""
+        if sound.own_voice and self.expectant:
+            self._veiled_from = min(self._veiled_from, sound.at)
+            self._veil_lifts_at = sound.at + self._settings.silence_ms / 1000
+        elif not self.expectant or (self._utterance is None and sound.at > self._veil_lifts_at):
+            self._veiled_from = inf
+
     def _on_speech(self, sound: Sound) -> list[Command]:
         if sound.speech is Speech.SURE:
-            return self._begin_turn(sound.speech_began_at, sound.at)
+            return self._begin_turn(min(sound.speech_began_at, self._veiled_from), sound.at)
         # Fall silent at the first sound, but give up the floor only to real speech.
         if self._speaking and not self._paused:
             self._paused = True

@@ -64,7 +64,9 @@ class Stage:
                     self.stop()
                 self._on_command(command)
         floor = self.floor
-        self._hearing.attend(wake_word=floor.wants_wake_word, speech=floor.wants_speech)
+        self._hearing.attend(
+            wake_word=floor.wants_wake_word, speech=floor.wants_speech, expected=floor.expectant
+        )
         if floor.free or floor.private:
             self._free.set()
         self._public.clear() if floor.private else self._public.set()
