@@ -33,7 +33,8 @@ class Life:
         # espeak-ng's sound library makes a file in memory, which `full_disk` would also refuse.
         (folder / "pulse.conf").write_text("enable-shm = no")
         os.environ["PULSE_CLIENTCONFIG"] = str(folder / "pulse.conf")
-        self.chaos, self.random = (chaos := Chaos(gemini, seed=7)), chaos.random
+        self.chaos = Chaos(gemini, seed=int(os.environ.get("FAULT_SEED", "7")))
+        self.random = self.chaos.random
         self.gemini, gemini.otherwise = gemini, self.answer
         self.questions = self.damaged = 0
         self.silent, self.item = [], None

@@ -179,3 +179,13 @@ async def test_no_answer_is_promised_for_one_that_could_not_be_stored(wear, gemi
         await wearer.ask()
         await wearer.answered()
     assert (wearer.told[0], "error" in wearer.earcons) == ("I can't reach Gemini.", True)
+
+
+async def test_a_typed_command_goes_to_gemini_again_once_it_is_back(wear, gemini):
+    gemini.refuse_connections(for_s=10)
+    async with wear() as wearer:
+        _, during = await wearer.type("What time is it?")
+        await until(lambda: gemini.listening)
+        _, after = await wearer.type("What time is it?")
+        assert (during["answered_by"], after["answered_by"]) == ("device", "live")
+        assert await wearer.problems() == {}

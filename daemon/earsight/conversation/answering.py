@@ -118,7 +118,8 @@ class Answering:
 
         async def overdue() -> None:
             await question.ended.wait()
-            if not self._health.away:
+            # Gemini may be back by now. A spoken question has given the dial time to find out.
+            if question.text is not None or not self._health.away:
                 await asyncio.sleep(_MUTE_S)
 
         if question.text is None:
