@@ -7,6 +7,7 @@ from collections import deque
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from statistics import median_low
 
 from benchmarks.rig import Figure, rss_mib
 from tests import media
@@ -83,10 +84,10 @@ class Life:
     async def figures(self, name, wearer, counted):
         items = [item["item"] for item in (await wearer.get("/v1/lists/l?limit=1000"))["items"]]
         confirmed = self.chaos.confirmed
-        # The least of each third, since any one sample may catch a connection or a job.
+        # Medians, since any one sample may catch a connection or a job as it comes or goes.
         third = len(self.sizes) // 3
         early, late = (
-            [min(values) for values in zip(*part, strict=True)]
+            [median_low(values) for values in zip(*part, strict=True)]
             for part in (self.sizes[third : 2 * third], self.sizes[2 * third :])
         )
         memory, descriptors, tasks = (b - a for a, b in zip(early, late, strict=True))

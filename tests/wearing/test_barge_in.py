@@ -138,12 +138,12 @@ def finds_an_echo(played, heard):
     return echo.found
 
 
-def test_a_voice_like_its_own_is_seldom_taken_for_an_echo():
+def test_a_voice_like_its_own_is_not_taken_for_an_echo():
     story, wearer = media.speech(STORY, 24_000), media.speech(INTERRUPTION)
     stretches = sliding_window_view(story, 36_000)[::12_000]
     words = sliding_window_view(wearer, 8000)[::4000]
     assert all(finds_an_echo(it, media.from_speaker(it.tobytes())[8000:16_000]) for it in stretches)
-    assert np.mean([finds_an_echo(*pair) for pair in product(stretches, words)]) < 0.03
+    assert not any(finds_an_echo(*pair) for pair in product(stretches, words))
 
 
 async def test_no_earcon_is_taken_for_speech(wear, gemini):

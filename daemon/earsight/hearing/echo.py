@@ -23,8 +23,7 @@ _EARLY = MIC_RATE // 10  # the two clocks are estimates, so an echo may even see
 _HEADROOM = MIC_RATE * 6 // 100  # the canceller must get the voice before its echo
 _ROOM_TAIL_S = 0.3
 _CLEAR_PEAK = 14.0  # in standard deviations; unrelated speech is near 4, an echo above 20
-_PEAK_IN_EACH_HALF = 6.0  # a chance match leaves one half near 2, and an echo both above 10
-_NEARBY = MIC_RATE // 20
+_LOW_HZ, _CLEAR_LOW_PEAK = 3400, 11.0  # a narrower band has a broader peak
 _MISSES_TO_FORGET = 6
 _AUDIBLE = 500
 
@@ -129,31 +128,24 @@ class Echo:
 
 
 def _offset_of(needle: Samples, haystack: Samples) -> int | None:
-    """Where one sound lies in another."""
-    match = _phase_match(needle, haystack)
-    offset = int(match[: len(haystack) - len(needle)].argmax())
-    if not _stands_out(match, offset, _CLEAR_PEAK):
-        return None
-    # Synthetic voices share their consonants sample for sample. Only an echo matches throughout.
-    found = haystack[offset : offset + len(needle)]
-    energy = np.cumsum(found.astype(np.float64) ** 2)
-    middle = np.clip(np.searchsorted(energy, energy[-1] / 2), _BLOCK, len(found) - _BLOCK)
-    halves = map(_phase_match, np.split(needle, [middle]), np.split(found, [middle]))
-    return offset if all(_stands_out(half, 0, _PEAK_IN_EACH_HALF) for half in halves) else None
-
-
-def _phase_match(needle: Samples, haystack: Samples) -> NDArray[np.float64]:
-    """How alike two sounds are at each offset, by correlating phase alone (GCC-PHAT)."""
-    size = 1 << max(len(haystack), _WINDOW).bit_length()
+    """Where one sound lies in another, by correlating phase alone (GCC-PHAT)."""
+    size = 1 << len(haystack).bit_length()
     # Tapered, because the cut edges of any two sounds would match each other.
     spectra = [np.fft.rfft(_tapered(sound), size) for sound in (haystack, needle)]
     cross = spectra[0] * spectra[1].conj()
-    return np.abs(np.fft.irfft(cross / (np.abs(cross) + 1e-3), size))
+    phase = cross / (np.abs(cross) + 1e-3)
+    match = np.abs(np.fft.irfft(phase, size))
+    peak = int(match[: len(haystack) - len(needle)].argmax())
+    if not _stands_out(match, peak, _CLEAR_PEAK):
+        return None
+    # Synthetic voices share their consonants sample for sample. An echo matches in its vowels too.
+    low_match = np.abs(np.fft.irfft(phase[: size * _LOW_HZ // MIC_RATE], size))
+    return peak if _stands_out(low_match, peak, _CLEAR_LOW_PEAK) else None
 
 
-def _stands_out(match: NDArray[np.float64], offset: int, deviations: float) -> bool:
-    nearby = match.take(np.arange(offset - _NEARBY, offset + _NEARBY), mode="wrap")
-    return bool(match[offset] > deviations * np.sqrt(np.mean(nearby**2)))
+def _stands_out(match: NDArray[np.float64], peak: int, deviations: float) -> bool:
+    nearby = match[max(0, peak - 800) : peak + 800]
+    return bool(match[peak] > deviations * np.sqrt(np.mean(nearby**2)))
 
 
 def _tapered(sound: Samples) -> NDArray[np.float32]:

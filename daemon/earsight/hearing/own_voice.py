@@ -23,6 +23,8 @@ class OwnVoice:
         self._unheard_s = 0.0  # how long the voice has played without being taken for speech
         self._suspect = False  # it was taken for speech, though no echo has been found
         self._searched_at = 0.0
+        self.wearer_expected = False
+        """They have addressed the daemon, which has silenced the voice, and have yet to ask."""
 
     def lingers(self, at: float) -> bool:
         """The voice is playing, or its echo would not yet have died away."""
@@ -30,12 +32,9 @@ class OwnVoice:
         tail_s = LONGEST_DELAY_S if self._suspect and not echo.found else echo.delay_s
         return at <= echo.voice_ends_at + tail_s
 
-    def echoes(self, at: float, *, expected: bool) -> bool:
-        """Speech at this moment may be the voice's echo.
-
-        A canceller can slip, so it is trusted only while the wearer is `expected` to speak.
-        """
-        ruled_out = (expected or not self._echo.found) and self._unheard_s >= _PROOF_S
+    def echoes(self, at: float) -> bool:
+        """Speech at this moment may be the voice's echo, since even a proven canceller can slip."""
+        ruled_out = self._proven and (self.wearer_expected or not self._echo.found)
         return not ruled_out and at < self._echo.voice_ends_at + self._echo.delay_s
 
     def drowns(self, probability: float, at: float, speech: Speech) -> bool:
@@ -44,19 +43,25 @@ class OwnVoice:
             return False
         echo, like_speech = self._echo, probability >= _LIKE_SPEECH
         due = at > self._searched_at + _SEARCH_EVERY_S
-        if due if echo.found else like_speech:  # an echo that is unlike speech does no harm
+        # An echo that is unlike speech does no harm, and a false find would mangle a question.
+        suspicious = like_speech and not (self._proven and self.wearer_expected)
+        if due if echo.found else suspicious:
             self._searched_at = at
             echo.search()
         if not self.lingers(at) or speech is Speech.MAYBE:
             return False
         if echo.found and at < echo.voice_began_at + echo.delay_s:
             self._unheard_s = 0.0  # each utterance shifts the echo a little, so prove it again
-        elif self._unheard_s < _PROOF_S:
+        elif not self._proven:
             self._unheard_s = 0.0 if like_speech else self._unheard_s + FRAME_S
-            self._suspect = like_speech or (self._suspect and self._unheard_s < _PROOF_S)
+            self._suspect = like_speech or (self._suspect and not self._proven)
         return not self._may_interrupt()
+
+    @property
+    def _proven(self) -> bool:
+        return self._unheard_s >= _PROOF_S
 
     def _may_interrupt(self) -> bool:
         barge_in = self._settings.barge_in
         presumed_clean = (self._speaker.worn or barge_in == "speech") and not self._echo.found
-        return barge_in != "gesture" and (presumed_clean or self._unheard_s >= _PROOF_S)
+        return barge_in != "gesture" and (presumed_clean or self._proven)
