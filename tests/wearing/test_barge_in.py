@@ -129,6 +129,18 @@ async def test_first_words_are_kept_before_the_canceller_has_proved_itself(wear,
     assert media.excerpt(gemini.turns[1].audio, media.speech(INTERRUPTION)) is not None
 
 
+async def test_a_question_in_its_very_words_is_not_cancelled_as_an_echo(wear, gemini):
+    gemini.script.append(tells_a_story)
+    words = media.from_speaker(media.speech(STORY, 24_000, "en-us+f3").tobytes())[24_000:48_000]
+    async with wear() as wearer:
+        await hears_the_story_again(wearer, 2)
+        await wearer.press("tap")
+        await wearer.press("tap")
+        await wearer.say(words)
+        await until(lambda: wearer.heard(DEFAULT_REPLY), 10)
+    assert media.holds(gemini.turns[1].audio, words)
+
+
 def finds_an_echo(played, heard):
     """`heard` is half a second of the microphone, and ends as the 1.5 s of `played` do."""
     echo = Echo()
