@@ -1,6 +1,7 @@
 """The real model, behind the whole daemon."""
 
 import asyncio
+import base64
 import logging
 import os
 import re
@@ -71,6 +72,16 @@ async def test_with_no_network_a_command_is_done_and_a_question_waits(wear, gemi
         await until(lambda: gemini.turns, 200)
         await wearer.answered()
     assert (len(gemini.turns), wearer.heard(DEFAULT_REPLY)) == (1, 1)
+
+
+async def test_a_recorded_command_goes_to_gemini_again_once_it_is_back(wear, gemini, recognition):
+    body = {"audio": base64.b64encode(media.speech("What time is it?").tobytes()).decode()}
+    gemini.refuse_connections(for_s=10)
+    async with wear(recognition) as wearer:
+        _, during = await wearer.request("POST", "/v1/ask", json=body)
+        await until(lambda: gemini.listening)
+        _, after = await wearer.request("POST", "/v1/ask", json=body)
+    assert (during["answered_by"], after["answered_by"]) == ("device", "live")
 
 
 @pytest.mark.parametrize(("words", "state"), [("Stop.", "asleep"), ("Go private.", "private")])

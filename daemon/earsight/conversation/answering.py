@@ -115,11 +115,12 @@ class Answering:
 
     async def _is_connected_in_time(self, question: Question) -> bool:
         connection = self._line.open(held=question.held)
+        # Gemini may be back by now. Only a question still being spoken gives the dial time to tell.
+        came_whole = question.ended.is_set()
 
         async def overdue() -> None:
             await question.ended.wait()
-            # Gemini may be back by now. A spoken question has given the dial time to find out.
-            if question.text is not None or not self._health.away:
+            if came_whole or not self._health.away:
                 await asyncio.sleep(_MUTE_S)
 
         if question.text is None:
