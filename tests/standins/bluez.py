@@ -28,6 +28,12 @@ _CONFIG = """<busconfig><listen>{}</listen><auth>EXTERNAL</auth><policy context=
 <allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/></policy></busconfig>"""
 
 
+def private_bus_command(socket_path):
+    """The bus prints a line once it listens. It starts no services."""
+    (config := Path(f"{socket_path}.conf")).write_text(_CONFIG.format(f"unix:path={socket_path}"))
+    return ["dbus-daemon", "--nofork", "--print-address", f"--config-file={config}"]
+
+
 class Error(Exception):
     """An `org.bluez.Error`: its last name, and its text."""
 
@@ -72,6 +78,8 @@ class Peripheral:
 
 
 class BlueZ:
+    unix_fds = False
+
     def __init__(self):
         self.objects = {}
         self.peripherals = []
@@ -86,13 +94,12 @@ class BlueZ:
         async with AsyncExitStack() as stack:
             self._socket = f"{stack.enter_context(tempfile.TemporaryDirectory())}/bus"
             self.address = f"unix:path={self._socket}"
-            (config := Path(f"{self._socket}.conf")).write_text(_CONFIG.format(self.address))
-            argv = ["dbus-daemon", "--nofork", "--print-address", f"--config-file={config}"]
+            argv = private_bus_command(self._socket)
             daemon = subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
             stack.enter_context(daemon)
             stack.callback(daemon.kill)
             assert daemon.stdout.readline()
-            self.bus = await MessageBus(self.address).connect()
+            self.bus = await MessageBus(self.address, negotiate_unix_fd=self.unix_fds).connect()
             stack.push_async_callback(self._stop)
             self.bus.add_message_handler(self._take)
             await self.start()

@@ -23,9 +23,11 @@ import pytest
 
 
 class Pulse:
+    programs = ("pulseaudio", "pactl")
+
     def __enter__(self):
-        if not (shutil.which("pulseaudio") and shutil.which("pactl")):
-            pytest.skip("needs pulseaudio and pulseaudio-utils")
+        if not all(map(shutil.which, self.programs)):
+            pytest.skip(f"needs {', '.join(self.programs)}")
         with ExitStack() as self._cleanup:
             # Not under pytest's folder, whose path can be too long for a socket.
             self.folder = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory()))
@@ -100,9 +102,9 @@ class Pulse:
         )
 
 
-def in_environment(monkeypatch):
+def in_environment(monkeypatch, kind=Pulse):
     """The body of a fixture: a server that this process, and its children, will use."""
-    with Pulse() as server:
+    with kind() as server:
         for name, value in server.env.items():
             monkeypatch.setenv(name, value)
         yield server
