@@ -11,7 +11,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from earsight.config.paths import bundled
+from earsight.config.environment import saved_variables
+from earsight.config.paths import Paths, bundled
 from tests.installed import COMMAND, NO_DEVICES, daemon
 from tests.wearer import until
 
@@ -44,7 +45,7 @@ def host(tmp_path):
     def files():
         return {str(f.relative_to(home / ".config")): f for f in home.rglob("*") if f.is_file()}
 
-    return SimpleNamespace(service=service, files=files)
+    return SimpleNamespace(service=service, files=files, config=home / ".config/earsight")
 
 
 def complaints_about(unit):
@@ -84,12 +85,41 @@ def test_install_and_uninstall(host, version, seat_file):
     key.chmod(0o644)
     assert host.service("install", LINGER="yes", WIREPLUMBER=version)[0].returncode == 0
     assert key.stat().st_mode & 0o777 == 0o600
-    assert key.read_text() == 'GEMINI_API_KEY="secret\\"$key\\\\"\n'
+    assert key.read_text().splitlines()[1:] == ['GEMINI_API_KEY="secret\\"$key\\\\"']
     assert complaints_about(unit) == (0, [])
 
     done, ran = host.service("uninstall", LINGER="yes")
     assert ran[0] == "systemctl --user disable --now earsight.service"
     assert any("disable-linger pi" in line for line in ran) and host.files() == {}
+
+
+@pytest.mark.parametrize("is_link", [False, True])
+def test_what_the_user_wrote_in_the_environment_file_outlives_the_service(host, tmp_path, is_link):
+    own = "# From the shop\nGEMINI_API_KEY=secret-own\n\nTIDE_KEY='a b'\n"
+    host.config.mkdir(parents=True)
+    file = host.config / "environment"
+    if is_link:
+        file.symlink_to(tmp_path / "dotfile")
+    file.write_text(own)
+    assert host.service("uninstall")[0].stdout == "It was not installed.\n"
+    assert file.read_text() == own
+
+    for key in "secret-first", "secret-second":
+        assert host.service("install", GEMINI_API_KEY=key)[0].returncode == 0
+        saved = saved_variables(Paths(host.config, host.config))
+        assert saved == {"GEMINI_API_KEY": key, "TIDE_KEY": "a b"}
+    file.write_text(file.read_text() + "LATER=1\n")
+    assert f"Kept {file}" in host.service("uninstall")[0].stdout
+    assert (file.read_text(), file.is_symlink()) == (own + "LATER=1\n", is_link)
+
+
+def test_lines_that_only_a_shell_reads_are_put_so_that_systemd_does(host):
+    host.config.mkdir(parents=True)
+    (file := host.config / "environment").write_bytes(
+        b"\xef\xbb\xbfexport GEMINI_API_KEY=secret-own # mine\r\nROOM=hall"
+    )
+    assert host.service("install")[0].returncode == 0
+    assert file.read_bytes() == b"# mine\nGEMINI_API_KEY=secret-own\nROOM=hall\n"
 
 
 def test_lingering_that_was_on_before_is_left_on(host):

@@ -7,21 +7,35 @@ import shlex
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
 
-_ASSIGNMENT = re.compile(r"""(?m)^[ \t]*(?:export +)?(\w+) *=(.*?)(?:[ \t]#[^"'\n]*)?$""")
+ASSIGNMENT = re.compile(
+    r"""(?m)^[ \t]*(?P<export>export +)?(?P<name>\w+) *=(?P<value>.*?)"""
+    r"""(?:[ \t](?P<comment>#[^"'\n]*))?$"""
+)
 
 
 def saved_variables(paths: Paths) -> dict[str, str]:
     try:
-        lines = _ASSIGNMENT.findall(paths.environment.read_text("utf-8-sig"))
-        return {name: " ".join(shlex.split(value)) for name, value in lines}
+        return variables_in(saved_text(paths))
+    except ValueError as error:
+        raise StartupError(f"{paths.environment}: {error}") from None
+
+
+def variables_in(text: str) -> dict[str, str]:
+    """Of two lines for one name the later counts, as it does for systemd."""
+    return {
+        line["name"]: " ".join(shlex.split(line["value"])) for line in ASSIGNMENT.finditer(text)
+    }
+
+
+def saved_text(paths: Paths) -> str:
+    try:
+        return paths.environment.read_text("utf-8-sig")
     except (FileNotFoundError, NotADirectoryError):
-        return {}
+        return ""
     except OSError as error:
         raise StartupError(f"{paths.environment}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise StartupError(f"{paths.environment}: not UTF-8 text; save it as UTF-8") from None
-    except ValueError as error:
-        raise StartupError(f"{paths.environment}: {error}") from None
 
 
 def use_saved_variables(paths: Paths) -> None:

@@ -57,7 +57,7 @@ def install(paths: Paths, variables: dict[str, str]) -> Iterator[str]:
 
 
 def uninstall(paths: Paths) -> Iterator[str]:
-    """Settings and stored data stay."""
+    """Settings, stored data and the variables that the user wrote stay."""
     unit = _unit_file()
     if unit.exists():
         _systemctl("disable", "--now", UNIT)
@@ -65,16 +65,20 @@ def uninstall(paths: Paths) -> Iterator[str]:
         _linger("disable")
         yield "Switched lingering off."
     seat_files = [file for file in map(_config, _SEAT_FILES.values()) if file.exists()]
-    present = [file for file in (unit, paths.environment, *seat_files) if file.exists()]
+    present = [file for file in (unit, *seat_files) if file.exists()]
     for file in present:
         file.unlink()
         yield f"Removed {file}."
-    if not present:
+    if present:
+        _systemctl("daemon-reload")
+    else:
         yield "It was not installed."
-        return
-    _systemctl("daemon-reload")
     if seat_files:
         _systemctl("try-restart", "wireplumber.service", check=False)
+    if environment.remove_ours(paths):
+        yield f"Removed what it had saved in {paths.environment}."
+    if present and paths.environment.exists():
+        yield f"Kept {paths.environment}, which has other lines and may hold a key."
 
 
 def is_installed() -> bool:
