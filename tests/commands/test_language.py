@@ -183,6 +183,8 @@ def test_a_file_of_ones_own_adds_a_language(tmp_path):
         ("rules: {timer: <timer>}", "timer"),
         ("comands: {}", "comands"),
         ("commands: [", "own.yaml"),
+        pytest.param("- " * 95_000, "nested over 50", id="deep"),
+        pytest.param(f"commands: {{stop: [&a {'ha ' * 999}{', *a' * 999}]}}", "aliases", id="wide"),
     ],
 )
 def test_a_faulty_file_is_refused_by_name(tmp_path, content, named):

@@ -39,12 +39,16 @@ NEEDS = '{"requires": {"env": ["TIDE_KEY"]}}'
         f'name: tides\ndescription: "Tides: times"\nmetadata: {{"openclaw": {NEEDS}}}',
         f'name: Tides!\ndescription: Tides: times\nmetadata: {{"clawdbot": {NEEDS}}}',
         f"description: >\n  Tides:\n  times\nmetadata: '{{\"clawdis\": {NEEDS}}}'",
+        f'description: Tides: times\nmetadata: {{"moltbot": {NEEDS}}}',
+        f'description: Tides: times\nmetadata: {{"openclaw": {{"emoji": "x"}}, "a-fork": {NEEDS}}}',
+        f"description: 'Tides: times'\nmetadata: {NEEDS}",
+        f"description: 'Tides: times'\nshared: &it {NEEDS}\nmetadata: {{openclaw: *it}}",
         f'description: Tides: times\nmetadata:\n  {{\n    "openclaw":\n      {NEEDS},\n  }}',
         "description: 'Tides: times'\nmetadata:\n  openclaw:\n    requires:\n      env: TIDE_KEY",
         "description: 'Tides: times'\nmetadata:\n\topenclaw:\n\t\trequires:\n\t\t\tenv: TIDE_KEY",
     ],
 )
-@pytest.mark.parametrize(("mark", "ending"), [("", "\n"), ("\ufeff", "\r\n")])
+@pytest.mark.parametrize(("mark", "ending"), [("", "\n"), ("\ufeff", "\r\n"), ("# Sea\n\n", "\n")])
 def test_untidy_forms_mean_the_same(tmp_path, front, mark, ending):
     install(tmp_path / "skills", "tides", f"{mark}---\n{front}\n---\nBody".replace("\n", ending))
     found = survey(tmp_path)[0]
@@ -94,6 +98,26 @@ def test_broken_skills_are_named_and_harm_no_other(tmp_path):
     found = survey(tmp_path, skills={"folders": [tmp_path / "absent"]})
     assert {each.id for each in found if each.ready} == {"plain", "nested", *BUNDLED}
     assert {each.id for each in found if each.lacks} == {*broken, "planted", "absent"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Sea\n\nTide times.\n\n---\nNote: it is local time.\n---\nMore.",
+        "# Sea\n\nTide times.\n```\n---\ndescription: An example\n---\n```",
+    ],
+)
+def test_rules_and_examples_in_the_text_are_not_front_matter(text):
+    file = parse(text, "tides")
+    assert (file.description, file.body) == ("Tide times.", text)
+
+
+def test_nested_aliases_make_one_skill_unready_and_say_so(tmp_path):
+    levels = "".join(f"  a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(10))
+    install(tmp_path / "skills", "laughs", f"---\nmetadata:\n  a0: &a0 ha\n{levels}---\nBody")
+    laughs, *others = survey(tmp_path)
+    assert "YAML aliases" in laughs.lacks[0]
+    assert {each.id for each in others if each.ready} == BUNDLED
 
 
 def test_a_skill_neither_holds_the_token_nor_is_reached_through_the_workspace(tmp_path):

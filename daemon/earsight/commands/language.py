@@ -10,6 +10,7 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from earsight.commands.sentences import BadSentences, compiled, expression, plain
+from earsight.config import safe_yaml
 
 BUNDLED = Path(__file__).with_name("en.yaml")
 LARGEST_FILE = 200_000
@@ -119,13 +120,11 @@ def _read(path: Path) -> _File:
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise BadSentences(f"{path} is over {LARGEST_FILE:,} bytes")
-        # This loader keeps every word as text, where another would take "on" for true.
-        content = yaml.load(path.read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-        return TypeAdapter(_File).validate_python(content or {})
+        return TypeAdapter(_File).validate_python(safe_yaml.load(path.read_bytes()) or {})
     except ValidationError as error:
         fault = error.errors()[0]
         raise BadSentences(f"{path}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
-    except (OSError, yaml.YAMLError) as error:
+    except (OSError, yaml.YAMLError, safe_yaml.TooManyAliases) as error:
         raise BadSentences(f"{path}: {' '.join(str(error).split())}") from None
 
 

@@ -7,14 +7,18 @@ from typing import Any
 
 import yaml
 
+from earsight.config import safe_yaml
+
 MAX_DESCRIPTION = 1024
 
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+_KEYS = ("name", "description", "metadata", "disable-model-invocation")
+_BLOCK = r"---[ \t]*\n(?P<fields>(?s:.*?))^---[ \t]*$"
+_FRONT_MATTER = re.compile(rf"\s*{_BLOCK}", re.MULTILINE)
+_BELOW_A_TITLE = re.compile(rf"(?P<title>(?:(?!---|```|~~~).*\n){{1,20}}){_BLOCK}", re.MULTILINE)
 _ENTRY = re.compile(r"^([\w-]+):(.*(?:\n(?![\w-]+:).*)*)", re.MULTILINE)
-_NAMESPACES = ("openclaw", "clawdbot", "clawdis")
+_NAMESPACES = ("openclaw", "moltbot", "clawdbot", "clawdis")
+"""The names that OpenClaw has had, newest first."""
 _MEANT_TO_REQUIRE = re.compile(rf"({'|'.join(_NAMESPACES)}).{{0,300}}requires")
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-"""It makes only strings, lists and mappings, so a name such as `no` or `1.10` stays as it is."""
 
 
 @dataclass(frozen=True)
@@ -39,15 +43,12 @@ class SkillFile:
 
 def parse(text: str, folder_name: str) -> SkillFile:
     """Raises `ValueError` if it is not a skill at all, or what it needs cannot be read."""
-    front = _FRONT_MATTER.match(text)
-    fields = _fields(front[1].expandtabs(2)) if front else {}
-    body = text[front.end() if front else 0 :].strip()
+    fields, body = _split(text)
     name = slug(_text(fields.get("name"))) or slug(folder_name)
     description = _text(fields.get("description")) or _first_words(body)
     if not name or not description or "\0" in text:
         raise ValueError("a name and a description in UTF-8")
-    metadata = _mapping(fields.get("metadata"))
-    own = next((_mapping(metadata[key]) for key in _NAMESPACES if key in metadata), {})
+    own = _declarations(_mapping(fields.get("metadata")))
     if not own and _MEANT_TO_REQUIRE.search(repr(fields.get("metadata"))):
         raise ValueError("metadata in valid YAML or JSON, with straight quotes")
     requires = _mapping(own.get("requires"))
@@ -66,21 +67,42 @@ def slug(name: str) -> str:
     return re.sub(r"[\W_]+", "-", name.lower())[:64].strip("-")
 
 
+def _split(text: str) -> tuple[dict[str, Any], str]:
+    """The front matter's fields, and the body."""
+    if front := _FRONT_MATTER.match(text):
+        return _fields(front["fields"].expandtabs(2)), text[front.end() :].strip()
+    if front := _BELOW_A_TITLE.match(text):
+        fields = _fields(front["fields"].expandtabs(2))
+        if fields.keys() & _KEYS:  # or else it is prose between two horizontal rules
+            return fields, (front["title"] + text[front.end() :]).strip()
+    return {}, text.strip()
+
+
+def _declarations(metadata: dict[str, Any]) -> dict[str, Any]:
+    """Forks of OpenClaw keep its keys under their own names, and some authors under none."""
+    known = [_mapping(metadata.get(name)) for name in _NAMESPACES]
+    others = [
+        each
+        for each in (*metadata.values(), metadata)
+        if isinstance(each, dict) and isinstance(each.get("requires"), dict)
+    ]
+    return {key: value for each in reversed(known + others) for key, value in each.items()}
+
+
 def _fields(front: str) -> dict[str, Any]:
     """If the whole is not YAML, usually for a colon in the description, each key stands alone."""
     return _mapping(front) or {
         key: _mapping(f"{key}:{value}").get(key, value.strip().strip("\"'"))
-        for key, value in _ENTRY.findall(front)
+        for key, value in dict(_ENTRY.findall(front)).items()
+        if key in _KEYS
     }
 
 
 def _mapping(value: Any) -> dict[str, Any]:
     if isinstance(value, str):
-        if sum(map(value.count, ("[", "{", "- ", "? "))) > 500:  # nesting overflows libyaml's stack
-            return {}
         try:
-            value = yaml.load(textwrap.dedent(value), _LOADER)
-        except (yaml.YAMLError, RecursionError):
+            value = safe_yaml.load(textwrap.dedent(value))
+        except yaml.YAMLError:
             return {}
     return value if isinstance(value, dict) else {}
 
