@@ -5,6 +5,7 @@ import warnings
 
 from PIL import Image, UnidentifiedImageError
 
+from earsight_drivers.png import without_damaged_extras
 from earsight_drivers.types import DeviceError
 
 MAX_BYTES = 40_000_000
@@ -24,6 +25,7 @@ def open_picture(data: bytes) -> Image.Image:
     """The picture, not yet decoded, or `ValueError` with the reason."""
     if len(data) > MAX_BYTES:
         raise ValueError(f"the picture is over {MAX_BYTES // 1_000_000} MB")
+    data = without_damaged_extras(data)
     too_large = ValueError(f"the picture is over {MAX_PIXELS // 1_000_000} megapixels")
     try:
         picture = Image.open(io.BytesIO(data), formats=_formats_for(data))

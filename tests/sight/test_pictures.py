@@ -36,6 +36,18 @@ def png_claiming(side):
     return real[:12] + header + struct.pack(">I", zlib.crc32(header)) + real[33:]
 
 
+@pytest.mark.parametrize("chunk", [b"iCCP", b"pHYs", b"IHDR"])
+async def test_a_bad_checksum_in_a_png_matters_only_where_the_pixels_depend_on_it(eyes, chunk):
+    png = bytearray(picture(77, kind="PNG", icc_profile=b"a profile", dpi=(72, 72)))
+    at = png.index(chunk)
+    png[at + 4 + int.from_bytes(png[at - 4 : at])] ^= 1
+    if chunk == b"IHDR":
+        with pytest.raises(ValueError):
+            await eyes.fit(bytes(png))
+    else:
+        assert level_of((await eyes.fit(bytes(png))).jpeg) == 77
+
+
 async def test_a_jpeg_that_fits_is_not_encoded_again(eyes):
     image = picture(size=(768, 576), quality=95)
     assert (await eyes.fit(image)).jpeg == image
