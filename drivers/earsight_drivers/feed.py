@@ -1,11 +1,12 @@
 """A camera that streams: opened when a frame is wanted, drained, and closed when none is."""
 
 import asyncio
+import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult, quote, urlsplit
 
 from earsight_drivers.types import BadDevice, Frame, Parts
 
@@ -78,11 +79,25 @@ class Feed(ABC):
 
 def parse_url(url: str) -> tuple[SplitResult, str]:
     """The URL, and a name for it that is safe to show: a path or a query may hold a secret."""
+    scheme, _, rest = url.partition("://")
+    # A password may hold characters that would end the host. If the URL makes no sense as it
+    # stands, the login reaches to an `@`.
+    for end in (0, *(sign.start() for sign in re.finditer("@", rest))):
+        if parts := _with_a_host(f"{scheme}://{quote(rest[:end], safe=':%')}{rest[end:]}"):
+            break
+    else:
+        raise BadDevice("the camera's URL needs a host and a valid port, as in http://HOST:8080/")
+    host = parts.hostname or ""
+    if "@" in parts.path + parts.query and not re.search("[.:]", host):
+        return parts, "the camera"  # `user:123/456@host` has the host `user` and the port 123
+    return parts, f"the camera at {host}{f':{parts.port}' if parts.port else ''}"
+
+
+def _with_a_host(url: str) -> SplitResult | None:
     try:
         parts = urlsplit(url)
-        host, port = parts.hostname, parts.port
+        _ = parts.port
     except ValueError:
-        host = port = None
-    if not host:
-        raise BadDevice("the camera's URL needs a host and a valid port, as in http://HOST:8080/")
-    return parts, f"the camera at {host}{f':{port}' if port else ''}"
+        return None
+    cut_in_login = "@" in parts.fragment or (parts.netloc.endswith(":") and "@" in url)
+    return parts if parts.hostname and not cut_in_login else None

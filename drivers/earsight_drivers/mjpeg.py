@@ -6,6 +6,10 @@ JPEG_START = b"\xff\xd8\xff"
 START_OF_SCAN = 0xDA
 
 
+class FrameTooLarge(ValueError):
+    pass
+
+
 class JpegSplitter:
     def __init__(self) -> None:
         self._buffer = bytearray()
@@ -14,13 +18,13 @@ class JpegSplitter:
         self._in_scan = False
 
     def feed(self, data: bytes) -> list[bytes]:
-        """The JPEGs that `data` completes. `ValueError` if one is over the limit."""
+        """The JPEGs that `data` completes. `FrameTooLarge` if one is over the limit."""
         self._buffer += data
         jpegs = []
         while self._find_scan() and (jpeg := self._take_through_end()):
             jpegs.append(jpeg)
         if len(self._buffer) > MAX_BYTES:
-            raise ValueError(f"a frame is over {MAX_BYTES // 1_000_000} MB")
+            raise FrameTooLarge(f"a frame is over {MAX_BYTES // 1_000_000} MB")
         return jpegs
 
     def _find_start(self) -> bool:

@@ -99,8 +99,8 @@ class Webcam(_Grabbed):
 class RtspCamera(_Grabbed):
     def __init__(self, rest_of_url: str) -> None:
         super().__init__()
-        self._url = f"rtsp:{rest_of_url}"
-        _, name = parse_url(self._url)
+        url, name = parse_url(f"rtsp:{rest_of_url}")
+        self._url = url.geturl()
         self.fault = (
             f"There is no picture from {name}.",
             "Check that it is on, and that its URL and password work in a video player.",

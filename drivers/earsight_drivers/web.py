@@ -1,17 +1,23 @@
 """A camera behind a URL, which gives either one picture a request or an MJPEG stream."""
 
 import asyncio
+import hashlib
+import os
+import re
+import ssl
 from base64 import b64encode
 from urllib.parse import unquote
 
 import aiohttp
 
 from earsight_drivers.feed import STALL_S, Feed, parse_url
-from earsight_drivers.mjpeg import JpegSplitter
-from earsight_drivers.pictures import MAX_BYTES, require_picture
-from earsight_drivers.types import DeviceError, Frame
+from earsight_drivers.lenient_http import CLAIMED_LENGTH, LenientConnector
+from earsight_drivers.mjpeg import JPEG_START, FrameTooLarge, JpegSplitter
+from earsight_drivers.pictures import JPEG_END, MAX_BYTES, require_picture
+from earsight_drivers.types import BadDevice, DeviceError, Frame
 
 FIX = "Check that it is on, and that its URL shows a picture in a browser."
+ESCAPE_FIX = "Check its URL. In a password, write / as %2F and ? as %3F."
 TIMEOUT = aiohttp.ClientTimeout(connect=STALL_S, sock_read=STALL_S)
 HEADERS = {"Cache-Control": "no-cache", "Accept-Encoding": "identity"}
 
@@ -22,7 +28,8 @@ class HttpCamera(Feed):
     def __init__(self, rest_of_url: str) -> None:
         super().__init__()
         url, self._name = parse_url(f"{self.scheme}:{rest_of_url}")
-        self._url = url._replace(netloc=url.netloc.rpartition("@")[2]).geturl()
+        self._url = url._replace(netloc=url.netloc.rpartition("@")[2], fragment="").geturl()
+        self._trust = _pinned(url.fragment) or True
         self._login = (unquote(url.username or ""), unquote(url.password or ""))
         self._wants_basic = False
 
@@ -33,21 +40,20 @@ class HttpCamera(Feed):
 
     async def drain(self) -> None:
         try:
-            async with aiohttp.ClientSession(timeout=TIMEOUT, headers=HEADERS) as session:
-                response = await self._get(session)
-                if response.status != 200:
-                    raise self._fault(f"it answered with status {response.status}")
-                if "multipart" in response.content_type or "motion" in response.content_type:
-                    await self._drain_stream(response)
-                else:
-                    await self._take_snapshot(response)
-        except TimeoutError:
-            raise self._fault(f"it sent nothing for {STALL_S} seconds") from None
-        # The library's own messages repeat the URL.
-        except aiohttp.ClientSSLError:
-            raise self._fault("its certificate is not trusted") from None
-        except (aiohttp.ClientError, ValueError):
-            raise self._fault("it cannot be reached, or it broke off") from None
+            async with aiohttp.ClientSession(
+                connector=LenientConnector(self._trust), timeout=TIMEOUT, headers=HEADERS
+            ) as session:
+                await self._read(await self._get(session))
+        except aiohttp.ClientConnectorCertificateError as error:
+            fix = await _how_to_trust(error.host, error.port)
+            raise self._fault("its certificate is not trusted", fix) from None
+        except aiohttp.ServerFingerprintMismatch as error:
+            fix = f"If you changed it, end its URL with #sha256={error.got.hex()}"
+            raise self._fault("its certificate is not the one in its URL", fix) from None
+        except aiohttp.ClientConnectorDNSError:
+            raise self._fault("its host name is not known", ESCAPE_FIX) from None
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise self._fault(_cause(error)) from None
 
     async def _get(self, session: aiohttp.ClientSession) -> aiohttp.ClientResponse:
         """Try digest first, so that the password goes in the clear only if it must."""
@@ -64,24 +70,104 @@ class HttpCamera(Feed):
         secret = b64encode(":".join(self._login).encode()).decode()
         return await session.get(self._url, headers={"Authorization": f"Basic {secret}"})
 
-    async def _drain_stream(self, response: aiohttp.ClientResponse) -> None:
+    async def _read(self, response: aiohttp.ClientResponse) -> None:
+        if response.status == 401:
+            fix = "Put the right login in its URL, as in http://USER:PASSWORD@HOST/."
+            raise self._fault("it answered with status 401", fix)
+        if response.status != 200:
+            raise self._fault(f"it answered with status {response.status}")
+        start = b""
+        while len(start) < len(JPEG_START) and (chunk := await response.content.readany()):
+            start = (start + chunk).lstrip()
+        try:
+            if _is_stream(response, start):
+                await self._drain_stream(response, start)
+            else:
+                self.offer(await _snapshot(response, start))
+        except FrameTooLarge as error:
+            raise self._fault(str(error)) from None
+
+    async def _drain_stream(self, response: aiohttp.ClientResponse, chunk: bytes) -> None:
         splitter = JpegSplitter()
-        async for chunk in response.content.iter_any():
+        while chunk:
             if jpegs := splitter.feed(chunk):
                 self.offer(jpegs[-1])
+            chunk = await response.content.readany()
         raise self._fault("its stream ended")
 
-    async def _take_snapshot(self, response: aiohttp.ClientResponse) -> None:
-        data = bytearray()
-        async for chunk in response.content.iter_any():
-            data += chunk
-            if len(data) > MAX_BYTES:
-                break
-        self.offer(bytes(data))
-
-    def _fault(self, reason: str) -> DeviceError:
-        return DeviceError(f"There is no picture from {self._name}: {reason}.", FIX)
+    def _fault(self, reason: str, fix: str = FIX) -> DeviceError:
+        return DeviceError(f"There is no picture from {self._name}: {reason}.", fix)
 
 
 class HttpsCamera(HttpCamera):
     scheme = "https"
+
+
+def _is_stream(response: aiohttp.ClientResponse, start: bytes) -> bool:
+    """ffmpeg names no type, whether it sends JPEGs between boundaries or back to back."""
+    kind = response.content_type
+    if "multipart" in kind or "motion" in kind or start.startswith(b"--"):
+        return True
+    is_one_picture = kind.startswith("image/") or CLAIMED_LENGTH in response.headers
+    return start.startswith(JPEG_START) and not is_one_picture
+
+
+async def _snapshot(response: aiohttp.ClientResponse, chunk: bytes) -> bytes:
+    """A JPEG ends at its own marker, whatever length was claimed for it."""
+    claimed = re.match(r"\d{1,12}", response.headers.get(CLAIMED_LENGTH, ""))
+    splitter = JpegSplitter() if chunk.startswith(JPEG_START) else None
+    data = bytearray()
+    while chunk:
+        data += chunk
+        if splitter and (jpegs := splitter.feed(chunk)) and data.startswith(jpegs[0]):
+            return jpegs[0]
+        may_be_whole = not splitter or data.endswith(JPEG_END)
+        if len(data) > MAX_BYTES or (may_be_whole and claimed and len(data) == int(claimed[0])):
+            break
+        chunk = await response.content.readany()
+    return bytes(data)
+
+
+def _cause(error: Exception) -> str:
+    """Never the library's own message, which repeats the URL."""
+    match error:
+        case aiohttp.ConnectionTimeoutError():
+            return f"it cannot be reached within {STALL_S} seconds"
+        case TimeoutError():
+            return f"it sent nothing for {STALL_S} seconds"
+        case aiohttp.ClientSSLError():
+            return "it speaks no TLS that is still safe, so try http://"
+        case aiohttp.ClientConnectorError():
+            return f"it cannot be reached ({os.strerror(error.errno or 0).lower()})"
+        case aiohttp.TooManyRedirects() | aiohttp.RedirectClientError():
+            return "it redirects to nowhere"
+        case aiohttp.InvalidURL():
+            return "its URL is malformed"
+        case aiohttp.ClientResponseError():
+            return "its reply is not HTTP"
+        case _:
+            return "it broke off its reply"
+
+
+def _pinned(fragment: str) -> aiohttp.Fingerprint | None:
+    if not fragment.lower().startswith("sha256="):
+        return None
+    try:
+        return aiohttp.Fingerprint(bytes.fromhex(fragment.partition("=")[2].replace(":", "")))
+    except ValueError:
+        raise BadDevice("#sha256= in the camera's URL needs 64 hexadecimal digits") from None
+
+
+async def _how_to_trust(host: str, port: int | None) -> str:
+    """Fetches the certificate unchecked. Nothing is sent over that connection."""
+    unchecked = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    unchecked.check_hostname, unchecked.verify_mode = False, ssl.CERT_NONE
+    try:
+        async with asyncio.timeout(STALL_S):
+            _, writer = await asyncio.open_connection(host, port, ssl=unchecked)
+    except OSError:
+        return "If it is your camera, end its URL with #sha256= and its certificate's fingerprint."
+    certificate = writer.get_extra_info("ssl_object").getpeercert(binary_form=True)
+    writer.transport.abort()
+    fingerprint = hashlib.sha256(certificate).hexdigest()
+    return f"If it is your camera, end its URL with #sha256={fingerprint}"

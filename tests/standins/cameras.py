@@ -6,7 +6,7 @@ import hashlib
 import io
 import re
 import struct
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 from urllib.request import parse_http_list, parse_keqv_list
 
 from aiohttp import web
@@ -86,6 +86,24 @@ class HttpCamera:
             return await self._shot(request)
         challenge = 'Digest realm="cam", nonce="n0nce"'
         return web.Response(status=401, headers={"WWW-Authenticate": challenge})
+
+
+@asynccontextmanager
+async def replying(*pieces, closes=True, tls=None):
+    """A server that sends these very bytes to every request. Gives its address and the requests."""
+    requests = []
+
+    async def reply(reader, writer):
+        with suppress(asyncio.IncompleteReadError, asyncio.CancelledError, OSError), closing(writer):
+            requests.append(await reader.readuntil(b"\r\n\r\n"))
+            for piece in pieces:
+                writer.write(piece)
+                await asyncio.sleep(0.01)
+            if not closes:
+                await reader.read()
+
+    async with await asyncio.start_server(reply, "127.0.0.1", 0, ssl=tls) as server:
+        yield f"127.0.0.1:{server.sockets[0].getsockname()[1]}", requests
 
 
 def _md5(*words):
