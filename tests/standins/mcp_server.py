@@ -1,6 +1,6 @@
 """A real MCP server, from the `mcp` package, with the schemas and the faults that matter.
 
-mcp_server.py [--http PORT_FILE] [--many N]
+mcp_server.py [--http PORT_FILE [--sse PORT]] [--many N]
 
 With `?old` in its address, it speaks only the protocol that has sessions, and drops a session when
 it has served one call.
@@ -85,8 +85,8 @@ async def hang():
     time.sleep(600)
 
 
-def http_server():
-    app = server.streamable_http_app()
+def http_server(sse=False):
+    app = server.sse_app() if sse else server.streamable_http_app()
 
     spent = set()
 
@@ -112,20 +112,21 @@ def http_server():
     return uvicorn.Server(uvicorn.Config(guarded, log_config=None))
 
 
-def serve_http(port_file):
-    listener = socket.create_server(("127.0.0.1", 0))
+def serve_http(port_file, sse_port):
+    listener = socket.create_server(("127.0.0.1", sse_port or 0))
     port_file.write_text(str(listener.getsockname()[1]))
-    http_server().run([listener])
+    http_server(sse=sse_port is not None).run([listener])
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--http", type=Path)
+    parser.add_argument("--sse", type=int, help="use the older transport, on this port")
     parser.add_argument("--many", type=int, default=0)
     options = parser.parse_args()
     for number in range(options.many):
         server.add_tool(variable, f"sensor_{number}", description=f"Read sensor number {number}.")
     if options.http:
-        serve_http(options.http)
+        serve_http(options.http, options.sse)
     else:
         server.run()

@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 import pytest
@@ -101,6 +102,7 @@ async def test_streamable_http_sends_its_headers_and_logs_no_key(tmp_path, caplo
                 await until(lambda: "house_pid" in names(rig) and rig.problems.current)
                 assert await rig.output("house_pid") == str(server.pid)
                 assert [each.part for each in rig.problems.current] == ["mcp.locked"]
+                assert "status 401" in rig.problems.current[0].message
                 assert any(each.bytes for each in sent_to(rig, "house"))
                 server.kill()
                 await rig.error("house_pid")
@@ -108,6 +110,30 @@ async def test_streamable_http_sends_its_headers_and_logs_no_key(tmp_path, caplo
                 assert "hunter2" not in caplog.text + repr(rig.events)
         finally:
             server.kill()
+
+
+async def test_a_server_on_the_older_sse_transport_works_across_its_restart(tmp_path):
+    @asynccontextmanager
+    async def serving(port):
+        (port_file := tmp_path / "port").write_text("")
+        argv = [sys.executable, SERVER, "--http", port_file, "--sse", port]
+        with subprocess.Popen(argv) as server:
+            try:
+                yield await until(port_file.read_text), str(server.pid)
+            finally:
+                server.kill()
+
+    async with AsyncExitStack() as stack:
+        async with serving("0") as (port, pid):
+            headers = {"Authorization": "Bearer token-of-the-stand-in"}
+            old = {"url": f"http://127.0.0.1:{port}/sse", "headers": headers}
+            rig = await stack.enter_async_context(running(tmp_path, True, mcp={"old": old}))
+            await until(lambda: "old_pid" in names(rig))
+            assert await rig.output("old_pid") == pid
+            assert any(each.bytes for each in sent_to(rig, "old"))
+        async with serving(port) as (_, pid):
+            assert await rig.output("old_pid") == pid
+            assert not any(isinstance(each, Problem) for each in rig.events)
 
 
 @pytest.mark.fast_clock

@@ -2,16 +2,17 @@
 
 import logging
 import os
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import httpx2
 import mcp
 import mcp_types as types
 from mcp.client import Transport
+from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
@@ -20,6 +21,7 @@ from pydantic import SecretStr
 from earsight.config.tools import McpSettings
 
 MAX_TOOLS = 1000
+NOT_STREAMABLE = (400, 404, 405)
 MAX_EVENT_BYTES = 25_000_000
 """The client's own limit, of 1 MiB, is less than one screenshot."""
 
@@ -44,8 +46,9 @@ class Answer:
 
 
 class Link:
-    def __init__(self, client: mcp.Client) -> None:
+    def __init__(self, client: mcp.Client, *, over_sse: bool = False) -> None:
         self._client = client
+        self._over_sse = over_sse
 
     async def offers(self) -> list[Offer]:
         found: list[Offer] = []
@@ -62,6 +65,8 @@ class Link:
 
         It raises only if the connection is lost, or carries something that is not MCP.
         """
+        if self._over_sse and not await self._is_open():
+            return None
         try:
             result = await self._client.call_tool(name, arguments)
         except SessionNotFoundError:
@@ -76,6 +81,14 @@ class Link:
             texts = [result.model_dump_json(include={"structured_content"})]
         return Answer(texts, images, bool(result.is_error))
 
+    async def _is_open(self) -> bool:
+        """An SSE session ends with its stream, which a proxy or a restart cuts while it is idle."""
+        try:
+            await self._client.session.send_ping()
+        except MCPError as error:
+            return not isinstance(error, ConnectionClosedError)
+        return True
+
 
 @asynccontextmanager
 async def connect(
@@ -83,26 +96,68 @@ async def connect(
 ) -> AsyncIterator[Link]:
     """`note_sent` is given the host and the size of each HTTP request."""
 
-    async def leaving(request: httpx2.Request) -> None:
-        note_sent(request.url.host, int(request.headers.get("Content-Length", 0)))
-
     async with AsyncExitStack() as stack:
         if settings.url:
-            timeout = httpx2.Timeout(30, read=None)  # the caller keeps the time
-            http = httpx2.AsyncClient(
-                headers=_revealed(settings.headers),
-                timeout=timeout,
-                event_hooks={"request": [leaving]},
-            )
-            transport: Transport = streamable_http_client(
-                settings.url.get_secret_value(),
-                http_client=await stack.enter_async_context(http),
-                max_sse_event_size=MAX_EVENT_BYTES,
-            )
+            remote = _Remote(settings.url, settings.headers, note_sent)
+            yield await remote.link(stack)
         else:
-            transport = _child(settings, stack)
-        client = mcp.Client(transport, cache=None, validate_tool_results=False)
-        yield Link(await stack.enter_async_context(client))
+            yield Link(await stack.enter_async_context(_client(_child(settings, stack))))
+
+
+class _Remote:
+    def __init__(
+        self,
+        url: SecretStr,
+        headers: Mapping[str, SecretStr],
+        note_sent: Callable[[str, int], None],
+    ) -> None:
+        self._url = url.get_secret_value()
+        self._headers = _revealed(headers)
+        self._note_sent = note_sent
+        self._last_status = 0
+
+    async def link(self, stack: AsyncExitStack) -> Link:
+        """Streamable HTTP, or else the SSE transport that it replaced, as the protocol says."""
+        with self._naming_refusals():
+            try:
+                http = await stack.enter_async_context(self._http())
+                transport = streamable_http_client(
+                    self._url, http_client=http, max_sse_event_size=MAX_EVENT_BYTES
+                )
+                return Link(await stack.enter_async_context(_client(transport)))
+            except Exception:
+                if self._last_status not in NOT_STREAMABLE:
+                    raise
+            older = sse_client(
+                self._url, httpx_client_factory=self._http, max_sse_event_size=MAX_EVENT_BYTES
+            )
+            return Link(await stack.enter_async_context(_client(older, "legacy")), over_sse=True)
+
+    @contextmanager
+    def _naming_refusals(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception:
+            if self._last_status < 400:
+                raise
+            raise ConnectionRefusedError(None, f"status {self._last_status}") from None
+
+    def _http(self, *_: object, **__: object) -> httpx2.AsyncClient:
+        return httpx2.AsyncClient(
+            headers=self._headers,
+            timeout=httpx2.Timeout(30, read=None),  # the caller keeps the time
+            event_hooks={"request": [self._leaving], "response": [self._arriving]},
+        )
+
+    async def _leaving(self, request: httpx2.Request) -> None:
+        self._note_sent(request.url.host, int(request.headers.get("Content-Length", 0)))
+
+    async def _arriving(self, response: httpx2.Response) -> None:
+        self._last_status = response.status_code
+
+
+def _client(transport: Transport, mode: Literal["auto", "legacy"] = "auto") -> mcp.Client:
+    return mcp.Client(transport, mode=mode, cache=None, validate_tool_results=False)
 
 
 def _child(settings: McpSettings, stack: AsyncExitStack) -> Transport:

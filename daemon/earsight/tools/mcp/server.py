@@ -197,6 +197,8 @@ class Server:
             what = "does not answer"
         elif isinstance(error, FileNotFoundError | PermissionError):
             what = f"cannot start: {error.strerror}"
+        elif isinstance(error, ConnectionRefusedError):
+            what = f"refuses the connection ({error.strerror})"
         else:
             what = f"has stopped, or refuses the connection ({type(error).__name__})"
         return f"The MCP server {self.name} {what}."
