@@ -94,7 +94,10 @@ async def replying(*pieces, closes=True, tls=None):
     requests = []
 
     async def reply(reader, writer):
-        with suppress(asyncio.IncompleteReadError, asyncio.CancelledError, OSError), closing(writer):
+        with (
+            suppress(asyncio.IncompleteReadError, asyncio.CancelledError, OSError),
+            closing(writer),
+        ):
             requests.append(await reader.readuntil(b"\r\n\r\n"))
             for piece in pieces:
                 writer.write(piece)
