@@ -1,13 +1,15 @@
 import asyncio
 import os
 import signal
+import sys
 import time
 from pathlib import Path
 
 import pytest
 
 from earsight.events import Bus, State, StateChanged
-from earsight.worker.process import Worker, WorkerError
+from earsight.worker import LONGEST_JOB_S
+from earsight.worker.process import SHORT_SLICE_S, SLICE_S, Worker, WorkerError
 from earsight.worker.resident import ROOM_MIB, resident
 
 pytestmark = pytest.mark.fast_clock
@@ -72,3 +74,62 @@ def test_models_are_kept_while_there_is_room():
     for path in "abacab":
         load(path)
     assert loaded == list("abcb")
+
+
+def hang_once(marker):
+    """In a program of its own, as the text reader would."""
+    if not marker.exists():
+        os.system(f"echo $$ > {marker}.new; mv {marker}.new {marker}; exec sleep 1000")
+    return "done"
+
+
+async def hung(worker, marker, **options):
+    job = asyncio.create_task(worker.run(hang_once, marker, **options))
+    while not marker.exists():
+        await asyncio.to_thread(time.sleep, 0.02)
+    return job
+
+
+async def after(seconds, work):
+    task = asyncio.ensure_future(work)
+    await asyncio.sleep(0)
+    asyncio.get_running_loop().skip(seconds)
+    return await task
+
+
+@pytest.fixture
+def marker(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))  # for the child to find this file
+    return tmp_path / "pid"
+
+
+@pytest.mark.parametrize(("urgent", "seconds"), [(True, SHORT_SLICE_S), (False, SLICE_S)])
+async def test_a_hung_job_gives_way_and_is_run_again(marker, urgent, seconds):
+    async with Worker.open(Bus()) as worker:
+        job = await hung(worker, marker)
+        assert await after(seconds, worker.run(abs, -1, urgent=urgent)) == 1
+        assert await job == "done"
+    program = Path(f"/proc/{marker.read_text().strip()}/cmdline")
+    assert not (program.exists() and program.read_text())
+
+
+async def test_a_hung_job_that_was_abandoned_gives_way_soon_however_urgent(marker):
+    async with Worker.open(Bus()) as worker:
+        (await hung(worker, marker, urgent=True)).cancel()
+        assert await after(SHORT_SLICE_S, worker.run(abs, -1)) == 1
+
+
+async def test_a_child_that_is_frozen_fails_its_job_in_the_end():
+    async with Worker.open(Bus()) as worker:
+        pid = await worker.run(os.getpid)
+        job = asyncio.create_task(worker.run(signal.raise_signal, signal.SIGSTOP))
+        await asyncio.to_thread(os.waitid, os.P_PID, pid, os.WSTOPPED | os.WNOWAIT)
+        with pytest.raises(WorkerError, match="too long"):
+            await after(LONGEST_JOB_S, job)
+        assert await worker.run(abs, -1) == 1
+
+
+async def test_work_that_runs_alone_has_no_child_beside_it():
+    async with Worker.open(Bus()) as worker:
+        pid = await worker.run(os.getpid)
+        assert not await worker.run_alone(lambda: lives(pid))

@@ -109,15 +109,17 @@ class OnDevice:
     async def _warm(self, model: Path) -> None:
         with suppress(WorkerError):  # recognising will fail in the same way, and report it
             _, language = await asyncio.gather(
-                self._worker.run(recogniser.prepare, model), self._language()
+                self._worker.run(recogniser.prepare, model, urgent=True), self._language()
             )
-            await self._worker.run(recogniser.prepare, model, doubt.expected(language))
+            await self._worker.run(recogniser.prepare, model, doubt.expected(language), urgent=True)
 
     async def _recognise(self, audio: bytes, expected: Sequence[Expected]) -> list[Guess]:
         if _is_too_long(audio) or not (model := self._model()):
             return []
         try:
-            guesses = await self._worker.run(recogniser.recognise, model, audio, expected)
+            guesses = await self._worker.run(
+                recogniser.recognise, model, audio, expected, urgent=True
+            )
         except WorkerError as error:
             fix = f"Delete {model}, and run: earsight models ({error})"
             self._problems.report("worker", "Recognising speech on the device failed.", fix)

@@ -44,7 +44,9 @@ class Synthesizer:
             model = piper_voice(voice)
             if folder := model.require(self._settings, self._problems):
                 try:
-                    return await self._worker.run(_by_piper, folder / model.files[0], text)
+                    return await self._worker.run(
+                        _by_piper, folder / model.files[0], text, urgent=True
+                    )
                 except WorkerError as error:
                     fix = f"Install the extra named piper: see docs/offline.md. ({error})"
                     self._problems.report(model.part, "The piper voice cannot speak.", fix)

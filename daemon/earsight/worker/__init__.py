@@ -2,3 +2,5 @@
 
 The child imports this package, so it imports nothing itself.
 """
+
+LONGEST_JOB_S = 180

@@ -4,8 +4,7 @@ import os
 import pickle
 import signal
 
-LONGEST_JOB_S = 180
-"""The alarm then ends the process, even from inside a native library."""
+from earsight.worker import LONGEST_JOB_S
 
 
 def serve() -> None:
@@ -13,7 +12,7 @@ def serve() -> None:
         os.dup2(2, 1)  # what a library prints must not be taken for a reply
         while jobs.peek(1):
             job = pickle.load(jobs)
-            signal.alarm(LONGEST_JOB_S)
+            signal.alarm(2 * LONGEST_JOB_S)  # ends a hung job that has outlived the daemon
             replies.write(_reply_to(job))
             replies.flush()
             signal.alarm(0)

@@ -3,19 +3,29 @@
 import asyncio
 import os
 import pickle
+import signal
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Self, TypeVar, TypeVarTuple, cast
 
 from earsight.events import Bus, Event, State, StateChanged
+from earsight.worker import LONGEST_JOB_S
+from earsight.worker.resident import give_back_memory
 
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
 
 LINGER_S = 10
+SLICE_S = 20
+"""How long a job may run while another waits."""
+SHORT_SLICE_S = 3
+"""The same, if the other is more urgent, or if nobody wants this one's result any more."""
+MOST_PREEMPTIONS = 2
 _REUSE_MEMORY = {
     "MALLOC_ARENA_MAX": "1",
     "MALLOC_MMAP_THRESHOLD_": str(4 * 2**20),
@@ -25,19 +35,42 @@ _REUSE_MEMORY = {
 
 
 class WorkerError(Exception):
-    """The function raised, or the child died. The next job starts afresh."""
+    """The function raised or took too long, or the child died. The next job starts afresh."""
+
+
+@dataclass(eq=False)
+class _Job:
+    work: Callable[[], Any]
+    urgent: bool
+    result: asyncio.Future[Any] = field(default_factory=asyncio.Future)
+    began_at: float = 0
+    preemptions: int = 0
+    killed: bool = False
+
+
+def _time_limit_s(running: _Job, waiting: Sequence[_Job]) -> float:
+    """A job that was preempted preempts none, or two slow ones would never let each other end."""
+    rivals = [job for job in waiting if not job.preemptions]
+    if not rivals:
+        return LONGEST_JOB_S
+    outranked = not running.urgent and any(job.urgent for job in rivals)
+    return SHORT_SLICE_S if outranked or running.result.cancelled() else SLICE_S
 
 
 class Worker:
-    """Jobs run one at a time, in order."""
+    """Jobs run one at a time, the urgent first. One that holds up another is preempted.
+
+    To preempt a job is to kill the child, and to run the job again later. So no job has an effect.
+    """
 
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="worker")
         self._child: subprocess.Popen[bytes] | None = None
-        self._jobs = 0
+        self._waiting: list[_Job] = []
+        self._running: _Job | None = None
         self._asleep = True
         self._closed = False
-        self._leaving: asyncio.TimerHandle | None = None
+        self._timer: asyncio.TimerHandle | None = None
 
     @classmethod
     @asynccontextmanager
@@ -48,43 +81,93 @@ class Worker:
                 yield worker
         finally:
             worker._closed = True
-            worker._reconsider()
-            if child := worker._child:
-                child.kill()  # the thread may be waiting for it
+            worker._schedule()
+            worker._kill_child()  # the thread may be waiting for it
             ended = worker._dismiss()
             worker._thread.shutdown(wait=False)
             await asyncio.shield(ended)
 
-    async def run(self, function: Callable[[*Ts], T], *arguments: *Ts) -> T:
+    async def run(self, function: Callable[[*Ts], T], *arguments: *Ts, urgent: bool = False) -> T:
         """Call a module's top-level function in the child, or raise `WorkerError`.
 
         Both processes import that module, so it imports large libraries inside its functions.
         """
-        if self._closed:
-            raise WorkerError("the daemon is stopping")
-        self._jobs += 1
-        self._reconsider()
+        return await self._submit(partial(self._exchange, function, arguments), urgent)
+
+    async def run_alone(self, work: Callable[[], T]) -> T:
+        """Do work of this process that needs the child's memory: the child is ended for it."""
+
+        def alone() -> T:
+            self._end()
+            try:
+                return work()
+            finally:
+                give_back_memory()
+
+        return await self._submit(alone, urgent=True)
+
+    async def _submit(self, work: Callable[[], T], urgent: bool) -> T:
+        self._waiting.append(job := _Job(work, urgent))
+        self._schedule()
         try:
-            loop = asyncio.get_running_loop()
-            result = await loop.run_in_executor(self._thread, self._exchange, function, arguments)
-            return cast(T, result)
+            return cast(T, await job.result)
         finally:
-            self._jobs -= 1
-            self._reconsider()
+            self._schedule()
 
     def _follow(self, event: Event) -> None:
         if isinstance(event, StateChanged):
             self._asleep = event.state in (State.ASLEEP, State.PRIVATE)
-            self._reconsider()
+            self._schedule()
 
-    def _reconsider(self) -> None:
-        if self._leaving:
-            self._leaving.cancel()
-        if self._asleep and not self._jobs and not self._closed:
-            self._leaving = asyncio.get_running_loop().call_later(LINGER_S, self._dismiss)
+    def _schedule(self) -> None:
+        """Start the next job if none runs, and set the timer for the child's end."""
+        if self._timer:
+            self._timer.cancel()
+        self._waiting = [job for job in self._waiting if not job.result.done()]
+        if self._closed:
+            for job in self._waiting:
+                job.result.set_exception(WorkerError("the daemon is stopping"))
+            return
+        loop = asyncio.get_running_loop()
+        if self._waiting and not self._running:
+            job = min(self._waiting, key=lambda each: (each.preemptions, not each.urgent))
+            self._waiting.remove(job)
+            self._running, job.began_at, job.killed = job, loop.time(), False
+            done = loop.run_in_executor(self._thread, job.work)
+            done.add_done_callback(partial(self._finish, job))
+        if running := self._running:
+            limit_at = running.began_at + _time_limit_s(running, self._waiting)
+            self._timer = loop.call_at(limit_at, self._preempt, running)
+        elif self._asleep:
+            self._timer = loop.call_later(LINGER_S, self._dismiss)
+
+    def _preempt(self, job: _Job) -> None:
+        job.killed = True
+        self._kill_child()
+
+    def _finish(self, job: _Job, done: asyncio.Future[Any]) -> None:
+        self._running, error = None, done.exception()
+        if job.result.cancelled():
+            pass
+        elif error is None:
+            job.result.set_result(done.result())
+        elif not (job.killed and isinstance(error, WorkerError)):
+            job.result.set_exception(error)
+        elif self._waiting and job.preemptions < MOST_PREEMPTIONS:
+            job.preemptions += 1
+            self._waiting.append(job)
+        else:
+            job.result.set_exception(WorkerError("it took too long"))
+        self._schedule()
 
     def _dismiss(self) -> asyncio.Future[int | None]:
         return asyncio.get_running_loop().run_in_executor(self._thread, self._end)
+
+    def _kill_child(self) -> None:
+        """With any program that it has started."""
+        if (child := self._child) and child.returncode is None:
+            with suppress(ProcessLookupError):
+                os.killpg(child.pid, signal.SIGKILL)
 
     # The rest runs on the thread.
 
@@ -120,9 +203,9 @@ class Worker:
         return self._child
 
     def _end(self) -> int | None:
-        child, self._child = self._child, None
-        if not child:
+        if not (child := self._child):
             return None
         with suppress(BrokenPipeError), child:
-            child.kill()
+            self._kill_child()
+        self._child = None
         return child.wait()
