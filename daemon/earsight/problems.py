@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass
 
 from earsight.events import Bus, Problem, ProblemCleared
+from earsight.unicode import well_formed
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ class Problems:
 
     def report(self, part: str, message: str, fix: str) -> bool:
         """Record a problem, and return whether it is news. Both texts are whole sentences."""
-        problem = Problem(part, message, fix)
+        problem = Problem(*well_formed([part, message, fix]))
         if self._open.get(part) == problem:
             return False
         self._open[part] = problem

@@ -25,9 +25,11 @@ from typing import Any, Literal, TypeVar, get_type_hints
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from pydantic import TypeAdapter, ValidationError
+from pydantic_core import PydanticSerializationError, to_json
 
 from earsight.control import media
 from earsight.control.errors import ApiError, invalid
+from earsight.unicode import well_formed
 
 Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
 Work = Callable[..., Awaitable[Any]]
@@ -97,8 +99,14 @@ class Route:
         answer = await self.work(**{name: await self._argument(name, request) for name in names})
         if isinstance(answer, web.StreamResponse):
             return answer
-        text = adapter(self.types["return"]).dump_json(answer, warnings="error")
-        return web.Response(body=text, content_type=JSON)
+        return web.Response(body=self._serialized(answer), content_type=JSON)
+
+    def _serialized(self, answer: object) -> bytes:
+        declared = adapter(self.types["return"])
+        try:
+            return declared.dump_json(answer, warnings="error")
+        except PydanticSerializationError:  # one bad character must not hide a whole listing
+            return to_json(well_formed(declared.dump_python(answer, warnings="error")))
 
     async def _argument(self, name: str, request: web.Request) -> object:
         if name == "request":

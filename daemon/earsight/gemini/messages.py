@@ -11,6 +11,7 @@ from earsight.gemini.models import Model
 from earsight.gemini.pricing import priced
 from earsight.gemini.setup import tool_settings
 from earsight.ports import Call
+from earsight.unicode import well_formed
 
 _Reason = types.TurnCompleteReason
 _Status = types.InteractionStatus
@@ -45,6 +46,7 @@ def _called(call: types.FunctionCall, model: Model, settings: Settings) -> live.
     name = call.name or ""
     behavior = tool_settings(name, settings).behavior
     return live.Called(
+        # A lone surrogate stays, so that the call is refused, not altered.
         Call(call.id or name, name, call.args or {}),
         blocking=model.always_blocks or (model.takes_behavior and behavior == "blocking"),
         silent=behavior == "silent",
@@ -53,19 +55,21 @@ def _called(call: types.FunctionCall, model: Model, settings: Settings) -> live.
 
 def _content(content: types.LiveServerContent) -> Iterator[live.LiveEvent]:
     if content.input_transcription and content.input_transcription.text:
-        yield live.Heard(content.input_transcription.text)
+        yield live.Heard(well_formed(content.input_transcription.text))
     for part in (content.model_turn.parts or ()) if content.model_turn else ():
         if (blob := part.inline_data) and blob.data and "audio" in (blob.mime_type or "audio"):
             yield live.Audio(blob.data)
         elif part.text and not part.thought and not content.output_transcription:
-            yield live.Said(part.text)
+            yield live.Said(well_formed(part.text))
         else:
             yield live.Working()
     if content.output_transcription and content.output_transcription.text:
-        yield live.Said(content.output_transcription.text)
+        yield live.Said(well_formed(content.output_transcription.text))
     if (grounding := content.grounding_metadata) and grounding.model_fields_set:
         pages = [chunk.web for chunk in grounding.grounding_chunks or () if chunk.web]
-        yield live.Working([Source(page.title or "", page.uri or "") for page in pages])
+        yield live.Working(
+            [Source(*well_formed([page.title or "", page.uri or ""])) for page in pages]
+        )
 
 
 def _milestones(content: types.LiveServerContent, model: Model) -> Iterator[live.LiveEvent]:

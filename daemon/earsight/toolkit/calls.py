@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any, Self
 
 from earsight.toolkit.clock import timestamp
+from earsight.unicode import well_formed
 
 
 class Outcome(StrEnum):
@@ -41,8 +42,8 @@ class ToolCall:
             timestamp(row["at"]),
             row["question"],
             row["tool"],
-            json.loads(row["arguments"]),
+            well_formed(json.loads(row["arguments"])),
             row["approved_by"],
             Outcome(row["outcome"]),
-            json.loads(row["response"] or "null"),
+            well_formed(json.loads(row["response"] or "null")),
         )

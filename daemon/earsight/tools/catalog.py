@@ -10,6 +10,7 @@ from earsight.actions import ToolError
 from earsight.config.tools import Policy, ToolboxSettings
 from earsight.ports import Call, Declaration
 from earsight.toolkit.tool import Effect, Intent, Tool
+from earsight.unicode import well_formed
 
 MAX_ARGUMENT_BYTES = 1_000_000
 
@@ -49,7 +50,7 @@ class Catalog:
         return [each.declaration for each in tools.values() if not self.denies(each)]
 
     def briefing(self) -> str:
-        return "\n".join(filter(None, (briefing() for briefing in self.briefings)))
+        return well_formed("\n".join(filter(None, (briefing() for briefing in self.briefings))))
 
     def denies(self, tool: Tool) -> bool:
         return self._policy(tool) == "deny"

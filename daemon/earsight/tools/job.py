@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from earsight.actions import Action, Approver, ToolError, Verdict
@@ -14,6 +15,7 @@ from earsight.toolkit.calls import Outcome, ToolCall
 from earsight.toolkit.tool import Effect, Intent, Transaction
 from earsight.tools import replies
 from earsight.tools.journal import Draft, Journal
+from earsight.unicode import well_formed
 
 log = logging.getLogger(__name__)
 
@@ -73,6 +75,7 @@ class Job:
         except Exception as error:
             result = self._fail(error, journal)
         impatience.cancel()
+        result = replace(result, response=well_formed(result.response))
         draft = self.draft
         draft.response = result.response
         withdrawn = draft.outcome is Outcome.CANCELLED and not self.call_ids

@@ -15,6 +15,7 @@ from earsight.problems import Problems
 from earsight.store import Store, StoreError, report_store
 from earsight.toolkit.calls import Outcome, ToolCall
 from earsight.toolkit.tool import clip
+from earsight.unicode import well_formed
 
 T = TypeVar("T")
 
@@ -143,14 +144,14 @@ def abridged(arguments: Mapping[str, Any], limit: int = MAX_ARGUMENT) -> dict[st
         except (ValueError, TypeError, RecursionError):
             text = value = "[not JSON]"
         kept[key[:128]] = value if len(text) <= limit else clip(text, limit)
-    return kept
+    return well_formed(kept)
 
 
 def _write(db: sqlite3.Connection, draft: Draft, life: str) -> int:
     row = vars(draft) | {
         "at": time.time(),
         "life": life,
-        "tool": json.dumps(draft.tool[:128])[1:-1],  # the model's own name for it may be no UTF-8
+        "tool": well_formed(draft.tool[:128]),
         "arguments": json.dumps(abridged(draft.arguments)),
         "response": draft.response and json.dumps(draft.response),
     }

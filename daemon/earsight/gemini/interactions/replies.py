@@ -8,6 +8,7 @@ from earsight.events import Source
 from earsight.gemini.interactions.wire import Json
 from earsight.interactions import Interaction, Media, Phase
 from earsight.ports import Call
+from earsight.unicode import well_formed
 from earsight.wav import as_wav
 
 _PHASES = {
@@ -66,6 +67,7 @@ def _extend(step: Json, delta: Json) -> None:
 
 def interaction_in(body: Json) -> Interaction:
     """It decodes media, so call it on a thread."""
+    body = well_formed(body)
     phase = _PHASES.get(body["status"], Phase.WORKING)
     steps = body.get("steps") or []
     # A reply may repeat the turns that led to it.
@@ -98,8 +100,7 @@ def _of_type(items: list[Json], *types: str) -> list[Json]:
 
 
 def _text(content: list[Json] | None) -> str:
-    text = "".join(part.get("text") or "" for part in _of_type(content or [], "text"))
-    return text.encode(errors="replace").decode()  # JSON can carry half of a surrogate pair
+    return "".join(part.get("text") or "" for part in _of_type(content or [], "text"))
 
 
 def _sources(content: list[Json]) -> list[Source]:
