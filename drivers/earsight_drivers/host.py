@@ -44,7 +44,7 @@ class HostSpeaker:
     async def connect(self) -> AsyncIterator[Parts]:
         speaker = _Player(self._worn)
         async with self._route.open(speaker) as opened:
-            await speaker.attach(opened.stream)
+            await speaker.attach(opened)
             watch = partial(together, speaker.rest_between_sounds, opened.watch)
             yield Parts(speaker=speaker, watch=watch)
 
@@ -53,6 +53,7 @@ class HostSpeaker:
 class _Opened:
     stream: Stream
     ended: asyncio.Future[Exception | None]
+    endpoint: Endpoint | None
     guard: Guard | None
     """Only a sound server moves streams."""
 
@@ -83,35 +84,44 @@ class _Route:
             ended = await stack.enter_async_context(stream.opened())
             if self._direction is RECORDING and not endpoint:
                 self._pinned_card = stream.card
-            yield _Opened(stream, ended, guard)
+            yield _Opened(stream, ended, endpoint, guard)
 
     async def _find(self) -> Endpoint | None:
         """The sound server's device, or None to go straight to ALSA."""
         present = await sound_server.endpoints(self._direction)
         if "hw:" in self._name or (present is None and not self._pinned):
             return None
-        present = present or []
+        has_server, present = present is not None, present or []
         name = self._name
-        if name in ("", "default", "pulse", "pipewire"):
-            name = await self._default(present)
-        elif self._pinned:
+        if self._pinned:
             name = self._pinned.name
+        elif name in ("", "default", "pulse", "pipewire"):
+            name = await self._default(present)
         elif matches := _matches(name, present):
             name = matches[0].name
         endpoint = next((each for each in present if each.name == name), None)
         if not endpoint:
-            raise not_found(self._direction, name, [each.name for each in present])
+            names = [each.name for each in present if not each.is_monitor]
+            absent = not_found(self._direction, name, names)
+            if has_server:
+                absent.until_worth_retrying = partial(
+                    sound_server.until_changed, self._direction, present
+                )
+            raise absent
         if self._direction is RECORDING:
             self._pinned = endpoint
         return endpoint
 
     async def _default(self, present: list[Endpoint]) -> str:
-        """A microphone stays the one that was the default first, unless that was a mere monitor."""
+        """Never a monitor, which the server makes the default when it has no microphone.
+
+        A monitor carries all that the host plays: a video could give commands, or a call be sent.
+        """
+        if name := sound_server.name_in_environment(self._direction):
+            return name
         name = await sound_server.default_name(self._direction)
-        is_real = any(each.name == name and not each.is_monitor for each in present)
-        if self._pinned and not (self._pinned.is_monitor and is_real):
-            return self._pinned.name
-        return name
+        real = [each.name for each in present if not each.is_monitor]
+        return name if name in real else next(iter(real), "")
 
 
 def _matches(name: str, present: list[Endpoint]) -> list[Endpoint]:
@@ -207,10 +217,17 @@ class _Player:
             del self._queued[:size]
         return block.ljust(size, b"\0")
 
-    async def attach(self, stream: Stream) -> None:
-        self._stream = stream
+    async def attach(self, opened: _Opened) -> None:
+        self._stream, self._sink = opened.stream, opened.endpoint
         if not await asyncio.to_thread(self._pulled.wait, STALL_S):
             raise self._stalled
+
+    async def volume(self) -> float | None:
+        return await sound_server.volume(self._sink.name) if self._sink else None
+
+    async def set_volume(self, volume: float) -> None:
+        if self._sink:
+            await sound_server.set_volume(self._sink.name, volume)
 
     def write(self, pcm: bytes) -> None:
         converted = self._convert(pcm)

@@ -6,10 +6,11 @@ without a word.
 
 import asyncio
 import json
+import math
 import os
 import shutil
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,7 @@ PLACEHOLDER = "auto_null"
 """What the server makes up when it has no device at all."""
 _NOT_LINKED = 2**32 - 1
 """The device of a stream that PipeWire has yet to connect."""
+_FULL_VOLUME = 0x10000
 NEEDED_BY_HEADSET = (
     "A headset needs a sound server, and none is running.",
     "Install pipewire-audio and pulseaudio-utils, and run earsight without sudo.",
@@ -81,9 +83,55 @@ async def set_profile(card: str, profile: str) -> None:
     await _ask("set-card-profile", card, profile)
 
 
+async def volume(sink: str) -> float | None:
+    """That of its loudest channel, or None if it is gone."""
+    for item in await _list("sink") or ():
+        if item["name"] == sink:
+            loudest = max(int(channel["value"]) for channel in item["volume"].values())
+            return round(loudest / _FULL_VOLUME, 2)
+    return None
+
+
+async def set_volume(sink: str, wanted: float) -> None:
+    """By a factor, which keeps the balance: an absolute volume would unmute a silenced ear."""
+    now = await volume(sink)
+    # The server's scale is cubic, and pactl takes a signed number of decibels as a factor.
+    change = f"{60 * math.log10(wanted / now):+.3f}dB" if now else f"{wanted:.0%}"
+    if await _ask("--", "set-sink-volume", sink, change) is None:
+        raise DeviceError("The speaker's volume cannot be set.", "Check that it is connected.")
+
+
+def name_in_environment(direction: Direction) -> str:
+    return os.environ.get(f"PULSE_{direction.device.upper()}", "")
+
+
 async def default_name(direction: Direction) -> str:
-    chosen = os.environ.get(f"PULSE_{direction.device.upper()}")
-    return chosen or (await _ask(f"get-default-{direction.device}") or "").strip()
+    return (await _ask(f"get-default-{direction.device}") or "").strip()
+
+
+async def until_changed(direction: Direction, known: list[Endpoint]) -> None:
+    """Return once the server's devices are no longer the `known` ones."""
+    stirred = asyncio.Event()
+
+    def notice(facility: Facility, index: int, removed: bool) -> None:
+        if facility is direction.facilities[0]:
+            stirred.set()
+
+    async with _subscribed(Subscription(notice)):
+        while (await endpoints(direction) or []) == known:
+            await stirred.wait()
+            stirred.clear()
+
+
+@asynccontextmanager
+async def _subscribed(events: Subscription) -> AsyncIterator[None]:
+    with events.opened():
+        try:
+            async with asyncio.timeout(ANSWER_S):
+                await events.settled.wait()
+        except TimeoutError:
+            raise DeviceError(*_NO_ANSWER) from None
+        yield
 
 
 class Guard:
@@ -97,15 +145,8 @@ class Guard:
         self._in_place = asyncio.Event()
         self._removed = False
 
-    @asynccontextmanager
-    async def opened(self) -> AsyncIterator[None]:
-        with self._events.opened():
-            try:
-                async with asyncio.timeout(ANSWER_S):
-                    await self._events.settled.wait()
-            except TimeoutError:
-                raise DeviceError(*_NO_ANSWER) from None
-            yield
+    def opened(self) -> AbstractAsyncContextManager[None]:
+        return _subscribed(self._events)
 
     async def confirm(self) -> None:
         """Return once all that the stream has carried so far is known to be this device's."""

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 MIC_RATE = 16_000
 SPEAKER_RATE = 24_000
@@ -29,6 +29,8 @@ class DeviceError(Exception):
         super().__init__(message)
         self.message = message
         self.fix = fix
+        self.until_worth_retrying: Callable[[], Awaitable[None]] | None = None
+        """A driver that can see its device arrive sets this, to cut the wait for the next try."""
 
 
 class Gesture(StrEnum):
@@ -47,6 +49,8 @@ class Frame:
 
 
 class Microphone(Protocol):
+    """One whose link can drop with no sign but zeros also has `drops_silently = True`."""
+
     gated: bool
     """It leaves silence out, or sends it as zeros, so neither means that it is broken."""
 
@@ -70,6 +74,16 @@ class Speaker(Protocol):
 
     def flush(self) -> None:
         """Drop what is queued, as far as the device can."""
+
+
+@runtime_checkable
+class Mixer(Protocol):
+    """A speaker that may have a volume of its own, which applies after the daemon's gain."""
+
+    async def volume(self) -> float | None:
+        """As the system shows it, with 1 for 100%. None if it has none."""
+
+    async def set_volume(self, volume: float) -> None: ...
 
 
 class Camera(Protocol):

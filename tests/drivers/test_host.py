@@ -1,4 +1,4 @@
-"""Real PyAudio, on a PulseAudio of our own."""
+"""Real PyAudio, on a PulseAudio or a PipeWire of our own."""
 
 import asyncio
 import subprocess
@@ -9,10 +9,17 @@ from pathlib import Path
 
 import pytest
 
+from earsight.devices import link
 from tests.devices.rig import listening, running, seconds_of, tone, until
-from tests.standins.pulse import in_environment
+from tests.standins.pipewire import PipeWire
+from tests.standins.pulse import Pulse, in_environment
 
 pulse = pytest.fixture(in_environment, name="pulse")
+
+
+@pytest.fixture(params=[Pulse, PipeWire])
+def server(request, monkeypatch):
+    yield from in_environment(monkeypatch, request.param)
 
 
 @pytest.fixture
@@ -63,6 +70,21 @@ async def test_a_microphone_that_vanishes_is_never_replaced_by_another(pulse, hu
         pulse.add_mic("glasses").play(hum(500))
         await until(lambda: seconds_of(500, heard, 16_000) and not rig.problems())
         assert not seconds_of(1000, heard, 16_000) and len(rig.said) == 1
+
+
+async def test_no_monitor_is_taken_unasked_and_a_first_microphone_is_taken_at_once(
+    server, hum, monkeypatch
+):
+    monkeypatch.setattr(link, "backoff_s", lambda *_, **__: 3600)  # no retry comes by itself
+    server.add_speaker("ear")
+    server.spawn("paplay", "--device=ear", "--latency-msec=100", hum(1000))
+    async with running(mic="host:ear.monitor") as rig, listening(rig.mic) as heard:
+        await until(lambda: seconds_of(1000, heard, 16_000))
+    async with running(mic="host") as rig, listening(rig.mic) as heard:
+        await until(lambda: rig.problems() == {"mic": "There is no microphone."})
+        server.add_mic("usb").play(hum(500))
+        await until(lambda: seconds_of(500, heard, 16_000) and not rig.problems())
+    assert not seconds_of(1000, heard, 16_000)
 
 
 async def test_a_microphone_that_the_server_moves_is_moved_back_unheard(pulse, hum):

@@ -83,10 +83,10 @@ async def test_no_other_microphone_is_used_when_it_vanishes_or_leaves(headset, p
         heard.clear()
         await until(lambda: seconds_of(500, heard, 16_000))
 
-        await asyncio.to_thread(headset.mic.unplug)
-        await until(lambda: "mic" in rig.problems() and rig.speaker.away)
-        headset.plug_mic()
+        headset.switch_to("headset-head-unit-cvsd")  # by the owner's hand
+        await until(lambda: headset.profile == "off")
         await is_heard()
+        assert headset.profile == "headset-head-unit-cvsd"
 
         headset.leave()
         await until(lambda: "cannot be reached" in rig.problems().get("mic", ""))

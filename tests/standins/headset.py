@@ -48,23 +48,26 @@ class Headset(Peripheral):
             return
         self._offer("a2dp-sink")
         try:
-            while not (wish := self.pulse.folder / "wish").exists():
-                await asyncio.sleep(0.02)
-            card, profile = wish.read_text().split()
-            wish.unlink()
-            assert card == self._named("card") and PROFILES[profile]["available"]
-            self.speaker = self.pulse.add_speaker(f"{self._named('output')}.1")
-            self.plug_mic()
-            self._offer(profile)
-            await asyncio.Future()
+            while True:
+                while not (wish := self.pulse.folder / "wish").exists():
+                    await asyncio.sleep(0.02)
+                card, profile = wish.read_text().split()
+                wish.unlink()
+                assert card == self._named("card") and PROFILES[profile]["available"]
+                self.switch_to(profile)
         finally:
-            self._offer(None)
-            for device in filter(None, (self.mic, self.speaker)):
-                device.unplug()
-            self.mic = self.speaker = None
+            self.switch_to(None)
 
-    def plug_mic(self):
-        self.mic = self.pulse.add_mic(f"{self._named('input')}.0", rate=8000)
+    def switch_to(self, profile):
+        if profile == self.profile:
+            return
+        for device in filter(None, (self.mic, self.speaker)):
+            device.unplug()
+        self.mic = self.speaker = None
+        if "head-unit" in (profile or ""):
+            self.speaker = self.pulse.add_speaker(f"{self._named('output')}.1")
+            self.mic = self.pulse.add_mic(f"{self._named('input')}.0", rate=8000)
+        self._offer(profile)
 
     def _named(self, what):
         return f"bluez_{what}.{self.address.replace(':', '_')}"

@@ -1,4 +1,4 @@
-"""On a host with no microphone, the page stands in for the glasses."""
+"""On a host with no sound, the page stands in for the glasses."""
 
 import asyncio
 import os
@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from earsight.cli import page
 from earsight.config.paths import Paths
 from earsight.config.settings import Settings
+from earsight_drivers import sound_server
 from earsight_drivers.types import Device, DeviceError
 
 TRY_S = 5
@@ -30,7 +31,15 @@ async def needs_the_page(settings: Settings, paths: Paths, chosen: Mapping[str, 
         async with asyncio.timeout(TRY_S), chosen["mic"].connect():
             return False
     except (DeviceError, TimeoutError):
-        return True
+        return not await _has_a_speaker()
+
+
+async def _has_a_speaker() -> bool:
+    """On a sound server, where a microphone that is plugged in later will be seen."""
+    try:
+        return bool(await sound_server.endpoints(sound_server.PLAYBACK))
+    except DeviceError:
+        return False
 
 
 def _is_private(settings: Settings, paths: Paths) -> bool:

@@ -18,6 +18,10 @@ STEADY_S = 60
 NOUNS = {"mic": "microphone", "buttons": "button", "haptics": "vibration"}
 
 
+class Reconnect(Exception):
+    """Ends a connection that has no known fault, so nothing is reported."""
+
+
 class Health:
     def __init__(self, problems: Problems, announcer: Callable[[Announcement], None]) -> None:
         self._problems = problems

@@ -2,12 +2,12 @@
 
 import asyncio
 from collections.abc import Collection, Coroutine, Mapping
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from typing import Any, Protocol
 
 from earsight.backoff import backoff_s
 from earsight.clock import now
-from earsight.devices.health import NOUNS, Health, as_fault
+from earsight.devices.health import NOUNS, Health, Reconnect, as_fault
 from earsight.devices.speaker import SpeakerSocket
 from earsight.devices.vitals import VitalsSocket
 from earsight_drivers.types import Device, DeviceError, Parts
@@ -35,10 +35,6 @@ class Socket(Protocol):
 
     async def serve(self, part: Any, /) -> None:
         """Use the part until cancelled. Raising ends the connection."""
-
-
-class _Closed(Exception):
-    """The device does nothing but capture, so for privacy it is closed altogether."""
 
 
 class Link:
@@ -83,22 +79,22 @@ class Link:
             if self._private.is_set() and self._only_captures:
                 self.tried.set()
                 await self._public.wait()
-            began = now()
+            began, fault = now(), None
             try:
                 async with AsyncExitStack() as connection:
                     async with asyncio.timeout(CONNECT_S):
                         parts = await connection.enter_async_context(self._device.connect())
                     await self._serve(parts)
-            except _Closed:
+            except Reconnect:
                 failures = 0
             except Exception as error:
                 essentials = [name for name in self.parts if name in ESSENTIALS]
-                self._health.failed(essentials or self.parts, as_fault(error))
+                self._health.failed(essentials or self.parts, fault := as_fault(error))
                 self.tried.set()
             if task and task.cancelling():  # a driver's error took the place of the cancellation
                 raise asyncio.CancelledError
             failures = 1 if now() - began >= HELD_S else failures + 1
-            await asyncio.sleep(backoff_s(failures, longest_s=LONGEST_WAIT_S))
+            await _wait_to_retry(fault, backoff_s(failures, longest_s=LONGEST_WAIT_S))
 
     async def _serve(self, parts: Parts) -> None:
         jobs = [asyncio.ensure_future(parts.watch())] if parts.watch else []
@@ -140,7 +136,7 @@ class Link:
             if not self._private.is_set():
                 await _until(self._private, self._sockets[name].serve(getattr(parts, name)))
             if self._only_captures:
-                raise _Closed
+                raise Reconnect  # so that it stays closed altogether until privacy ends
             if name == "mic" and parts.rest_mic:
                 parts.rest_mic()
             await self._public.wait()
@@ -157,6 +153,16 @@ class Link:
             for name, note in lacks.items()
             if getattr(parts, name) is None and self._may_lack(name)
         ]
+
+
+async def _wait_to_retry(fault: DeviceError | None, longest_s: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(longest_s):
+            with suppress(DeviceError):  # the next try reports it
+                if fault and fault.until_worth_retrying:
+                    await fault.until_worth_retrying()
+                    return
+            await asyncio.Future()
 
 
 async def _until(event: asyncio.Event, work: Coroutine[Any, Any, None]) -> None:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from earsight.clock import now
-from earsight.devices.health import Health
+from earsight.devices.health import Health, Reconnect
 from earsight_drivers.types import MIC_BYTES_PER_S, MIC_RATE, DeviceError, Microphone, byte_count
 
 LATE_S = 0.35
@@ -17,6 +17,10 @@ HUNG_S = 5
 ZEROS_S = 10
 ZEROS_REOPEN_S = 40
 """Zeros most often mean muted, so it stays open for a while to catch the first word after."""
+DROPPED_S = 5
+"""Zeros for this long, where a link drops silently, are taken for a drop."""
+GATED_RECONNECT_S = 300
+"""Behind a noise gate such a drop cannot be told from quiet, so this bounds how long one lasts."""
 GATED_PROOF_S = 1
 
 HUNG = (
@@ -26,6 +30,10 @@ HUNG = (
 ZEROS = (
     "The microphone sends only silence.",
     "Check that it is not muted. If it has a noise gate, set devices.mic_gated.",
+)
+DROPPED = (
+    "The microphone has gone silent, as it does when its link drops.",
+    "It is being reconnected. If the microphone has a noise gate, set devices.mic_gated.",
 )
 
 
@@ -42,6 +50,10 @@ class _Plugged:
     zeros_s: float = 0
     burst_s: float = 0
     """The most that it has lately sent at once. It may well take as long to send more."""
+
+    @property
+    def drops_silently(self) -> bool:
+        return getattr(self.mic, "drops_silently", False)
 
     def patience_s(self, seconds: float) -> float:
         if self.nothing_s:
@@ -72,6 +84,8 @@ class MicSocket:
         self._gated = gated
         self._plugged: _Plugged | None = None
         self._overhearers: dict[object, bytearray] = {}
+        self._reconnected_in_vain = False
+        """The zeros have outlasted a reconnection, so they most likely mean muted."""
         self.given_until: float | None = None
         self.was_private = False
 
@@ -119,10 +133,20 @@ class MicSocket:
 
     def _judge(self, plugged: _Plugged) -> None:
         alive = not plugged.nothing_s and not plugged.zeros_s
-        if alive or (plugged.gated and plugged.listened_s >= GATED_PROOF_S):
+        self._reconnected_in_vain &= not alive
+        if plugged.gated and plugged.drops_silently and plugged.zeros_s >= GATED_RECONNECT_S:
+            plugged.give_up(Reconnect())
+        elif alive or (plugged.gated and plugged.listened_s >= GATED_PROOF_S):
             self._health.works("mic")
         elif plugged.nothing_s >= HUNG_S:
             plugged.give_up(DeviceError(*HUNG))
+        elif (
+            plugged.drops_silently
+            and plugged.zeros_s >= DROPPED_S
+            and not self._reconnected_in_vain
+        ):
+            self._reconnected_in_vain = True
+            plugged.give_up(DeviceError(*DROPPED))
         elif plugged.zeros_s >= ZEROS_REOPEN_S:
             plugged.give_up(DeviceError(*ZEROS))
         elif plugged.zeros_s >= ZEROS_S:

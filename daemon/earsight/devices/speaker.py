@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from earsight.devices.health import Health
-from earsight_drivers.types import Speaker
+from earsight_drivers.types import Mixer, Speaker
 
 DEFAULT_LEAD_S = 0.04
 
@@ -25,6 +25,10 @@ class SpeakerSocket:
     @property
     def away(self) -> bool:
         return not self._here.is_set()
+
+    def mixer(self) -> Mixer | None:
+        speaker = self._plugged[0] if self._plugged else None
+        return speaker if isinstance(speaker, Mixer) else None
 
     async def wait_until_back(self) -> None:
         await self._here.wait()

@@ -11,6 +11,8 @@ class HeadsetMic:
     """It is opened by a read and closed by a `rest`, since even a stopped stream may record."""
 
     gated = False
+    drops_silently = True
+    """When the voice link (SCO) drops, PipeWire keeps the source running, on zeros."""
 
     def __init__(self, source: str) -> None:
         self._device = HostMic(source)

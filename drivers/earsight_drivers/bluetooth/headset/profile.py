@@ -8,13 +8,18 @@ from earsight_drivers import sound_server
 from earsight_drivers.sound_server import PLAYBACK, RECORDING, Direction
 from earsight_drivers.types import DeviceError
 
-LOOKS = 16
-LOOK_GAP_S = 0.5
+LOOKS = 32
+LOOK_GAP_S = 0.25
 SERVER_FIX = "Install libspa-0.2-bluetooth, and run: earsight service install"
 
 
 async def hands_free(address: str) -> tuple[str, str]:
-    """The names of its microphone and its speaker. The server takes a moment to offer them."""
+    """The names of its microphone and its speaker. The server takes a moment to offer them.
+
+    A card that is in the profile already is switched off first. Its voice link (SCO) may have
+    dropped, which PipeWire does not show, and does not recover from until the profile changes.
+    """
+    found_in, was_off = "", False
     for _ in range(LOOKS):
         cards = await sound_server.cards()
         if cards is None:
@@ -22,8 +27,13 @@ async def hands_free(address: str) -> tuple[str, str]:
         card = next((card for card in cards if _is_of(address, card["name"])), None)
         offered = _hands_free_profiles(card["profiles"]) if card else []
         if card and card["active_profile"] not in offered:
-            if offered:
-                await sound_server.set_profile(card["name"], offered[0])
+            was_off = True
+            if offered:  # the owner may have chosen a codec, since the best fails on some adapters
+                profile = found_in if found_in in offered else offered[0]
+                await sound_server.set_profile(card["name"], profile)
+        elif card and not was_off:
+            found_in = card["active_profile"]
+            await sound_server.set_profile(card["name"], "off")
         elif (mic := await _end(RECORDING, address)) and (speaker := await _end(PLAYBACK, address)):
             return mic, speaker
         await asyncio.sleep(LOOK_GAP_S)

@@ -1,0 +1,48 @@
+"""A headset on the real Bluetooth plugin of PipeWire, under WirePlumber, in real time."""
+
+import asyncio
+
+import pytest
+
+from tests.devices.rig import listening, seconds_of, tone, until
+from tests.glasses.rig import running
+from tests.standins.radio import RATE, paired_headset
+
+
+@pytest.fixture
+async def headset(monkeypatch, no_system_bus):
+    async with paired_headset(monkeypatch) as headset:
+        headset.voice.background = tone(500, 3, RATE)
+        yield headset
+
+
+async def hears_and_is_heard(rig, heard, headset):
+    heard.clear()
+    await until(lambda: seconds_of(500, heard, 16_000) > 0.2 and not rig.problems())
+    await is_heard(rig, headset)
+
+
+async def is_heard(rig, headset):
+    headset.voice.played.clear()
+    rig.speaker.write(tone(1000, 1, 24_000))
+    await until(lambda: seconds_of(1000, headset.voice.played, RATE) > 0.2)
+
+
+async def test_a_dropped_voice_link_comes_back_at_the_volume_it_had(headset):
+    async with running("headset") as rig, listening(rig.mic) as heard:
+        await hears_and_is_heard(rig, heard, headset)
+        headset.send("AT+VGS=3")  # turned down by its own buttons
+        await until(lambda: "OK" in headset.told)
+        await asyncio.sleep(1)
+        headset.told.clear()
+        headset.voice.drop()
+        await until(lambda: rig.said)
+        await hears_and_is_heard(rig, heard, headset)
+        assert [each.text for each in rig.said] == [
+            "The microphone and speaker stopped working for a while."
+        ]
+        headset.voice.drop()  # and this time a restart comes first
+    async with running("headset") as rig, listening(rig.mic) as heard:
+        await hears_and_is_heard(rig, heard, headset)
+        assert not rig.said
+    assert headset.connections == 1 and set(headset.gains) == {3}
