@@ -24,6 +24,7 @@ class Captions:
         self._since = self._linger_s = 0.0
         self._answer: Literal["spoken", "shown"] | None = None
         """What this answer has put up. Its words must not replace what it chose to show."""
+        self._page_given = self._page_skipped = False
 
     def note(self, event: Event, now: float) -> None:
         match event:
@@ -51,11 +52,21 @@ class Captions:
             until = self._since + len(" ".join(lines)) / READING_CHARS_PER_S + linger_s
             if not lines or now < until:
                 break
-            self._text, self._since = rest, now
+            self._page_skipped |= not self._page_given
+            self._text, self._since, self._page_given = rest, now, False
+        self._page_given = True
         title = "" if self._state is State.ASLEEP else f"[{self._state}]"
         return "\n".join([title, *lines]).rstrip(), until if lines else inf
 
+    @property
+    def complete(self) -> bool | None:
+        """Whether `screen` has given every page of the text. None while pages are to come."""
+        if self._page_skipped:
+            return False
+        return True if self._page_given and not self._page()[1] else None
+
     def _begin(self, text: str, now: float, linger_s: float) -> None:
+        self._page_given = self._page_skipped = False
         self._text, self._since, self._linger_s = self._spell(text[:LONGEST_TEXT]), now, linger_s
 
     def _page(self) -> tuple[list[str], str]:

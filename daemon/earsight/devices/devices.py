@@ -43,12 +43,13 @@ class Devices:
             health, chosen="speaker" in chosen, worn=settings.speaker_worn
         )
         self.frames = CameraSocket(health, chosen="camera" in chosen)
+        self.display = DisplaySocket(bus)
         sockets: dict[str, Socket] = {
             "mic": self.sound_in,
             "speaker": self.sound_out,
             "camera": self.frames,
             "buttons": ButtonsSocket(bus),
-            "display": DisplaySocket(bus),
+            "display": self.display,
             "haptics": HapticsSocket(bus),
         }
         unasked = [part for part in ("speaker", "camera") if getattr(settings, part) is None]

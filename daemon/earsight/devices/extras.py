@@ -1,12 +1,12 @@
 """Buttons, displays and haptics."""
 
 import asyncio
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from math import inf
 
 from earsight.clock import now
 from earsight.devices.captions import Captions
-from earsight.events import Bus, Earcon, EarconPlayed, Event, Pressed
+from earsight.events import Bus, Earcon, EarconPlayed, Event, Pressed, TextShown, Transcript
 from earsight_drivers.types import Buttons, Display, Gesture, Haptics
 
 SHOW_S = 10
@@ -36,6 +36,11 @@ class DisplaySocket:
 
     def __init__(self, bus: Bus) -> None:
         self._bus = bus
+        self._whole: asyncio.Future[bool] | None = None
+
+    async def shown_whole(self) -> bool:
+        """Wait for the last page of the device's latest words. Return whether each was drawn."""
+        return await asyncio.shield(self._whole) if self._whole else False
 
     async def serve(self, display: Display) -> None:
         captions = Captions(display.columns, display.rows, display.spell)
@@ -43,20 +48,35 @@ class DisplaySocket:
 
         def note(event: Event) -> None:
             captions.note(event, now())
+            match event:
+                case Transcript("device"):
+                    self._await_pages(asyncio.Future())
+                case Transcript("model") | TextShown():
+                    self._await_pages(None)
             stirred.set()
 
         shown = None
-        with self._bus.subscribed(note):
+        with self._bus.subscribed(note), ExitStack() as on_exit:
+            on_exit.callback(self._await_pages, None)
             while True:
                 stirred.clear()
                 screen, until = captions.screen(now())
+                whole, complete = self._whole, captions.complete
                 if screen != shown:
                     async with asyncio.timeout(SHOW_S):
                         await display.show(shown := screen)
                     await asyncio.sleep(REDRAW_GAP_S)
+                if whole and not whole.done() and complete is not None:
+                    whole.set_result(complete)
                 with suppress(TimeoutError):
                     async with asyncio.timeout_at(None if until == inf else until):
                         await stirred.wait()
+
+    def _await_pages(self, whole: asyncio.Future[bool] | None) -> None:
+        """The text that was up is gone, with any pages that it had left."""
+        if self._whole and not self._whole.done():
+            self._whole.set_result(False)
+        self._whole = whole
 
 
 class HapticsSocket:
