@@ -31,6 +31,8 @@ class HttpCamera(Feed):
         self._url = url._replace(netloc=url.netloc.rpartition("@")[2], fragment="").geturl()
         self._trust = _pinned(url.fragment) or True
         self._login = (unquote(url.username or ""), unquote(url.password or ""))
+        if ":" in self._login[0]:
+            raise BadDevice("HTTP allows no colon in the camera's user name")
         self._wants_basic = False
 
     async def capture(self) -> Frame:
@@ -52,7 +54,7 @@ class HttpCamera(Feed):
             raise self._fault("its certificate is not the one in its URL", fix) from None
         except aiohttp.ClientConnectorDNSError:
             raise self._fault("its host name is not known", ESCAPE_FIX) from None
-        except (aiohttp.ClientError, TimeoutError) as error:
+        except (aiohttp.ClientError, TimeoutError, UnicodeError) as error:
             raise self._fault(_cause(error)) from None
 
     async def _get(self, session: aiohttp.ClientSession) -> aiohttp.ClientResponse:
@@ -82,6 +84,8 @@ class HttpCamera(Feed):
         try:
             if _is_stream(response, start):
                 await self._drain_stream(response, start)
+            elif response.content_type.startswith("video/") and not start.startswith(JPEG_START):
+                raise self._fault("it sends video that is not MJPEG", "Use its RTSP address.")
             else:
                 self.offer(await _snapshot(response, start))
         except FrameTooLarge as error:
@@ -141,7 +145,7 @@ def _cause(error: Exception) -> str:
             return f"it cannot be reached ({os.strerror(error.errno or 0).lower()})"
         case aiohttp.TooManyRedirects() | aiohttp.RedirectClientError():
             return "it redirects to nowhere"
-        case aiohttp.InvalidURL():
+        case aiohttp.InvalidURL() | UnicodeError():  # the second is for a host such as a..b
             return "its URL is malformed"
         case aiohttp.ClientResponseError():
             return "its reply is not HTTP"

@@ -157,6 +157,7 @@ async def test_another_format_ends_at_its_length_or_at_the_close(extra, closes):
     [
         (b"SSH-2.0-dropbear\r\n", "not HTTP"),
         (OK, "broke off"),
+        (b"HTTP/1.1 200 OK\r\nContent-Type: video/mp2t\r\n\r\nG@\0\x10", "not MJPEG"),
         (OK + b"\r\n" + JPEG[:-20], "cut short"),
         (b"HTTP/1.1 302 Found\r\nLocation: /\r\n\r\n", "redirects"),
     ],
@@ -166,6 +167,12 @@ async def test_what_cannot_be_read_is_given_its_own_cause(reply, cause):
     async with replying(reply) as (address, _):
         with pytest.raises(DeviceError, match=cause):
             await capture(f"http://{address}/")
+
+
+@pytest.mark.parametrize(("url", "cause"), [("a..b/", "malformed"), ("a%3Ab:c@127.0.0.1", "colon")])
+async def test_a_url_that_can_never_work_says_why(url, cause):
+    with pytest.raises((BadDevice, DeviceError), match=cause):
+        await capture(f"http://{url}")
 
 
 async def test_a_self_signed_camera_is_trusted_by_its_fingerprint_alone():
