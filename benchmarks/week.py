@@ -9,9 +9,7 @@ import gc
 import logging
 import os
 import re
-import time
 from contextlib import nullcontext
-from unittest.mock import patch
 
 import earsight
 import earsight_drivers
@@ -20,7 +18,7 @@ from benchmarks.rig import Figure, stand_in
 from tests.fast_clock import FastClockLoop
 from tests.standins.glasses import Glasses
 from tests.standins.live import calls
-from tests.wearer import now, wearing
+from tests.wearer import wearing
 
 LOOP = FastClockLoop
 LIVES = (4, 3, 3, 60)  # conversations between restarts
@@ -31,23 +29,21 @@ GAP_S = 2.4 * 3600
 async def run():
     logging.disable()
     async with stand_in() as (folder, gemini):
-        life, rung, wall = Life(folder, gemini), [], {"offset": time.time() - now()}
-        loop = asyncio.get_running_loop()
-        with patch("time.time", lambda: loop.time() + wall["offset"]):
-            timers = 0
-            for conversations in LIVES:
-                life.sizes.clear()
-                async with wearing(folder / "home", glasses=Glasses()) as wearer:
-                    for _ in range(conversations):
-                        rung += await conversation(life, wearer, wall, timers := timers + 1)
-                    if conversations == LIVES[-1]:
-                        figures = await life.figures("A week", wearer, "tasks")
-                    rung += wearer.told
+        life, rung = Life(folder, gemini), []
+        timers = 0
+        for conversations in LIVES:
+            life.sizes.clear()
+            async with wearing(folder / "home", glasses=Glasses()) as wearer:
+                for _ in range(conversations):
+                    rung += await conversation(life, wearer, timers := timers + 1)
+                if conversations == LIVES[-1]:
+                    figures = await life.figures("A week", wearer, "tasks")
+                rung += wearer.told
     unrung = timers - len(set(re.findall(r"pot \d+", " ".join(rung))))
     return [*figures, Figure("A week: timers that never rang", unrung, f"of {timers}", 0)]
 
 
-async def conversation(life, wearer, wall, number):
+async def conversation(life, wearer, number):
     gemini, glasses, chance = life.gemini, wearer.glasses, life.random
     gemini.script.append(calls("set_timer", {"seconds": 5000, "label": f"pot {number}"}))
     await wearer.type("Set a timer.")
@@ -65,7 +61,7 @@ async def conversation(life, wearer, wall, number):
     life.measure(os.getpid(), sum(file.startswith(OURS) for file in files))
     asyncio.get_running_loop().skip(GAP_S)
     if chance.random() < 0.2:
-        wall["offset"] += chance.choice([-3600, 600, 3600])
+        asyncio.get_running_loop().host.step(chance.choice([-3600, 600, 3600]))
     glasses.put_on()
     await asyncio.sleep(60)
     return told

@@ -3,7 +3,9 @@ import asyncio
 import pytest
 from hypothesis import settings
 
+from earsight import clock
 from tests.fast_clock import FastClockLoop
+from tests.host_clock import HostClock
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -32,6 +34,18 @@ async def gemini(tmp_path, monkeypatch):
             monkeypatch.setenv(name, value)
         yield server
     assert server.refusals == []
+
+
+@pytest.fixture
+async def host(monkeypatch):
+    """The host's clocks, which the test can set."""
+    loop = asyncio.get_running_loop()
+    if isinstance(loop, FastClockLoop):
+        yield loop.host
+        return
+    monkeypatch.setattr(clock, "read_host", host := HostClock(loop.time))
+    with clock.Clock().installed():
+        yield host
 
 
 @pytest.fixture

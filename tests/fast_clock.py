@@ -6,6 +6,11 @@ deadlines takes a moment, and the load on the machine cannot change what it sees
 
 import asyncio
 import selectors
+from contextlib import ExitStack
+from unittest.mock import patch
+
+from earsight import clock
+from tests.host_clock import HostClock
 
 
 class _JumpingSelector(selectors.DefaultSelector):
@@ -25,10 +30,22 @@ class _JumpingSelector(selectors.DefaultSelector):
 
 
 class FastClockLoop(asyncio.SelectorEventLoop):
-    """Time waits for work in threads, but not for a child process or a server on another loop."""
+    """Time waits for work in threads, but not for a child process or a server on another loop.
+
+    Until it is closed, the host's clocks are `host`, which keeps pace with it.
+    """
 
     def __init__(self):
         super().__init__(_JumpingSelector())
+        self.host = HostClock(self.time)
+        self._patches = ExitStack()
+        self._patches.enter_context(patch.object(clock, "read_host", self.host))
+        self._patches.enter_context(patch("time.time", lambda: self.host.wall))
+        self._patches.enter_context(clock.Clock().installed())
+
+    def close(self):
+        super().close()
+        self._patches.close()
 
     def time(self):
         return self._selector.now

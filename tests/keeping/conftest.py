@@ -1,30 +1,13 @@
-import asyncio
-import time
-from datetime import date, datetime
+from datetime import date, datetime, time
 
 import pytest
 
 
-class Wall:
-    """The time of day. It follows the loop's clock, and a test can set it."""
-
-    def __init__(self):
-        self._loop = asyncio.get_running_loop()
-        self._offset = datetime.combine(date.today(), datetime.min.time()).timestamp()
-        self._offset += 12 * 3600 - self._loop.time()
-
-    def __call__(self):
-        return self._loop.time() + self._offset
-
-    def skip(self, *, minutes=0, hours=0, days=0):
-        self._offset += 60 * (minutes + 60 * (hours + 24 * days))
-
-
 @pytest.fixture
-async def wall(monkeypatch):
+async def wall(host):
     """It starts at noon, so that no test meets midnight by chance."""
-    monkeypatch.setattr(time, "time", clock := Wall())
-    return clock
+    host.set(datetime.combine(date.today(), time(12)).timestamp())
+    return host
 
 
 @pytest.fixture

@@ -1,5 +1,4 @@
 import asyncio
-import time
 from datetime import datetime, timedelta
 
 import pytest
@@ -43,25 +42,23 @@ def test_any_text_is_refused_or_comes_due_within_a_week(words, after):
 
 @pytest.mark.fast_clock
 async def test_a_schedule_asks_first_and_makes_up_once_for_missed_days(
-    quietly, gemini, google, monkeypatch
+    quietly, gemini, google, host
 ):
     google.script.extend(answers(PRICE) for _ in range(3))
-    real_time, days = time.time, 0
-    monkeypatch.setattr(time, "time", lambda: real_time() + days * 86_400)
     options = f'{{"repeat": "{datetime.now() + timedelta(hours=6):%H:%M}"}}'
     async with quietly() as wearer:
         await model_calls(gemini, wearer, "start_task", request="Prices?", options=options)
         await double_taps_after_the_read_back(wearer)
         await asyncio.sleep(5)
         assert len((await wearer.get("/v1/schedules"))["items"]) == 1 and not google.created
-        days = 1
+        host.skip(days=1)
         await until(lambda: relayed(gemini, PRICE), 90)
         await asyncio.sleep(5)
-    days = 5
+    host.skip(days=4)
     async with quietly() as wearer:
         await until(lambda: relayed(gemini, PRICE) == 2)
         await model_calls(gemini, wearer, "tasks", id=1, do="unschedule")
-    days = 9
+    host.skip(days=4)
     async with quietly() as wearer:
         assert len((await wearer.get("/v1/tasks"))["items"]) == 2
     assert "look" not in google.created[0].tools

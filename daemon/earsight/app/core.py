@@ -10,6 +10,7 @@ from earsight.conversation import Announcements
 from earsight.events import Bus
 from earsight.problems import Problems
 from earsight.store import Store
+from earsight.store.clock import keeping_time
 from earsight.store.warning import StoreWarning
 from earsight.usage import open_accounts
 from earsight.usage.bill import Bill
@@ -38,6 +39,7 @@ async def open_core(
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
         store = await enter(Store.open(paths.database))
+        await enter(keeping_time(store, problems))
         worker = await enter(Worker.open(bus))
         books = await enter(Store.open(billed_to.database)) if billed_to else store
         accounts = open_accounts(settings.budget, books, bus, problems, announcements.post)

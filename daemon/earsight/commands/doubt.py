@@ -5,10 +5,10 @@ Scores are natural logarithms: a lead of 1.5 means 4.5 times as likely, and one 
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from statistics import fmean
 from typing import TYPE_CHECKING
 
+from earsight import clock
 from earsight.commands.recognition.recogniser import Expected, Guess
 from earsight.commands.sentences import PROSE, Command, match, plain
 
@@ -123,7 +123,7 @@ def _action(command: Command, language: "Language") -> Hashable:
         command.name,
         language.seconds(slots.get("duration", "")),
         language.number(slots.get("level", "")),
-        language.moment(slots, datetime.now()),
+        language.moment(slots, clock.local()),
         plain(language.list_in(slots)),
         plain(" ".join(slots.get(slot, "") for slot in _NAMES)).replace(" ", ""),
     )

@@ -1,8 +1,8 @@
 """Timers, reminders and the time."""
 
-from datetime import datetime
 from typing import Any
 
+from earsight import clock
 from earsight.commands.errand import Errand, NotDone, by_name
 from earsight.commands.sentences import plain
 
@@ -18,7 +18,7 @@ async def set_timer(errand: Errand) -> str:
 
 
 async def set_reminder(errand: Errand) -> str:
-    if not (moment := errand.language.moment(errand.slots, datetime.now())):
+    if not (moment := errand.language.moment(errand.slots, clock.local())):
         raise NotDone("That is not a time of day.")
     label = errand.slots.get("label", "")
     return str(await errand.call("set_timer", at=f"{moment:%Y-%m-%dT%H:%M}", label=label))
@@ -56,11 +56,11 @@ async def cancel_timers(errand: Errand) -> str:
 
 
 async def time(_: Errand) -> str:
-    return f"It is {datetime.now():%-I:%M %p}."
+    return f"It is {clock.local():%-I:%M %p}."
 
 
 async def date(_: Errand) -> str:
-    return f"It is {datetime.now():%A, %B %-d, %Y}."
+    return f"It is {clock.local():%A, %B %-d, %Y}."
 
 
 async def _pending(errand: Errand) -> list[dict[str, Any]]:

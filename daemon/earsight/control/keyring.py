@@ -3,13 +3,12 @@
 import asyncio
 import hashlib
 import secrets
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Self
 
-from earsight.clock import now
+from earsight import clock
 from earsight.control.errors import ApiError
 from earsight.store import Store, StoreError
 
@@ -62,7 +61,9 @@ class Keyring:
 
     @property
     def expects_remote(self) -> bool:
-        invited = (each.remote and now() < each.lapses_at for each in self._invitations.values())
+        invited = (
+            each.remote and clock.stamp() < each.lapses_at for each in self._invitations.values()
+        )
         return any(invited) or any(phone.remote for phone in self.phones)
 
     def holder_of(self, token: str) -> int | None:
@@ -78,16 +79,16 @@ class Keyring:
         if len(self._invitations) >= MOST_INVITATIONS:
             del self._invitations[next(iter(self._invitations))]
         code = secrets.token_urlsafe(16)
-        self._invitations[digest(code)] = _Invitation(remote, now() + INVITATION_S)
+        self._invitations[digest(code)] = _Invitation(remote, clock.stamp() + INVITATION_S)
         asyncio.get_running_loop().call_later(INVITATION_S + 1, self.changed.set)
         return code
 
     async def redeem(self, code: str, name: str) -> str | None:
         """The new phone's token, or None for a code that is wrong, used or too old."""
         invitation = self._invitations.pop(digest(code), None)
-        if invitation is None or now() >= invitation.lapses_at:
+        if invitation is None or clock.stamp() >= invitation.lapses_at:
             return None
-        token, at = secrets.token_urlsafe(32), time.time()
+        token, at = secrets.token_urlsafe(32), clock.stamp()
         sql = "INSERT INTO phones (name, digest, remote, paired_at) VALUES (?,?,?,?) RETURNING id"
         ((id,),) = await self._store.execute(sql, name, digest(token), invitation.remote, at)
         self._phones[digest(token)] = Paired(id, name, invitation.remote, at)

@@ -1,7 +1,6 @@
 """The routes that stop capture and that erase."""
 
 import math
-import time
 from dataclasses import dataclass
 from typing import Protocol, Self
 
@@ -11,7 +10,7 @@ from earsight.config.keeping import LONGEST_FORGET_MINUTES, LONGEST_PRIVACY_MINU
 from earsight.control.models import Body, Reply
 from earsight.control.route import route
 from earsight.control.usage import Load
-from earsight.toolkit.clock import timestamp
+from earsight.toolkit.clock import iso_time
 
 
 class PrivateMode(Protocol):
@@ -24,7 +23,7 @@ class PrivateMode(Protocol):
 
 
 class Eraser(Protocol):
-    async def forget(self, since: float) -> object: ...
+    async def forget_last(self, minutes: float) -> object: ...
 
 
 class PrivacyWish(Body):
@@ -52,6 +51,7 @@ class Erasure(Reply):
     erased: dict[str, int]
     left_at_google: int = Field(description="Stored things that could not be deleted there yet")
     already_sent: list[Load]
+    exact: bool = Field(description="False if what has an unknown age was kept")
 
 
 @dataclass
@@ -63,7 +63,7 @@ class PrivacyApi:
     async def privacy(self) -> Privacy:
         """Whether capture is stopped, and until when."""
         end = self.mode.ends_at
-        until = timestamp(end) if end and end < math.inf else None
+        until = iso_time(end) if end and end < math.inf else None
         return Privacy(private=end is not None, until=until)
 
     @route("PUT", "/v1/privacy")
@@ -78,4 +78,4 @@ class PrivacyApi:
     @route("POST", "/v1/forget")
     async def forget(self, body: Forget) -> Erasure:
         """Erase for good the history, memories, list items and tasks of the last minutes."""
-        return Erasure.of(await self.eraser.forget(time.time() - body.minutes * 60))
+        return Erasure.of(await self.eraser.forget_last(body.minutes))

@@ -14,6 +14,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
+from earsight import clock
 from earsight.config.save import write_whole
 from earsight.config.settings import ControlSettings
 from earsight.problems import StartupError
@@ -58,14 +59,17 @@ def _certificate_in(file: Path) -> x509.Certificate:
 
 
 def _is_current(certificate: x509.Certificate) -> bool:
-    return datetime.now(UTC) < certificate.not_valid_after_utc
+    """One that was made by a wrong clock is replaced, and a wrong clock replaces none."""
+    timeline = clock.read()
+    since, until = certificate.not_valid_before_utc, certificate.not_valid_after_utc
+    return bool(timeline.doubt) or since.timestamp() <= timeline.wall < until.timestamp()
 
 
 def _self_signed(hosts: list[str]) -> str:
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "earsight")])
     names = [_general_name(host) for host in (*hosts, f"{socket.gethostname()}.local")]
-    since = datetime.now(UTC) - timedelta(days=1)
+    since = datetime.fromtimestamp(clock.read().estimate, UTC) - timedelta(days=1)
     certificate = (
         x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number())
         .not_valid_before(since)

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from pydantic import AwareDatetime, Field
 
+from earsight import clock
 from earsight.control.models import Body, Listing, Page, Reply
 from earsight.control.route import route
 
@@ -70,7 +71,7 @@ class UsageApi:
     @route("GET", "/v1/receipt")
     async def receipt(self, query: ReceiptPage) -> Listing[ReceiptLine]:
         """What left the device, newest first: a line for each minute, recipient and reason."""
-        since = query.since.timestamp() if query.since else 0
+        since = clock.read().stamp_at(query.since.timestamp()) if query.since else 0
         lines = await self.sent.lines(since, query.limit + 1, query.offset)
         return query.wrap(ReceiptLine.each(lines))
 

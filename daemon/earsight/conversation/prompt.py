@@ -1,8 +1,8 @@
 """All that the daemon says to the model. Every turn pays for the instruction again."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
+from earsight import clock
 from earsight.config.settings import Settings
 from earsight.conversation.recap import Entry, quoted
 
@@ -54,7 +54,7 @@ def fallback_instruction(settings: Settings, recap: str, effects: Sequence[str])
 
 
 def local_time() -> str:
-    return f"It is {datetime.now().astimezone():%A %Y-%m-%d %H:%M %Z}."
+    return f"It is {clock.local().astimezone():%A %Y-%m-%d %H:%M %Z}."
 
 
 def untold(entries: Sequence[Entry]) -> str:

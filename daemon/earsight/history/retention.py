@@ -1,9 +1,9 @@
 """Deletes what is older than the user wants kept, and what does not fit."""
 
 import sqlite3
-import time
 from functools import partial
 
+from earsight import clock
 from earsight.clock import now
 from earsight.config.keeping import HistorySettings
 from earsight.events import Event, SettingsChanged
@@ -47,7 +47,7 @@ class Retention(Chore):
         keep_s = self._settings.keep_days * DAY_S
         calls_s = keep_s if self._settings.enabled else min(keep_s, DAY_S)
         for sql, age_s in (_OLD_TURNS, keep_s), (_OLD_CALLS, calls_s):
-            delete = partial(_delete, sql, time.time() - age_s)
+            delete = partial(_delete, sql, clock.read().older_than(age_s))
             while await self._store.transact(delete, sync=False):
                 self._unscrubbed = True
         await self._store.transact(partial(_fit, self._settings.max_mb * 10**6), sync=False)

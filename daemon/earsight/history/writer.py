@@ -3,11 +3,11 @@
 import asyncio
 import json
 import sqlite3
-import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 
+from earsight import clock
 from earsight.config.keeping import HistorySettings
 from earsight.events import Event, Source, Usage
 from earsight.ports import Turn
@@ -63,7 +63,7 @@ class HistoryWriter(Chore):
             self._usage.append(event)
         elif isinstance(event, Usage) and event.kind == "live":
             late, self._unbilled = self._unbilled, None
-            if late and time.time() < late.ended_at + LATE_USAGE_S:
+            if late and clock.age(late.ended_at) < LATE_USAGE_S:
                 late.usage = [*late.usage, event]
                 self._queue(late)
             else:
@@ -74,20 +74,20 @@ class HistoryWriter(Chore):
         self._sources.clear()
         self._usage.clear()
         # A question that was under way during an erasure belongs to what was erased.
-        if turn.asked_at <= self._erased_at <= time.time():
+        if turn.asked_at <= self._erased_at:
             self._drop_recap()
             return
         if not self._settings.enabled:
             return
         kept = _kept(turn, sound=self._settings.sound, picture=self._settings.pictures)
-        record = _Record(kept, time.time(), sources, usage)
+        record = _Record(kept, clock.stamp(), sources, usage)
         billed = any(each.kind == "live" for each in usage)
         owed = turn.by == "live" and turn.outcome != "failed" and not billed
         self._unbilled = record if owed else None
         self._queue(record)
 
     async def forget(self, since: float) -> int:
-        self._erased_at, self._unbilled = time.time(), None
+        self._erased_at, self._unbilled = clock.stamp(), None
         async with self._writing:
             lost = [each for each in self._waiting if each.ended_at >= since]
             for record in lost:

@@ -3,11 +3,11 @@
 import asyncio
 import json
 import sqlite3
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from earsight import clock
 from earsight.actions import ToolError
 from earsight.events import Event, ToolCalled
 from earsight.orders import NotFound
@@ -63,7 +63,7 @@ class Memories(Chore):
         def add(db: sqlite3.Connection) -> dict[str, Any]:
             if db.execute("SELECT 1 FROM passages WHERE id < ? LIMIT 1 OFFSET ?", full).fetchone():
                 raise ToolError(f"The memory is full, at {MOST_MEMORIES:,} facts.")
-            row = {"at": time.time(), "text": text, "preference": preference, "told": told}
+            row = {"at": clock.stamp(), "text": text, "preference": preference, "told": told}
             id = insert_row(db, f"Remembered {text}", "memories", row | {"picture": picture})
             _require_room(db)
             return _read(db, id)

@@ -1,16 +1,22 @@
 """Erases all that was kept since a moment, and says what is beyond its reach."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from earsight import clock
+from earsight.clock.timeline import Cutoff
+from earsight.config.keeping import LONGEST_FORGET_MINUTES
 from earsight.ports import Talk
 from earsight.privacy.words import counted
 from earsight.store import Store
 
 MOST_NAMED = 4
+UNKNOWN_AGE = (
+    "I kept what is from before a restart with the clock in doubt, since I cannot tell its age. "
+    "To erase that too, forget all."
+)
 
 _NOUNS = {
     "turns": ("turn", "turns"),
@@ -26,12 +32,16 @@ class Erasure:
     left_at_google: int
     """Stored interactions and environments that could not be deleted yet."""
     already_sent: Sequence[Mapping[str, Any]]
+    exact: bool
+    """If not, something may have been kept because its age is not known."""
 
     @property
     def message(self) -> str:
         things = [counted(n, *_NOUNS[name]) for name, n in self.erased.items() if n]
         sentences = [
-            f"Erased {', '.join(things)}." if things else "Erased. Nothing had been stored.",
+            f"Erased {', '.join(things)}." if things else "",
+            "Erased. Nothing had been stored." if self.exact and not things else "",
+            "" if self.exact else UNKNOWN_AGE,
             "What Google stores of it could not be deleted yet; I will keep trying."
             if self.left_at_google
             else "",
@@ -49,16 +59,26 @@ class Eraser:
     clear_google: Callable[[], Awaitable[int]]
     sent_since: Callable[[float], Awaitable[Sequence[Mapping[str, Any]]]]
 
-    async def forget(self, since: float) -> Erasure:
-        """Raises `StoreError`. Once begun it goes on, even if its caller leaves."""
-        return await asyncio.shield(self._forget(min(since, time.time())))
+    async def forget_last(self, minutes: float) -> Erasure:
+        return await self.forget(cutoff_of(minutes))
 
-    async def _forget(self, since: float) -> Erasure:
+    async def forget(self, cutoff: Cutoff) -> Erasure:
+        """Raises `StoreError`. Once begun it goes on, even if its caller leaves."""
+        return await asyncio.shield(self._forget(*cutoff))
+
+    async def _forget(self, since: float, exact: bool) -> Erasure:
         await self.talk.forget(since)
         erased = {name: await forget(since) for name, forget in self.keepers.items()}
         await self.store.scrub()
         sent = await self.sent_since(since)
-        return Erasure(erased, await self.clear_google(), sent)
+        return Erasure(erased, await self.clear_google(), sent, exact)
+
+
+def cutoff_of(minutes: float) -> Cutoff:
+    """The longest span means all, and so needs no clock."""
+    if minutes >= LONGEST_FORGET_MINUTES:
+        return Cutoff(0, exact=True)
+    return clock.read().within(minutes * 60)
 
 
 def _sent(totals: Sequence[Mapping[str, Any]]) -> str:

@@ -26,7 +26,7 @@ def read(path: Path) -> Wish:
 
 
 def write(path: Path, wish: Wish) -> None:
-    line = f"{wish.private_until} {wish.waived_until}".ljust(_SIZE - 1) + "\n"
+    line = f"{wish.private_until} {wish.waived_until} {wish.began_at}".ljust(_SIZE - 1) + "\n"
     with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb", buffering=0) as file:
         file.write(line.encode())
         file.truncate()

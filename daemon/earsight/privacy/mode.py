@@ -5,9 +5,9 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
+from earsight import clock
 from earsight.config.keeping import PrivacySettings
 from earsight.events import Event, SettingsChanged
 from earsight.ports import Talk
@@ -45,24 +45,28 @@ class PrivateMode:
     @property
     def ends_at(self) -> float | None:
         """Infinity if only the wearer will end it, and None if there is no privacy now."""
-        return self._wish.ends_at(time.time(), self._settings.quiet_hours)
+        timeline = clock.read()
+        return self._wish.by_the_wall(timeline).ends_at(timeline.wall, self._settings.quiet_hours)
 
     async def load(self) -> None:
         """Call this before any device is opened."""
-        self._wish = await asyncio.to_thread(marker.read, self._path)
+        self._wish = wish = await asyncio.to_thread(marker.read, self._path)
+        if wish.began_at > (timeline := clock.read()).stamp:  # the store has lost its timeline
+            self._wish = wish.lasting(wish.private_until - wish.began_at, timeline)
         self._apply()
 
     async def run(self) -> None:
         while True:
             self._changed.clear()
             time.tzset()
-            ran_out = 0 < self._wish.private_until <= time.time()
-            if ran_out:  # or a clock that is set back would bring it back
-                self._wish = replace(self._wish, private_until=0)
+            ran_out = bool(self._wish.private_until) and self._left_s() <= 0
+            if ran_out:
+                self._wish = Wish(waived_until=self._wish.waived_until)
             self._apply(OVER if ran_out else "")
             await self._save()
-            now = time.time()
-            wait_s = self._wish.changes_at(now, self._settings.quiet_hours) - now
+            timeline = clock.read()
+            wish, now = self._wish.by_the_wall(timeline), timeline.wall
+            wait_s = wish.changes_at(now, self._settings.quiet_hours) - now
             with suppress(TimeoutError):
                 async with asyncio.timeout(min(wait_s, RECHECK_S) if wait_s < math.inf else None):
                     await self._changed.wait()
@@ -73,19 +77,23 @@ class PrivateMode:
 
     async def begin(self, minutes: float | None, *, only_longer: bool = False) -> str:
         """Go private, and return what the wearer is told."""
-        until = time.time() + minutes * 60 if minutes else math.inf
+        seconds = minutes * 60 if minutes else math.inf
         if only_longer:
-            until = max(until, self._wish.private_until)
-        self._wish = replace(self._wish, private_until=until)
+            seconds = max(seconds, self._left_s())
+        self._wish = self._wish.lasting(seconds, clock.read())
         self._stop_capture(True)
         # Going private cuts off the very call that asked for it.
         return await asyncio.shield(self._confirm())
 
     def end(self) -> None:
         if self._private:
-            self._wish = self._wish.ended(time.time(), self._settings.quiet_hours)
+            self._wish = self._wish.ended(clock.read().wall, self._settings.quiet_hours)
             self._apply(OVER)
             self._changed.set()
+
+    def _left_s(self) -> float:
+        timeline = clock.read()
+        return self._wish.by_the_wall(timeline).private_until - timeline.wall
 
     async def _confirm(self) -> str:
         await self._save()
@@ -93,7 +101,7 @@ class PrivateMode:
         if (end := self.ends_at) is None:
             self._apply(OVER)
             return OVER
-        saying = f"Private {_how_long(end - time.time())}."
+        saying = f"Private {_how_long(end - clock.read().wall)}."
         if self._saved != self._wish:
             saying += " That could not be saved, so a restart would end it."
         self._talk.set_private(True, saying)

@@ -1,6 +1,5 @@
 """Privacy as the model meets it. It may begin privacy, but has no way to end or shorten it."""
 
-import time
 from typing import Annotated, Any, Protocol
 
 from pydantic import Field
@@ -8,7 +7,7 @@ from pydantic import Field
 from earsight.actions import Action, ToolError
 from earsight.config.keeping import LONGEST_FORGET_MINUTES, LONGEST_PRIVACY_MINUTES
 from earsight.orders import Id
-from earsight.privacy.erasure import Eraser
+from earsight.privacy.erasure import Eraser, cutoff_of
 from earsight.privacy.mode import PrivateMode
 from earsight.privacy.words import counted
 from earsight.toolkit.tool import Effect, Plan, Tool, planner, tool
@@ -42,10 +41,10 @@ def privacy_tools(mode: PrivateMode, eraser: Eraser, memories: Memories) -> list
 
 
 def _forget_minutes(eraser: Eraser, minutes: float) -> Plan:
-    since = time.time() - minutes * 60  # from the asking, however long the approval takes
+    cutoff = cutoff_of(minutes)  # from the asking, however long the approval takes
 
     async def run() -> str:
-        return (await eraser.forget(since)).message
+        return (await eraser.forget(cutoff)).message
 
     days = minutes / 1440
     span = counted(round(days, 1), "day") if days >= 1 else counted(round(minutes, 1), "minute")

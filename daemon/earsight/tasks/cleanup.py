@@ -2,9 +2,9 @@
 
 import asyncio
 import sqlite3
-import time
 from contextlib import suppress
 
+from earsight import clock
 from earsight.backoff import backoff_s
 from earsight.interactions import Failure, Interactions, Reason
 from earsight.problems import Problems
@@ -62,7 +62,7 @@ class Cleanup(Chore):
         waits = []
         failure = None
         for held in await self._store.execute(_UNWANTED):
-            age_s = time.time() - held["ended_at"]
+            age_s = clock.age(held["ended_at"])
             if held["what"] != "run" and not held["erased"] and age_s < self._keep_s:
                 waits.append(min(self._keep_s - age_s, LONGEST_WAIT_S))
                 continue

@@ -2,12 +2,11 @@
 
 import asyncio
 import json
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 
+from earsight import clock
 from earsight.actions import ToolError
 from earsight.config.settings import Settings
 from earsight.interactions import Media, Request
@@ -88,7 +87,7 @@ class Requests:
         if task.order.kind != "think":
             return []
         # When a schedule comes due, or minutes after a request, the wearer may be anywhere.
-        expects_a_look = not task.schedule and time.time() < task.at + _MAY_LOOK_S
+        expects_a_look = not task.schedule and task.at >= clock.read().within(_MAY_LOOK_S).since
         withheld = _FOR_CONVERSATIONS | (set() if expects_a_look else {"look"})
         return [each for each in self._tools.declarations() if each.name not in withheld]
 
@@ -145,7 +144,7 @@ class Requests:
             _INSTRUCTION,
             f"Answer in the language {language}." if language else "",
             extra[order.kind],
-            f"It is {datetime.now().astimezone():%A %Y-%m-%d %H:%M %Z}.",
+            f"It is {clock.local().astimezone():%A %Y-%m-%d %H:%M %Z}.",
         ]
         return "\n".join(filter(None, sections))
 

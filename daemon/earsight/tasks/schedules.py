@@ -6,16 +6,19 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
+from earsight import clock
 from earsight.actions import ToolError
+from earsight.clock.timeline import DAY_S, Timeline
 from earsight.orders import NotFound, Order
 from earsight.problems import Problems
 from earsight.store import Store
 from earsight.store.chores import RECHECK_S, Chore
 from earsight.tasks import table
 from earsight.tasks.recurrence import next_moment
-from earsight.toolkit.clock import timestamp
+from earsight.toolkit.clock import iso_time
 
 MAX_SCHEDULES = 50
+_ROUNDING_S = 0.01
 
 
 class Schedules(Chore):
@@ -28,7 +31,7 @@ class Schedules(Chore):
             if db.execute("SELECT count(*) FROM schedules").fetchone()[0] >= MAX_SCHEDULES:
                 raise ToolError(f"There are {MAX_SCHEDULES} schedules already.")
             sql = "INSERT INTO schedules (spec, repeat, last_at) VALUES (?, ?, ?) RETURNING *"
-            row = db.execute(sql, (order.model_dump_json(), repeat, time.time())).fetchone()
+            row = db.execute(sql, (order.model_dump_json(), repeat, clock.stamp())).fetchone()
             return _shown(row)  # a `repeat` that is not understood raises here, and is not kept
 
         schedule = await self._store.transact(add)
@@ -54,13 +57,13 @@ class Schedules(Chore):
 
 def _start_what_is_due(db: sqlite3.Connection) -> tuple[bool, list[float]]:
     """In one transaction, so that a crash can neither skip a task nor start it twice."""
-    now, started, waits = time.time(), False, []
+    timeline, started, waits = clock.read(), False, []
     for row in db.execute("SELECT * FROM schedules").fetchall():
-        wait_s = _due_at(row) - now
+        wait_s = _due_at(row, timeline) - timeline.time_of_day
         waits.append(wait_s if wait_s > 0 else RECHECK_S)
         if wait_s > 0:
             continue
-        db.execute("UPDATE schedules SET last_at = ? WHERE id = ?", (now, row["id"]))
+        db.execute("UPDATE schedules SET last_at = ? WHERE id = ?", (timeline.stamp, row["id"]))
         # Results that nobody is there to hear would pile up, each one paid for.
         unheard = "SELECT 1 FROM tasks WHERE schedule = ? AND NOT told"
         if not db.execute(unheard, [row["id"]]).fetchone():
@@ -69,13 +72,17 @@ def _start_what_is_due(db: sqlite3.Connection) -> tuple[bool, list[float]]:
     return started, waits
 
 
-def _due_at(row: sqlite3.Row) -> float:
+def _due_at(row: sqlite3.Row, timeline: Timeline) -> float:
+    # By its age, so that a wrong clock leaves no schedule in another year.
+    last_at = timeline.time_of_day - timeline.age(row["last_at"])
+    if last_at < (shown := timeline.shown(row["last_at"])) < last_at + DAY_S:
+        last_at = shown  # a clock that is set back must not repeat a task
     # In the hour that autumn repeats, the next moment must not lie in its first pass.
-    last = datetime.fromtimestamp(row["last_at"])
+    last = datetime.fromtimestamp(last_at + _ROUNDING_S)
     return next_moment(row["repeat"], last).replace(fold=last.fold).timestamp()
 
 
 def _shown(row: sqlite3.Row) -> dict[str, Any]:
     order = Order.model_validate_json(row["spec"])
-    when = {"repeat": row["repeat"], "next_at": timestamp(_due_at(row))}
+    when = {"repeat": row["repeat"], "next_at": iso_time(_due_at(row, clock.read()))}
     return {"id": row["id"], "request": order.request, "kind": order.kind} | when

@@ -2,12 +2,12 @@
 
 import json
 import sqlite3
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any
 
+from earsight import clock
 from earsight.events import Bus, Event, Source
 from earsight.orders import NotFound, Order
 from earsight.store import Store
@@ -102,7 +102,7 @@ class TaskTable:
         return await self._change(lambda db: _update(db, id, fields))
 
     async def end(self, id: int, status: Status, note: str, **fields: Any) -> Task:
-        ending = {"status": status, "note": note, "ended_at": time.time(), "picture": None}
+        ending = {"status": status, "note": note, "ended_at": clock.stamp(), "picture": None}
         return await self.update(id, **ending, **fields)
 
     async def taken(self, task: Task, held: Sequence[tuple[str, str]], **fields: Any) -> Task:
@@ -135,7 +135,7 @@ class TaskTable:
 
         def erase(db: sqlite3.Connection) -> list[Task]:
             recent = "at >= :since AND NOT erased"
-            values = {"since": since, "now": time.time()}
+            values = {"since": since, "now": clock.stamp()}
             tasks = [
                 *map(_task, db.execute(f"SELECT {_COLUMNS} FROM tasks WHERE {recent}", values))
             ]
@@ -178,7 +178,7 @@ def insert(
 ) -> int:
     (id,) = db.execute(
         "INSERT INTO tasks (at, spec, picture, schedule) VALUES (?, ?, ?, ?) RETURNING id",
-        (time.time(), order.model_dump_json(), picture, schedule),
+        (clock.stamp(), order.model_dump_json(), picture, schedule),
     ).fetchone()
     db.execute(
         "DELETE FROM tasks WHERE id <= ? AND told AND id NOT IN (SELECT task FROM held_at_google)",

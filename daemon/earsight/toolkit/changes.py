@@ -2,10 +2,10 @@
 
 import json
 import sqlite3
-import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from earsight import clock
 from earsight.actions import ToolError
 from earsight.toolkit.tool import clip
 
@@ -21,14 +21,14 @@ def record(
     content: bytes | None = None,
 ) -> int | None:
     # Only age makes room, or a flood of changes could push out the one that matters.
-    db.execute("DELETE FROM changes WHERE at < ?", [time.time() - KEPT_DAYS * 86400])
+    db.execute("DELETE FROM changes WHERE at < ?", [clock.read().older_than(KEPT_DAYS * 86400)])
     if content:
         (kept,) = db.execute("SELECT total(length(content)) FROM changes").fetchone()
         if kept + len(content) > MAX_KEPT_BYTES:
             raise ToolError("Too much has been overwritten this week for more to be undoable.")
     return db.execute(
         "INSERT INTO changes (at, summary, kind, details, content) VALUES (?, ?, ?, ?, ?)",
-        (time.time(), clip(summary, 200), kind, json.dumps(details), content),
+        (clock.stamp(), clip(summary, 200), kind, json.dumps(details), content),
     ).lastrowid
 
 

@@ -5,6 +5,7 @@ import uuid
 from datetime import datetime
 from pathlib import Path
 
+from earsight import clock
 from earsight.clock import now
 
 
@@ -28,5 +29,9 @@ class Clock:
         return time.time()
 
 
-def timestamp(epoch_s: float) -> str:
+def timestamp(stamp: float) -> str:
+    return iso_time(clock.read().date(stamp))
+
+
+def iso_time(epoch_s: float) -> str:
     return datetime.fromtimestamp(epoch_s).astimezone().isoformat(timespec="seconds")

@@ -1,12 +1,12 @@
 """Named lists. Notes are the list called "notes"."""
 
 import sqlite3
-import time
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, StringConstraints
 
+from earsight import clock
 from earsight.actions import ToolError
 from earsight.store import Store
 from earsight.toolkit.changes import delete_rows, insert_row
@@ -82,7 +82,7 @@ class Lists:
             if count >= MAX_ITEMS:
                 raise ToolError(f"The {list} list is full, at {MAX_ITEMS:,} items.")
             summary = f"Added {clip(item, 100)} to the {list} list."
-            row = {"list": list, "item": item, "added_at": time.time()}
+            row = {"list": list, "item": item, "added_at": clock.stamp()}
             insert_row(db, summary, "list_items", row)
             return summary
 

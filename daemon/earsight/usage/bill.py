@@ -1,11 +1,13 @@
 """What has been spent, by day and kind, and the cap on it. Every figure is an estimate."""
 
 import sqlite3
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 
+from earsight import clock
 from earsight.budget import USUAL_USD, OverBudget
 from earsight.config.keeping import BudgetSettings
 from earsight.config.tasks import Kind
@@ -17,6 +19,7 @@ from earsight.store.chores import RECHECK_S, Chore
 from earsight.usage.sums import Sums
 
 WARN_AT = 0.8
+MOST_MOVABLE = 2000
 USED_UP = "Today's budget is used up."
 NOTE = "Estimates from token counts and list prices. Google's invoice may differ."
 
@@ -26,6 +29,13 @@ class _Cost(NamedTuple):
     unreported_usd: float
     input_tokens: int
     output_tokens: int
+
+
+class _Charge(NamedTuple):
+    stamp: float
+    day: str
+    kind: str
+    cost: _Cost
 
 
 class Bill(Chore):
@@ -44,10 +54,12 @@ class Bill(Chore):
         self._sums = Sums(store, _plus, _write)
         self._by_day: dict[str, float] = {}
         self._reserved: list[Kind] = []
+        self._movable: deque[_Charge] = deque(maxlen=MOST_MOVABLE)
+        self._dated_by = clock.read().current.stamp
 
     @property
     def today_usd(self) -> float:
-        return self._by_day.get(date.today().isoformat(), 0)
+        return self._by_day.get(self._today(), 0)
 
     @property
     def reserved_usd(self) -> float:
@@ -106,15 +118,34 @@ class Bill(Chore):
         return self._settings.daily_usd - self.today_usd
 
     def _charge(self, usage: Usage) -> None:
-        day, before, cap = date.today().isoformat(), self.today_usd, self._settings.daily_usd
-        self._by_day[day] = after = before + usage.usd
+        day, before, cap = self._today(), self.today_usd, self._settings.daily_usd
+        after = before + usage.usd
         unreported = 0 if usage.reported else usage.usd
         cost = _Cost(usage.usd, unreported, usage.input_tokens, usage.output_tokens)
-        self._sums.add((day, usage.kind), cost)
+        self._book(day, usage.kind, cost)
+        self._movable.append(_Charge(clock.stamp(), day, usage.kind, cost))
         if before < cap <= after:
             self._post(Announcement(f"{USED_UP} Timers, lists and the like still work."))
         elif before < WARN_AT * cap <= after:
             self._post(Announcement(f"{after / cap:.0%} of today's budget is spent."))
+
+    def _book(self, day: str, kind: str, cost: _Cost) -> None:
+        self._by_day[day] = self._by_day.get(day, 0) + cost.usd
+        self._sums.add((day, kind), cost)
+
+    def _today(self) -> str:
+        """A clock that is set takes this run's charges to their right day, and lifts no cap."""
+        timeline = clock.read()
+        if timeline.current.stamp != self._dated_by and not timeline.doubt:
+            self._dated_by = timeline.current.stamp
+            for _ in range(len(self._movable)):
+                charge = self._movable.popleft()
+                if (day := _day_of(timeline.date(charge.stamp))) != charge.day:
+                    self._book(charge.day, charge.kind, _Cost._make(-x for x in charge.cost))
+                    self._book(day, charge.kind, charge.cost)
+                self._movable.append(charge._replace(day=day))
+            self.reconsider()
+        return _day_of(timeline.estimate)
 
     async def _do_what_is_due(self) -> float | None:
         """The table can hold more than memory does: an earlier run's, or the demo's."""
@@ -135,8 +166,12 @@ class Bill(Chore):
             self._problems.report("budget", USED_UP, OverBudget.fix)
 
 
+def _day_of(wall: float) -> str:
+    return date.fromtimestamp(wall).isoformat()
+
+
 def _days_ago(days: int) -> str:
-    return (date.today() - timedelta(days)).isoformat()
+    return (date.fromtimestamp(clock.read().estimate) - timedelta(days)).isoformat()
 
 
 def _plus(a: _Cost, b: _Cost) -> _Cost:

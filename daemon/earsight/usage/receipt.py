@@ -1,10 +1,10 @@
 """What left the device: when, to whom, how much and why. It holds none of the content."""
 
 import sqlite3
-import time
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from earsight import clock
 from earsight.events import Event, Sent
 from earsight.problems import Problems
 from earsight.store import Store
@@ -36,7 +36,7 @@ class Receipt(Chore):
 
     def notice(self, event: Event) -> None:
         if isinstance(event, Sent):
-            at = time.time()
+            at = clock.stamp()
             amount = _Amount(at, at, event.bytes, event.sound_s, event.frames)
             self._sums.add(_Line(int(at // 60), event.to, event.why), amount)
             self.reconsider()
@@ -92,4 +92,5 @@ def _write(db: sqlite3.Connection, batch: dict[_Line, _Amount]) -> None:
                sound_s = sound_s + excluded.sound_s, frames = frames + excluded.frames""",
         [(*line, *amount) for line, amount in batch.items()],
     )
-    db.execute("DELETE FROM receipt WHERE minute < ?", [time.time() // 60 - KEPT_DAYS * 1440])
+    oldest = clock.read().older_than(KEPT_DAYS * 86_400)
+    db.execute("DELETE FROM receipt WHERE minute < ?", [oldest // 60])

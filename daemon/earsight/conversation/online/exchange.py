@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-import time
 
+from earsight import clock
 from earsight.clock import now
 from earsight.conversation import prompt
 from earsight.conversation.online.attempt import Attempt
@@ -51,7 +51,7 @@ class Exchange:
 
     def forget(self, since: float) -> None:
         self.drop_afterthought()
-        self._line.forget(now() - (time.time() - since))
+        self._line.forget(now() - clock.age(since))
 
     async def ask(self, question: Question, sending: Sending) -> Answer:
         """Cancel this to abandon the question. The connection then stays ready for the next."""
