@@ -24,6 +24,7 @@ class Earcon(StrEnum):
     SLEEPING = "sleeping"
     ERROR = "error"
     ALARM = "alarm"
+    SHUTTER = "shutter"
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 Every time is on the event loop's clock, and all sound is s16le mono.
 """
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Literal, Protocol
@@ -138,6 +139,15 @@ class View:
     blurred: bool = field(default=False, compare=False)
 
 
+@dataclass(frozen=True)
+class QuestionFrame:
+    """The picture that belongs to a question, and so to the calls that it leads to."""
+
+    view: View | None = None
+    fixed: bool = False
+    """It was posted, or is from earlier, so the camera's present view cannot stand in for it."""
+
+
 class Sight(Protocol):
     """Each method that gives a view raises `NoPicture` rather than give an old one."""
 
@@ -155,9 +165,6 @@ class Sight(Protocol):
 
     async def look_back(self, seconds: float) -> tuple[View, float]:
         """A frame from about so long ago, and its true age."""
-
-    async def latest(self) -> View:
-        """What the wearer has just asked about: the view last given out, or else a new one."""
 
     async def still(self) -> bytes:
         """As `look`, but a JPEG with all the detail that small print needs."""
@@ -212,7 +219,13 @@ class Tools(Protocol):
         """What the instruction must add about the tools, such as the skills at hand."""
 
     async def call(
-        self, call: Call, question: str, *, patient: bool = False, ask_first: bool = False
+        self,
+        call: Call,
+        question: str,
+        *,
+        frame: QuestionFrame | None = None,
+        patient: bool = False,
+        ask_first: bool = False,
     ) -> Result:
         """Answer a call promptly; it never raises. Cancelling this wait does not stop the work.
 
@@ -222,6 +235,9 @@ class Tools(Protocol):
 
     def cancel(self, call: Call, question: str) -> None:
         """Stop the work behind a call, if it is still going."""
+
+    def erase(self, questions: Collection[str]) -> None:
+        """Stop the calls of these questions, and keep none of their words."""
 
     def effects(self, question: str) -> Sequence[str]:
         """A line for each effect that this question has had or begun, for the model to read."""
@@ -299,9 +315,12 @@ class Commands(Protocol):
         """The words in 16 kHz sound. Empty for noise, or if the model is missing."""
 
     async def obey(
-        self, text: str, question: str, *, urgent_only: bool, picture: bytes | None = None
+        self, text: str, question: str, *, urgent_only: bool, frame: QuestionFrame
     ) -> Answer | None:
         """Carry out a command, or give None if it is not one. Only stop and private are urgent."""
+
+    async def is_retraction(self, text: str) -> bool:
+        """Whether it takes a question back, as "never mind" does."""
 
     def excuse(self, audio: bytes, words: str) -> str:
         """Why this sound and its transcript were not obeyed, if the wearer can help that."""
@@ -332,6 +351,19 @@ class Turn:
     jpeg: bytes | None = field(default=None, repr=False)
 
 
+@dataclass(frozen=True)
+class WaitingQuestion:
+    """One that waits for the network."""
+
+    id: str
+    asked_at: float
+    """On the wall clock."""
+    text: str | None
+    """None if it was spoken."""
+    aloud: bool
+    has_picture: bool
+
+
 class Private(Exception):
     """Nothing is asked while the wearer wants privacy."""
 
@@ -348,18 +380,37 @@ class Talk(Protocol):
     @property
     def last_answer(self) -> Answer: ...
 
+    @property
+    def waiting_questions(self) -> Sequence[WaitingQuestion]:
+        """Oldest first."""
+
+    async def drop_waiting(self, id: str) -> bool:
+        """Return whether there was such a question."""
+
     def gesture(self, gesture: Gesture) -> None: ...
 
     def set_private(self, private: bool, saying: str = "") -> None:
         """Drop the question in hand and the connection, and hold all announcements but alarms."""
 
+    def held_back(self) -> AbstractContextManager[None]:
+        """Meanwhile nothing that waits is asked or announced, but alarms: it may yet be erased."""
+
     async def forget(self, since: float) -> None:
-        """Drop the recap, the last answer and the waiting questions, from this wall-clock time."""
+        """Drop the question in hand, and the recap and waiting questions from this wall time."""
+
+    async def erase(self, questions: Collection[str]) -> None:
+        """Drop all that is held of these questions, and the recap, which may quote them."""
 
     def resume(self, turns: Sequence[Turn]) -> None:
         """Go on with a stored conversation: the next question has these turns as its recap."""
 
     async def ask(
-        self, text: str | None, *, audio: bytes = b"", image: View | None = None, aloud: bool
+        self,
+        text: str | None,
+        *,
+        audio: bytes = b"",
+        image: View | None = None,
+        look: bool = False,
+        aloud: bool,
     ) -> Answer:
         """Wait for the floor, and return the answer or raise `Unanswered` or `Private`."""

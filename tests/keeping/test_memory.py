@@ -176,6 +176,7 @@ async def test_look_back_gives_the_view_of_then_and_keeps_it_off_the_disk(quietl
 async def test_look_back_never_passes_off_the_present_as_the_past(quietly, gemini):
     async with quietly() as wearer:
         await asyncio.sleep(20)
+        await wearer.type("What is this?", look=True)
         assert (
             "no picture from then" in (await use(gemini, wearer, "look", seconds_ago=15))["error"]
         )

@@ -172,6 +172,7 @@ async def test_forgetting_erases_every_copy_and_says_what_had_left(quietly, gemi
         before = len(gemini.pictures)
         await use(gemini, wearer, "remember", asked="Secretalfa?", text="Secretbravo is here")
         await use(gemini, wearer, "add_to_list", list="notes", item="Secretcharlie")
+        await wearer.type("Secretgolf?", look=True)
         for kind in "think", "image", "think":
             await send(wearer, "POST", "/v1/tasks", request="Secretfoxtrot", kind=kind)
         await asyncio.sleep(40)

@@ -128,16 +128,6 @@ async def test_a_camera_that_gives_old_or_damaged_frames_gives_no_picture():
             await eyes.look()
 
 
-async def test_a_view_that_was_being_made_as_privacy_began_is_not_kept():
-    async with watching(Camera()) as eyes:
-        fitting = asyncio.create_task(eyes.fit(picture()))
-        await asyncio.sleep(0)
-        eyes.set_private(True)
-        await fitting
-        with pytest.raises(NoPicture, match="privacy"):
-            await eyes.latest()
-
-
 @settings(max_examples=40)
 @given(
     st.lists(

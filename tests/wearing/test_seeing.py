@@ -163,7 +163,7 @@ async def test_look_keeps_to_one_picture_a_second(wear, gemini):
 
     gemini.script.append(looks_thrice)
     async with wear() as wearer:
-        await wearer.type("Look hard.")
+        await wearer.type("Look hard.", look=True)
     assert len(gemini.pictures) == 4
     assert all(b - a >= 1 for (a, _), (b, _) in pairwise(gemini.pictures))
 
@@ -180,6 +180,66 @@ async def test_a_model_blind_to_tool_images_gets_the_picture_as_a_turn(wear, gem
 async def test_a_typed_question_carries_its_own_image_or_the_cameras(wear, gemini):
     async with wear("camera.resolution=low") as wearer:
         await wearer.type("What is this?", image=base64.b64encode(SOAP).decode())
-        await wearer.type("And this?")
+        await wearer.type("And this?", look=True)
     assert [turn.frames for turn in gemini.turns] == [[SOAP], [MILK]]
     assert gemini.session.setup["generationConfig"]["mediaResolution"] == "MEDIA_RESOLUTION_LOW"
+
+
+@pytest.mark.parametrize("mode", ["question", "request", "connect", "stream"])
+async def test_a_posted_question_gets_the_view_only_with_look(wear, gemini, mode):
+    speech = base64.b64encode(media.speech("What is the news?").tobytes()).decode()
+    async with wear(f"camera.send={mode}", "listen.mode=push") as wearer:
+        wearer.glasses.captures.clear()
+        await wearer.type("What is the news?")
+        assert (await wearer.type(None, audio=speech))[0] == 200
+        assert (gemini.pictures, wearer.glasses.captures) == ([], [])
+        await wearer.type("What is this?", look=True)
+    assert MILK in gemini.turns[-1].frames
+
+
+async def test_a_question_with_look_waits_for_a_slow_camera(wear, gemini):
+    async with wear("listen.mode=push", glasses=Glasses(delay_s=3)) as wearer:
+        await asyncio.sleep(20)
+        await wearer.type("What is this?", look=True)
+    assert gemini.turns[0].frames == [MILK]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [("look", {}), ("start_task", {"request": "Price this", "picture": True}), ("read_text", {})],
+)
+async def test_the_model_cannot_look_without_a_sound(wear, gemini, tool, arguments):
+    gemini.script.append(calls(tool, arguments))
+    async with wear("listen.mode=push") as wearer:
+        await wearer.type("What is the news?")
+    assert "shutter" in wearer.earcons
+
+
+REMEMBER_THE_VIEW = {"text": "My brand", "picture": True}
+
+
+async def test_a_call_uses_the_picture_of_its_own_question(wear, gemini):
+    async def remembers_late(turn):
+        await asyncio.sleep(3)
+        await turn.call("remember", REMEMBER_THE_VIEW)
+        await turn.say("Kept.")
+
+    def post(picture):
+        return wearer.type("Keep a photo of it.", image=base64.b64encode(picture).decode())
+
+    gemini.script.append(remembers_late)
+    async with wear("listen.mode=push") as wearer:
+        first = asyncio.create_task(post(SOAP))
+        await until(lambda: gemini.turns)
+        await asyncio.gather(first, post(ELSEWHERE))
+        async with wearer.http.get("/v1/memories/1/picture.jpg") as response:
+            assert await response.read() == SOAP
+
+
+async def test_a_call_of_a_question_that_waited_does_not_get_the_present_view(wear, gemini):
+    gemini.script.append(calls("remember", REMEMBER_THE_VIEW))
+    gemini.refuse_connections(for_s=10)
+    async with wear("listen.mode=push") as wearer:
+        await wearer.type("Keep a photo of it.")
+        await until(lambda: gemini.responses)
+        assert (await wearer.get("/v1/memories/1"))["picture"] is None

@@ -24,6 +24,7 @@ from earsight.memory.tools import memory_tools
 from earsight.privacy import Eraser, PrivateMode, privacy_tools
 from earsight.reading import Reader
 from earsight.sight import Eyes
+from earsight.sight.shutter import WithShutterSound
 from earsight.tasks import TaskManager, task_tools
 from earsight.toolkit.camera import unless_denied
 from earsight.tools.toolbox import Toolbox
@@ -45,7 +46,8 @@ class Senses:
         synthesizer = Synthesizer(settings.offline, core.worker, problems)
         self.voice = Mouth(speaker, echo, synthesizer, settings.voice, bus, problems)
         self.eyes = Eyes(self.devices.frames, settings.camera, core.worker)
-        self.camera = partial(unless_denied, self.eyes, settings)
+        self.tool_sight = WithShutterSound(self.eyes, self.voice)
+        self.camera = partial(unless_denied, self.tool_sight, settings)
 
 
 class Acting:
@@ -60,7 +62,7 @@ class Acting:
             core.store,
             approver=self.approvals,
             announcer=news,
-            sight=senses.eyes,
+            sight=senses.tool_sight,
             bus=bus,
             problems=problems,
         )
@@ -83,7 +85,7 @@ class Talking:
         controls = Controls(
             settings.voice, config_file, bus, problems, devices, lambda: self.talk.last_answer
         )
-        looking = Looking(senses.eyes, settings, core.worker)
+        looking = Looking(senses.tool_sight, settings, core.worker)
         acting.toolbox.add(*looking.tools())
         self.commands = OnDevice(
             settings.offline,
@@ -127,9 +129,9 @@ class Keeping:
         self.privacy = PrivateMode(settings.privacy, core.paths.privacy, talk, sensors, problems)
         keepers = {
             "turns": self.history.forget,
-            "memories": self.memories.forget,
             "tasks": acting.tasks.forget,  # ahead of the journal, which keeps an open task's calls
             "list_items": toolbox.forget,
+            "memories": self.memories.forget,  # once the calls that could add one are stopped
         }
         self.eraser = Eraser(talk, store, keepers, acting.tasks.clear_google, core.receipt.totals)
 

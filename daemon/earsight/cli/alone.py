@@ -20,8 +20,9 @@ from earsight.problems import StartupError
 
 
 def ask_alone(args: Namespace, paths: Paths, body: Mapping[str, object]) -> dict[str, str]:
-    if args.speak:
-        raise StartupError("--speak needs the daemon; start it with: earsight run")
+    if args.speak or args.look:
+        option = "--speak" if args.speak else "--look"
+        raise StartupError(f"{option} needs the daemon; start it with: earsight run")
     settings = settings_from(args, paths)
     set_up_logging("debug" if settings.log_level == "debug" else "error")
     try:

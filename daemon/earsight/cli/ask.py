@@ -19,6 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("text", nargs="?", metavar="TEXT")
     parser.add_argument("--audio", type=Path, metavar="FILE", help="a spoken question")
     parser.add_argument("--image", type=Path, metavar="FILE", help="a picture to ask about")
+    parser.add_argument("--look", action="store_true", help="send the camera's view with it")
     parser.add_argument("--speak", action="store_true", help="have the daemon play the answer too")
     options.add_settings(parser)
     options.add_json(parser)
@@ -27,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> None:
     if bool(args.text and args.text.strip()) == bool(args.audio):
         raise StartupError("ask needs one question: TEXT or --audio FILE")
-    body = {"text": args.text or None, "speak": args.speak}
+    body = {"text": args.text or None, "look": args.look, "speak": args.speak}
     if args.audio:
         body["audio"] = base64.b64encode(_sound(args.audio)).decode()
     if args.image:

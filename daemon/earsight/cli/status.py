@@ -19,6 +19,8 @@ def main(args: Namespace) -> None:
         print(json.dumps(status))
         return
     print(status["state"])
+    if waiting := status["waiting_questions"]:
+        print("questions waiting for the network:", waiting)
     for device in status["devices"]:
         figures = {"battery": device["battery_percent"], "sound lost": device["loss_percent"]}
         if known := [f"{name} {value}%" for name, value in figures.items() if value is not None]:

@@ -12,9 +12,9 @@ from earsight.commands.errand import Errand, NotDone
 from earsight.commands.looking import Looking
 from earsight.commands.recognition import recogniser
 from earsight.commands.recognition.recogniser import LONGEST_SOUND_S, Expected, Guess
-from earsight.commands.sentences import BadSentences, match, plain
+from earsight.commands.sentences import BadSentences, Command, match, plain
 from earsight.config.offline import OfflineSettings
-from earsight.ports import Answer, Tools
+from earsight.ports import Answer, QuestionFrame, Tools
 from earsight.problems import Problems
 from earsight.worker.models import RECOGNITION
 from earsight.worker.process import Worker, WorkerError
@@ -67,17 +67,14 @@ class OnDevice:
         return await asyncio.to_thread(doubt.words_of, guesses, language)
 
     async def obey(
-        self, text: str, question: str, *, urgent_only: bool, picture: bytes | None = None
+        self, text: str, question: str, *, urgent_only: bool, frame: QuestionFrame
     ) -> Answer | None:
-        if len(text) > LONGEST_TEXT or text.startswith(doubt.UNCLEAR):
-            return None
-        language = await self._language()
-        command = await asyncio.to_thread(match, language.pattern, text)
+        command = await self._command_in(text)
         if not command or (urgent_only and command.name not in _URGENT):
             return None
         if command.name == "stop":
             return Answer("", goodbye=True, by="device")
-        errand = Errand(command.slots, language, self._tools, question, picture)
+        errand = Errand(command.slots, await self._language(), self._tools, question, frame)
         try:
             said = await self._handlers[command.name](errand)
         except NotDone as reason:
@@ -85,6 +82,10 @@ class OnDevice:
         except KeyError as slot:  # only a user's own sentence can lack one
             said = f"The sentence for {command.name} lacks the slot {slot}."
         return Answer(said, by="device") if said else None
+
+    async def is_retraction(self, text: str) -> bool:
+        command = await self._command_in(text)
+        return command is not None and "retraction" in command.slots
 
     def excuse(self, audio: bytes, words: str) -> str:
         if words.startswith(doubt.UNCLEAR):
@@ -99,6 +100,11 @@ class OnDevice:
     async def is_password(self, audio: bytes, password: str) -> bool:
         guesses = await self._recognise(audio, [passwords.ANY_TWO])
         return bool(guesses) and plain(guesses[0].text) == plain(password)
+
+    async def _command_in(self, text: str) -> Command | None:
+        if len(text) > LONGEST_TEXT or text.startswith(doubt.UNCLEAR):
+            return None
+        return await asyncio.to_thread(match, (await self._language()).pattern, text)
 
     def _model(self) -> Path | None:
         if self._settings.recognition:

@@ -327,6 +327,8 @@ rules:
     | not what i (meant | wanted | said)) | i didn't (mean | want) (that | to [do that | add that])
     | my mistake | i made a mistake | i've changed my mind | i changed my mind
     | wrong (one | list | item) | no
+  retraction: >-
+    never mind [that] | nevermind | forget [about] (it | that) | forget i (asked | said anything)
   enough: >-
     (stop | quit) [it | that | there | right there | talking | speaking | reading | doing that]
     | cancel [that | it] | abort | halt | pause | [be] quiet | shut up | silence | hush
@@ -384,6 +386,7 @@ commands:
     - "(<add> | <remove>) {text} list (and | then) {text}"
 
   stop:
+    - "[no] {retraction} [sorry | then | i (found | got) it]"  # drops a waiting question too
     - >-
       [no | thanks | thank you | got it] [you can] <enough> [for now]
       [[thanks | thank you] <enough>] [stop | for now | sorry | then | i (found | got) it]

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from earsight.ports import Call, Tools
+from earsight.ports import Call, QuestionFrame, Tools
 
 if TYPE_CHECKING:
     from earsight.commands.language import Language
@@ -21,8 +21,7 @@ class Errand:
     language: "Language"
     tools: Tools
     question: str
-    picture: bytes | None
-    """The JPEG that came with a typed question."""
+    frame: QuestionFrame
 
     @property
     def list_name(self) -> str:
@@ -30,7 +29,8 @@ class Errand:
 
     async def call(self, tool: str, **arguments: Any) -> Any:
         """The tool's output. Raises `NotDone` if it failed, or has yet to happen."""
-        result = await self.tools.call(Call(uuid.uuid4().hex, tool, arguments), self.question)
+        call = Call(uuid.uuid4().hex, tool, arguments)
+        result = await self.tools.call(call, self.question, frame=self.frame)
         if result.pending:
             raise NotDone("That is not done yet.")
         if error := result.response.get("error"):

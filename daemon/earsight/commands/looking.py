@@ -8,7 +8,7 @@ from earsight.commands import printed
 from earsight.commands.errand import Errand, Handler, NotDone
 from earsight.config.tools import ToolboxSettings
 from earsight.ports import Sight
-from earsight.toolkit.camera import SLOWEST_CAMERA_S, in_time
+from earsight.toolkit.camera import SLOWEST_CAMERA_S, asked_about
 from earsight.toolkit.shape import Shape
 from earsight.toolkit.tool import Effect, Plan, Tool, clip, planner
 from earsight.worker.process import Worker, WorkerError
@@ -39,17 +39,17 @@ class Looking:
             raise ToolError("Your settings forbid the camera.")
 
         async def run() -> str:
-            return await self._tell(await in_time(self.sight.still()), text=text)
+            return await self._tell(await asked_about(self.sight, full_size=True), text=text)
 
         look = self.settings.tools.get("look")
         action = Action(f"take a picture, to read its {'text' if text else 'code'}")
         return Plan(Effect.NONE, run, action, must_ask=bool(look and look.policy == "ask"))
 
     async def _obey(self, errand: Errand, *, text: bool) -> str:
-        if not errand.picture:
+        if not (errand.frame.fixed and errand.frame.view):
             return str(await errand.call("scan", text=text))
         try:  # a picture that was handed in needs no camera, and so no leave
-            return await self._tell(errand.picture, text=text)
+            return await self._tell(errand.frame.view.jpeg, text=text)
         except ToolError as reason:
             raise NotDone(str(reason)) from None
 

@@ -26,6 +26,7 @@ class Health(Reply):
 
 class Status(Reply):
     state: State
+    waiting_questions: int
     problems: list[Problem]
     devices: list[dict[str, Any]]
 
@@ -44,9 +45,13 @@ class StatusApi:
 
     @route("GET", "/v1/status")
     async def status(self) -> Status:
-        """The state, the devices, and each problem with its fix."""
-        devices = self.devices.status()
-        return Status(state=self.talk.state, problems=self.problems.current, devices=devices)
+        """The state, the devices, how many questions wait, and each problem with its fix."""
+        return Status(
+            state=self.talk.state,
+            waiting_questions=len(self.talk.waiting_questions),
+            problems=self.problems.current,
+            devices=self.devices.status(),
+        )
 
     @route("GET", "/v1/events", gives="text/event-stream")
     async def events(self, request: web.Request) -> web.StreamResponse:

@@ -1,4 +1,4 @@
-"""The routes that ask questions and make gestures."""
+"""The routes that ask questions, show those that wait, and make gestures."""
 
 from dataclasses import dataclass
 from typing import Literal, Self
@@ -7,10 +7,11 @@ from pydantic import Field, StrictBool, model_validator
 
 from earsight.control.errors import ApiError
 from earsight.control.media import MEDIA_BODY, Base64
-from earsight.control.models import Body, Reply, fitted
+from earsight.control.models import Body, Listing, Page, Reply, fitted
 from earsight.control.route import route
 from earsight.events import State
-from earsight.ports import Private, Sight, Talk, Unanswered
+from earsight.ports import Private, Sight, Talk, Unanswered, WaitingQuestion
+from earsight.toolkit.clock import timestamp
 from earsight_drivers.types import MIC_BYTES_PER_S, SAMPLE_BYTES, Gesture
 
 LONGEST_TEXT = 20_000
@@ -22,6 +23,7 @@ class Ask(Body):
     text: str | None = Field(default=None, min_length=1, max_length=LONGEST_TEXT)
     audio: Base64 | None = Field(default=None, description="s16le mono 16 kHz, in place of text")
     image: Base64 | None = None
+    look: StrictBool = Field(default=False, description="Send the camera's view, if no image")
     speak: StrictBool = False
 
     @model_validator(mode="after")
@@ -38,6 +40,18 @@ class Ask(Body):
 class Answered(Reply):
     reply: str
     answered_by: Literal["live", "interactions", "device"]
+
+
+class Queued(Reply):
+    id: str
+    at: str
+    text: str | None = Field(description="Null if it was spoken")
+    speak: bool
+    has_picture: bool
+
+
+class Dropped(Reply):
+    id: str
 
 
 class Gestured(Body):
@@ -63,7 +77,7 @@ class TalkApi:
         try:
             image = await fitted(body.image, self.sight)
             answer = await self.talk.ask(
-                body.text, audio=body.audio or b"", image=image, aloud=body.speak
+                body.text, audio=body.audio or b"", image=image, look=body.look, aloud=body.speak
             )
         except Private:
             raise ApiError(409, "private", "Nothing is asked while privacy is on.") from None
@@ -73,8 +87,24 @@ class TalkApi:
             self._waiting -= 1
         return Answered(reply=answer.text, answered_by=answer.by)
 
+    @route("GET", "/v1/questions")
+    async def questions(self, query: Page) -> Listing[Queued]:
+        """The questions that wait for the network, oldest first."""
+        return query.cut([*map(_queued, self.talk.waiting_questions)])
+
+    @route("DELETE", "/v1/questions/{id}")
+    async def drop_question(self, id: str) -> Dropped:
+        """Drop a question that waits, so that it is never sent."""
+        if not await self.talk.drop_waiting(id):
+            raise ApiError(404, "not_found", "No such question is waiting.")
+        return Dropped(id=id)
+
     @route("POST", "/v1/gestures")
     async def gesture(self, body: Gestured) -> NewState:
         """Make a gesture, as on the glasses."""
         self.talk.gesture(body.kind)
         return NewState(state=self.talk.state)
+
+
+def _queued(question: WaitingQuestion) -> Queued:
+    return Queued.of(vars(question) | {"at": timestamp(question.asked_at), "speak": question.aloud})

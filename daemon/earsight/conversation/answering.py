@@ -17,12 +17,14 @@ from earsight.conversation.waits import first_of, for_ever
 from earsight.events import Bus, Earcon, Transcript
 from earsight.live import Cause, Fault
 from earsight.ports import Answer, Commands, Fallback, Tools, Voice
+from earsight.store import StoreError
 
 log = logging.getLogger(__name__)
 
 _MUTE_S = 1.5  # a healthy turn has shown a sign of life by then
 _UNREACHED_NOTICE_S = 1.8
 _WORTH_A_FALLBACK = (Cause.SPENT, Cause.OFFLINE, Cause.DROPPED, Cause.STALLED)
+_WAKE_ME_FIRST = "To have a question wait, wake me and ask it again."
 
 
 class Answering:
@@ -62,7 +64,7 @@ class Answering:
     async def answer(self, question: Question) -> Answer:
         """Raises the `Fault` of Live, once the question has ended and nobody else could answer."""
         try:
-            return await self._find_answer(question)
+            return await self._unless_retraction(question, await self._find_answer(question))
         except Fault as fault:
             failure = fault
         except Exception:
@@ -76,12 +78,26 @@ class Answering:
         raise failure
 
     async def _find_answer(self, question: Question) -> Answer:
-        if not question.unasked:
+        if question.uses_camera:
             self._pictures.attend(True)
         with closing(Sending(question, self._pictures)) as sending:
             if not question.is_about_now or question is self._exchange.unfinished:
                 return await self._exchange.ask(question, sending)
             return await first_of(self._by_anyone(question, sending), self._notice(question))
+
+    async def _unless_retraction(self, question: Question, answer: Answer) -> Answer:
+        """Whoever answered "never mind", it takes back the last question that waits."""
+        backlog = self._backlog
+        if not (backlog and backlog.waiting and question.is_about_now):
+            return answer
+        last = backlog.waiting[-1].id
+        if not await self._commands.is_retraction(question.words):
+            return answer
+        try:
+            await backlog.drop([last])
+        except StoreError:
+            return Answer("I could not drop your waiting question.", goodbye=True, by="device")
+        return Answer("I dropped your last waiting question.", goodbye=True, by="device")
 
     async def _by_anyone(self, question: Question, sending: Sending) -> Answer:
         if not await self._is_connected_in_time(question):
@@ -92,20 +108,27 @@ class Answering:
             return await first_of(self._exchange.ask(question, sending), self._if_urgent(question))
         except Fault as fault:
             await question.ended.wait()
-            if answer := await self._instead_of_live(question, fault):
+            if answer := await self._instead_of_live(question, sending, fault):
                 return answer
             excuse = self._commands.excuse(bytes(question.audio), question.recognised or "")
             if excuse and not self._has_acted(question):
                 return Answer(f"{fault.message} {excuse}", by="device")
+            if self._backlog and question.follow_up and fault.cause is Cause.OFFLINE:
+                raise Fault(fault.cause, fault.message, fault.fix, _WAKE_ME_FIRST) from fault
             raise
 
-    async def _instead_of_live(self, question: Question, fault: Fault) -> Answer | None:
+    async def _instead_of_live(
+        self, question: Question, sending: Sending, fault: Fault
+    ) -> Answer | None:
         if answer := await self._by_device(question):
             return answer
+        if question.camera == "wanted":
+            await sending.glance()
         if fault.cause in _WORTH_A_FALLBACK:
             with suppress(Fault):  # the first fault is the one to tell
                 return await self._by_fallback(question)
-        backlog = self._backlog if fault.cause is Cause.OFFLINE else None
+        # Only the model could tell whether a follow-up was the wearer's, or a stranger's talk.
+        backlog = self._backlog if fault.cause is Cause.OFFLINE and not question.follow_up else None
         if backlog and await backlog.keep(question, self._tools.effects(question.id)):
             if question.aloud:
                 self._voice.chime(Earcon.ERROR)
@@ -143,11 +166,10 @@ class Answering:
             await question.ended.wait()
             question.recognised = await self._commands.transcribe(bytes(question.audio))
         words = question.text or question.recognised
-        picture = question.image.jpeg if question.image else None
         # After an effect, the device would word it differently, and so do it a second time.
         urgent_only |= self._has_acted(question)
         answer = words and await self._commands.obey(
-            words, question.id, urgent_only=urgent_only, picture=picture
+            words, question.id, urgent_only=urgent_only, frame=question.frame
         )
         if not answer:
             return None

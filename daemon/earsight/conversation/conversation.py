@@ -1,7 +1,8 @@
 """Builds the conversation's pieces, and is all that the other parts see of them."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from earsight.clock import now
@@ -24,7 +25,7 @@ from earsight.conversation.online.pictures import Pictures
 from earsight.conversation.question import Question
 from earsight.conversation.turns import Turns
 from earsight.events import Bus, Event, Forgotten, Pressed, SettingsChanged, State, Transcript
-from earsight.live import Fault, Live
+from earsight.live import Cause, Fault, Live
 from earsight.ports import (
     Answer,
     Commands,
@@ -37,10 +38,13 @@ from earsight.ports import (
     Unanswered,
     View,
     Voice,
+    WaitingQuestion,
 )
 from earsight.problems import Problems
 from earsight.store import Store
 from earsight_drivers.types import Gesture
+
+_ERASED = "The question was dropped by an erasure."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +76,7 @@ class Conversation:
         self._around = around
         self._settings = settings
         self._bus = bus
+        self._erasures = 0
         self.on_turn: Callable[[Turn], None] = lambda turn: None
         self.on_end_privacy: Callable[[], None] = lambda: None
 
@@ -85,7 +90,7 @@ class Conversation:
         self._exchange = exchange = Exchange(line, self._calls, health, tools, voice, bus)
 
         backlog = Backlog(around.store, around.live, around.sight, voice, queue, health, problems)
-        self._backlog = backlog if announcing else None
+        self._backlog = backlog
         self._answering = answering = Answering(
             exchange,
             line,
@@ -93,7 +98,7 @@ class Conversation:
             health,
             commands=around.commands,
             fallback=around.fallback,
-            backlog=self._backlog,
+            backlog=backlog if announcing else None,
             tools=tools,
             voice=voice,
             settings=settings,
@@ -115,8 +120,13 @@ class Conversation:
     def last_answer(self) -> Answer:
         return self._delivery.last_answer
 
+    @property
+    def waiting_questions(self) -> Sequence[WaitingQuestion]:
+        return self._backlog.waiting
+
     async def prepare(self) -> None:
         """A missing key is then in the status before anybody asks."""
+        await self._backlog.load()
         try:
             await self._around.live.prepare()
         except Fault as fault:
@@ -127,9 +137,8 @@ class Conversation:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._listener.run())
                 tasks.create_task(self._follow_afterthoughts())
-                if self._backlog:
-                    tasks.create_task(self._backlog.run(self._turns.take_late))
                 if self._herald:
+                    tasks.create_task(self._backlog.run(self._turns.take_late))
                     tasks.create_task(self._herald.run())
                     tasks.create_task(self._turns.make_up_for_missed())
         finally:
@@ -148,10 +157,21 @@ class Conversation:
         self._stage.obey(self._stage.floor.gesture(gesture, now()))
 
     async def ask(
-        self, text: str | None, *, audio: bytes = b"", image: View | None = None, aloud: bool
+        self,
+        text: str | None,
+        *,
+        audio: bytes = b"",
+        image: View | None = None,
+        look: bool = False,
+        aloud: bool,
     ) -> Answer:
+        erasures = self._erasures
+
         async def work() -> Answer:
+            if self._erasures != erasures:  # while it waited for the floor
+                raise Fault(Cause.DECLINED, _ERASED, "Ask again.")
             question = Question(text, bytearray(audio), image, held=text is None, aloud=aloud)
+            question.camera = "wanted" if look and not image else "unwanted"
             question.end()
             if text:
                 self._bus.publish(Transcript("wearer", text))
@@ -164,33 +184,62 @@ class Conversation:
         except LostFloor:
             if self.state is State.PRIVATE:  # which may be just what was asked for
                 return Answer("Privacy is on.", by="device")
-            raise Unanswered("The wearer interrupted the answer.", "Ask again.") from None
+            erased = self._erasures != erasures
+            why = _ERASED if erased else "The wearer interrupted the answer."
+            raise Unanswered(why, "Ask again.") from None
 
     def set_private(self, private: bool, saying: str = "") -> None:
         floor = self._stage.floor
         self._stage.obey(floor.set_private(private))
-        if self._backlog:
-            self._backlog.hold(private)
+        self._backlog.hold(private)
         if private:
             self._listener.forget()
         if saying and floor.phase is Phase.IDLE:
             floor.take(Phase.BUSY)
             self._stage.start(self._delivery.say(saying))
 
+    async def drop_waiting(self, id: str) -> bool:
+        if waits := any(each.id == id for each in self._backlog.waiting):
+            await self._backlog.drop([id])
+        return waits
+
+    def held_back(self) -> AbstractContextManager[None]:
+        return self._stage.held_back()
+
     async def forget(self, since: float) -> None:
-        self._listener.forget()
-        self._delivery.forget()
-        self._exchange.forget(since)
+        self._erasures += 1
+        self._drop_context(since)
         self._around.announcements.forget(since)
-        self._bus.publish(Forgotten())
-        if self._backlog:
-            await self._backlog.forget(since)
+        await self._backlog.forget(since)
+
+    async def erase(self, questions: Collection[str]) -> None:
+        question = self._turns.in_hand
+        if question and any(id in questions for id in (question.id, *self._chronicle.recent)):
+            self._erasures += 1
+            await self._abandon_question()  # its answer may draw on them
+        self._drop_context(since=0)
+        self._around.tools.erase(questions)
+        self._around.announcements.erase(questions)
+        await self._backlog.drop(questions)
 
     def resume(self, turns: Sequence[Turn]) -> None:
         self._exchange.forget(since=0)
         for turn in turns:
             self._line.record({"wearer": turn.heard, "you": turn.said}, told=True)
-            self._chronicle.continue_with(turn.conversation)
+            self._chronicle.continue_after(turn)
+
+    async def _abandon_question(self) -> None:
+        """Or it would go on, to send, store and do what has just been erased."""
+        question = self._turns.in_hand
+        if question and not self._calls.awaits(question.id, "forget"):  # its asker wants the result
+            self._around.tools.erase([question.id])
+            await self._stage.abandon()
+
+    def _drop_context(self, since: float) -> None:
+        self._listener.forget()
+        self._delivery.forget()
+        self._exchange.forget(since)
+        self._bus.publish(Forgotten())
 
     def _on_command(self, command: Do | BeginTurn) -> None:
         match command:

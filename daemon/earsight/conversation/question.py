@@ -5,10 +5,11 @@ import time
 import uuid
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from earsight.clock import now
 from earsight.conversation.online.reply import Reply
-from earsight.ports import View
+from earsight.ports import QuestionFrame, View
 from earsight_drivers.types import MIC_BYTES_PER_S
 
 _LARGEST_CHUNK = MIC_BYTES_PER_S // 10  # Live takes 100 ms at most
@@ -22,6 +23,8 @@ class Question:
     audio: bytearray = field(default_factory=bytearray, repr=False)
     image: View | None = None
     """A picture that came with it, in place of the camera's."""
+    camera: Literal["as_set", "wanted", "unwanted"] = "as_set"
+    """Whether its asker wants the view sent. At the microphone, `camera.send` decides."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     began_at: float = field(default_factory=now)
     asked_at: float = field(default_factory=lambda: time.time())
@@ -59,6 +62,15 @@ class Question:
     def is_about_now(self) -> bool:
         """Only then does the camera's present view belong with it."""
         return not self.unasked and self.kept_s is None
+
+    @property
+    def uses_camera(self) -> bool:
+        return self.is_about_now and self.camera != "unwanted"
+
+    @property
+    def frame(self) -> QuestionFrame:
+        fixed = self.image is not None or self.kept_s is not None
+        return QuestionFrame(self.image or self.view, fixed)
 
     @property
     def is_old(self) -> bool:

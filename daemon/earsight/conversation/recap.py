@@ -13,7 +13,7 @@ FORGET_AFTER_S = 30 * 60
 _BUDGET = 3000  # characters
 _NEWEST_SHARE, _OLDEST_SHARE = 1500, 500
 _WHOLE, _BRIEF = 450, 160
-_MOST_ENTRIES = 200
+MOST_ENTRIES = 200
 
 
 class Recap:
@@ -24,8 +24,8 @@ class Recap:
         """Record an entry, and return it as it is kept."""
         kept = {who: _clipped(text, _WHOLE) for who, text in entry.items() if text.strip()}
         self._entries = [*self._current(now), (now, kept)]
-        if len(self._entries) > _MOST_ENTRIES:
-            del self._entries[_MOST_ENTRIES // 4]
+        if len(self._entries) > MOST_ENTRIES:
+            del self._entries[MOST_ENTRIES // 4]
         return kept
 
     def text(self, now: float) -> str:

@@ -31,10 +31,11 @@ class Turns:
         self._delivery = delivery
         self._chronicle = chronicle
         self._voice = voice
+        self.in_hand: Question | None = None
 
     async def take(self, question: Question) -> Answer:
         """The caller has the floor. A `Fault` is raised once the wearer has been told of it."""
-        answer = None
+        answer, self.in_hand = None, question
         try:
             answer = await self._answering.answer(question)
             self._listener.dealt_with(question)
@@ -45,18 +46,25 @@ class Turns:
         except Fault as fault:
             self._listener.dealt_with(question)
             if not _waits_on(fault, question):
-                self._chronicle.failed(question, fault.message)
-                if question.aloud:
-                    self._stage.goodbye = True
-                    if not await self._delivery.explain(fault):
-                        self._delivery.keep_missed(Answer(fault.message, by="device"))
+                await self._fail(question, fault)
             raise
         except asyncio.CancelledError:
             if not self._listener.goes_on(question):
                 self._chronicle.interrupted(question, answer, self._voice.cut_bytes)
             raise
+        finally:
+            if self.in_hand is question:
+                self.in_hand = None
         self._chronicle.answered(question, answer)
         return answer
+
+    async def _fail(self, question: Question, fault: Fault) -> None:
+        if not (question.follow_up and fault.cause is Cause.OFFLINE):  # it may be a stranger's talk
+            self._chronicle.failed(question, fault.message)
+        if question.aloud:
+            self._stage.goodbye = True
+            if not await self._delivery.explain(fault):
+                self._delivery.keep_missed(Answer(fault.message, by="device"))
 
     async def take_if_possible(self, question: Question) -> None:
         with suppress(Fault):
@@ -66,7 +74,7 @@ class Turns:
         """Answer one from the backlog at a quiet moment. Return whether it is dealt with."""
 
         async def work() -> None:
-            if (question.kept_s or 0) > _STILL_IN_MIND_S:
+            if question.aloud and (question.kept_s or 0) > _STILL_IN_MIND_S:
                 await self._voice.say("About your earlier question.")
             await self.take(question)
 

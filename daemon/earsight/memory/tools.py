@@ -13,7 +13,7 @@ from earsight.memory.memories import Memories
 from earsight.memory.recall import Finding, Findings, Recall
 from earsight.ports import Image, Result, Sight
 from earsight.store.search import Kind, terms_of
-from earsight.toolkit.camera import SLOWEST_CAMERA_S, Camera, in_time
+from earsight.toolkit.camera import SLOWEST_CAMERA_S, Camera, asked_about
 from earsight.toolkit.clock import timestamp
 from earsight.toolkit.tool import Effect, Plan, Tool, planner, tool
 
@@ -67,7 +67,7 @@ async def _view(sight: Sight | None) -> tuple[bytes | None, str]:
     if not sight:
         return None, ", with no picture, since the settings forbid the camera"
     try:
-        return (await in_time(sight.latest())).jpeg, " with a picture"
+        return await asked_about(sight), " with a picture"
     except ToolError as reason:
         return None, f", with no picture ({reason})"
 

@@ -13,7 +13,7 @@ from earsight.interactions import Failure, Interactions, Media, Request
 from earsight.ports import Announcer, Phrase, Result
 from earsight.reading.agreement import marked
 from earsight.reading.phrasing import pieces_of
-from earsight.toolkit.camera import SLOWEST_CAMERA_S, Camera, in_time
+from earsight.toolkit.camera import SLOWEST_CAMERA_S, Camera, asked_about
 from earsight.toolkit.recital import Recital
 from earsight.toolkit.tool import Effect, Tool, clip, tool
 
@@ -99,10 +99,10 @@ class Reader:
     async def _read(self) -> list[list[Phrase]]:
         if (sight := self._camera()) is None:
             raise ToolError("The user's settings forbid the camera.")
-        first = asyncio.create_task(self._transcribe(await in_time(sight.still())))
+        first = asyncio.create_task(self._transcribe(await asked_about(sight, full_size=True)))
         try:
             try:
-                second = await self._transcribe(await in_time(sight.still()))
+                second = await self._transcribe(await asked_about(sight, full_size=True))
             except ToolError as error:
                 second = _Shot(trouble=str(error))
             # The better shot leads: one with text, and then one with no trouble.

@@ -32,8 +32,6 @@ CURRENT_S = 8
 """An older frame is only for looking back."""
 NEAR_S = 3
 """Nobody knows more exactly how long ago they saw something."""
-LATEST_S = 15
-"""A view goes early in a question, and a tool call comes after its end."""
 STILL_SIZE = 3072
 MAX_PULLS = 3
 """One pull may be under way, and one may give a frame at hand; the third must be new."""
@@ -49,7 +47,6 @@ class Eyes:
         self._thread = ThreadPoolExecutor(1, "sight")  # two photos at once would fill a small Pi
         self._film = Film()
         self._private = False
-        self._latest: tuple[float, View] | None = None
         self._attending = False
         self._waiters: list[asyncio.Future[None]] = []
         self._stirred = asyncio.Event()
@@ -88,7 +85,6 @@ class Eyes:
             self._stirred.set()
 
     async def view_at(self, moment: float, *, since: float = inf) -> View:
-        self._latest = None
         earliest = moment - ABOUT_S - min(self._source.delay_s, SLOW_CAMERA_S)
         if self._settings.send == "request" and not self._since(earliest):
             raise NoPicture("The camera is used only when you look.")
@@ -114,11 +110,6 @@ class Eyes:
         view = await self._choose(_by_nearness(frames, frame.captured_at, ABOUT_S))
         return view, now() - frame.captured_at
 
-    async def latest(self) -> View:
-        if self._latest and now() < self._latest[0] + LATEST_S:
-            return self._latest[1]
-        return await self.look()
-
     async def still(self) -> bytes:
         frames = await self._wait_for(now())
         with _unless_damaged():
@@ -132,7 +123,7 @@ class Eyes:
         return False
 
     async def fit(self, image: bytes) -> View:
-        return await self._give(lambda size: View(fitted(image, size)))
+        return View(await self._in_thread(fitted, image, self._settings.size))
 
     @property
     def _watching(self) -> bool:
@@ -141,7 +132,6 @@ class Eyes:
 
     def _forget(self) -> None:
         self._film = Film()
-        self._latest = None
         self._stirred.set()
 
     async def _rest(self) -> None:
@@ -178,14 +168,7 @@ class Eyes:
             return View((mended if best.blurred else fitted)(best.image, size), best.blurred)
 
         with _unless_damaged():
-            return await self._give(view)
-
-    async def _give(self, make: Callable[[int], View]) -> View:
-        film = self._film
-        view = await self._in_thread(make, self._settings.size)
-        if film is self._film:  # else it has been forgotten meanwhile
-            self._latest = now(), view
-        return view
+            return await self._in_thread(view, self._settings.size)
 
     async def _in_thread(self, work: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)

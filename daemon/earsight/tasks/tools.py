@@ -16,7 +16,7 @@ from earsight.ports import Result, Sight
 from earsight.tasks import news
 from earsight.tasks.manager import TaskManager
 from earsight.tasks.recurrence import next_moment
-from earsight.toolkit.camera import Camera, in_time
+from earsight.toolkit.camera import Camera, asked_about
 from earsight.toolkit.tool import Effect, Plan, Tool, clip, planner, wrong_arguments
 
 LISTED = 10
@@ -66,7 +66,7 @@ def _start(manager: TaskManager, order: Order, repeat: str, sight: Sight | None)
         nonlocal picture
         await manager.check(order)
         if sight:  # now, since the wearer will have looked away by the time they have approved
-            picture = (await in_time(sight.latest())).jpeg
+            picture = await asked_about(sight)
 
     async def run() -> Any:
         if repeat:

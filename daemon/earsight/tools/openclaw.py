@@ -17,7 +17,7 @@ from earsight.config.tools import OpenClawSettings
 from earsight.events import Bus, Sent
 from earsight.ports import Sight
 from earsight.problems import Problems
-from earsight.toolkit.camera import Camera, in_time
+from earsight.toolkit.camera import Camera, asked_about
 from earsight.toolkit.tool import Effect, Plan, Tool, clip, planner
 from earsight.tools.fetch import on_receipt, read_at_most
 
@@ -123,8 +123,8 @@ class OpenClaw:
 
 async def _view_part(sight: Sight) -> dict[str, Any]:
     try:
-        view = await in_time(sight.look())
+        jpeg = await asked_about(sight)
     except ToolError as reason:
         return {"type": "text", "text": f"(No picture is attached. {reason})"}
-    url = f"data:image/jpeg;base64,{base64.b64encode(view.jpeg).decode()}"
+    url = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
     return {"type": "image_url", "image_url": {"url": url}}

@@ -3,15 +3,16 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Coroutine, Sequence
+from collections.abc import Collection, Coroutine, Sequence
 from contextlib import suppress
 from typing import Any
 
 from earsight.actions import Approver, ToolError
 from earsight.events import Bus, ToolCalled
-from earsight.ports import Announcer, Call, Declaration, Result
+from earsight.ports import Announcer, Call, Declaration, QuestionFrame, Result
 from earsight.store import StoreError
 from earsight.toolkit.calls import Outcome, ToolCall
+from earsight.toolkit.camera import question_frame
 from earsight.toolkit.tool import Effect
 from earsight.tools import replies
 from earsight.tools.catalog import Catalog
@@ -48,7 +49,13 @@ class Runner:
         return self._catalog.briefing()
 
     async def call(
-        self, call: Call, question: str, *, patient: bool = False, ask_first: bool = False
+        self,
+        call: Call,
+        question: str,
+        *,
+        frame: QuestionFrame | None = None,
+        patient: bool = False,
+        ask_first: bool = False,
     ) -> Result:
         try:
             intent = self._catalog.understand(call)
@@ -67,7 +74,7 @@ class Runner:
             busy = ToolError("No more calls can be taken just now.", retry=True)
             return await self._turn_down(call, question, busy)
         job.call_ids.add(call.id)
-        self._live[job] = asyncio.create_task(self._work(job, after=twin))
+        self._live[job] = asyncio.create_task(self._work(job, frame, after=twin))
         return await job.answer()
 
     def cancel(self, call: Call, question: str) -> None:
@@ -89,6 +96,13 @@ class Runner:
         self._ended.clear()
         for job in self._live:
             if job.began_at >= since and job.draft.tool != "forget":
+                job.erase()
+
+    def erase(self, questions: Collection[str]) -> None:
+        for job in [job for job in self._ended if job.draft.question in questions]:
+            self._ended.remove(job)
+        for job in self._live:
+            if job.draft.question in questions and job.draft.tool != "forget":
                 job.erase()
 
     async def run(self) -> None:
@@ -115,7 +129,8 @@ class Runner:
         claims = reversed(self._claims(job.draft.question))
         return next((c for c in claims if c.draft.fingerprint == job.draft.fingerprint), None)
 
-    async def _work(self, job: Job, after: Job | None) -> None:
+    async def _work(self, job: Job, frame: QuestionFrame | None, after: Job | None) -> None:
+        question_frame.set(frame)
         if after:  # it is being stopped, and only its end shows whether this one may run
             await after.ended.wait()
         result = await job.run(self._journal, self._approver)

@@ -1,4 +1,4 @@
-"""Short, quiet tunes, told apart by their shape: rising, falling, a tick, low, insistent."""
+"""Short, quiet tunes, told apart by their shape: rising, falling, ticks, low, insistent."""
 
 from functools import cache
 
@@ -14,6 +14,7 @@ _TUNES = {
     Earcon.SLEEPING: (0.06, [(740, 0.06), (494, 0.10)]),
     Earcon.ERROR: (0.14, [(370, 0.12), (0, 0.04), (330, 0.18), (0, 0.1)]),
     Earcon.ALARM: (0.22, [(1175, 0.10), (1568, 0.10), (0, 0.12)] * 3),
+    Earcon.SHUTTER: (0.14, [(2600, 0.03), (0, 0.04), (1900, 0.03)]),
 }
 
 

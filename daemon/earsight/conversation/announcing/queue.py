@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from earsight.events import Earcon
@@ -63,6 +63,13 @@ class Announcements:
             news = waiting.announcement
             erasable = waiting.pieces or (news.question and not news.outlives_erasure)
             if erasable and waiting.queued_at >= since:
+                waiting.settle()
+
+    def erase(self, questions: Collection[str]) -> None:
+        """Drop the results that these questions led to."""
+        for waiting in self._queue:
+            news = waiting.announcement
+            if news.question in questions and not news.outlives_erasure:
                 waiting.settle()
 
     async def next(self, *, urgent_only: bool = False) -> Waiting:

@@ -146,7 +146,7 @@ class Floor:
             case Gesture.TAP, Phase.IDLE if not self._awake:
                 return self._listen(now)
             case Gesture.TAP, _:
-                return [Do.STOP, *self._sleep(Do.SLEEP)]
+                return self.abandon()
             case Gesture.DOUBLE_TAP, Phase.IDLE if not self._awake:
                 self.take(Phase.BUSY)
                 return [Do.REPEAT]
@@ -156,7 +156,11 @@ class Floor:
         changed, self.private = private != self.private, private
         if not changed:
             return []
-        return [Do.STOP, *self._sleep(Do.SLEEP)] if private else [Earcon.LISTENING]
+        return self.abandon() if private else [Earcon.LISTENING]
+
+    def abandon(self) -> list[Command]:
+        """End whatever has the floor, and the conversation with it."""
+        return [Do.STOP, *self._sleep(Do.SLEEP)]
 
     def end_turn(self, now: float) -> list[Command]:
         self._spent_utterance = self._utterance
@@ -202,7 +206,7 @@ class Floor:
 
     def _gesture_in_private(self, gesture: Gesture) -> list[Command]:
         if gesture is Gesture.TAP and self.phase is Phase.BUSY:  # an alarm is ringing
-            return [Do.STOP, *self._sleep(Do.SLEEP)]
+            return self.abandon()
         return [Do.END_PRIVACY] if gesture is Gesture.DOUBLE_TAP else []
 
     def _note_veil(self, sound: Sound) -> None:

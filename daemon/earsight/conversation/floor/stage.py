@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterable, Iterator
+from contextlib import contextmanager
 from math import inf
 from typing import Any, TypeVar
 
@@ -44,6 +45,7 @@ class Stage:
         self._on_command = on_command
         self._job: asyncio.Task[Any] | None = None
         self._free = asyncio.Event()
+        self._holds = 0
         self._public = asyncio.Event()
         self._state = State.ASLEEP
         self.obey(())
@@ -95,6 +97,23 @@ class Stage:
         if job or self._voice.speaking:  # words that were left paused would hold up all others
             self._voice.stop()
 
+    @contextmanager
+    def held_back(self) -> Iterator[None]:
+        """Meanwhile no job that waits for the floor gets it, except one that privacy lets by."""
+        self._holds += 1
+        try:
+            yield
+        finally:
+            self._holds -= 1
+            self._free.set()
+
+    async def abandon(self) -> None:
+        """End the job that has the floor, and wait until it has cleaned up."""
+        job = self._job
+        self.obey(self.floor.abandon())
+        if job:
+            await asyncio.wait([job])
+
     async def when_free(
         self,
         work: Callable[[], Coroutine[Any, Any, T]],
@@ -108,7 +127,7 @@ class Stage:
         while True:
             if self.floor.private and not even_in_private:
                 raise Private
-            if self.floor.free:
+            if self.floor.free and (even_in_private or not self._holds):
                 break
             if pressing:
                 self.pressed.set()

@@ -55,6 +55,11 @@ class Calls:
                 self._cancel(flight)
         self._flights.clear()
 
+    def awaits(self, question: str, tool: str) -> bool:
+        """Whether this question has called the tool, and has no result yet."""
+        flights = (f for f in self._flights if f.question == question)
+        return any(f.call.name == tool and not f.task.done() for f in flights)
+
     async def settled(self, question: str) -> None:
         if tasks := [f.task for f in self._flights if f.question == question]:
             await asyncio.wait(tasks, timeout=_SETTLE_S)
@@ -67,7 +72,9 @@ class Calls:
         self, called: Called, question: Question, connection: Connection, allowed: bool
     ) -> None:
         if allowed:
-            result = await self._tools.call(called.call, question.id, ask_first=question.is_old)
+            result = await self._tools.call(
+                called.call, question.id, frame=question.frame, ask_first=question.is_old
+            )
         else:
             most = self._settings.max_calls
             limit = f"Not done: a turn may make {most} calls. Do not retry; tell the wearer."

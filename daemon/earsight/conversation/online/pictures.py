@@ -47,11 +47,14 @@ class Pictures:
             self._stream = None
 
     async def choose(self, question: Question) -> View | None:
-        if question.image or not question.is_about_now:
+        if question.image or not question.uses_camera:
             return question.image
         first, self._first_question = self._first_question, False
-        if self.expected or (self._settings.send == "connect" and first):
-            with suppress(NoPicture):
+        wanted = question.camera == "wanted"
+        with suppress(NoPicture):
+            if wanted and self._settings.send == "request":  # the camera is at rest
+                return await self._sight.look()
+            if wanted or self.expected or (self._settings.send == "connect" and first):
                 return await self._view_for(question)
         return None
 

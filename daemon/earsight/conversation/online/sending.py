@@ -14,6 +14,7 @@ from earsight.ports import View
 from earsight_drivers.types import MIC_BYTES_PER_S
 
 _SLOWEST_UPLINK = 4 * MIC_BYTES_PER_S  # bytes of sound a second
+_WANTED_PICTURE_S = 10
 
 
 class Sending:
@@ -32,9 +33,14 @@ class Sending:
         )
 
     async def glance(self) -> None:
-        """Give a picture that is at hand the moment it needs. A slow one is not waited for."""
+        """Give a picture that is at hand the moment it needs. A slow one is not waited for,
+        unless it was asked for.
+        """
+        question = self._question
+        moment_s = 0.5 if question.ended_at else 0.2
+        wait_s = _WANTED_PICTURE_S if question.camera == "wanted" else moment_s
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._chosen.wait(), 0.5 if self._question.ended_at else 0.2)
+            await asyncio.wait_for(self._chosen.wait(), wait_s)
 
     def close(self) -> None:
         self._choosing.cancel()
