@@ -301,7 +301,7 @@ async def test_a_thread_that_never_ends_is_a_problem_and_starves_the_watchdog():
         async with running({"buttons": Hanging()}) as rig, listening(rig.mic):
             assert await beats() and not rig.problems()
             await until(lambda: "stuck" in rig.problems().get("driver", ""))
-            assert "Restart earsight" in rig.said[-1].text and not await beats()
+            assert "restart" in rig.said[-1].text and not await beats()
             freed.set()
             await until(lambda: not rig.problems(), None)
             assert await beats()

@@ -35,17 +35,24 @@ def main(args: Namespace) -> None:
     sys.setswitchinterval(0.0005)
     gc.disable()  # imports make no garbage, and collecting it is a fifth of the start
     try:
-        asyncio.run(_serve(settings, paths, args.config))
+        again = asyncio.run(_serve(settings, paths, args.config))
     finally:
         gc.unfreeze()  # or native libraries would report their objects as leaked
+    if again:
+        from earsight.cli.restart import exec_again
+
+        exec_again()
 
 
-async def _serve(settings: Settings, paths: Paths, config_file: Path | None) -> None:
+async def _serve(settings: Settings, paths: Paths, config_file: Path | None) -> bool:
+    """Return whether to start again."""
     from earsight.devices import choose_devices
 
     chosen = choose_devices(settings.devices)  # before the slow imports, to refuse a typo at once
 
     from earsight.app.daemon import daemon
+    from earsight.cli.restart import RestartWhenStuck, watch_threads
+    from earsight_drivers import threads
 
     task = asyncio.current_task()
     assert task
@@ -54,10 +61,20 @@ async def _serve(settings: Settings, paths: Paths, config_file: Path | None) -> 
     bus = Bus()
     console = Console(settings.listen, sys.stdout)
     watched = bus.subscribed(console.show) if sys.stdout.isatty() else nullcontext()
-    with watched, bus.subscribed(footprint.shrink_on_sleep), suppress(asyncio.CancelledError):
+    restart = RestartWhenStuck(task)
+    with (
+        watched,
+        bus.subscribed(footprint.shrink_on_sleep),
+        bus.subscribed(restart.on_event),
+        suppress(asyncio.CancelledError),
+    ):
+        probes: list[asyncio.Future[Exception | None]] = []
+        threads.on_stop.set(probes.append)
         if await no_sound.needs_the_page(settings, paths, chosen):
             settings.devices.glasses = "phone"
             chosen = choose_devices(settings.devices)
+        else:  # a try of the microphone that hung holds PortAudio's lock
+            watch_threads(probes, bus)
         async with daemon(settings, paths, chosen, bus, config_file):
             gc.freeze()  # a full collection would otherwise walk every import, and stall playback
             gc.enable()
@@ -66,3 +83,4 @@ async def _serve(settings: Settings, paths: Paths, config_file: Path | None) -> 
             if sys.stdout.isatty():
                 console.greet()
             await asyncio.Future()
+    return restart.due

@@ -12,8 +12,9 @@ from earsight.ports import Announcement
 from earsight.problems import Problems
 
 STUCK_S = 30
+PART = "driver"
 MESSAGE = "A device's driver is stuck, and may be draining the battery."
-FIX = "Restart earsight. As a service, it restarts by itself."
+FIX = "earsight is about to restart by itself."
 
 
 class StuckThreads:
@@ -34,10 +35,10 @@ class StuckThreads:
     def _report(self, ended: asyncio.Future[Any]) -> None:
         self._stuck.add(ended)
         ended.add_done_callback(self._clear)
-        if self._problems.report("driver", MESSAGE, FIX):
+        if self._problems.report(PART, MESSAGE, FIX):
             self._announcer(Announcement(f"{MESSAGE} {FIX}", Earcon.ERROR))
 
     def _clear(self, ended: asyncio.Future[Any]) -> None:
         self._stuck.remove(ended)
         if not self._stuck:
-            self._problems.clear("driver")
+            self._problems.clear(PART)
