@@ -2,9 +2,9 @@
 
 import asyncio
 import os
-import time
 from collections.abc import Mapping
 
+from earsight import clock
 from earsight.cli import page
 from earsight.config.paths import Paths
 from earsight.config.settings import Settings
@@ -45,7 +45,9 @@ async def _has_a_speaker() -> bool:
 def _is_private(settings: Settings, paths: Paths) -> bool:
     from earsight.privacy import marker  # too slow for `--help`
 
-    return marker.read(paths.privacy).ends_at(time.time(), settings.privacy.quiet_hours) is not None
+    timeline = clock.read()
+    wish = marker.read(paths.privacy).by_the_wall(timeline)
+    return wish.ends_at(timeline.wall, settings.privacy.quiet_hours) is not None
 
 
 async def print_link(paths: Paths) -> None:

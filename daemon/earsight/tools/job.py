@@ -2,12 +2,12 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from earsight import clock
 from earsight.actions import Action, Approver, ToolError, Verdict
 from earsight.ports import Result
 from earsight.store import StoreError
@@ -42,7 +42,7 @@ class Job:
         )
         self.call_ids: set[str] = set()
         """The calls that want it: the first and its repeats, less those that were cancelled."""
-        self.began_at = time.time()
+        self.began_at = clock.stamp()
         self.erased = False
         self.stopped = False
         self.deferred = False

@@ -5,12 +5,12 @@ An effect is written down before it runs, so that after a crash it is reported a
 
 import json
 import sqlite3
-import time
 import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+from earsight import clock
 from earsight.problems import Problems
 from earsight.store import Store, StoreError, report_store
 from earsight.toolkit.calls import Outcome, ToolCall
@@ -149,7 +149,7 @@ def abridged(arguments: Mapping[str, Any], limit: int = MAX_ARGUMENT) -> dict[st
 
 def _write(db: sqlite3.Connection, draft: Draft, life: str) -> int:
     row = vars(draft) | {
-        "at": time.time(),
+        "at": clock.stamp(),
         "life": life,
         "tool": well_formed(draft.tool[:128]),
         "arguments": json.dumps(abridged(draft.arguments)),
