@@ -134,7 +134,7 @@ class Timeline:
 
     @property
     def time_of_day(self) -> float:
-        """The wall time for alarms and schedules. Within a day, the estimate is no better."""
+        """The wall time for reminders. Within a day, the estimate is no better."""
         return self.wall if abs(self.wall - self.estimate) < DAY_S else self.estimate
 
     @property

@@ -36,7 +36,11 @@ class Paired:
 @dataclass(frozen=True)
 class _Invitation:
     remote: bool
-    lapses_at: float
+    made_at: float
+
+    @property
+    def lapsed(self) -> bool:
+        return clock.age(self.made_at) >= INVITATION_S
 
 
 class Keyring:
@@ -61,9 +65,7 @@ class Keyring:
 
     @property
     def expects_remote(self) -> bool:
-        invited = (
-            each.remote and clock.stamp() < each.lapses_at for each in self._invitations.values()
-        )
+        invited = (each.remote and not each.lapsed for each in self._invitations.values())
         return any(invited) or any(phone.remote for phone in self.phones)
 
     def holder_of(self, token: str) -> int | None:
@@ -79,14 +81,14 @@ class Keyring:
         if len(self._invitations) >= MOST_INVITATIONS:
             del self._invitations[next(iter(self._invitations))]
         code = secrets.token_urlsafe(16)
-        self._invitations[digest(code)] = _Invitation(remote, clock.stamp() + INVITATION_S)
+        self._invitations[digest(code)] = _Invitation(remote, clock.stamp())
         asyncio.get_running_loop().call_later(INVITATION_S + 1, self.changed.set)
         return code
 
     async def redeem(self, code: str, name: str) -> str | None:
         """The new phone's token, or None for a code that is wrong, used or too old."""
         invitation = self._invitations.pop(digest(code), None)
-        if invitation is None or clock.stamp() >= invitation.lapses_at:
+        if invitation is None or invitation.lapsed:
             return None
         token, at = secrets.token_urlsafe(32), clock.stamp()
         sql = "INSERT INTO phones (name, digest, remote, paired_at) VALUES (?,?,?,?) RETURNING id"

@@ -8,7 +8,7 @@ from typing import Any
 
 from earsight import clock
 from earsight.actions import ToolError
-from earsight.clock.timeline import DAY_S, Timeline
+from earsight.clock.timeline import DAY_S, Doubt, Timeline
 from earsight.orders import NotFound, Order
 from earsight.problems import Problems
 from earsight.store import Store
@@ -58,8 +58,11 @@ class Schedules(Chore):
 def _start_what_is_due(db: sqlite3.Connection) -> tuple[bool, list[float]]:
     """In one transaction, so that a crash can neither skip a task nor start it twice."""
     timeline, started, waits = clock.read(), False, []
-    for row in db.execute("SELECT * FROM schedules").fetchall():
-        wait_s = _due_at(row, timeline) - timeline.time_of_day
+    rows = db.execute("SELECT * FROM schedules").fetchall()
+    if rows and (timeline.doubt is Doubt.UNSET or timeline.time_of_day != timeline.wall):
+        return False, [RECHECK_S]  # nobody knows what time of day it is
+    for row in rows:
+        wait_s = _due_at(row, timeline) - timeline.wall
         waits.append(wait_s if wait_s > 0 else RECHECK_S)
         if wait_s > 0:
             continue
@@ -74,7 +77,7 @@ def _start_what_is_due(db: sqlite3.Connection) -> tuple[bool, list[float]]:
 
 def _due_at(row: sqlite3.Row, timeline: Timeline) -> float:
     # By its age, so that a wrong clock leaves no schedule in another year.
-    last_at = timeline.time_of_day - timeline.age(row["last_at"])
+    last_at = timeline.wall - timeline.age(row["last_at"])
     if last_at < (shown := timeline.shown(row["last_at"])) < last_at + DAY_S:
         last_at = shown  # a clock that is set back must not repeat a task
     # In the hour that autumn repeats, the next moment must not lie in its first pass.
