@@ -40,7 +40,6 @@ class FastClockLoop(asyncio.SelectorEventLoop):
         self.host = HostClock(self.time)
         self._patches = ExitStack()
         self._patches.enter_context(patch.object(clock, "read_host", self.host))
-        self._patches.enter_context(patch("time.time", lambda: self.host.wall))
         self._patches.enter_context(clock.Clock().installed())
 
     def close(self):

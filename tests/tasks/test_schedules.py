@@ -6,7 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earsight.actions import ToolError
+from earsight.events import Bus
+from earsight.orders import Order
+from earsight.problems import Problems
+from earsight.store import Store
+from earsight.store.clock import keeping_time
 from earsight.tasks.recurrence import next_moment
+from earsight.tasks.schedules import Schedules
 from tests.standins.interactions import answers
 from tests.tasks.rig import PRICE, double_taps_after_the_read_back, model_calls, relayed
 from tests.wearer import until
@@ -62,3 +68,33 @@ async def test_a_schedule_asks_first_and_makes_up_once_for_missed_days(
     async with quietly() as wearer:
         assert len((await wearer.get("/v1/tasks"))["items"]) == 2
     assert "look" not in google.created[0].tools
+
+
+@pytest.mark.fast_clock
+@pytest.mark.parametrize("error_days", [365, -20_000])
+async def test_a_wrong_clock_starts_no_task_and_leaves_no_schedule_in_its_year(
+    tmp_path, host, error_days
+):
+    host.set(FRIDAY_NOON.timestamp())
+    started = []
+
+    async def start(adding=False):
+        async with Store.open(tmp_path / "db") as store, keeping_time(store, Problems(Bus())):
+            schedules = Schedules(store, Problems(Bus()), lambda: started.append(host.wall))
+            if adding:
+                await schedules.add(Order(request="Prices?"), "18:00")
+            await schedules.settle()
+            await store.execute("UPDATE tasks SET told = 1")
+            return [each["next_at"][:16] for each in await schedules.all()]
+
+    await start(adding=True)
+    host.reboot(off_s=error_days * 86_400)
+    await start(adding=True)
+    host.reboot(off_s=600 - error_days * 86_400)
+    assert (await start(), started) == (["2027-01-01T18:00"] * 2, [])
+    host.skip(hours=6)
+    await start()
+    host.step(-1800)
+    await start()
+    host.skip(hours=1)
+    assert (await start(), len(started)) == (["2027-01-02T18:00"] * 2, 1)

@@ -13,6 +13,7 @@ from earsight.events import Bus, Sent
 from earsight.ports import Call, NoPicture
 from earsight.problems import Problems
 from earsight.store import Store
+from earsight.store.clock import keeping_time
 from earsight.tools.toolbox import Toolbox
 
 
@@ -71,7 +72,7 @@ class Camera:
 
 
 class Rig:
-    def __init__(self, home, store, settings, gesture, more, clock):
+    def __init__(self, home, store, settings, gesture, more):
         self.paths = Paths(home, home)
         self.store = store
         self.bus = Bus()
@@ -89,7 +90,6 @@ class Rig:
             sight=self.camera,
             bus=self.bus,
             problems=self.problems,
-            clock=clock,
         )
         self.toolbox.add(*more)
         self.toolbox.check_names(settings)
@@ -139,9 +139,12 @@ class Rig:
 
 
 @asynccontextmanager
-async def running(home, gesture=None, *, clock=None, more=(), **settings):
-    async with Store.open(Paths(home, home).database) as store:
-        rig = Rig(home, store, settings, gesture, more, clock)
+async def running(home, gesture=None, *, more=(), **settings):
+    async with (
+        Store.open(Paths(home, home).database) as store,
+        keeping_time(store, Problems(Bus())),
+    ):
+        rig = Rig(home, store, settings, gesture, more)
         with rig.bus.subscribed(rig.events.append):
             task = asyncio.create_task(rig.toolbox.run())
             try:

@@ -40,20 +40,21 @@ async def test_it_is_answered_once_with_the_picture_from_when_it_was_asked(wear,
     assert media.holds(turn.audio, media.speech(QUESTION))
     assert turn.frames == [asked_about]
     assert "when there was no network" in "".join(turn.notes)
-    assert wearer.told == [PROMISE]
+    assert wearer.told == [PROMISE, "About your earlier question."]
 
 
-@pytest.mark.parametrize(("age_s", "asks_first"), [(10, False), (3600, True)])
+@pytest.mark.parametrize(("off_s", "asks_first"), [(10, False), (3600, True), (-3600, True)])
 async def test_it_outlives_a_restart_and_an_old_one_asks_before_acting(
-    wear, gemini, home, age_s, asks_first
+    wear, gemini, host, off_s, asks_first
 ):
+    """After a boot with the clock behind, its age is unknown."""
     gemini.refuse_connections()
     async with wear() as wearer:
         assert (await wearer.type("Milk, please.", speak=True))[1] == {
             "reply": PROMISE,
             "answered_by": "device",
         }
-    age_waiting_questions(home, age_s)
+    host.reboot(off_s)
     await gemini.listen()
     gemini.script.append(calls("add_to_list", MILK))
     async with wear() as wearer:

@@ -3,12 +3,12 @@
 import asyncio
 import json
 import sqlite3
-import time
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
+from earsight import clock
 from earsight.backoff import backoff_s
 from earsight.conversation.announcing.queue import Announcements
 from earsight.conversation.online.health import Health
@@ -157,7 +157,7 @@ class Backlog:
         sql = "SELECT * FROM waiting_questions WHERE id = ?"
         for row in await self._persistently(partial(self._store.execute, sql, id)):
             question = Question(row["text"], bytearray(row["audio"]), id=row["id"], held=True)
-            question.asked_at, question.kept_s = row["asked_at"], time.time() - row["asked_at"]
+            question.asked_at, question.kept_s = row["asked_at"], clock.age(row["asked_at"])
             question.earlier_effects = json.loads(row["effects"])
             question.aloud = bool(row["aloud"])
             with suppress(ValueError):

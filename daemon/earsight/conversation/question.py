@@ -1,12 +1,12 @@
 """A question. It stays whole in memory until it has its answer, so that it can be asked again."""
 
 import asyncio
-import time
 import uuid
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from earsight import clock
 from earsight.clock import now
 from earsight.conversation.online.reply import Reply
 from earsight.ports import QuestionFrame, View
@@ -27,7 +27,7 @@ class Question:
     """Whether its asker wants the view sent. At the microphone, `camera.send` decides."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     began_at: float = field(default_factory=now)
-    asked_at: float = field(default_factory=lambda: time.time())
+    asked_at: float = field(default_factory=clock.stamp)
     kept_s: float | None = None
     """How long it has waited for the network, if it had to."""
     earlier_effects: Sequence[str] = ()
@@ -75,7 +75,7 @@ class Question:
     @property
     def is_old(self) -> bool:
         """What the wearer wanted done then may no longer be wanted."""
-        return (self.kept_s or 0) > _OLD_S
+        return self.kept_s is not None and self.asked_at < clock.read().within(_OLD_S).since
 
     @property
     def waited_s(self) -> float:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import StringConstraints
 
+from earsight import clock
 from earsight.actions import ToolError
 from earsight.config.keeping import LONGEST_MEMORY
 from earsight.memory.memories import Memories
@@ -52,8 +53,8 @@ def memory_tools(memories: Memories, search: Recall, camera: Camera) -> list[Too
 
     async def recall(query: Query, since: str = "", until: str = "") -> Result:
         """Search memories, notes, history and tasks. ISO dates."""
-        first = _moment(since, time.min) if since else float("-inf")
-        last = _moment(until, time.max) if until else float("inf")
+        first = clock.read().stamp_at(_moment(since, time.min)) if since else float("-inf")
+        last = clock.read().stamp_at(_moment(until, time.max)) if until else float("inf")
         return await asyncio.to_thread(_told, await search.search(query, first, last), query)
 
     return [

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from datetime import datetime
 from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
 
+from earsight import clock
 from earsight.actions import Action, ToolError
 from earsight.config.tasks import Kind
 from earsight.interactions import Failure
@@ -47,7 +47,7 @@ def task_tools(manager: TaskManager, camera: Camera) -> list[Tool]:
         except ValidationError as error:
             raise wrong_arguments(error) from None
         if repeat:
-            next_moment(repeat, datetime.now())
+            next_moment(repeat, clock.local())
         if picture and (repeat or not camera()):
             raise ToolError("This task cannot have a picture.", retry=True)
         return _start(manager, order, repeat, camera() if picture else None)

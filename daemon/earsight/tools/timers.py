@@ -1,15 +1,16 @@
 """Countdowns and reminders. One is forgotten only after the wearer has heard it.
 
-A countdown follows the time since boot, so setting the clock does not move it; after a reboot only
-the wall clock is left to go by. A reminder follows the local time of day, wherever that now is.
+A countdown follows elapsed time, so setting the clock does not move it. A reminder follows the
+local time of day, wherever that now is.
 """
 
 import asyncio
 import sqlite3
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from datetime import datetime, time, timedelta
+from datetime import datetime, time
 from functools import partial
+from time import tzset
 from typing import Annotated, Any
 
 from pydantic import Field, StringConstraints
@@ -21,8 +22,9 @@ from earsight.ports import Announcement, Announcer
 from earsight.problems import Problems
 from earsight.store import Store, StoreError, report_store
 from earsight.toolkit.changes import delete_rows, insert_row
-from earsight.toolkit.clock import Clock, timestamp
+from earsight.toolkit.clock import iso_time
 from earsight.toolkit.tool import Effect, Plan, Tool, Transaction, planner
+from earsight.tools.due import first_after, next_time_of_day, seconds_left
 
 MAX_TIMERS = 500
 LONGEST_S = 10 * 366 * 86400
@@ -45,13 +47,10 @@ class Timer:
 
 
 class Timers:
-    def __init__(
-        self, store: Store, announcer: Announcer, problems: Problems, host_clock: Clock
-    ) -> None:
+    def __init__(self, store: Store, announcer: Announcer, problems: Problems) -> None:
         self._store = store
         self._announcer = announcer
         self._problems = problems
-        self._clock = host_clock
         self._changed = asyncio.Event()
         self._ringing: dict[int, asyncio.Task[None]] = {}
         """Until its row is gone, so that one which cannot be deleted does not ring for ever."""
@@ -68,7 +67,7 @@ class Timers:
             Timer(
                 row["id"],
                 row["label"],
-                timestamp(round(now + left)),
+                iso_time(round(now + left)),
                 max(0, round(left)),
                 row["seconds"],
             )
@@ -79,15 +78,16 @@ class Timers:
         """Set a timer or reminder: in seconds, or at a local HH:MM or YYYY-MM-DDTHH:MM."""
         if bool(seconds) == bool(at):
             raise ToolError("Give either seconds, above zero, or at.", retry=True)
-        now = self._clock.wall()
+        tzset()
+        timeline = clock.read()
         row: dict[str, Any] = {"label": label}
         if at:
-            moment = _next_moment(at, datetime.fromtimestamp(now))
+            moment = _next_moment(at, timeline.wall)
             row |= {"due_at": moment.timestamp(), "local_time": moment.isoformat()}
+            row |= {"set_at": timeline.stamp}
             summary = f"Reminder set for {moment:%A %d %B, %H:%M}"
         else:
-            row |= {"due_at": now + seconds, "seconds": seconds, "boot": self._clock.boot}
-            row |= {"due_uptime": self._clock.uptime() + seconds}
+            row |= {"due_at": timeline.stamp + seconds, "seconds": seconds}
             summary = f"Timer set for {_duration(seconds)}"
         summary += f": {label}." if label else "."
         return Plan(Effect.LOCAL, Transaction(partial(_add, row, summary), self.reconsider))
@@ -113,48 +113,34 @@ class Timers:
 
     async def _list(self) -> dict[str, Any]:
         timers = [asdict(timer) for timer in await self.pending()]
-        listing = {"now": timestamp(self._clock.wall()), "timers": timers[:50]}
+        listing = {"now": iso_time(clock.read().wall), "timers": timers[:50]}
         return listing | ({"later_ones_not_shown": len(timers) - 50} if timers[50:] else {})
 
     async def _schedule(self) -> tuple[float, list[tuple[float, sqlite3.Row]]]:
         """The wall clock, and each timer with the seconds that it has left, soonest first."""
         rows = await self._store.execute("SELECT * FROM timers")
-        now, uptime = self._clock.wall(), self._clock.uptime()
-
-        def left(row: sqlite3.Row) -> float:
-            if row["boot"] == self._clock.boot:
-                return float(row["due_uptime"] - uptime)
-            if row["local_time"]:
-                return datetime.fromisoformat(row["local_time"]).timestamp() - now
-            return float(row["due_at"] - now)
-
-        return now, sorted(((left(row), row) for row in rows), key=lambda each: each[0])
+        tzset()
+        timeline = clock.read()
+        schedule = ((seconds_left(row, timeline), row) for row in rows)
+        return timeline.wall, sorted(schedule, key=lambda each: each[0])
 
     async def _ring_what_is_due(self, group: asyncio.TaskGroup) -> float | None:
         """Return when to look again, on the loop's clock."""
-        now, schedule = await self._schedule()
+        _, schedule = await self._schedule()
         for gone in self._ringing.keys() - {row["id"] for _, row in schedule}:
             self._ringing.pop(gone).cancel()
         waiting = []
         for left, row in schedule:
             if left > 0.001:
-                waiting.append((left, row))
+                waiting.append(left)
             elif row["id"] not in self._ringing:
                 self._ringing[row["id"]] = group.create_task(self._ring(row, late_s=-left))
-        if not waiting:
-            return None
-        next_look = clock.now() + min(RECHECK_S, waiting[0][0])
-        # A Pi learns the time only after it boots. Keep `due_at` right for the next reboot.
-        if moved := [
-            (now + s, row["id"]) for s, row in waiting if abs(now + s - row["due_at"]) > 5
-        ]:
-            with suppress(StoreError):  # a full disk must not make a timer late
-                sql = "UPDATE timers SET due_at = ? WHERE id = ?"
-                await self._store.transact(lambda db: db.executemany(sql, moved).rowcount)
-        return next_look
+        return clock.now() + min(RECHECK_S, waiting[0]) if waiting else None
 
     async def _ring(self, row: sqlite3.Row, late_s: float) -> None:
-        if late_s > MISSED_AFTER_S:
+        if late_s > LONGEST_S:  # an earlier release set it by a wrong clock
+            text = f"You missed {_title(row)}."
+        elif late_s > MISSED_AFTER_S:
             text = f"You missed {_title(row)}, {_duration(late_s // 60 * 60)} ago."
         else:
             text = f"It is time for {_title(row)}."
@@ -185,23 +171,21 @@ def _cancel(which: str, db: sqlite3.Connection) -> str:
     return summary
 
 
-def _next_moment(text: str, now: datetime) -> datetime:
+def _next_moment(text: str, now: float) -> datetime:
     """In local time, with no zone."""
     try:
-        if "-" in text[:5]:
-            moment = datetime.fromisoformat(text)
-            if ":" not in text:
-                raise ValueError("a date with no time of day")
+        if "-" not in text[:5]:
+            due = next_time_of_day(time.fromisoformat(text.zfill(5)), now)
+        elif ":" in text:
+            due = first_after(datetime.fromisoformat(text), now) or now
         else:
-            moment = datetime.combine(now, time.fromisoformat(text.zfill(5)))
-            if moment.timestamp() <= now.timestamp():
-                moment += timedelta(days=1)
-        moment = datetime.fromtimestamp(moment.timestamp())
+            raise ValueError("a date with no time of day")
     except (ValueError, OverflowError):
         raise ToolError("Write at as HH:MM or YYYY-MM-DDTHH:MM, in 24 hours.", retry=True) from None
-    if not now < moment <= now + timedelta(seconds=LONGEST_S):
-        raise ToolError(f"That is past, or too far off: it is {now:%Y-%m-%dT%H:%M}.", retry=True)
-    return moment
+    if not now < due <= now + LONGEST_S:
+        shown = f"{datetime.fromtimestamp(now):%Y-%m-%dT%H:%M}"
+        raise ToolError(f"That is past, or too far off: it is {shown}.", retry=True)
+    return datetime.fromtimestamp(due)
 
 
 def _title(row: sqlite3.Row) -> str:

@@ -16,7 +16,6 @@ from earsight.problems import Problems, StartupError
 from earsight.store import Store
 from earsight.toolkit.calls import ToolCall
 from earsight.toolkit.camera import unless_denied
-from earsight.toolkit.clock import Clock
 from earsight.toolkit.folder import Folder
 from earsight.toolkit.tool import Tool
 from earsight.tools.basics import basic_tools
@@ -51,13 +50,12 @@ class Toolbox:
         sight: Sight,
         bus: Bus,
         problems: Problems,
-        clock: Clock | None = None,
     ) -> None:
         self._settings = settings
         self._paths = paths
         self._problems = problems
         self._journal = Journal(store, problems)
-        self._timers = Timers(store, announcer, problems, clock or Clock())
+        self._timers = Timers(store, announcer, problems)
         self._lists = Lists(store)
         self._skills = Library()
         self._sandbox = Sandbox(settings.shell, paths.workspace)

@@ -134,6 +134,10 @@ class Bill(Chore):
         self._sums.add((day, kind), cost)
 
     def _today(self) -> str:
+        self._redate()
+        return _day_of(clock.read().estimate)
+
+    def _redate(self) -> None:
         """A clock that is set takes this run's charges to their right day, and lifts no cap."""
         timeline = clock.read()
         if timeline.current.stamp != self._dated_by and not timeline.doubt:
@@ -145,10 +149,10 @@ class Bill(Chore):
                     self._book(day, charge.kind, charge.cost)
                 self._movable.append(charge._replace(day=day))
             self.reconsider()
-        return _day_of(timeline.estimate)
 
     async def _do_what_is_due(self) -> float | None:
         """The table can hold more than memory does: an earlier run's, or the demo's."""
+        self._redate()
         try:
             await self._sums.write()
             # Later days too: a Pi has no clock of its own, and may start in the past.

@@ -1,10 +1,10 @@
 """The queue of all that the daemon has to say unasked. Implements `ports.Announcer`."""
 
 import asyncio
-import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from earsight import clock
 from earsight.events import Earcon
 from earsight.ports import Announcement, Piece
 
@@ -18,7 +18,7 @@ class Waiting:
     """It is a read-back, which the wearer answers with a gesture."""
     pieces: Sequence[Piece] = field(default=(), repr=False)
     """It is a recital, which is not taken up again once it has been cut off."""
-    queued_at: float = field(default_factory=lambda: time.time())
+    queued_at: float = field(default_factory=clock.stamp)
     recited: int = 0
     interruptions: int = 0
     outcome: asyncio.Future[bool | None] = field(default_factory=asyncio.Future)
@@ -58,7 +58,7 @@ class Announcements:
             self._add(Waiting(announcement))
 
     def forget(self, since: float) -> None:
-        """Drop the results and recitals that were queued from this wall-clock time on."""
+        """Drop the results and recitals that were queued from this stamp on."""
         for waiting in self._queue:
             news = waiting.announcement
             erasable = waiting.pieces or (news.question and not news.outlives_erasure)

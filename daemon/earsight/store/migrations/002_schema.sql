@@ -1,3 +1,21 @@
 -- Whether a waiting question's answer is played. An older typed one may have had no `speak`.
 ALTER TABLE waiting_questions ADD COLUMN aloud INTEGER NOT NULL DEFAULT 0;
 UPDATE waiting_questions SET aloud = text IS NULL;
+
+
+-- The clock
+
+-- The times of records are stamps, which never go backwards. These rows give their dates and ages:
+-- see clock/timeline.py.
+CREATE TABLE clock_segments (
+    stamp REAL PRIMARY KEY,
+    boot TEXT NOT NULL,
+    uptime REAL NOT NULL,
+    wall REAL NOT NULL,
+    trusted INTEGER NOT NULL,
+    seconds REAL NOT NULL
+) WITHOUT ROWID;
+
+-- A countdown was set at the stamp due_at - seconds. Its boot and due_uptime are no longer read,
+-- and stay because the records for undo name them.
+ALTER TABLE timers ADD COLUMN set_at REAL;  -- the stamp of a reminder
