@@ -115,6 +115,7 @@ class Exchange:
             raise
         except asyncio.CancelledError:
             self._line.record(entry_for(question, attempt.reply, self._voice.cut_bytes), told=True)
+            self._line.turn_interrupted(used_tools=attempt.reply.used_tools)
             raise
         finally:
             if upload:

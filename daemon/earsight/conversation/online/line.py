@@ -97,6 +97,9 @@ class Line:
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """While a question is out, what to do about a fault is the asker's business."""
+        last = self.connection
+        if last and last.turns >= _TURNS_AT_MOST and not (self._users or last.has_call):
+            self.hang_up()  # it was due when a turn was interrupted at a bad moment
         self._users += 1
         self._idle_redials = 0
         try:
@@ -135,6 +138,13 @@ class Line:
             self.hang_up()
         elif connection.leaving or connection.fault:
             self._redial(connection)
+
+    def turn_interrupted(self, *, used_tools: bool) -> None:
+        """It is billed like any other. With a call under way, the model may yet cancel that."""
+        if connection := self.connection:
+            connection.turns += 1
+            if connection.turns >= _TURNS and not used_tools:
+                self.hang_up()
 
     def _dial(self, server_turns: bool, after: Connection | None = None) -> Connection:
         # A resumed session keeps its first instruction, and with it the recap as it was then.

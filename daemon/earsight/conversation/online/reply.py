@@ -78,6 +78,10 @@ class Reply:
         return spoken and self._silence_ends_it and not self.answer_due and not self._running
 
     @property
+    def used_tools(self) -> bool:
+        return bool(self._running or self.answered)
+
+    @property
     def call_failed(self) -> bool:
         return any("error" in answered.result.response for answered in self.answered)
 
