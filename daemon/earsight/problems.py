@@ -1,6 +1,7 @@
 """What is wrong right now, at most one thing for each part."""
 
 import logging
+import traceback
 from dataclasses import dataclass
 
 from earsight.events import Bus, Problem, ProblemCleared
@@ -11,6 +12,12 @@ log = logging.getLogger(__name__)
 
 class StartupError(Exception):
     """Something that the user gave is wrong. The message is one line, and names the cause."""
+
+
+def log_without_message(to: logging.Logger, doing: str, error: BaseException) -> None:
+    """Log a bug's type and traceback, where its message may quote a key or a handle."""
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    to.error("%s failed with %s:\n%s", doing, type(error).__name__, frames)
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ def main(args: Namespace) -> None:
         with tempfile.TemporaryDirectory() as home:
             asyncio.run(play(own, Paths(Path(home), Path(home)), loudspeaker, out, paths))
     except CannotSpeak as error:
-        raise StartupError(f"The demo needs espeak-ng. ({error})") from None
+        raise StartupError(f"The demo cannot speak. {error}") from None
     except (BadDevice, OSError, soundfile.SoundFileError) as error:
         raise StartupError(str(error)) from None
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from earsight.commands import doubt, keeping, passwords, timekeeping
 from earsight.commands.controls import Controls
-from earsight.commands.errand import Errand, NotDone
+from earsight.commands.errand import Errand, NotDone, Slots
 from earsight.commands.looking import Looking
 from earsight.commands.recognition import recogniser
 from earsight.commands.recognition.recogniser import LONGEST_SOUND_S, Expected, Guess
@@ -74,13 +74,13 @@ class OnDevice:
             return None
         if command.name == "stop":
             return Answer("", goodbye=True, by="device")
-        errand = Errand(command.slots, await self._language(), self._tools, question, frame)
+        errand = Errand(
+            Slots(command.name, command.slots), await self._language(), self._tools, question, frame
+        )
         try:
             said = await self._handlers[command.name](errand)
         except NotDone as reason:
             said = str(reason)
-        except KeyError as slot:  # only a user's own sentence can lack one
-            said = f"The sentence for {command.name} lacks the slot {slot}."
         return Answer(said, by="device") if said else None
 
     async def is_retraction(self, text: str) -> bool:
@@ -127,7 +127,7 @@ class OnDevice:
                 recogniser.recognise, model, audio, expected, urgent=True
             )
         except WorkerError as error:
-            fix = f"Delete {model}, and run: earsight models ({error})"
+            fix = error.fix(f"delete {model}, and run: earsight models")
             self._problems.report("worker", "Recognising speech on the device failed.", fix)
             return []
         self._problems.clear("worker")

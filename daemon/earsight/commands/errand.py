@@ -15,6 +15,17 @@ class NotDone(Exception):
     """The message is for the wearer."""
 
 
+class Slots(dict[str, str]):
+    """What a sentence gave. Only a user's own sentence can lack a slot that its command needs."""
+
+    def __init__(self, command: str, given: Mapping[str, str]) -> None:
+        super().__init__(given)
+        self._command = command
+
+    def __missing__(self, slot: str) -> str:
+        raise NotDone(f"The sentence for {self._command} lacks the slot {slot!r}.")
+
+
 @dataclass(frozen=True)
 class Errand:
     slots: Mapping[str, str]

@@ -73,8 +73,9 @@ class Meanings(Chore):
         try:
             return await self._worker.run(embed, folder, texts)
         except WorkerError as error:
-            message = f"Recalling by meaning failed ({error})."
-            self._problems.report(MEANING.part, message, "With a network, run: earsight models")
+            message = "Recalling by meaning failed."
+            fix = error.fix(f"delete {folder}, and run: earsight models")
+            self._problems.report(MEANING.part, message, fix)
             return []
 
 

@@ -55,7 +55,7 @@ class Fetcher:
                         raise ToolError(f"It moved to another host. Fetch {moved} instead.")
         except TimeoutError:
             raise ToolError(f"{url.host} did not answer in {TIMEOUT_S} seconds.") from None
-        except (aiohttp.ClientError, ValueError) as error:
+        except (aiohttp.ClientError, UnicodeError) as error:
             raise ToolError(f"{url.host} cannot be read ({type(error).__name__}).") from None
         raise ToolError(f"It redirects more than {MAX_REDIRECTS} times.")
 
@@ -73,7 +73,7 @@ class Fetcher:
                 raise
             async with response:
                 if response.status in (301, 302, 303, 307, 308) and "Location" in response.headers:
-                    return _checked(str(url.join(URL(response.headers["Location"]))))
+                    return _redirected(url, response.headers["Location"])
                 if response.status >= 300:
                     raise ToolError(f"{url.host} answered with status {response.status}.")
                 return await _read(response)
@@ -131,6 +131,14 @@ def _public_socket(info: aiohttp.AddrInfoType) -> socket.socket:
     if not is_public(str(address[0])):
         raise _NotPublic("not a public address")
     return socket.socket(family, kind, protocol)
+
+
+def _redirected(url: URL, location: str) -> URL:
+    try:
+        target = url.join(URL(location))
+    except ValueError:
+        raise ToolError(f"{url.host} redirects to something that is not a web address.") from None
+    return _checked(str(target))
 
 
 def _checked(text: str) -> URL:

@@ -154,7 +154,7 @@ class Runner:
     async def _turn_down(self, call: Call, question: str, error: Exception) -> Result:
         if not isinstance(error, ToolError):
             log.error("cannot plan %.128r", call.name, exc_info=error)
-            error = ToolError("The call cannot be understood.")
+            error = ToolError(f"It broke with an unexpected {type(error).__name__}.")
         result = replies.failure(error)
         await self._note(Draft(question, call.name, call.arguments), result, Outcome.FAILED)
         return result

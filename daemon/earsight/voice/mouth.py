@@ -54,9 +54,7 @@ class Mouth:
         try:
             self.play(await self._synthesizer.speak(text, language))
         except CannotSpeak as error:
-            self._problems.report(
-                "voice", "The device cannot speak.", f"Install espeak-ng. ({error})"
-            )
+            self._problems.report("voice", "The device cannot speak.", str(error))
             self.chime(Earcon.ERROR)
         else:
             self._problems.clear("voice")

@@ -13,7 +13,7 @@ import soxr
 from earsight.config.offline import OfflineSettings
 from earsight.problems import Problems
 from earsight.worker.models import piper_voice
-from earsight.worker.process import Worker, WorkerError
+from earsight.worker.process import JobError, Worker, WorkerError
 from earsight.worker.resident import resident
 from earsight_drivers.types import SPEAKER_RATE
 
@@ -25,7 +25,7 @@ _HAS_MEMORY_TO_SPARE = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") 
 
 
 class CannotSpeak(Exception):
-    pass
+    """The message is the cause, with its fix if there is one."""
 
 
 class Synthesizer:
@@ -48,7 +48,9 @@ class Synthesizer:
                         _by_piper, folder / model.files[0], text, urgent=True
                     )
                 except WorkerError as error:
-                    fix = f"Install the extra named piper: see docs/offline.md. ({error})"
+                    fix = error.fix(f"delete {folder}, and run: earsight models")
+                    if isinstance(error, JobError) and error.lacks_library:
+                        fix = f"Install the extra named piper: see docs/offline.md. ({error})"
                     self._problems.report(model.part, "The piper voice cannot speak.", fix)
         return await asyncio.to_thread(synthesize, text, language)
 
@@ -81,6 +83,11 @@ def synthesize(text: str, language: str | None) -> bytes:
             timeout=30,
         )
         samples, rate = soundfile.read(io.BytesIO(done.stdout), dtype="int16")
-    except (OSError, subprocess.SubprocessError, soundfile.SoundFileError) as error:
-        raise CannotSpeak(str(error)) from None
+    except FileNotFoundError:
+        raise CannotSpeak("Install espeak-ng.") from None
+    except subprocess.CalledProcessError as error:
+        said = error.stderr.decode(errors="replace").strip() or f"status {error.returncode}"
+        raise CannotSpeak(f"espeak-ng failed with the voice {voice!r}: {said[:200]}") from None
+    except (OSError, subprocess.TimeoutExpired, soundfile.SoundFileError) as error:
+        raise CannotSpeak(f"espeak-ng gave no speech: {error}") from None
     return bytes(soxr.resample(samples, rate, SPEAKER_RATE))

@@ -37,6 +37,23 @@ _REUSE_MEMORY = {
 class WorkerError(Exception):
     """The function raised or took too long, or the child died. The next job starts afresh."""
 
+    def fix(self, remedy: str) -> str:
+        """For the status. `remedy` is for a damaged model, which is only one of the causes."""
+        return f"Check that the host has memory and processor time to spare. ({self})"
+
+
+class JobError(WorkerError):
+    """The function raised. The message begins with the name of its exception."""
+
+    @property
+    def lacks_library(self) -> bool:
+        return str(self).startswith(("ImportError", "ModuleNotFoundError"))
+
+    def fix(self, remedy: str) -> str:
+        if self.lacks_library:
+            return f"Install the library that is missing. ({self})"
+        return f"It raised {self}. If the model is damaged, {remedy}"
+
 
 @dataclass(eq=False)
 class _Job:
@@ -184,7 +201,7 @@ class Worker:
             reason = f"the worker ended with status {status}" if status else str(broken)
             raise WorkerError(reason) from None
         if error:
-            raise WorkerError(error)
+            raise JobError(error)
         return result
 
     def _living_child(self) -> subprocess.Popen[bytes]:

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from dbus_fast import BusType, Message, MessageType, Variant, unpack_variants
 from dbus_fast.aio import MessageBus
+from dbus_fast.errors import DBusFastError
 from dbus_fast.service import ServiceInterface
 
 from earsight_drivers.bluetooth.kinds import NOUNS, Properties, kind_of
@@ -59,7 +60,7 @@ class Bluez:
             try:
                 bus = MessageBus(bus_type=BusType.SYSTEM)
                 await bus.connect()
-            except Exception as error:
+            except (OSError, EOFError, DBusFastError) as error:
                 raise DeviceError(
                     "There is no Bluetooth here: the system's D-Bus cannot be reached.",
                     "Bluetooth glasses need a Linux host that runs dbus and bluez.",

@@ -101,6 +101,8 @@ def _opus() -> Decode:
     try:
         from earsight_drivers.bluetooth.omi.opus import OpusDecoder
     except Exception as error:  # the binding raises a bare one when its library is missing
+        if type(error) not in (Exception, OSError):
+            raise
         raise DeviceError("Opus sound cannot be decoded.", "Install libopus0.") from error
     return OpusDecoder()
 
