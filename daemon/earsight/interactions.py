@@ -81,13 +81,17 @@ class Reason(Enum):
 class Failure(Exception):
     """`message` is fit to be spoken, and `fix` to be shown in the status."""
 
-    def __init__(self, reason: Reason, message: str, fix: str = "", wait_s: float = 0) -> None:
+    def __init__(
+        self, reason: Reason, message: str, fix: str = "", wait_s: float = 0, *, said: str = ""
+    ) -> None:
         super().__init__(f"{message} {fix}".strip())
         self.reason = reason
         self.message = message
         self.fix = fix
         self.wait_s = wait_s
         """The least that Google wants before another try."""
+        self.said = said
+        """Google's own words, if it gave any."""
 
 
 class CreateLog(Protocol):

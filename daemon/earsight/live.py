@@ -33,7 +33,13 @@ class Fault(Exception):
     """`message` is fit to be spoken, and `fix` to be shown in the status."""
 
     def __init__(
-        self, cause: Cause, message: str, fix: str = "Ask again in a moment.", advice: str = ""
+        self,
+        cause: Cause,
+        message: str,
+        fix: str = "Ask again in a moment.",
+        advice: str = "",
+        *,
+        said: str = "",
     ) -> None:
         super().__init__(message)
         self.cause = cause
@@ -41,10 +47,11 @@ class Fault(Exception):
         self.fix = fix
         self.advice = advice
         """The fix in words that can be spoken, for the first time that the fault is told."""
+        self.said = said
+        """Google's own words, if it gave any."""
 
     @classmethod
-    def unreachable(cls, detail: str = "") -> "Fault":
-        fix = f"{NETWORK_FIX} ({detail})" if detail else NETWORK_FIX
+    def unreachable(cls, fix: str = NETWORK_FIX) -> "Fault":
         return cls(Cause.OFFLINE, "I can't reach Gemini.", fix)
 
     @classmethod

@@ -10,6 +10,7 @@ from urllib.request import (  # type: ignore[attr-defined]
     proxy_bypass_environment,
 )
 
+_COMMON = ("http", "https", "all")
 _VARIABLES = {
     "http": ("http", "all"),
     "https": ("https", "all"),
@@ -48,10 +49,16 @@ def proxy_for(url: str) -> Proxy | None:
     return _parse(name, values[name])
 
 
+def proxies_in_use() -> list[Proxy]:
+    """For a library that reads all the variables, and so fails on any that is wrong."""
+    values = getproxies_environment()
+    return [_parse(name, values[name]) for name in _COMMON if name in values]
+
+
 def normalize_environment() -> None:
     """For libraries that take no proxy argument: the model hub's, and Google's sign-in."""
     for name, value in getproxies_environment().items():
-        if name in ("http", "https", "all"):
+        if name in _COMMON:
             with suppress(BadProxy):  # it is reported by whatever needs it
                 proxy = _parse(name, value)
                 os.environ[proxy.variable] = proxy.url

@@ -50,3 +50,15 @@ async def test_a_refused_upgrade_is_waited_out_unless_it_is_about_the_key(gemini
 async def test_only_setup_complete_opens_a_connection(gemini):
     gemini.on_setup.append(lambda ws: ws.send('{"goAway": {"timeLeft": "0s"}}'))
     assert (await fault_of_dial(GeminiLive(Settings()))).cause is Cause.DROPPED
+
+
+async def test_vertex_gets_advice_for_vertex(gemini, monkeypatch):
+    monkeypatch.setenv("GOOGLE_GENAI_USE_VERTEXAI", "true")
+    service = GeminiLive(Settings())
+    gemini.upgrade_statuses.extend([401, 403])
+    gemini.on_setup.append(lambda ws: ws.close(1008, "Permission denied on resource project p."))
+    for said in "Refused with 401", "Refused with 403", "Permission denied":
+        fault = await fault_of_dial(service)
+        assert (fault.cause, fault.message) == (Cause.FATAL, "Vertex AI denied access.")
+        assert "GOOGLE_CLOUD_PROJECT" in fault.fix and said in fault.fix
+        assert "AI Studio" not in fault.fix

@@ -68,8 +68,7 @@ async def test_the_fallback_tasks_and_pages_are_on_it_without_their_content(quie
             await use(gemini, wearer, "fetch_url", url=str(server.make_url("/page?key=hush")))
             await send(wearer, "POST", "/v1/tasks", request="Find hush")
             await asyncio.sleep(40)
-            quota = "You exceeded your current quota"
-            gemini.on_setup.append(lambda ws: ws.close(1011, quota))
+            gemini.tier.lacks.add("gemini-3.8-live")
             assert (await wearer.type("Hello?"))[1]["answered_by"] == "interactions"
             lines = (await wearer.get("/v1/receipt"))["items"]
             sizes = [

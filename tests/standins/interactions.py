@@ -20,6 +20,10 @@ from tests.standins.interactions_rules import require
 from tests.standins.live_turn import now
 
 USAGE = {"total_input_tokens": 1000, "total_output_tokens": 150, "total_thought_tokens": 50}
+QUOTA = (
+    "You exceeded your current quota, please check your plan and billing details. For more "
+    "information on this error, head to: https://ai.google.dev/gemini-api/docs/rate-limits."
+)
 _QUIET = logging.Logger("stand-in", logging.CRITICAL)
 
 
@@ -58,6 +62,30 @@ def uses(name, **arguments):
 def error(status, code, message="No.", **headers):
     body = {"error": {"code": code, "message": message}}
     return web.json_response(body, status=status, headers=headers)
+
+
+def zero_limit(model):
+    metric = "generativelanguage.googleapis.com/generate_content_free_tier_requests"
+    line = f"* Quota exceeded for metric: {metric}, limit: 0, model: {model}"
+    return f"{QUOTA}\n{line}\nPlease retry in 25.4s."
+
+
+def exhausted(message):
+    body = {"error": {"code": 429, "message": message, "status": "RESOURCE_EXHAUSTED"}}
+    return web.json_response(body, status=429)
+
+
+@dataclass
+class Tier:
+    """What the key may use, in both APIs. The free tier has no Search, and lacks some models."""
+
+    search: bool = True
+    lacks: set = field(default_factory=set)
+
+    def refusal(self, model, searches):
+        if model in self.lacks:
+            return zero_limit(model)
+        return QUOTA if searches and not self.search else None
 
 
 @dataclass
@@ -103,6 +131,7 @@ class Held:
 
 class InteractionsStandIn:
     def __init__(self, key, refusals):
+        self.tier = Tier()
         self.script = deque()
         self.trouble = defaultdict(deque)
         """Responses to give first, under the name of a handler, such as `create` or `get`."""
@@ -164,8 +193,10 @@ class InteractionsStandIn:
         self.sizes.append(request.content_length)
         rules.check_create(body := await request.json())
         known = {*rules.MODELS, rules.RESEARCH, rules.ANTIGRAVITY, *self.agents}
-        if body.get("model", body.get("agent")) not in known:
+        if (model := body.get("model", body.get("agent"))) not in known:
             return error(404, "model_not_found")
+        if refusal := self.tier.refusal(model, {"type": "google_search"} in body.get("tools", [])):
+            return exhausted(refusal)
         previous, environment = body.get("previous_interaction_id"), body.get("environment", "")
         lost_environment = isinstance(environment, str) and environment not in (
             "",

@@ -71,6 +71,7 @@ class LiveStandIn:
         self.handles, self.spent_tokens = {}, Counter()
         self.bytes_received = self.setup_bytes = self.interruptions = 0
         self.interactions = InteractionsStandIn(KEY, self.refusals)
+        self.tier = self.interactions.tier
         self._tasks = []
         authority = trustme.CA()
         self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -142,7 +143,10 @@ class LiveStandIn:
         )  # fmt: skip
 
     def _turn_away(self, ws, _):
-        return ws.respond(self.upgrade_statuses.popleft(), "") if self.upgrade_statuses else None
+        if not self.upgrade_statuses:
+            return None
+        status = self.upgrade_statuses.popleft()
+        return ws.respond(status, json.dumps({"error": {"message": f"Refused with {status}."}}))
 
     async def _listen_again(self, after_s):
         await asyncio.sleep(after_s)
@@ -173,7 +177,10 @@ class LiveStandIn:
         self.setup_bytes += len(raw)
         self.dials.append((now(), setup))
         self._check_access(ws.request, setup["model"])
-        rules.check_setup(setup["model"].rpartition("/")[2], setup)
+        rules.check_setup(model := setup["model"].rpartition("/")[2], setup)
+        if refusal := self.tier.refusal(model, {"googleSearch": {}} in setup.get("tools", [])):
+            await ws.close(1011, refusal[:123])  # all that a close frame holds
+            return
         if self.on_setup:
             await self.on_setup.popleft()(ws)
             return

@@ -186,14 +186,14 @@ async def test_what_only_the_user_can_fix_is_not_retried(wear, gemini, setting, 
 
 
 async def test_an_empty_quota_is_explained_once_and_clears(wear, gemini):
-    gemini.on_setup.extend([lambda ws: ws.close(1011, QUOTA)] * 2)
+    gemini.on_setup.extend([lambda ws: ws.close(1011, QUOTA)] * 4)  # with and without Search
     async with wear() as wearer:
         for remains in (True, True, False):
             await wearer.ask()
             await wearer.answered()
             assert ("gemini" in await wearer.problems()) == remains
     assert wearer.told == ["The Gemini quota is used up.", "Gemini is still unavailable."]
-    assert (len(gemini.dials), wearer.heard(DEFAULT_REPLY)) == (3, 1)
+    assert (len(gemini.dials), wearer.heard(DEFAULT_REPLY)) == (5, 1)
 
 
 async def test_a_rejection_that_server_turns_do_not_cure_changes_nothing(wear, gemini):

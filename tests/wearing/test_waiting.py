@@ -126,10 +126,11 @@ async def test_what_holds_it_up_once_the_network_is_back_is_said(wear, gemini):
     gemini.refuse_connections()
     async with wear() as wearer:
         await wearer.type("Milk?", speak=True)
-        gemini.on_setup.append(lambda ws: ws.close(1011, "You exceeded your current quota"))
+        gemini.tier.lacks.add("gemini-3.8-live")
         await gemini.listen()
         await until(lambda: wearer.told[1:], 10)
         assert "quota" in (await wearer.problems())["gemini"]["message"]
+        gemini.tier.lacks.clear()
         asyncio.get_running_loop().skip(600)
         await until(lambda: wearer.heard(DEFAULT_REPLY))
     assert wearer.told[1] == "Your earlier question is still waiting. The Gemini quota is used up."

@@ -14,6 +14,7 @@ from earsight.devices import Devices
 from earsight.gemini.dial import GeminiLive
 from earsight.gemini.fallback import GeminiFallback
 from earsight.gemini.interactions import GeminiInteractions
+from earsight.gemini.search import SearchAccess
 from earsight.hearing.ears import Ears
 from earsight.hearing.echo import Echo
 from earsight.history import HistoryWriter, Retention
@@ -66,7 +67,8 @@ class Acting:
             bus=bus,
             problems=problems,
         )
-        self.interactions = GeminiInteractions(settings, bus, core.bill)
+        self.search = SearchAccess(settings, problems, news.post)
+        self.interactions = GeminiInteractions(settings, bus, core.bill, self.search, problems)
         self.tasks = TaskManager(
             settings, core.store, self.interactions, self.toolbox, news, bus, problems, core.bill
         )
@@ -100,7 +102,7 @@ class Talking:
             hearing=senses.ears,
             sight=senses.eyes,
             voice=senses.voice,
-            live=GeminiLive(settings, bus, core.bill),
+            live=GeminiLive(settings, bus, core.bill, acting.search),
             fallback=GeminiFallback(acting.interactions),
             commands=self.commands,
             tools=acting.toolbox.runner,

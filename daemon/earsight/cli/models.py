@@ -1,5 +1,6 @@
 """`earsight models`"""
 
+import errno
 import logging
 import shutil
 import sys
@@ -10,7 +11,10 @@ from pathlib import Path
 from earsight.cli import options
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
+from earsight.proxy import BadProxy, proxies_in_use
 from earsight.worker.models import Built, wanted
+
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.EIO)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -56,6 +60,10 @@ def _fetch(
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
+        proxies = " and ".join(proxy.variable for proxy in proxies_in_use())
+    except BadProxy as error:
+        raise StartupError(f"A proxy setting is not valid. {error}") from None
+    try:
         # With no network this fails at once, where a download would retry for half a minute.
         get_hf_file_metadata(hf_hub_url(repository, files[0], revision=commit))
         for name in files:
@@ -63,4 +71,8 @@ def _fetch(
     except Exception as error:  # the hub's, its HTTP client's or the disk's
         cause = str(error.__cause__ or error).partition("\n")[0]
         fix = "With a network, run: earsight models"
+        if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
+            fix = "Check the disk, and run: earsight models"
+        elif proxies:
+            fix = f"Check {proxies}. {fix}"
         raise StartupError(f"{repository} could not be fetched ({cause}). {fix}") from None

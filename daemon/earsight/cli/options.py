@@ -42,8 +42,10 @@ def settings_from(args: Namespace, paths: Paths) -> "Settings":
     """The settings for a command. It takes on the saved variables too, and so the key."""
     from earsight.config.environment import use_saved_variables  # a thin client needs neither
     from earsight.config.load import load_settings
+    from earsight.proxy import normalize_environment
 
     use_saved_variables(paths)
+    normalize_environment()
     devices = [
         f"devices.{part}={json.dumps(device, ensure_ascii=False)}"
         for part in _DEVICES

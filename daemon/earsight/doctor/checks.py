@@ -5,10 +5,12 @@ from collections.abc import Collection
 
 from earsight.config.paths import Paths
 from earsight.config.settings import Settings
+from earsight.events import Bus
 from earsight.gemini.dial import GeminiLive
-from earsight.gemini.faults import KEY_FIX
+from earsight.gemini.faults import KEY_FIX, VERTEX_FIX
+from earsight.gemini.search import SearchAccess
 from earsight.live import NETWORK_FIX, Fault, Setup
-from earsight.problems import Finding
+from earsight.problems import Finding, Problems
 from earsight.tools.sandbox import Sandbox
 from earsight.voice.speech import CannotSpeak, synthesize
 from earsight_drivers import sound_server
@@ -20,7 +22,8 @@ DIAL_S = 20
 
 async def gemini(settings: Settings) -> list[Finding]:
     """A connection is opened and closed, which costs nothing."""
-    live = GeminiLive(settings)
+    noted = Problems(Bus())
+    live = GeminiLive(settings, search=SearchAccess(settings, noted))
     untried = Finding("model", None, "it cannot be tried without a key")
     try:
         await live.prepare()
@@ -36,11 +39,12 @@ async def gemini(settings: Settings) -> list[Finding]:
     except TimeoutError:
         return [unproven, Finding("model", False, "Gemini does not answer.", NETWORK_FIX)]
     except Fault as fault:
-        if fault.fix.startswith(KEY_FIX):
+        if fault.fix.startswith((KEY_FIX, VERTEX_FIX)):
             return [Finding("key", False, fault.message, fault.fix), untried]
         return [unproven, Finding("model", False, fault.message, fault.fix)]
+    lacking = ", but without Google Search, which needs billing" if noted.current else ""
     return [
-        Finding("key", True, "Gemini accepted it"),
+        Finding("key", True, f"Gemini accepted it{lacking}"),
         Finding("model", True, f"{settings.gemini.model} took a connection"),
     ]
 
@@ -82,9 +86,8 @@ async def audio_server(kinds: Collection[str]) -> list[Finding]:
 async def voice(settings: Settings) -> list[Finding]:
     try:
         pcm = await asyncio.to_thread(synthesize, "One, two, three.", settings.gemini.language)
-    except CannotSpeak:
-        fix = "Install espeak-ng, and check that it has a voice for gemini.language."
-        return [Finding("voice", False, "The device's own voice does not work.", fix)]
+    except CannotSpeak as error:
+        return [Finding("voice", False, "The device's own voice does not work.", str(error))]
     return [Finding("voice", True, f"it made {len(pcm) / SPEAKER_BYTES_PER_S:.1f} s of speech")]
 
 

@@ -11,11 +11,15 @@ from google.auth.exceptions import GoogleAuthError
 from google.genai import errors, types
 from pydantic import SecretStr
 
-from earsight.gemini.faults import KEY_FIX
+from earsight.gemini.endpoint import api_key, endpoint, on_vertex
+from earsight.gemini.faults import KEY_FIX, log_unexpected
 from earsight.gemini.meter import MeteredSocket
 from earsight.live import NETWORK_FIX, Cause, Fault
+from earsight.proxy import Proxy
 
 TOKEN_COMMAND_S = 6
+PROXY_S = 7
+"""Under the deadline for a connection, so that a proxy which hangs is named as the cause."""
 
 _GET_A_KEY = "You can get one free from Google AI Studio. Until then I take simple commands."
 
@@ -36,6 +40,7 @@ class Access:
     client: genai.Client
     api_version: str | None
     """The SDK's default does not serve Live, except on Vertex AI."""
+    proxy: Proxy | None
 
 
 class Credentials:
@@ -53,13 +58,9 @@ class Credentials:
 
 
 def _from_environment() -> Access:
-    try:
-        client = _client(None)
-    except ValueError:
-        raise Fault(Cause.FATAL, "I have no Gemini API key.", KEY_FIX, _GET_A_KEY) from None
-    except GoogleAuthError:
-        raise no_google_credentials() from None
-    return Access(client, None if client.vertexai else "v1beta")
+    if not (api_key() or on_vertex()):
+        raise Fault(Cause.FATAL, "I have no Gemini API key.", KEY_FIX, _GET_A_KEY)
+    return _access(None, None if on_vertex() else "v1beta")
 
 
 def _from_token(command: str) -> Access:
@@ -91,18 +92,29 @@ def _from_token(command: str) -> Access:
     words = done.stdout.split()
     if len(words) != 1 or not words[0].startswith("auth_tokens/"):
         raise failed("it must print one token, which begins with auth_tokens/")
-    return Access(_client(words[0]), "v1alpha")
+    return _access(words[0], "v1alpha")
 
 
-def _client(api_key: str | None) -> genai.Client:
+def _access(token: str | None, api_version: str | None) -> Access:
+    proxy = endpoint(websocket=True).proxy
+    # The SDK also builds HTTP clients, which Live never uses. They must not read the variables.
+    unused = {"trust_env": False}
+    route = {"proxy": proxy.url, "open_timeout": PROXY_S} if proxy else {"proxy": None}
+    options = types.HttpOptions(client_args=unused, async_client_args=_SOCKET | unused | route)
     try:
-        return genai.Client(
-            api_key=api_key, http_options=types.HttpOptions(async_client_args=dict(_SOCKET))
-        )
+        return Access(genai.Client(api_key=token, http_options=options), api_version, proxy)
+    except GoogleAuthError:
+        raise no_google_credentials() from None
     except OSError as error:
         raise Fault(
             Cause.FATAL, "I could not load the TLS certificates.", f"Check SSL_CERT_FILE: {error}"
         ) from None
+    except Exception as error:
+        if on_vertex() and "project" in str(error).lower():  # the SDK has no type for it
+            fix = "Set GOOGLE_CLOUD_PROJECT, and restart earsight."
+            raise Fault(Cause.FATAL, "I have no project for Vertex AI.", fix) from None
+        log_unexpected(error)
+        raise Fault.internal(Cause.FATAL) from None
 
 
 def no_google_credentials() -> Fault:

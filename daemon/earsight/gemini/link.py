@@ -1,18 +1,17 @@
 """One open Live connection, through the SDK."""
 
 import logging
-import os
-import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from google.genai import types
+from google.genai import errors, types
 from google.genai.live import AsyncSession
 from websockets import ConnectionClosed
 
 from earsight.config.settings import Settings
 from earsight.gemini import faults
+from earsight.gemini.endpoint import redacted
 from earsight.gemini.messages import events_in
 from earsight.gemini.meter import Meter
 from earsight.gemini.models import Model
@@ -25,6 +24,8 @@ log = logging.getLogger(__name__)
 
 _TENTH_OF_SILENCE = bytes(MIC_BYTES_PER_S // 10)
 _PICTURE_FOLLOWS = "The picture is in the next message. Say nothing until you have seen it."
+_BAD_FRAME = (errors.APIError, ValueError, TypeError, AttributeError, LookupError, RecursionError)
+"""What the SDK's parser raises."""
 
 
 def fault_from(error: BaseException, handle: str | None) -> Fault | None:
@@ -32,11 +33,7 @@ def fault_from(error: BaseException, handle: str | None) -> Fault | None:
     close = error if isinstance(error, ConnectionClosed) else error.__context__
     if not isinstance(close, ConnectionClosed):
         return None
-    reason = close.rcvd.reason if close.rcvd else ""
-    sent = (handle, os.environ.get("GEMINI_API_KEY"), os.environ.get("GOOGLE_API_KEY"))
-    for secret in filter(None, sent):  # the reason goes to the log and the status
-        reason = reason.replace(secret, "…")
-    return faults.closed(re.sub(r"auth_tokens/\S+", "…", reason))
+    return faults.closed(redacted(close.rcvd.reason if close.rcvd else "", handle))
 
 
 class SdkLink:
@@ -54,14 +51,19 @@ class SdkLink:
         self.mid_speech = False
 
     async def events(self) -> AsyncIterator[LiveEvent]:
+        async for message in self._messages():
+            self._meter.charge_searches(message.server_content)
+            for event in events_in(message, self._model, self._settings):
+                for each in self._meter.estimate.received(event):
+                    yield each
+
+    async def _messages(self) -> AsyncIterator[types.LiveServerMessage]:
+        """Apart from `events`, so that an error in our own code is never taken for a bad frame."""
         while True:  # `receive` ends with each turn, and at each frame that it cannot read
             try:
                 async for message in self._session.receive():
-                    self._meter.charge_searches(message.server_content)
-                    for event in events_in(message, self._model, self._settings):
-                        for each in self._meter.estimate.received(event):
-                            yield each
-            except Exception as error:
+                    yield message
+            except (ConnectionClosed, *_BAD_FRAME) as error:
                 if fault := fault_from(error, self._setup.handle):
                     raise self._refusal or fault from None
                 # Only the type: the message quotes the frame, which may hold a handle.

@@ -7,6 +7,7 @@ from google.genai import types
 from earsight.config.settings import Settings
 from earsight.config.tools import ToolSettings
 from earsight.gemini.models import Model
+from earsight.gemini.search import CANNOT_SEARCH
 from earsight.live import Setup
 from earsight.ports import Declaration
 
@@ -15,11 +16,15 @@ _COMPRESSION = {"trigger_tokens": 25_000, "sliding_window": {"target_tokens": 8_
 _PLAIN_TOOL = ToolSettings()
 
 
-def connect_config(setup: Setup, model: Model, settings: Settings) -> types.LiveConnectConfig:
+def connect_config(
+    setup: Setup, model: Model, settings: Settings, *, search: bool
+) -> types.LiveConnectConfig:
     config: dict[str, Any] = {
         "response_modalities": ["AUDIO"],
-        "system_instruction": setup.instruction,
-        "tools": _tools(setup, model, settings),
+        "system_instruction": setup.instruction
+        if search
+        else f"{setup.instruction}\n{CANNOT_SEARCH}",
+        "tools": _tools(setup, model, settings, search),
         "input_audio_transcription": {},
         "output_audio_transcription": {},
         "context_window_compression": _COMPRESSION,
@@ -41,8 +46,8 @@ def tool_settings(name: str, settings: Settings) -> ToolSettings:
     return settings.tools.get(name, _PLAIN_TOOL)
 
 
-def _tools(setup: Setup, model: Model, settings: Settings) -> list[dict[str, Any]]:
-    tools: list[dict[str, Any]] = [{"google_search": {}}] if settings.gemini.search else []
+def _tools(setup: Setup, model: Model, settings: Settings, search: bool) -> list[dict[str, Any]]:
+    tools: list[dict[str, Any]] = [{"google_search": {}}] if search else []
     if declared := [_declare(tool, model, settings) for tool in setup.tools]:
         tools.append({"function_declarations": declared})
     return tools

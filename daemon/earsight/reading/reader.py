@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from earsight.actions import ToolError
 from earsight.events import Event, Forgotten
-from earsight.interactions import Failure, Interactions, Media, Request
+from earsight.interactions import Failure, Interactions, Media, Reason, Request
 from earsight.ports import Announcer, Phrase, Result
 from earsight.reading.agreement import marked
 from earsight.reading.phrasing import pieces_of
@@ -62,6 +62,8 @@ class _Shot:
     trouble: str = ""
     """What to tell the wearer."""
     language: str = ""
+    final: bool = False
+    """Another try would fail in the same way."""
 
 
 class Reader:
@@ -111,7 +113,7 @@ class Reader:
             first.cancel()
         best, other = shots
         if not best.lines:
-            raise ToolError(best.trouble or other.trouble or _NO_TEXT, retry=True)
+            raise ToolError(best.trouble or other.trouble or _NO_TEXT, retry=not best.final)
         checked = other.lines and await asyncio.to_thread(marked, best.lines, other.lines)
         return [
             *pieces_of("" if checked else _UNCHECKED, "en"),
@@ -127,7 +129,7 @@ class Reader:
         except TimeoutError:
             return _Shot(trouble="Gemini took too long to read it.")
         except Failure as failure:
-            return _Shot(trouble=failure.message)
+            return _Shot(trouble=failure.message, final=failure.reason is Reason.ACCESS)
         if len(reply.text) > LONGEST_TEXT:
             return _Shot(trouble="There is too much text. Show me one page.")
         try:

@@ -8,6 +8,7 @@ from typing import Any
 from earsight.config.settings import Settings
 from earsight.config.tasks import TaskSettings
 from earsight.gemini.interactions.wire import Json
+from earsight.gemini.search import CANNOT_SEARCH
 from earsight.interactions import Media, Purpose, Request
 from earsight.ports import Call, Declaration, Image, Result
 
@@ -29,16 +30,29 @@ _MANNER: Mapping[Purpose, Json] = {
 }
 
 
-def body_of(request: Request, settings: Settings) -> Json:
-    purpose = request.purpose
+def wants_search(request: Request) -> bool:
+    """Research names it only in a list of tools, which replaces the agent's own."""
+    return request.purpose in ("think", "answer") or (
+        request.purpose == "research" and bool(request.servers)
+    )
+
+
+def model_of(request: Request, settings: Settings) -> str:
+    return request.agent or getattr(settings.tasks.models, request.purpose)
+
+
+def body_of(request: Request, settings: Settings, *, search: bool) -> Json:
+    purpose, instruction = request.purpose, request.instruction
+    if instruction and wants_search(request) and not search:
+        instruction += f"\n{CANNOT_SEARCH}"
     doer = "agent" if purpose in ("research", "agent") else "model"
     body = _MANNER[purpose] | {
-        doer: request.agent or getattr(settings.tasks.models, purpose),
-        "system_instruction": request.instruction,
+        doer: model_of(request, settings),
+        "system_instruction": instruction,
         "input": _input(request),
         "previous_interaction_id": request.previous,
         "continuation_token": request.continuation,
-        "tools": _tools(request, settings),
+        "tools": _tools(request, settings, search),
     }
     if request.schema:
         json_text = {"type": "text", "mime_type": "application/json"}
@@ -79,16 +93,15 @@ def _media(media: Media | Image) -> Json:
     return {"type": kind, "mime_type": media.mime_type, "data": _base64(media.data)}
 
 
-def _tools(request: Request, settings: Settings) -> list[Json]:
+def _tools(request: Request, settings: Settings, search: bool) -> list[Json]:
     thinks = request.purpose == "think"
+    researches = request.purpose == "research" and bool(request.servers)
     built_in = {
-        "google_search": thinks or (request.purpose == "answer" and settings.gemini.search),
-        "code_execution": thinks,
-        "url_context": thinks and request.web,
+        "google_search": search,
+        "code_execution": thinks or researches,
+        "url_context": (thinks and request.web) or researches,
     }
     tools: list[Json] = [{"type": name} for name, wanted in built_in.items() if wanted]
-    if request.purpose == "research" and request.servers:  # a list replaces the agent's own
-        tools = [{"type": name} for name in built_in]
     for name in request.servers:
         server = settings.tasks.mcp[name]
         headers = {key: value.get_secret_value() for key, value in server.headers.items()}

@@ -3,31 +3,45 @@
 import asyncio
 from collections import deque
 from collections.abc import Mapping
+from functools import partial
 from typing import Literal
 from urllib.parse import quote
 
 from earsight.budget import USUAL_USD, Budget, OverBudget, unreported
 from earsight.config.settings import Settings
 from earsight.events import Bus, Sent
-from earsight.gemini.interactions.bodies import body_of
+from earsight.gemini.interactions.bodies import body_of, model_of, wants_search
 from earsight.gemini.interactions.prices import priced
 from earsight.gemini.interactions.replies import Assembly, interaction_in
-from earsight.gemini.interactions.wire import Json, Reply, Wire
+from earsight.gemini.interactions.wire import Json, Reply, Wire, parsing
 from earsight.gemini.meter import GOOGLE
+from earsight.gemini.search import SearchAccess
 from earsight.interactions import CreateLog, Failure, Interaction, Phase, Purpose, Reason, Request
+from earsight.problems import Problems
 from earsight.wav import seconds_of
 
 STREAM_S = 600
 _WORKSPACE = "workspace"
 _MOST_PAGES = 20
 _WHY = {"answer": "fallback answer", "read": "careful reading"}
+_PARTS = {"answer": "fallback", "read": "reading"}
+"""In the status. A task reports its own failures."""
 
 
 class GeminiInteractions:
-    def __init__(self, settings: Settings, bus: Bus, budget: Budget | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        bus: Bus,
+        budget: Budget | None = None,
+        search: SearchAccess | None = None,
+        problems: Problems | None = None,
+    ) -> None:
         self._settings = settings
         self._bus = bus
         self._budget = budget
+        self._search = search or SearchAccess(settings)
+        self._problems = problems or Problems(bus)
         self._wire = Wire(bus)
         self._priced: deque[str] = deque(maxlen=256)
 
@@ -37,16 +51,35 @@ class GeminiInteractions:
                 self._budget.admit(reserved=request.purpose in USUAL_USD)
         except OverBudget as over:
             raise over.as_failure() from None
+        send = partial(self._create, request, log)
         try:
-            return await self._create(request, log)
+            if wants_search(request):
+                reply = await self._search.attempt(model_of(request, self._settings), send)
+            else:
+                reply = await send(False)
         except (Failure, asyncio.CancelledError) as error:
             lost = not isinstance(error, Failure) or error.reason is Reason.IN_DOUBT
             if lost and request.purpose not in USUAL_USD:  # a task's id may yet be followed
                 self._bus.publish(unreported(request.purpose))
+            if isinstance(error, Failure) and request.purpose in _PARTS:
+                self._report(_PARTS[request.purpose], error)
             raise
+        if request.purpose in _PARTS:
+            self._problems.clear(_PARTS[request.purpose])
+        return reply
 
-    async def _create(self, request: Request, log: CreateLog | None) -> Interaction:
-        body = await asyncio.to_thread(body_of, request, self._settings)
+    def _report(self, part: str, failure: Failure) -> None:
+        """The wearer hears only the message, so the status keeps Google's reason."""
+        if not failure.said or failure.reason not in (Reason.QUOTA, Reason.ACCESS):
+            return
+        self._problems.report(part, failure.message, failure.fix)
+        if failure.reason is Reason.QUOTA:  # the next request, which would clear it, may never come
+            asyncio.get_running_loop().call_later(
+                failure.wait_s or 3600, self._problems.clear, part
+            )
+
+    async def _create(self, request: Request, log: CreateLog | None, search: bool) -> Interaction:
+        body = await asyncio.to_thread(body_of, request, self._settings, search=search)
         within_s = STREAM_S if body.get("stream") else 120
         before = log.sending if log else None
         async with self._wire.send(
@@ -87,6 +120,7 @@ class GeminiInteractions:
         for _ in range(_MOST_PAGES):
             async with self._wire.send("GET", folder, query=query) as reply:
                 page = await reply.json()
+            with parsing():
                 for file in page.get("files") or []:
                     if file["type"].lower() == "file":
                         path = file["path"].lstrip("/").removeprefix(f"{_WORKSPACE}/")
@@ -108,12 +142,15 @@ class GeminiInteractions:
             return str((await reply.json()).get("environment_id") or "")
 
     async def _take(self, body: Json, purpose: Purpose) -> Interaction:
-        interaction = await asyncio.to_thread(interaction_in, body)
+        with parsing():
+            interaction = await asyncio.to_thread(interaction_in, body)
         if interaction.phase is not Phase.WORKING and interaction.id not in self._priced:
             if interaction.id:
                 self._priced.append(interaction.id)
             model = getattr(self._settings.tasks.models, purpose)
-            self._bus.publish(priced(body, interaction, purpose, model))
+            with parsing():
+                usage = priced(body, interaction, purpose, model)
+            self._bus.publish(usage)
         return interaction
 
 
@@ -129,7 +166,8 @@ def _entry(request: Request) -> Sent:
 async def _assemble(reply: Reply, log: CreateLog | None) -> Json:
     assembly = Assembly()
     async for event in reply.events():
-        assembly.add(event)
+        with parsing():
+            assembly.add(event)
         if event.get("event_type") == "interaction.created":
             await _name(assembly.body, log)
     return assembly.body

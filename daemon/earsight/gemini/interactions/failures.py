@@ -4,47 +4,64 @@ import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
-from earsight.gemini.faults import KEY_FIX
+from earsight.gemini.faults import KEY_FIX, NO_QUOTA, NO_QUOTA_FIX, has_zero_limit, quoted
 from earsight.interactions import Failure, Reason
-from earsight.live import NETWORK_FIX
 
 DAY_S = 86_400
 QUOTA_RESETS_S = 8 * 3600 + 60
 """Into the UTC day: just past midnight in California, or in summer an hour later."""
 
 
-def refused(status: int, code: str, message: str, retry_after: str) -> Failure:
-    said = f"Gemini said: {message[:500]!r}" if message else f"(HTTP {status})"
+def refused(status: int, code: str, said: str, retry_after: str) -> Failure:
+    reason, message, fix = _meaning(status, code, said)
     wait_s = _seconds(retry_after)
+    if (status, code) == (429, "quota_exceeded"):
+        wait_s = wait_s or (QUOTA_RESETS_S - time.time()) % DAY_S
+    fix += quoted(said) or f" (HTTP {status})"
+    return Failure(reason, message, fix.strip(), wait_s, said=said)
+
+
+def _meaning(status: int, code: str, said: str) -> tuple[Reason, str, str]:
+    """The reason, what the wearer hears, and what to do about it."""
+    wait = "Wait for it to reset, or raise it in Google AI Studio."
     match status, code:
+        case 429, _ if has_zero_limit(said):
+            return Reason.ACCESS, NO_QUOTA, NO_QUOTA_FIX
         case 429, "quota_exceeded":
-            wait_s = wait_s or (QUOTA_RESETS_S - time.time()) % DAY_S
-            fix = "Wait for it to reset, or raise it in Google AI Studio."
-            return Failure(Reason.QUOTA, "Today's Gemini quota is used up.", fix, wait_s)
+            return Reason.QUOTA, "Today's Gemini quota is used up.", wait
+        case 429, _ if "exceeded your current quota" in said.lower():
+            return Reason.QUOTA, "The Gemini quota is used up.", wait
         case 429, _:
-            return Failure(Reason.BUSY, "Gemini is busy.", "Wait a minute.", wait_s)
+            return Reason.BUSY, "Gemini is busy.", "Wait a minute."
         case 402, _:
-            fix = "Add credit in Google AI Studio."
-            return Failure(Reason.ACCESS, "The Gemini credit is used up.", fix)
-        case _ if status in (401, 403) or "api key" in message.lower():
-            return Failure(Reason.ACCESS, "Gemini refused the API key.", f"{KEY_FIX} {said}")
+            return Reason.ACCESS, "The Gemini credit is used up.", "Add credit in Google AI Studio."
+        case _ if status in (401, 403) or "api key" in said.lower():
+            return Reason.ACCESS, "Gemini refused the API key.", KEY_FIX
         case 404, "model_not_found":
-            fix = f"Check [tasks.models]. {said}"
-            return Failure(Reason.REFUSED, "Gemini does not have the chosen model.", fix)
+            return Reason.REFUSED, "Gemini does not have the chosen model.", "Check [tasks.models]."
         case 404, _:
-            return Failure(Reason.GONE, "Gemini has no record of it.", said)
+            return Reason.GONE, "Gemini has no record of it.", ""
         case _ if status >= 500 or status == 408 or code == "aborted":
-            return Failure(Reason.IN_DOUBT, "Gemini had an error.", said, wait_s)
+            return Reason.IN_DOUBT, "Gemini had an error.", ""
         case _:
-            return Failure(Reason.REFUSED, "Gemini rejected the request.", said)
+            return Reason.REFUSED, "Gemini rejected the request.", ""
 
 
-def offline(detail: str) -> Failure:
-    return Failure(Reason.OFFLINE, "I can't reach Gemini.", f"{NETWORK_FIX} ({detail})")
+def offline(fix: str) -> Failure:
+    return Failure(Reason.OFFLINE, "I can't reach Gemini.", fix)
 
 
-def lost(detail: str) -> Failure:
-    return Failure(Reason.IN_DOUBT, "Gemini's reply was lost.", f"{NETWORK_FIX} ({detail})")
+def lost(fix: str) -> Failure:
+    return Failure(Reason.IN_DOUBT, "Gemini's reply was lost.", fix)
+
+
+def unreadable() -> Failure:
+    return Failure(Reason.IN_DOUBT, "I could not read Gemini's reply.", "See the log.")
+
+
+def internal(*, sent: bool) -> Failure:
+    reason = Reason.IN_DOUBT if sent else Reason.REFUSED
+    return Failure(reason, "I hit an internal error.", "See the log.")
 
 
 def too_large(limit: int) -> Failure:

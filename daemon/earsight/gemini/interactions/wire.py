@@ -3,10 +3,9 @@
 import asyncio
 import io
 import json
-import os
 import ssl
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -14,11 +13,14 @@ import aiohttp
 from aiohttp.http import HttpProcessingError
 
 from earsight.events import Bus, Sent
+from earsight.gemini.endpoint import Endpoint, api_key, endpoint, on_vertex, redacted
+from earsight.gemini.faults import log_unexpected, network_fix
 from earsight.gemini.interactions import failures
 from earsight.gemini.meter import GOOGLE
-from earsight.interactions import Failure
+from earsight.interactions import Failure, Reason
+from earsight.live import Fault
+from earsight.proxy import Proxy
 
-HOST = "https://generativelanguage.googleapis.com"
 LARGEST_REPLY = 48 * 2**20
 CONNECT_S = 10
 UPKEEP = Sent(GOOGLE, "following or clearing a task", 0)
@@ -26,11 +28,22 @@ UPKEEP = Sent(GOOGLE, "following or clearing a task", 0)
 
 Json = dict[str, Any]
 
+_WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+"""From a parser, these mean a reply of an unknown shape. From anywhere else they mean a bug."""
+
+
+@contextmanager
+def parsing() -> Iterator[None]:
+    try:
+        yield
+    except _WRONG_SHAPE as error:
+        log_unexpected(error)
+        raise failures.unreadable() from None
+
 
 class Reply:
-    def __init__(self, response: aiohttp.ClientResponse, key: str) -> None:
+    def __init__(self, response: aiohttp.ClientResponse) -> None:
         self._response = response
-        self._key = key
         self.streamed = response.content_type == "text/event-stream"
 
     async def content(self) -> bytes:
@@ -41,7 +54,9 @@ class Reply:
         return bytes(content)
 
     async def json(self) -> Json:
-        return await self._parsed(await self.content() or b"{}")
+        content = await self.content()
+        with parsing():
+            return await _parsed(content or b"{}")
 
     async def events(self) -> AsyncIterator[Json]:
         size, data = 0, b""
@@ -52,27 +67,28 @@ class Reply:
             elif data and line.isspace():
                 if data.strip() == b"[DONE]":
                     return
-                yield await self._parsed(data)
+                with parsing():
+                    event = await _parsed(data)
+                yield event
                 data = b""
 
     async def refusal(self) -> Failure:
         try:
-            error = (await self.json())["error"]
+            error = (await _parsed(await self.content()))["error"]
             code, message = str(error.get("code", "")), str(error.get("message", ""))
-        except (ValueError, LookupError, AttributeError):  # a proxy's own page
+        except _WRONG_SHAPE:  # a proxy's own page
             code = message = ""
         retry_after = self._response.headers.get("Retry-After", "")
-        return failures.refused(
-            self._response.status, code, message.replace(self._key, "…"), retry_after
-        )
+        return failures.refused(self._response.status, code, redacted(message), retry_after)
 
-    async def _parsed(self, text: bytes) -> Json:
-        value = await asyncio.to_thread(json.loads, text)
-        # Google's front end wraps its own errors in a list.
-        value = value[0] if value and isinstance(value, list) else value
-        if not isinstance(value, dict):
-            raise ValueError("not a JSON object")
-        return value
+
+async def _parsed(text: bytes) -> Json:
+    value = await asyncio.to_thread(json.loads, text)
+    # Google's front end wraps its own errors in a list.
+    value = value[0] if value and isinstance(value, list) else value
+    if not isinstance(value, dict):
+        raise ValueError("not a JSON object")
+    return value
 
 
 class Wire:
@@ -92,8 +108,8 @@ class Wire:
         within_s: float = 60,
         before: Callable[[], Awaitable[None]] | None = None,
     ) -> AsyncIterator[Reply]:
-        """A reply that cannot be read, inside the block too, is a failure like a lost one."""
-        key, sent = _key(), False
+        """What fails inside the block is a `Failure` too, for the request may have been taken."""
+        (key, to), sent = _access(), False
         self._tls = self._tls or await asyncio.to_thread(ssl.create_default_context)
         data = await asyncio.to_thread(lambda: body and json.dumps(body).encode())
 
@@ -106,14 +122,14 @@ class Wire:
 
         trace = aiohttp.TraceConfig()
         trace.on_connection_create_end.append(connected)
-        base = os.environ.get("GOOGLE_GEMINI_BASE_URL") or HOST
+        route, network_errors = _route(to.proxy)
         try:
             # A new connection each time: one that died in a pool would put a create in doubt.
             async with (
-                aiohttp.ClientSession(trace_configs=[trace], trust_env=True) as session,
+                aiohttp.ClientSession(trace_configs=[trace], **route) as session,
                 session.request(
                     method,
-                    f"{base.rstrip('/')}/v1beta/{path}",
+                    f"{to.url}/v1beta/{path}",
                     params=query,
                     data=data and aiohttp.BytesIOPayload(io.BytesIO(data)),
                     headers={"x-goog-api-key": key, "Content-Type": "application/json"},
@@ -122,29 +138,39 @@ class Wire:
                     timeout=aiohttp.ClientTimeout(total=within_s, connect=CONNECT_S),
                 ) as response,
             ):
-                reply = Reply(response, key)
+                reply = Reply(response)
                 if response.status >= 300:
                     raise await reply.refusal()
                 yield reply
-        except (aiohttp.ClientError, HttpProcessingError, OSError, *_UNREADABLE) as error:
-            # Only the type, since the message may quote a header or an address.
-            raise (failures.lost if sent else failures.offline)(type(error).__name__) from None
+        except network_errors as error:
+            fix = network_fix(getattr(error, "certificate_error", error), to.proxy)
+            raise (failures.lost if sent else failures.offline)(fix) from None
+        except _WRONG_SHAPE as error:
+            log_unexpected(error)
+            raise failures.internal(sent=sent) from None
 
 
-_UNREADABLE = (ValueError, LookupError, TypeError, AttributeError)
-
-
-def _key() -> str:
-    """From the variables that the SDK reads, in its order."""
-    vertex = os.environ.get("GOOGLE_GENAI_USE_ENTERPRISE") or os.environ.get(
-        "GOOGLE_GENAI_USE_VERTEXAI", ""
-    )
-    if vertex.lower() in ("true", "1"):
+def _access() -> tuple[str, Endpoint]:
+    if on_vertex():
         raise failures.on_vertex()
-    key = os.environ.get("GOOGLE_API_KEY") or os.environ.get("GEMINI_API_KEY", "")
-    if not key.strip():
-        raise failures.no_key()
-    return key.strip()
+    try:
+        if not (key := api_key()):
+            raise failures.no_key()
+        return key, endpoint()
+    except Fault as fault:
+        raise Failure(Reason.ACCESS, fault.message, fault.fix) from None
+
+
+def _route(proxy: Proxy | None) -> tuple[dict[str, Any], tuple[type[Exception], ...]]:
+    """The options that take a session through the proxy, and how that network can fail."""
+    errors = aiohttp.ClientError, HttpProcessingError, OSError, EOFError
+    if not (proxy and proxy.is_socks):
+        return {"proxy": proxy and proxy.url}, errors
+    import aiohttp_socks as socks
+
+    connector = socks.ProxyConnector.from_url(proxy.url.replace("socks5h", "socks5", 1), rdns=True)
+    socks_errors = socks.ProxyError, socks.ProxyConnectionError, socks.ProxyTimeoutError
+    return {"connector": connector}, errors + socks_errors
 
 
 def _check_size(size: int) -> None:

@@ -19,6 +19,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFou
 from pydantic import SecretStr
 
 from earsight.config.tools import McpSettings
+from earsight.proxy import proxy_for
 
 MAX_TOOLS = 1000
 NOT_STREAMABLE = (400, 404, 405)
@@ -143,7 +144,9 @@ class _Remote:
             raise ConnectionRefusedError(None, f"status {self._last_status}") from None
 
     def _http(self, *_: object, **__: object) -> httpx2.AsyncClient:
+        proxy = proxy_for(self._url)
         return httpx2.AsyncClient(
+            transport=httpx2.AsyncHTTPTransport(proxy=proxy.url if proxy else None),
             headers=self._headers,
             timeout=httpx2.Timeout(30, read=None),  # the caller keeps the time
             event_hooks={"request": [self._leaving], "response": [self._arriving]},

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import importlib
+import logging
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from functools import partial
@@ -14,12 +15,15 @@ from earsight.clock import now
 from earsight.config.tools import McpSettings
 from earsight.events import Bus, Sent
 from earsight.ports import Image, Result, Sight
-from earsight.problems import Problems
+from earsight.problems import Problems, log_without_message
+from earsight.proxy import BadProxy, proxy_for
 from earsight.toolkit.shape import MAX_DESCRIPTION, Shape, legal_name
 from earsight.toolkit.tool import Effect, Intent, Plan, Tool, clip
 
 if TYPE_CHECKING:
     from earsight.tools.mcp.link import Answer, Link, Offer
+
+log = logging.getLogger(__name__)
 
 START_S = 120
 """A server that `npx` or `uvx` must first download is slow to start."""
@@ -186,8 +190,18 @@ class Server:
         return None
 
     def _report(self, error: Exception) -> None:
-        fix = "Check its url and headers." if self._settings.url else "Try its command by hand."
-        self._problems.report(f"mcp.{self.name}", self._describe(error), fix)
+        self._problems.report(f"mcp.{self.name}", self._describe(error), self._fix())
+
+    def _fix(self) -> str:
+        if not self._settings.url:
+            return "Try its command by hand."
+        try:
+            proxy = proxy_for(self._settings.url.get_secret_value())
+        except BadProxy as error:
+            return str(error)
+        return (
+            f"Check its url and headers{f', and the proxy in {proxy.variable}' if proxy else ''}."
+        )
 
     def _describe(self, error: BaseException) -> str:
         """Never the error's own text, which may quote an address with a key in it."""
@@ -199,6 +213,11 @@ class Server:
             what = f"cannot start: {error.strerror}"
         elif isinstance(error, ConnectionRefusedError):
             what = f"refuses the connection ({error.strerror})"
+        elif isinstance(error, BadProxy):
+            what = "cannot be reached, because the proxy setting is not valid"
+        elif isinstance(error, TypeError | AttributeError | LookupError | NameError | ImportError):
+            log_without_message(log, f"using the MCP server {self.name}", error)
+            what = f"cannot be used, because of an internal error ({type(error).__name__})"
         else:
-            what = f"has stopped, or refuses the connection ({type(error).__name__})"
+            what = f"has stopped, or cannot be reached or understood ({type(error).__name__})"
         return f"The MCP server {self.name} {what}."
