@@ -74,7 +74,7 @@ class Turns:
         """Answer one from the backlog at a quiet moment. Return whether it is dealt with."""
 
         async def work() -> None:
-            if question.aloud and (question.kept_s or 0) > _STILL_IN_MIND_S:
+            if question.aloud and (question.is_old or (question.kept_s or 0) > _STILL_IN_MIND_S):
                 await self._voice.say("About your earlier question.")
             await self.take(question)
 
