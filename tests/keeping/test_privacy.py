@@ -303,3 +303,30 @@ async def test_a_call_that_is_under_way_is_stopped_and_leaves_no_words(quietly, 
         assert (await wearer.get("/v1/approvals"))["items"] == []
         await asyncio.sleep(130)
     assert traces(home, "Secretxx") == []
+
+
+@fast
+async def test_a_question_under_way_stores_nothing_afterwards(quietly, gemini, home):
+    async def remembers_late(turn):
+        await asyncio.sleep(3)
+        await turn.call("remember", {"text": "Secretbravo"})
+        await turn.say("Secretcharlie.")
+
+    gemini.script.append(remembers_late)
+    async with quietly() as wearer:
+        asking = [asyncio.create_task(wearer.type(f"Secret{n}?")) for n in ("alfa", "delta")]
+        await until(lambda: gemini.turns)
+        await asyncio.sleep(0.5)
+        await send(wearer, "POST", "/v1/forget", minutes=10)
+        for status, body in await asyncio.gather(*asking):
+            assert status == 503 and "erasure" in body["error"]["message"]
+        await asyncio.sleep(10)
+        assert (await memories(wearer), traces(home, "Secretxx")) == ([], [])
+        await chat(gemini, wearer, "And now?", "Nothing.")
+        assert "Secret" not in gemini.session.instruction
+
+
+@fast
+async def test_the_question_that_asks_to_forget_gets_its_answer(quietly, gemini):
+    async with quietly("tools.forget.policy=allow") as wearer:
+        assert "Erased" in (await use(gemini, wearer, "forget", minutes=10))["output"]

@@ -2,12 +2,15 @@
 
 import json
 import re
+import sys
+import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from earsight.cli import options
 from earsight.cli.client import call
 from earsight.cli.text import printable
 from earsight.config.paths import Paths
+from earsight.problems import StartupError
 
 _MINUTES = {"": 1, "m": 1, "h": 60, "d": 1440}
 _ALL = "36500d"
@@ -19,13 +22,27 @@ def add_arguments(parser: ArgumentParser) -> None:
         "span", nargs="?", type=_minutes, metavar="SPAN", help="how far back: 10m, 2h, 7d or all"
     )
     span.add_argument("--minutes", type=_minutes, metavar="N", help="the same, in minutes")
+    parser.add_argument("--yes", "-y", action="store_true", help="erase memories without asking")
     options.add_json(parser)
 
 
 def main(args: Namespace) -> None:
-    body = {"minutes": args.span or args.minutes}
-    answer = call(Paths.from_environment(), "/v1/forget", body, timeout_s=None)
+    paths, minutes = Paths.from_environment(), args.span or args.minutes
+    if sys.stdin and sys.stdin.isatty() and not args.yes:
+        asked_at = time.monotonic()
+        _confirm(paths, minutes)
+        # The span starts where it did when it was shown, however long the answer took.
+        minutes = min(minutes + (time.monotonic() - asked_at) / 60, _minutes("all"))
+    answer = call(paths, "/v1/forget", {"minutes": minutes}, timeout_s=None)
     print(json.dumps(answer) if args.json else printable(answer["message"]))
+
+
+def _confirm(paths: Paths, minutes: float) -> None:
+    preview = call(paths, f"/v1/forget?minutes={minutes}", timeout_s=None)
+    if preview["counts"]["memories"]:
+        print(preview["message"], "Go on? [y/N] ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise StartupError("nothing was erased")
 
 
 def _minutes(span: str) -> float:

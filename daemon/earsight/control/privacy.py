@@ -23,6 +23,8 @@ class PrivateMode(Protocol):
 
 
 class Eraser(Protocol):
+    async def preview(self, minutes: float) -> object: ...
+
     async def forget_last(self, minutes: float) -> object: ...
 
 
@@ -44,6 +46,15 @@ class Privacy(Reply):
 
 class Forget(Body):
     minutes: float = Field(gt=0, le=LONGEST_FORGET_MINUTES, strict=True)
+
+
+class Span(Body):
+    minutes: float = Field(gt=0, le=LONGEST_FORGET_MINUTES)
+
+
+class Preview(Reply):
+    message: str
+    counts: dict[str, int]
 
 
 class Erasure(Reply):
@@ -74,6 +85,11 @@ class PrivacyApi:
         else:
             self.mode.end()
         return await self.privacy()
+
+    @route("GET", "/v1/forget")
+    async def preview(self, query: Span) -> Preview:
+        """What forgetting the last minutes would erase. It erases nothing."""
+        return Preview.of(await self.eraser.preview(query.minutes))
 
     @route("POST", "/v1/forget")
     async def forget(self, body: Forget) -> Erasure:

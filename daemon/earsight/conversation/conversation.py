@@ -77,6 +77,7 @@ class Conversation:
         self._settings = settings
         self._bus = bus
         self._erasures = 0
+        self._erased_question = ""
         self.on_turn: Callable[[Turn], None] = lambda turn: None
         self.on_end_privacy: Callable[[], None] = lambda: None
 
@@ -105,7 +106,7 @@ class Conversation:
             bus=bus,
         )
         self._delivery = delivery = Delivery(voice, settings.gemini)
-        self._chronicle = Chronicle(lambda turn: self.on_turn(turn))
+        self._chronicle = Chronicle(self._on_turn)
         self._turns = Turns(stage, listener, answering, delivery, self._chronicle, voice)
 
         read_back = ReadBack(queue, stage, listener, voice, around.commands)
@@ -208,6 +209,7 @@ class Conversation:
 
     async def forget(self, since: float) -> None:
         self._erasures += 1
+        await self._abandon_question()
         self._drop_context(since)
         self._around.announcements.forget(since)
         await self._backlog.forget(since)
@@ -230,10 +232,19 @@ class Conversation:
 
     async def _abandon_question(self) -> None:
         """Or it would go on, to send, store and do what has just been erased."""
-        question = self._turns.in_hand
-        if question and not self._calls.awaits(question.id, "forget"):  # its asker wants the result
+        if not (question := self._turns.in_hand):
+            return
+        self._erased_question = question.id
+        if not self._calls.awaits(question.id, "forget"):  # else its asker wants to hear the result
             self._around.tools.erase([question.id])
             await self._stage.abandon()
+            self._erased_question = ""  # an older one from the queue may be asked again
+
+    def _on_turn(self, turn: Turn) -> None:
+        if turn.question == self._erased_question:
+            self._drop_context(turn.asked_at)
+        else:
+            self.on_turn(turn)
 
     def _drop_context(self, since: float) -> None:
         self._listener.forget()

@@ -24,6 +24,12 @@ _NOUNS = {
     "list_items": ("list item", "list items"),
     "tasks": ("task", "tasks"),
 }
+_COUNTS = """WITH span (since) AS (VALUES (?)) SELECT
+    (SELECT count(*) FROM turns WHERE ended_at >= since) AS turns,
+    (SELECT count(*) FROM memories WHERE at >= since) AS memories,
+    (SELECT count(*) FROM list_items WHERE added_at >= since) AS list_items,
+    (SELECT count(*) FROM tasks WHERE at >= since AND NOT erased) AS tasks
+    FROM span"""
 
 
 @dataclass(frozen=True)
@@ -37,9 +43,9 @@ class Erasure:
 
     @property
     def message(self) -> str:
-        things = [counted(n, *_NOUNS[name]) for name, n in self.erased.items() if n]
+        things = _in_words(self.erased)
         sentences = [
-            f"Erased {', '.join(things)}." if things else "",
+            f"Erased {things}." if things else "",
             "Erased. Nothing had been stored." if self.exact and not things else "",
             "" if self.exact else UNKNOWN_AGE,
             "What Google stores of it could not be deleted yet; I will keep trying."
@@ -48,6 +54,15 @@ class Erasure:
             _sent(self.already_sent),
         ]
         return " ".join(filter(None, sentences))
+
+
+@dataclass(frozen=True)
+class Preview:
+    counts: Mapping[str, int]
+
+    @property
+    def message(self) -> str:
+        return f"This erases {_in_words(self.counts) or 'nothing that is stored'}, for good."
 
 
 @dataclass
@@ -59,6 +74,10 @@ class Eraser:
     clear_google: Callable[[], Awaitable[int]]
     sent_since: Callable[[float], Awaitable[Sequence[Mapping[str, Any]]]]
 
+    async def preview(self, minutes: float) -> Preview:
+        (row,) = await self.store.execute(_COUNTS, cutoff_of(minutes).since)
+        return Preview(dict(row))
+
     async def forget_last(self, minutes: float) -> Erasure:
         return await self.forget(cutoff_of(minutes))
 
@@ -67,9 +86,10 @@ class Eraser:
         return await asyncio.shield(self._forget(*cutoff))
 
     async def _forget(self, since: float, exact: bool) -> Erasure:
-        await self.talk.forget(since)
-        erased = {name: await forget(since) for name, forget in self.keepers.items()}
-        await self.store.scrub()
+        with self.talk.held_back():
+            await self.talk.forget(since)
+            erased = {name: await forget(since) for name, forget in self.keepers.items()}
+            await self.store.scrub()
         sent = await self.sent_since(since)
         return Erasure(erased, await self.clear_google(), sent, exact)
 
@@ -79,6 +99,10 @@ def cutoff_of(minutes: float) -> Cutoff:
     if minutes >= LONGEST_FORGET_MINUTES:
         return Cutoff(0, exact=True)
     return clock.read().within(minutes * 60)
+
+
+def _in_words(counts: Mapping[str, int]) -> str:
+    return ", ".join(counted(counts[name], *_NOUNS[name]) for name in _NOUNS if counts[name])
 
 
 def _sent(totals: Sequence[Mapping[str, Any]]) -> str:

@@ -14,10 +14,10 @@ _SIZE = 64
 
 
 def read(path: Path) -> Wish:
-    """A file that cannot be understood may have asked for privacy, and so it does."""
+    """A file that is empty or not understood may have asked for privacy, and so it does."""
     try:
         words = path.read_bytes().split()
-        wish = Wish(*map(float, words))
+        wish = Wish(*map(float, words)) if words else Wish(math.inf)
     except FileNotFoundError:
         return Wish()
     except (OSError, ValueError, TypeError):
@@ -27,7 +27,13 @@ def read(path: Path) -> Wish:
 
 def write(path: Path, wish: Wish) -> None:
     line = f"{wish.private_until} {wish.waived_until} {wish.began_at}".ljust(_SIZE - 1) + "\n"
-    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb", buffering=0) as file:
-        file.write(line.encode())
-        file.truncate()
-        os.fsync(file)
+    is_new = not path.exists()
+    try:
+        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb", buffering=0) as file:
+            file.write(line.encode())
+            file.truncate()
+            os.fsync(file)
+    except OSError:
+        if is_new and not wish.private_until:  # left empty by a full disk, it would mean private
+            path.unlink(missing_ok=True)
+        raise
