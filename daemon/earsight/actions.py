@@ -26,6 +26,8 @@ class Action:
     """What the model chose, exactly."""
     prose: bool = False
     """The subject is sentences, whose spaces and capitals need not be read out."""
+    must_ask: bool = False
+    """Preparing the call showed that it needs approval, whatever its policy."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Literal, Protocol
 
+from earsight.actions import Verdict
 from earsight.events import Earcon, State
 from earsight_drivers.types import Frame, Gesture
 
@@ -29,6 +30,10 @@ class SoundOut(Protocol):
 
     @property
     def lead_s(self) -> float: ...
+
+    @property
+    def present(self) -> bool:
+        """There is a speaker, and it is connected."""
 
     @property
     def away(self) -> bool:
@@ -115,6 +120,9 @@ class Voice(Protocol):
 
     async def say(self, text: str, language: str | None = None, *, secret: bool = False) -> None:
         """Queue text in the device's own voice. A `secret` is left out of the transcript."""
+
+    async def read_out(self, text: str) -> bool:
+        """Say it and wait. Return whether all of it was played, or else drawn on a display."""
 
     def pause(self) -> None: ...
 
@@ -208,6 +216,8 @@ class Result:
     pending: bool = False
     """The work goes on, or waits for approval, and its outcome will be announced."""
     ends_conversation: bool = False
+    announcement: str = ""
+    """What the device says of it in its own voice, since the model may misreport it."""
 
 
 class Tools(Protocol):
@@ -273,14 +283,14 @@ Piece = Sequence[Phrase] | bytes
 class Announcer(Protocol):
     """Each waits for a quiet moment. Cancel the wait to withdraw what it would say."""
 
-    async def announce(self, announcement: Announcement) -> None:
-        """Return only when the wearer has heard it."""
+    async def announce(self, announcement: Announcement) -> bool:
+        """Return once it is delivered or dismissed: True if its text reached the wearer whole."""
 
     async def recite(self, pieces: Sequence[Piece]) -> int:
         """Play the pieces until the wearer cuts in. Return how many were played."""
 
-    async def confirm(self, read_back: str) -> bool | None:
-        """Read an action back: True for a double tap, False for a tap, None for neither."""
+    async def confirm(self, read_back: str) -> Verdict | None:
+        """Read an action back, and give the wearer's answer, if they gave one."""
 
 
 # Answers

@@ -132,6 +132,7 @@ async def test_repeating_the_two_words_approves(
             assert gemini.bytes_received == sent
             await asyncio.sleep(6)
         assert await wearer.items("shopping") == ["milk"] * approved
+        assert (await wearer.get("/v1/calls"))["items"][0]["approved_by"] == "voice" * approved
     assert not re.search("|".join(words), f"{wearer.events} {caplog.text}", re.IGNORECASE)
 
 

@@ -6,6 +6,7 @@ import uuid
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
+from earsight.actions import Verdict
 from earsight.approval import Approvals
 from earsight.config.paths import Paths
 from earsight.config.tools import ToolboxSettings
@@ -39,11 +40,12 @@ class Wearer:
         await self.listening.wait()
         self.heard.append(announcement)
         self._unread.put_nowait(announcement)
+        return True
 
     async def confirm(self, read_back):
         await self.listening.wait()
         self.read_backs.append(read_back)
-        return self.gesture
+        return None if self.gesture is None else Verdict(self.gesture, "gesture")
 
     async def hears(self, within=130):
         return await asyncio.wait_for(self._unread.get(), within)

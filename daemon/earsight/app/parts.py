@@ -45,7 +45,8 @@ class Senses:
         speaker, echo = self.devices.sound_out, Echo()
         self.ears = Ears(self.devices.sound_in, speaker, echo, settings)
         synthesizer = Synthesizer(settings.offline, core.worker, problems)
-        self.voice = Mouth(speaker, echo, synthesizer, settings.voice, bus, problems)
+        shown_whole = self.devices.display.shown_whole
+        self.voice = Mouth(speaker, echo, synthesizer, settings.voice, bus, problems, shown_whole)
         self.eyes = Eyes(self.devices.frames, settings.camera, core.worker)
         self.tool_sight = WithShutterSound(self.eyes, self.voice)
         self.camera = partial(unless_denied, self.tool_sight, settings)

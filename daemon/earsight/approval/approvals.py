@@ -1,4 +1,4 @@
-"""The open requests. Only a gesture or the endpoint decides one: no speech ever gets here."""
+"""The open requests. The wearer's answer to a read-back, or the endpoint, decides one."""
 
 import asyncio
 import secrets
@@ -88,6 +88,6 @@ class Approvals:
                 )
             )
             return
-        gesture = await self._announcer.confirm(f"May I {words}? Double tap to approve.")
-        if gesture is not None:
-            self.decide(id, gesture, "gesture")
+        verdict = await self._announcer.confirm(f"May I {words}? Double tap to approve.")
+        if verdict:
+            self.decide(id, verdict.approved, verdict.by)

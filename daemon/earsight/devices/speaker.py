@@ -23,6 +23,10 @@ class SpeakerSocket:
         self.lead_s = DEFAULT_LEAD_S
 
     @property
+    def present(self) -> bool:
+        return self._plugged is not None
+
+    @property
     def away(self) -> bool:
         return not self._here.is_set()
 

@@ -1,5 +1,6 @@
 """Privacy as the model meets it. It may begin privacy, but has no way to end or shorten it."""
 
+from functools import partial
 from typing import Annotated, Any, Protocol
 
 from pydantic import Field
@@ -10,7 +11,7 @@ from earsight.orders import Id
 from earsight.privacy.erasure import Eraser, cutoff_of
 from earsight.privacy.mode import PrivateMode
 from earsight.privacy.words import counted
-from earsight.toolkit.tool import Effect, Plan, Tool, planner, tool
+from earsight.toolkit.tool import Effect, Plan, Tool, planner
 
 Minutes = Annotated[float, Field(gt=0, le=LONGEST_FORGET_MINUTES)]
 
@@ -22,11 +23,13 @@ class Memories(Protocol):
 
 
 def privacy_tools(mode: PrivateMode, eraser: Eraser, memories: Memories) -> list[Tool]:
-    async def go_private(
+    def go_private(
         minutes: Annotated[float, Field(ge=0, le=LONGEST_PRIVACY_MINUTES)] = 0,
-    ) -> str:
+    ) -> Plan:
         """Stop hearing and seeing."""
-        return await mode.begin(minutes, only_longer=True)
+        # Counted as no effect, it needs no journal, and so works when the store does not.
+        # Privacy cancels every call under way, this one included.
+        return Plan(Effect.NONE, partial(mode.begin, minutes, only_longer=True), stoppable=False)
 
     def forget(minutes: Minutes | None = None, memory: Id | None = None) -> Plan:
         """Erase the last minutes, or a memory by id."""
@@ -36,8 +39,7 @@ def privacy_tools(mode: PrivateMode, eraser: Eraser, memories: Memories) -> list
             return _forget_memory(memories, memory)
         raise ToolError("Give either minutes or memory.", retry=True)
 
-    # Counted as no effect, it needs no journal, and so works when the store does not.
-    return [tool(go_private, Effect.NONE, patience_s=10), planner(forget)]
+    return [planner(go_private, patience_s=10), planner(forget)]
 
 
 def _forget_minutes(eraser: Eraser, minutes: float) -> Plan:

@@ -2,12 +2,16 @@
 
 import json
 import sqlite3
+from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Self
 
 from earsight.toolkit.clock import timestamp
 from earsight.unicode import well_formed
+
+dictated: ContextVar[bool] = ContextVar("dictated", default=False)
+"""True within a call by an on-device command: no model chose its words, or retells its result."""
 
 
 class Outcome(StrEnum):

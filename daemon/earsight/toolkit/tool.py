@@ -60,6 +60,8 @@ class Plan:
     """The user's standing permission covers these arguments."""
     must_ask: bool = False
     """It wants more than `policy = "allow"` grants."""
+    stoppable: bool = True
+    """A cancellation may stop it once it has begun. A `LOCAL` effect is never stopped."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from earsight import clock
 from earsight.actions import Action, Approver, ToolError, Verdict
 from earsight.ports import Result
 from earsight.store import StoreError
-from earsight.toolkit.calls import Outcome, ToolCall
+from earsight.toolkit.calls import Outcome, ToolCall, dictated
 from earsight.toolkit.tool import Effect, Intent, Transaction
 from earsight.tools import replies
 from earsight.tools.journal import Draft, Journal
@@ -80,6 +80,7 @@ class Job:
         draft.response = result.response
         withdrawn = draft.outcome is Outcome.CANCELLED and not self.call_ids
         draft.untold = (self.deferred and not withdrawn) or draft.outcome is Outcome.UNKNOWN
+        draft.untold |= bool(result.announcement) and not dictated.get()
         if self.erased:
             draft.arguments, draft.response = {}, None
             draft.untold = draft.outcome is Outcome.UNKNOWN
@@ -100,6 +101,8 @@ class Job:
         if self.once and has_prelude and (earlier := await journal.earlier(draft)):
             return self._as_repeat_of(earlier)
         action = await self._stoppably(plan.prepare) if plan.prepare else None
+        if action and action.must_ask:
+            draft.approved_by = ""
         draft.untold = True  # should the daemon die from here on, its next start will say so
         if not draft.approved_by:
             await journal.save(draft)
@@ -108,7 +111,8 @@ class Job:
             return await self._commit(journal, plan.run)
         if self.once and (earlier := await self._begin(journal)):
             return self._as_repeat_of(earlier)
-        output = await (plan.run() if plan.effect is Effect.LOCAL else self._stoppably(plan.run))
+        stoppable = plan.stoppable and plan.effect is not Effect.LOCAL
+        output = await (self._stoppably(plan.run) if stoppable else plan.run())
         draft.outcome = Outcome.DONE
         return output if isinstance(output, Result) else Result({"output": output})
 

@@ -41,6 +41,8 @@ def effect_line(draft: Draft) -> str:
 
 
 def announcement(call: Draft | ToolCall, result: Result) -> Announcement:
+    if result.announcement:
+        return Announcement(result.announcement, question=call.question)
     name = spoken_name(call.tool).capitalize()
     if "error" in result.response:
         reason = result.response["error"].removesuffix(_RETRY).removesuffix(_NO_RETRY)

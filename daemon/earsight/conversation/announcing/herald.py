@@ -82,7 +82,7 @@ class Herald:
         relays = bool(announcement.detail) and not self._stage.floor.private
         told = relays and await self._relay(announcement)
         if not told:
-            await self._voice.say(announcement.text)
+            waiting.heard = await self._voice.read_out(announcement.text)
         if await self._voice.played():
             if not told:
                 self._line.record({"device": announcement.text}, told=False)

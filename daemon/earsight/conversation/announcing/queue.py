@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from earsight import clock
+from earsight.actions import Verdict
 from earsight.events import Earcon
 from earsight.ports import Announcement, Piece
 
@@ -21,15 +22,17 @@ class Waiting:
     queued_at: float = field(default_factory=clock.stamp)
     recited: int = 0
     interruptions: int = 0
-    outcome: asyncio.Future[bool | None] = field(default_factory=asyncio.Future)
+    heard: bool = False
+    """Its text reached the wearer whole."""
+    outcome: asyncio.Future[Verdict | None] = field(default_factory=asyncio.Future)
 
     @property
     def urgent(self) -> bool:
         return self.announcement.earcon is Earcon.ALARM
 
-    def settle(self, approved: bool | None = None) -> None:
+    def settle(self, verdict: Verdict | None = None) -> None:
         if not self.outcome.done():
-            self.outcome.set_result(approved)
+            self.outcome.set_result(verdict)
 
 
 class Announcements:
@@ -39,8 +42,9 @@ class Announcements:
         self._queue: list[Waiting] = []
         self._changed = asyncio.Event()
 
-    async def announce(self, announcement: Announcement) -> None:
-        await self._add(Waiting(announcement))
+    async def announce(self, announcement: Announcement) -> bool:
+        await self._add(waiting := Waiting(announcement))
+        return waiting.heard
 
     async def recite(self, pieces: Sequence[Piece]) -> int:
         waiting = Waiting(Announcement(""), pieces=pieces)
@@ -48,7 +52,7 @@ class Announcements:
             await self._add(waiting)
         return waiting.recited
 
-    async def confirm(self, read_back: str) -> bool | None:
+    async def confirm(self, read_back: str) -> Verdict | None:
         return await self._add(Waiting(Announcement(read_back), asks=True))
 
     def post(self, announcement: Announcement) -> None:
@@ -81,7 +85,7 @@ class Announcements:
             self._changed.clear()
             await self._changed.wait()
 
-    def _add(self, waiting: Waiting) -> asyncio.Future[bool | None]:
+    def _add(self, waiting: Waiting) -> asyncio.Future[Verdict | None]:
         self._queue.append(waiting)
         waiting.outcome.add_done_callback(lambda _: self._queue.remove(waiting))
         self._changed.set()

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 
+from earsight.actions import Verdict
 from earsight.conversation.announcing.queue import Announcements
 from earsight.conversation.floor.listener import Listener
 from earsight.conversation.floor.password import ANSWER_WITHIN_S
@@ -30,20 +31,21 @@ class ReadBack:
         self._voice = voice
         self._commands = commands
 
-    async def ask(self, text: str) -> bool | None:
-        """Whether the wearer approves, or None if they did not say. The caller has the floor."""
+    async def ask(self, text: str) -> Verdict | None:
+        """The wearer's answer, or None if they gave none. The caller has the floor."""
         decision = self._stage.decision = asyncio.Future()
         await first_of(self._read_and_wait(text), asyncio.wait([decision]))
         self._voice.stop()
         if not decision.done():
             return None
-        self._voice.chime(Earcon.LISTENING if decision.result() else Earcon.SLEEPING)
+        self._voice.chime(Earcon.LISTENING if decision.result().approved else Earcon.SLEEPING)
         return decision.result()
 
     async def _read_and_wait(self, text: str) -> None:
         # From a loudspeaker, a bystander would hear the words as well as the wearer does.
         password = self._commands.password() if self._voice.worn else None
-        await self._voice.say(text)
+        if not await self._voice.read_out(text):
+            return
         if password:
             self._commands.warm()
             await self._voice.say(f"Or say: {password}", secret=True)
@@ -62,7 +64,7 @@ class ReadBack:
         with suppress(TimeoutError):
             audio = await asyncio.wait_for(self._listener.overhear(), ANSWER_WITHIN_S)
             if await self._commands.is_password(audio, password):
-                self._stage.decide(True)
+                self._stage.decide(Verdict(True, "voice"))
             else:
                 await self._voice.say("Those were not the words, so it is not approved.")
         await for_ever()

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from math import inf
 from typing import Any, TypeVar
 
+from earsight.actions import Verdict
 from earsight.clock import now
 from earsight.config.settings import ListenSettings
 from earsight.conversation.floor.rules import BeginTurn, Command, Do, Floor, Phase
@@ -37,7 +38,7 @@ class Stage:
         """Set by a job, to end the conversation once it is done."""
         self.pressed = asyncio.Event()
         """A pressing job wants the floor, so one that only waits should give it up."""
-        self.decision: asyncio.Future[bool] | None = None
+        self.decision: asyncio.Future[Verdict] | None = None
         """Where the answer to a read-back goes."""
         self._hearing = hearing
         self._voice = voice
@@ -60,7 +61,7 @@ class Stage:
             elif command is Do.RESUME:
                 self._voice.resume()
             elif command in (Do.APPROVE, Do.REFUSE):
-                self.decide(command is Do.APPROVE)
+                self.decide(Verdict(command is Do.APPROVE, "gesture"))
             else:
                 if command is Do.STOP or isinstance(command, BeginTurn):
                     self.stop()
@@ -76,9 +77,9 @@ class Stage:
             self._state = floor.state
             self._bus.publish(StateChanged(self._state))
 
-    def decide(self, approved: bool) -> None:
+    def decide(self, verdict: Verdict) -> None:
         if self.decision and not self.decision.done():
-            self.decision.set_result(approved)
+            self.decision.set_result(verdict)
 
     async def until_public(self) -> None:
         await self._public.wait()
