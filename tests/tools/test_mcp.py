@@ -11,6 +11,7 @@ import pytest
 
 from earsight.events import Problem
 from earsight.ports import Image
+from tests.standins.proxy import proxy_to
 from tests.tools.rig import running, until
 
 SERVER = str(Path(__file__).parents[1] / "standins" / "mcp_server.py")
@@ -108,6 +109,28 @@ async def test_streamable_http_sends_its_headers_and_logs_no_key(tmp_path, caplo
                 await rig.error("house_pid")
                 await until(lambda: len(rig.problems.current) == 2)
                 assert "hunter2" not in caplog.text + repr(rig.events)
+        finally:
+            server.kill()
+
+
+async def test_a_remote_server_is_reached_through_a_proxy_or_names_it(tmp_path, monkeypatch):
+    for name in "http_proxy", "HTTP_PROXY", "no_proxy", "NO_PROXY":
+        monkeypatch.delenv(name, raising=False)
+    port_file = tmp_path / "port"
+    with subprocess.Popen([sys.executable, SERVER, "--http", port_file]) as server:
+        try:
+            port = await until(lambda: port_file.exists() and port_file.read_text())
+            headers = {"Authorization": "Bearer token-of-the-stand-in"}
+            mcp = {"house": {"url": f"http://127.0.0.1:{port}/mcp", "headers": headers}}
+            async with proxy_to(port, "socks") as proxy:
+                monkeypatch.setenv("all_proxy", f"socks://{proxy.address}/")
+                async with running(tmp_path, True, mcp=mcp) as rig:
+                    await until(lambda: "house_pid" in names(rig))
+                assert proxy.hosts
+            monkeypatch.setenv("all_proxy", f"ftp://{proxy.address}/")
+            async with running(tmp_path, True, mcp=mcp) as rig:
+                (problem,) = await until(lambda: rig.problems.current)
+            assert "proxy" in problem.message and problem.fix.startswith("Set all_proxy")
         finally:
             server.kill()
 
