@@ -50,11 +50,14 @@ async def open_shop():
         yield shop
 
 
-def fault(started=0, finished=0):
-    """The fault begins with the question. The counts are what the shop should see."""
+def fault(started=0, finished=0, *, outage=False):
+    """The fault begins with the question. The counts are what the shop should see.
+
+    The question is a follow-up. But only one with the wake word may wait out an `outage`.
+    """
 
     def register(script):
-        FAULTS[script.__name__] = (script, (started, finished))
+        FAULTS[script.__name__] = (script, (started, finished), outage)
         return script
 
     return register
@@ -62,14 +65,15 @@ def fault(started=0, finished=0):
 
 async def survives(name, gemini, home):
     """Return what was lost to the fault."""
-    script, expected = FAULTS[name]
+    script, expected, outage = FAULTS[name]
     async with open_shop() as shop, wearing(home, *shop.settings) as wearer:
         await wearer.ask()
         await wearer.answered()
         gemini.otherwise = lambda turn: turn.say("It is ordered." if turn.text else ANSWER)
         wearer.glasses.view = view = media.picture("SOAP")
         await asyncio.sleep(1.5)
-        await asyncio.gather(wearer.say(QUESTION), script(gemini, shop, wearer))
+        asking = wearer.ask() if outage else wearer.say(QUESTION)
+        await asyncio.gather(asking, script(gemini, shop, wearer))
         await until(lambda: wearer.heard(ANSWER), 90)
         await asyncio.sleep(5)
         await wearer.reaches("asleep")
@@ -186,7 +190,7 @@ async def call_cancelled_by_speech(gemini, shop, wearer):
     await wearer.say("No, wait.")
 
 
-@fault()
+@fault(outage=True)
 async def connections_refused_for_20_s(gemini, shop, wearer):
     await asyncio.sleep(2)
     gemini.refuse_connections(for_s=20)
@@ -199,7 +203,7 @@ async def half_open_socket(gemini, shop, wearer):
     gemini.session.go_deaf()
 
 
-@fault()
+@fault(outage=True)
 async def no_setup_complete(gemini, shop, wearer):
     await asyncio.sleep(2)
     gemini.on_setup.append(lambda ws: ws.wait_closed())
