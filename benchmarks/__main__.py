@@ -21,6 +21,7 @@ NAMES = (
     "first_sound",
     "faults",
     "wide",
+    "limits",
     "slow_host",
     "week",
     "soak",

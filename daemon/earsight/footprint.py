@@ -5,7 +5,7 @@ import platform
 
 from earsight.events import Event, State, StateChanged
 
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
@@ -13,6 +13,9 @@ def share_one_heap() -> None:
     """Each thread would get a heap of its own, which keeps what a picture once needed."""
     if _glibc:
         _glibc.mallopt(_M_ARENA_MAX, 1)
+        # Left to itself, glibc raises these until the heap keeps whole uploads too.
+        _glibc.mallopt(_M_MMAP_THRESHOLD, 2 * 2**20)
+        _glibc.mallopt(_M_TRIM_THRESHOLD, 4 * 2**20)
 
 
 def shrink_on_sleep(event: Event) -> None:

@@ -1,6 +1,9 @@
 """From a sentence to what it means."""
 
+import json
 from datetime import datetime
+from itertools import islice, pairwise, product
+from string import ascii_lowercase
 
 import pytest
 from hypothesis import given
@@ -172,6 +175,13 @@ def test_a_file_of_ones_own_adds_a_language(tmp_path):
     assert [understood(s, both)[0] for s in ("Arrête !", "no", "stop")] == ["stop"] * 3
 
 
+def chain(template, length):
+    """Rules, each of which uses the next."""
+    names = ["r" + "".join(each) for each in islice(product(ascii_lowercase, repeat=3), length)]
+    rules = {name: template.format(next=following) for name, following in pairwise(names)}
+    return json.dumps({"commands": {"stop": ["<raaa>"]}, "rules": rules | {names[-1]: "a"}})
+
+
 @pytest.mark.parametrize(
     ("content", "named"),
     [
@@ -183,6 +193,12 @@ def test_a_file_of_ones_own_adds_a_language(tmp_path):
         ("rules: {timer: <timer>}", "timer"),
         ("comands: {}", "comands"),
         ("commands: [", "own.yaml"),
+        pytest.param(
+            f"commands: {{stop: ['{'(' * 2000}a{')' * 2000}']}}", "over 30", id="brackets"
+        ),
+        pytest.param(chain("<{next}>", 2000), "rules nested", id="rules"),
+        pytest.param(chain("(" * 25 + "{{x}} <{next}>" + ")" * 25, 25), "deep", id="both"),
+        pytest.param(chain("{{x}} <{next}> <{next}>", 25), "characters", id="doubling"),
         pytest.param("- " * 95_000, "nested over 50", id="deep"),
         pytest.param(f"commands: {{stop: [&a {'ha ' * 999}{', *a' * 999}]}}", "aliases", id="wide"),
     ],

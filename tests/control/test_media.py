@@ -1,4 +1,4 @@
-"""Media that is lifted out of a body must read as it would in a plain JSON parser."""
+"""Pictures and sound in a JSON body."""
 
 import base64
 import json
@@ -7,7 +7,6 @@ import random
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
-from earsight.control.media import parsed
 from earsight.control.talk import Ask
 
 ASK = TypeAdapter(Ask)
@@ -25,16 +24,16 @@ def test_a_picture_arrives_whole_however_its_json_is_written(seed):
     text = chance.choice(["What?", 'It says "image": "AAAA" here', "image", "ends in \\"])
     key = chance.choice(['"image":', '"image"\r\n : ', r'"\u0069mage":'])
     fields = chance.sample([f'"text": {json.dumps(text)}', key + written], 2)
-    body = parsed(ASK, f"{{{', '.join(fields)}}}".encode())
+    body = ASK.validate_json(f"{{{', '.join(fields)}}}".encode())
     assert (body.text, body.image) == (text, image)
 
 
 def test_sound_and_picture_keep_apart():
-    body = parsed(ASK, b'{"audio": "AAECAw==", "image": "BAU="}')
+    body = ASK.validate_json(b'{"audio": "AAECAw==", "image": "BAU="}')
     assert (body.audio, body.image) == (bytes(range(4)), bytes([4, 5]))
 
 
 @pytest.mark.parametrize("image", [b'"AA\\"AA"', b'"AA\\xAA"', b'"AA\xff"', b'"AA!A"', b'"AAAA'])
 def test_what_is_not_base64_is_refused(image):
     with pytest.raises(ValidationError):
-        parsed(ASK, b'{"text": "What?", "image": %s}' % image)
+        ASK.validate_json(b'{"text": "What?", "image": %s}' % image)

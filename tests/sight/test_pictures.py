@@ -1,4 +1,5 @@
 import io
+import os
 import struct
 import zlib
 
@@ -92,8 +93,8 @@ async def test_unusual_pixels_keep_their_look(eyes, mode, colour, kind, level):
         (lambda: b"", "not a picture"),
         (lambda: picture(size=(640, 480))[:900], "cut short"),
         (lambda: picture(size=(640, 480), kind="PNG")[:900], "damaged"),
-        (lambda: picture() + bytes(40_000_000), "over 40 MB"),
-        (lambda: png_claiming(9000), "over 65 megapixels"),
+        (lambda: picture() + bytes(40_000_000), "over 30 MB"),
+        (lambda: png_claiming(9000), "over 25 megapixels"),
         (lambda: png_claiming(100_000), "over 65 megapixels"),
     ],
 )
@@ -177,3 +178,32 @@ async def test_real_head_movement_is_often_the_same_view_but_never_with_another_
         salt, sugar = labelled(before, "SALT", top=200), labelled(after, "SUGAR", top=200)
         assert not await eyes.unchanged(await shoot(eyes, sugar), await shoot(eyes, salt))
     assert same >= 6
+
+
+def jpeg_claiming(side, **options):
+    jpeg = saved(Image.new("RGB", (16, 16)), "JPEG", **options)
+    at = jpeg.index(b"\xff\xc2" if options else b"\xff\xc0") + 5
+    return jpeg[:at] + struct.pack(">HH", side, side) + jpeg[at + 4 :]
+
+
+@pytest.mark.parametrize(
+    ("make", "megapixels"),
+    [
+        (lambda: png_claiming(5001), 25),
+        (lambda: jpeg_claiming(5001, progressive=True), 25),
+        (lambda: saved(Image.new("P", (3606, 3606)), "PNG", transparency=0), 13),
+        (lambda: saved(Image.new("L", (3606, 3606)), "WEBP", lossless=True, method=0), 13),
+    ],
+)
+async def test_a_kind_that_takes_more_memory_to_decode_has_a_lower_limit(eyes, make, megapixels):
+    with pytest.raises(ValueError, match=f"over {megapixels} megapixels"):
+        await eyes.fit(make())
+
+
+async def test_a_large_picture_is_decoded_only_once_the_workers_memory_is_free():
+    async with Worker.open(Bus()) as worker:
+        eyes, pid = Eyes(None, CameraSettings(), worker), await worker.run(os.getpid)
+        assert opened(await eyes.fit(jpeg_claiming(8000))).size == (768, 768)
+        assert await worker.run(os.getpid) == pid
+        await eyes.fit(saved(Image.new("1", (4000, 3000)), "PNG"))
+        assert await worker.run(os.getpid) != pid

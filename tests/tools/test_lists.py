@@ -51,3 +51,14 @@ async def test_a_long_list_gives_its_newest_items_and_admits_the_rest(tmp_path):
         output = await rig.output("read_list", list="notes")
         assert [item[0] for item in output["items"]] == ["c", "d", "e"]
         assert output["older_items_not_shown"] == 2
+
+
+async def test_a_list_has_a_limit_in_bytes_at_which_it_can_be_cleared_and_restored(tmp_path):
+    async with running(tmp_path) as rig:
+        for _ in range(50):
+            await rig.output("add_to_list", list="a", item="\N{BANANA}" * 10_000)
+        assert "full, at 2 MB" in await rig.error("add_to_list", list="a", item="x")
+        await rig.output("remove_from_list", list="a", item="*")
+        assert await rig.items("a") == []
+        await rig.output("undo")
+        assert len(await rig.items("a")) == 50

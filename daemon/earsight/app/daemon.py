@@ -55,7 +55,7 @@ async def daemon(
         ) as parts:
             apis, core = [picture, *_apis(parts, config_file or paths.config)], parts.core
             async with server.serving(
-                apis, listener, settings.control, paths, core.store, core.problems
+                apis, listener, settings.control, paths, core.store, core.problems, core.worker
             ):
                 with suppress(OSError):  # a full disk, which the store reports
                     await asyncio.to_thread(paths.address.write_text, address)

@@ -22,6 +22,9 @@ _ANY_WORD, _NO_WORD = r"\S+ ", "(?!)"
 _COMMAND = "command_"
 PROSE = ("text", "label")
 _LONGEST_MATCH_S = 2
+DEEPEST = 30
+"""Of brackets, and of rules within rules. The compiler recurses into each."""
+MOST_CHARACTERS = 100_000
 
 
 class BadSentences(Exception):
@@ -49,6 +52,7 @@ def expression(
     """
     built_in = {"word": _ANY_WORD if any_words else _NO_WORD, "digits": _DIGITS}
     called: dict[str, str] = {}
+    characters = 0
 
     def rule(name: str, within: tuple[str, ...]) -> str:
         if name in built_in:
@@ -63,6 +67,9 @@ def expression(
         return f"(?&rule_{name})"
 
     def translate(template: str, within: tuple[str, ...] = ()) -> str:
+        nonlocal characters
+        characters += len(template) + 1  # a rule with slots counts at each of its uses
+        _check_size(characters, within)
         _check_brackets(template)
         pieces = []
         for name, slot, slot_rule, sign, words, _ in _PIECE.findall(template):
@@ -87,7 +94,10 @@ def expression(
 def compiled(pattern: str) -> "regex.Pattern[str]":
     import regex
 
-    return regex.compile(pattern)
+    try:
+        return regex.compile(pattern)
+    except RecursionError:
+        raise BadSentences("the rules and brackets are nested too deep") from None
 
 
 def match(pattern: str, text: str) -> Command | None:
@@ -118,10 +128,19 @@ def _literal(words: str) -> str:
     return plain(words).replace(".", r"\.")
 
 
+def _check_size(characters: int, within: Sequence[str]) -> None:
+    if characters > MOST_CHARACTERS:
+        raise BadSentences(f"the sentences come to over {MOST_CHARACTERS:,} characters")
+    if len(within) > DEEPEST:
+        raise BadSentences(f"the rule <{within[0]}> has rules nested over {DEEPEST} deep")
+
+
 def _check_brackets(template: str) -> None:
     signs = "".join(sign or stray for *_, sign, _, stray in _PIECE.findall(template))
     signs = signs.replace("|", "")
-    while (fewer := signs.replace("()", "").replace("[]", "")) != signs:
-        signs = fewer
+    for _ in range(DEEPEST):
+        signs = re.sub(r"\(\)|\[]", "", signs)
+    if "()" in signs or "[]" in signs:
+        raise BadSentences(f"brackets are nested over {DEEPEST} deep in {template[:60]!r}")
     if signs:
         raise BadSentences(f"the brackets are wrong in {template!r}")

@@ -45,8 +45,8 @@ async def as_json(request: web.Request, handler: Handler) -> web.StreamResponse:
 
 
 def invalid(error: ValidationError) -> ApiError:
-    first = error.errors()[0]
-    field = ".".join(map(str, first["loc"])) or "body"
+    first = error.errors(include_url=False, include_input=False)[0]
+    field = ".".join(str(step)[:200] for step in first["loc"]) or "body"
     return ApiError(400, "invalid_request", f"{field}: {first['msg']}")
 
 

@@ -1,12 +1,24 @@
 """What requests and answers are made of. No model is built until it is first used."""
 
 from collections.abc import Sequence
-from typing import Generic, Self, TypeVar
+from typing import Annotated, Generic, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
 
 from earsight.control.errors import ApiError
 from earsight.ports import Sight, View
+
+
+def _from_base64(text: bytes) -> bytes:
+    """Line breaks, as the `base64` command writes them, are allowed."""
+    import pybase64  # unlike the standard decoder, it lets go of the GIL
+
+    return pybase64.b64decode(text, ignorechars=b" \t\r\n")
+
+
+Base64 = Annotated[
+    bytes, AfterValidator(_from_base64), WithJsonSchema({"type": "string", "format": "byte"})
+]
 
 
 class Body(BaseModel):

@@ -14,20 +14,18 @@ own. Any other is a part of the path. A handler that gives something other than 
 media type in `gives`, and returns aiohttp's response. `app/daemon.py` lists the features.
 """
 
-import asyncio
 import inspect
-import io
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass, field
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, Literal, TypeVar, get_type_hints
 
 from aiohttp import web
-from aiohttp.http import HttpProcessingError
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import PydanticSerializationError, to_json
 
-from earsight.control import media
+from earsight.control.bodies import SMALL_BODY, Bodies
 from earsight.control.errors import ApiError, invalid
 from earsight.unicode import well_formed
 
@@ -36,10 +34,6 @@ Work = Callable[..., Awaitable[Any]]
 W = TypeVar("W", bound=Work)
 
 JSON = "application/json"
-SMALL_BODY = 2**20
-STALLED_BODY_S = 30
-BODIES_AT_ONCE = 4
-"""For each route. The rest wait unread, which bounds the memory that uploads take."""
 
 BY_OWNER = web.RequestKey("by_owner", bool)
 """The request has the token file's token, and not a paired phone's."""
@@ -86,7 +80,7 @@ def adapter(annotation: Any) -> TypeAdapter[Any]:
 class Route:
     spec: Spec
     work: Work
-    _reading: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(BODIES_AT_ONCE))
+    bodies: Bodies
 
     @cached_property
     def types(self) -> dict[str, Any]:
@@ -96,7 +90,9 @@ class Route:
         if self.spec.owner_only and not request[BY_OWNER]:
             raise ApiError(403, "forbidden", "A paired device may not do this.")
         names = [name for name in self.types if name != "return"]
-        answer = await self.work(**{name: await self._argument(name, request) for name in names})
+        async with AsyncExitStack() as held:
+            arguments = {name: await self._argument(name, request, held) for name in names}
+            answer = await self.work(**arguments)
         if isinstance(answer, web.StreamResponse):
             return answer
         return web.Response(body=self._serialized(answer), content_type=JSON)
@@ -108,53 +104,31 @@ class Route:
         except PydanticSerializationError:  # one bad character must not hide a whole listing
             return to_json(well_formed(declared.dump_python(answer, warnings="error")))
 
-    async def _argument(self, name: str, request: web.Request) -> object:
+    async def _argument(self, name: str, request: web.Request, held: AsyncExitStack) -> object:
         if name == "request":
             return request
+        if name == "body":
+            return await self._body(request, held)
         wanted = adapter(self.types[name])
         try:
-            if name == "body":
-                async with self._reading:
-                    body = await self._body(request)
-                    return await asyncio.to_thread(self._parsed, wanted, body)
             if name == "query":
                 return wanted.validate_python(dict(request.query))
             return wanted.validate_python(request.match_info[name])
         except ValidationError as error:
-            if name in ("body", "query"):
+            if name == "query":
                 raise invalid(error) from None
             raise ApiError(404, "not_found", f"{name}: {error.errors()[0]['msg']}") from None
 
-    def _parsed(self, wanted: TypeAdapter[Any], body: bytes) -> object:
+    async def _body(self, request: web.Request, until: AsyncExitStack) -> object:
+        body = await self.bodies.read(request, self.spec.largest_body, until)
         if self.spec.takes != JSON:
             return body
-        if self.spec.largest_body == media.MEDIA_BODY:
-            return media.parsed(wanted, body)
-        return wanted.validate_json(body)
-
-    async def _body(self, request: web.Request) -> bytes:
-        limit = self.spec.largest_body
-        body = io.BytesIO()  # it gives up its bytes with no copy, which would hold the event loop
-        while max(body.tell(), request.content_length or 0) <= limit:
-            if not (chunk := await _next_chunk(request)):
-                return body.getvalue()
-            body.write(chunk)
-        raise ApiError(413, "too_large", f"The body is over the limit of {limit // 1024} KiB.")
+        return await self.bodies.parse(body, adapter(self.types["body"]))
 
 
-async def _next_chunk(request: web.Request) -> bytes:
-    try:
-        async with asyncio.timeout(STALLED_BODY_S):
-            return await request.content.readany()
-    except TimeoutError:
-        raise ApiError(408, "timeout", f"The body stalled for {STALLED_BODY_S} s.") from None
-    except (web.RequestPayloadError, HttpProcessingError):
-        raise ApiError(400, "invalid_request", "body: it is not encoded as it says") from None
-
-
-def routes_of(features: Iterable[object]) -> list[Route]:
+def routes_of(features: Iterable[object], bodies: Bodies) -> list[Route]:
     return [
-        Route(_specs[member], getattr(feature, name))
+        Route(_specs[member], getattr(feature, name), bodies)
         for feature in features
         for name, member in vars(type(feature)).items()
         if inspect.isfunction(member) and member in _specs

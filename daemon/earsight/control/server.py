@@ -14,6 +14,7 @@ from earsight import home
 from earsight.config.paths import Paths
 from earsight.config.settings import ControlSettings
 from earsight.control import listener
+from earsight.control.bodies import Bodies
 from earsight.control.errors import as_json
 from earsight.control.guard import Guard, Guesses
 from earsight.control.https import HttpsServer
@@ -22,6 +23,7 @@ from earsight.control.pairing import PairingApi
 from earsight.control.route import route, routes_of
 from earsight.problems import Problems
 from earsight.store import Store
+from earsight.worker.process import Worker
 
 PAGE = Path(__file__).with_name("page")
 
@@ -53,6 +55,7 @@ async def serving(
     paths: Paths,
     store: Store,
     problems: Problems,
+    worker: Worker,
 ) -> AsyncIterator[None]:
     keyring, guesses = await Keyring(store, home.token(paths)).loaded(), Guesses()
     guard = Guard(settings, keyring, guesses)
@@ -65,7 +68,7 @@ async def serving(
         return app
 
     https = HttpsServer(settings, paths.certificate, keyring, make_app)
-    api = SchemaApi([*features, PairingApi(keyring, guesses, https, address_of(bound))])
+    api = SchemaApi([*features, PairingApi(keyring, guesses, https, address_of(bound))], worker)
     async with listener.listening(make_app(), bound):
         serving_phones = asyncio.create_task(https.run(problems))
         try:
@@ -76,8 +79,8 @@ async def serving(
 
 
 class SchemaApi:
-    def __init__(self, features: Iterable[object]) -> None:
-        self.routes = routes_of([*features, self])
+    def __init__(self, features: Iterable[object], worker: Worker) -> None:
+        self.routes = routes_of([*features, self], Bodies(worker))
         self._document: dict[str, Any] | None = None
         self._building = asyncio.Lock()
 

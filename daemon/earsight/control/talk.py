@@ -5,9 +5,9 @@ from typing import Literal, Self
 
 from pydantic import Field, StrictBool, model_validator
 
+from earsight.control.bodies import MEDIA_BODY
 from earsight.control.errors import ApiError
-from earsight.control.media import MEDIA_BODY, Base64
-from earsight.control.models import Body, Listing, Page, Reply, fitted
+from earsight.control.models import Base64, Body, Listing, Page, Reply, fitted
 from earsight.control.route import route
 from earsight.events import State
 from earsight.ports import Private, Sight, Talk, Unanswered, WaitingQuestion

@@ -8,8 +8,8 @@ from typing import Any, Literal, Protocol
 from pydantic import Field
 
 from earsight.config.tasks import Kind
-from earsight.control.media import MEDIA_BODY, Base64
-from earsight.control.models import Body, Listing, Page, Reply, fitted
+from earsight.control.bodies import MEDIA_BODY
+from earsight.control.models import Base64, Body, Listing, Page, Reply, fitted
 from earsight.control.route import route
 from earsight.orders import AgentName, Id, Order
 from earsight.ports import Sight

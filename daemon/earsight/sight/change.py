@@ -14,6 +14,6 @@ def unchanged(first: bytes, second: bytes) -> bool:
 
 
 def _pixels(jpeg: bytes) -> np.ndarray:
-    decode(picture := open_picture(jpeg), COMPARED_SIZE)
+    picture = decode(open_picture(jpeg), COMPARED_SIZE)
     picture.thumbnail((COMPARED_SIZE, COMPARED_SIZE))
     return np.asarray(picture.convert("RGB"))

@@ -5,8 +5,9 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from math import inf
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from earsight.clock import now
 from earsight.config.devices import CameraSettings
@@ -17,6 +18,7 @@ from earsight.sight.film import LOOK_BACK_S, Film
 from earsight.sight.fitting import fitted, mended
 from earsight.sight.sharpness import sharpest
 from earsight.worker.process import Worker, WorkerError
+from earsight_drivers.pictures import decoded_pixels
 from earsight_drivers.types import Frame
 
 log = logging.getLogger(__name__)
@@ -33,6 +35,8 @@ CURRENT_S = 8
 NEAR_S = 3
 """Nobody knows more exactly how long ago they saw something."""
 STILL_SIZE = 3072
+LIGHT_PIXELS = 2_500_000
+"""So many can be decoded beside the worker's models."""
 MAX_PULLS = 3
 """One pull may be under way, and one may give a frame at hand; the third must be new."""
 
@@ -113,7 +117,8 @@ class Eyes:
     async def still(self) -> bytes:
         frames = await self._wait_for(now())
         with _unless_damaged():
-            return await self._in_thread(fitted, frames[0].data, STILL_SIZE)
+            image = frames[0].data
+            return await self._decoding(partial(fitted, image), [image], STILL_SIZE)
 
     async def unchanged(self, first: View, second: View) -> bool:
         with suppress(WorkerError):
@@ -123,7 +128,7 @@ class Eyes:
         return False
 
     async def fit(self, image: bytes) -> View:
-        return View(await self._in_thread(fitted, image, self._settings.size))
+        return View(await self._decoding(partial(fitted, image), [image], self._settings.size))
 
     @property
     def _watching(self) -> bool:
@@ -168,10 +173,14 @@ class Eyes:
             return View((mended if best.blurred else fitted)(best.image, size), best.blurred)
 
         with _unless_damaged():
-            return await self._in_thread(view, self._settings.size)
+            return await self._decoding(view, [*images, *spares], self._settings.size)
 
-    async def _in_thread(self, work: Callable[..., T], *arguments: Any) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
+    async def _decoding(self, work: Callable[[int], T], images: Sequence[bytes], size: int) -> T:
+        """Do work on these images in a thread. For a large one, the worker makes room."""
+        in_thread = partial(asyncio.get_running_loop().run_in_executor, self._thread)
+        if await in_thread(lambda: any(decoded_pixels(i, size) > LIGHT_PIXELS for i in images)):
+            return await self._worker.run_alone(partial(work, size))
+        return await in_thread(work, size)
 
 
 def _by_nearness(frames: Sequence[Frame], moment: float, within_s: float = inf) -> list[bytes]:

@@ -13,18 +13,19 @@ QUALITY = 80
 
 def fitted(image: bytes, size: int) -> bytes:
     """An upright JPEG whose longer side is at most `size`, or `ValueError`."""
-    picture = open_picture(image)
-    small_enough = max(picture.size) <= size
-    decode(picture, size)
+    opened = open_picture(image)
+    small_enough = max(opened.size) <= size
+    picture = decode(opened, size)
+    del opened  # it holds the decoder's own buffers
     if small_enough and _can_go_as_it_is(picture, len(image)):
         return image
-    return _encoded(_on_white(picture), size)
+    picture = _on_white(picture)  # in two steps, so that the original is freed
+    return _encoded(picture, size)
 
 
 def mended(image: bytes, size: int) -> bytes:
     """As `fitted`, for a blurred frame: if a turn of the head smeared it, that is undone."""
-    decode(picture := open_picture(image), smear.LARGEST)
-    picture = _on_white(picture)
+    picture = _on_white(decode(open_picture(image), smear.LARGEST))
     picture.thumbnail((smear.LARGEST, smear.LARGEST))
     sharper = smear.unsmeared(picture)
     return _encoded(sharper, size) if sharper else fitted(image, size)
@@ -54,8 +55,8 @@ def _on_white(picture: Image.Image) -> Image.Image:
     if picture.mode.startswith("I"):
         picture = picture.point(lambda level: level / 256)
     if not picture.has_transparency_data:
-        return picture if picture.mode == "RGB" else picture.convert("RGB")
-    layer = picture.convert("RGBA")
+        return picture.convert("RGB")
+    layer = picture if picture.mode == "RGBA" else picture.convert("RGBA")
     paper = Image.new("RGB", picture.size, "white")
     paper.paste(layer, mask=layer)
     paper.info = picture.info

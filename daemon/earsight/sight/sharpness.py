@@ -19,8 +19,7 @@ class Study:
 
     def __init__(self, image: bytes) -> None:
         self.image = image
-        decode(picture := open_picture(image), 320)
-        grey = picture.convert("L")
+        grey = decode(open_picture(image), 320).convert("L")
         grey.thumbnail((480, 480))
         self._outline = np.asarray(grey.resize((16, 16), Image.Resampling.BOX), float).ravel()
         pixels = np.asarray(grey, np.float32)

@@ -1,6 +1,7 @@
 """Named lists. Notes are the list called "notes"."""
 
 import sqlite3
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -13,8 +14,8 @@ from earsight.toolkit.changes import delete_rows, insert_row
 from earsight.toolkit.clock import timestamp
 from earsight.toolkit.tool import MAX_OUTPUT, Effect, Plan, Tool, Transaction, clip, planner, tool
 
-MAX_ITEMS = 10_000
-"""On one list."""
+MAX_ITEMS, MAX_BYTES = 10_000, 2_000_000
+"""On one list. Clearing it holds the text several times over, for undo."""
 
 
 def _key(name: str) -> str:
@@ -76,9 +77,9 @@ class Lists:
         """Add one item. Notes go in the list notes."""
 
         def add(db: sqlite3.Connection) -> str:
-            (count,) = db.execute(
-                "SELECT count(*) FROM list_items WHERE list = ?", [list]
-            ).fetchone()
+            count, size = _extent(db, list)
+            if size + len(item.encode()) > MAX_BYTES:
+                raise ToolError(f"The {list} list is full, at {MAX_BYTES // 10**6} MB.")
             if count >= MAX_ITEMS:
                 raise ToolError(f"The {list} list is full, at {MAX_ITEMS:,} items.")
             summary = f"Added {clip(item, 100)} to the {list} list."
@@ -102,9 +103,12 @@ class Lists:
         """Remove an item, or * for all."""
 
         def remove(db: sqlite3.Connection) -> str:
-            rows = _rows(db, list)
-            if item != "*":
-                rows = [row for row in rows if row["item"].casefold() == item.casefold()][-1:]
+            if item == "*" and _extent(db, list)[1] > MAX_BYTES:  # 0.1.0 had no such limit
+                raise ToolError(f"The {list} list is too large to clear at once.")
+            if item == "*":
+                rows = [*_rows(db, list)]
+            else:
+                rows = [r for r in _rows(db, list) if r["item"].casefold() == item.casefold()][-1:]
             if not rows:
                 raise ToolError(f"That is not on the {list} list. Read the list.", retry=True)
             what = "everything" if item == "*" else clip(item, 100)
@@ -115,5 +119,12 @@ class Lists:
         return Plan(Effect.LOCAL, Transaction(remove))
 
 
-def _rows(db: sqlite3.Connection, name: str) -> list[sqlite3.Row]:
-    return db.execute("SELECT * FROM list_items WHERE list = ? ORDER BY id", [name]).fetchall()
+def _rows(db: sqlite3.Connection, name: str) -> Iterable[sqlite3.Row]:
+    return db.execute("SELECT * FROM list_items WHERE list = ? ORDER BY id", [name])
+
+
+def _extent(db: sqlite3.Connection, name: str) -> tuple[int, float]:
+    """In items, and in bytes."""
+    sql = "SELECT count(*), total(length(CAST(item AS BLOB))) FROM list_items WHERE list = ?"
+    count, size = db.execute(sql, [name]).fetchone()
+    return count, size

@@ -109,7 +109,7 @@ class Worker:
 
         Both processes import that module, so it imports large libraries inside its functions.
         """
-        return await self._submit(partial(self._exchange, function, arguments), urgent)
+        return cast(T, await self._submit(partial(self._exchange, function, arguments), urgent))
 
     async def run_alone(self, work: Callable[[], T]) -> T:
         """Do work of this process that needs the child's memory: the child is ended for it."""
@@ -127,7 +127,8 @@ class Worker:
         self._waiting.append(job := _Job(work, urgent))
         self._schedule()
         try:
-            return cast(T, await job.result)
+            result: T = await job.result
+            return result
         finally:
             self._schedule()
 
