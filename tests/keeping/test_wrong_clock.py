@@ -5,6 +5,9 @@ from datetime import datetime
 
 import pytest
 
+from earsight.clock import Clock
+from earsight.config.settings import ControlSettings
+from earsight.control.tls import identity
 from tests.keeping.rig import chat, heard, memories, send, traces, use
 
 pytestmark = pytest.mark.fast_clock
@@ -92,3 +95,18 @@ async def test_a_clock_that_is_set_corrects_the_dates_and_the_day_s_spend(quietl
         assert await wearer.problems() == {}
     async with quietly() as wearer:
         assert (await wearer.get("/v1/usage"))["today_usd"] >= spent > 0
+
+
+@pytest.mark.parametrize("error_s", [-50 * YEAR_S, YEAR_S])
+async def test_only_a_trusted_clock_replaces_a_certificate(tmp_path, host, error_s):
+    def fingerprint():
+        return identity(ControlSettings(), tmp_path / "own.pem").fingerprint
+
+    host.step(error_s)
+    with Clock().installed():
+        wrong = fingerprint()
+    host.step(-error_s)
+    with Clock().installed():
+        assert (right := fingerprint()) != wrong
+        host.step(20 * error_s if error_s > 0 else error_s)
+        assert fingerprint() == right

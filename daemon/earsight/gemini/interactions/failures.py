@@ -1,9 +1,9 @@
 """What each way of failing means."""
 
-import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
+from earsight import clock
 from earsight.gemini.faults import KEY_FIX, NO_QUOTA, NO_QUOTA_FIX, has_zero_limit, quoted
 from earsight.interactions import Failure, Reason
 
@@ -16,7 +16,7 @@ def refused(status: int, code: str, said: str, retry_after: str) -> Failure:
     reason, message, fix = _meaning(status, code, said)
     wait_s = _seconds(retry_after)
     if (status, code) == (429, "quota_exceeded"):
-        wait_s = wait_s or (QUOTA_RESETS_S - time.time()) % DAY_S
+        wait_s = wait_s or (QUOTA_RESETS_S - clock.read().wall) % DAY_S
     fix += quoted(said) or f" (HTTP {status})"
     return Failure(reason, message, fix.strip(), wait_s, said=said)
 
@@ -81,5 +81,7 @@ def _seconds(retry_after: str) -> float:
     with suppress(ValueError, OverflowError):
         if retry_after.isdecimal():
             return min(int(retry_after), DAY_S)
-        return min(max(0, parsedate_to_datetime(retry_after).timestamp() - time.time()), DAY_S)
+        return min(
+            max(0, parsedate_to_datetime(retry_after).timestamp() - clock.read().wall), DAY_S
+        )
     return 0
