@@ -72,7 +72,7 @@ async def survives(name, gemini, home):
         gemini.otherwise = lambda turn: turn.say("It is ordered." if turn.text else ANSWER)
         wearer.glasses.view = view = media.picture("SOAP")
         await asyncio.sleep(1.5)
-        asking = wearer.ask() if outage else wearer.say(QUESTION)
+        asking = wearer.ask(QUESTION) if outage else wearer.say(QUESTION)
         await asyncio.gather(asking, script(gemini, shop, wearer))
         await until(lambda: wearer.heard(ANSWER), 90)
         await asyncio.sleep(5)
