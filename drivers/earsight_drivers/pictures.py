@@ -38,8 +38,8 @@ def open_picture(data: bytes) -> ImageFile:
         raise ValueError(f"the picture is over {MAX_PIXELS // 1_000_000} megapixels") from None
     except UnidentifiedImageError:
         raise NotAPicture("it is not a picture in a known format, such as JPEG or PNG") from None
-    except Exception as error:  # each decoder has its own ways to fail
-        raise ValueError("the picture is damaged") from error
+    except Exception as error:
+        raise _undecodable(error) from error
     if picture.width * picture.height > (limit := _pixel_limit(picture, data)):
         raise ValueError(
             f"the picture is over {limit // 1_000_000} megapixels, "
@@ -62,7 +62,7 @@ def decode(picture: ImageFile, size: int) -> Image.Image:
             return picture
         return (picture.convert("RGB") if picture.mode in ("1", "P") else picture).reduce(2)
     except Exception as error:
-        raise ValueError("the picture is damaged") from error
+        raise _undecodable(error) from error
 
 
 def decoded_pixels(data: bytes, size: int) -> int:
@@ -77,6 +77,13 @@ def decoded_pixels(data: bytes, size: int) -> int:
             pixels // max(step for step in (1, 2, 4, 8) if step * _scale(picture, size) <= 1) ** 2
         )
     return pixels
+
+
+def _undecodable(error: Exception) -> ValueError:
+    """Each decoder has its own ways to fail on damage, but they share the way to lack memory."""
+    if isinstance(error, MemoryError):
+        return ValueError("there is not enough memory for the picture")
+    return ValueError("the picture is damaged")
 
 
 def require_picture(data: bytes, source: str) -> None:

@@ -18,7 +18,7 @@ from earsight.sight.film import LOOK_BACK_S, Film
 from earsight.sight.fitting import fitted, mended
 from earsight.sight.sharpness import sharpest
 from earsight.worker.process import Worker, WorkerError
-from earsight_drivers.pictures import decoded_pixels
+from earsight_drivers.pictures import NotAPicture, decoded_pixels
 from earsight_drivers.types import Frame
 
 log = logging.getLogger(__name__)
@@ -116,7 +116,7 @@ class Eyes:
 
     async def still(self) -> bytes:
         frames = await self._wait_for(now())
-        with _unless_damaged():
+        with _unless_unusable():
             image = frames[0].data
             return await self._decoding(partial(fitted, image), [image], STILL_SIZE)
 
@@ -172,7 +172,7 @@ class Eyes:
             best = sharpest(images, spares)
             return View((mended if best.blurred else fitted)(best.image, size), best.blurred)
 
-        with _unless_damaged():
+        with _unless_unusable():
             return await self._decoding(view, [*images, *spares], self._settings.size)
 
     async def _decoding(self, work: Callable[[int], T], images: Sequence[bytes], size: int) -> T:
@@ -189,9 +189,10 @@ def _by_nearness(frames: Sequence[Frame], moment: float, within_s: float = inf) 
 
 
 @contextmanager
-def _unless_damaged() -> Iterator[None]:
+def _unless_unusable() -> Iterator[None]:
     try:
         yield
     except ValueError as error:
         log.warning("A frame was of no use: %s", error)
-        raise NoPicture("The camera's picture was damaged.") from error
+        why = "it is damaged" if isinstance(error, NotAPicture) else error
+        raise NoPicture(f"The camera's picture cannot be used: {why}.") from error
