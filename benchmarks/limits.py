@@ -66,6 +66,8 @@ def requests():
         yield name, [asking(COMMAND, image)], status
     padded = saved(Image.new("RGB", (5000, 5000)), "PNG").ljust(MAX_BYTES)
     yield "Four PNGs of 25 MP and 30 MB at once", [asking(COMMAND, padded)] * 4, 200
+    speech = media.speech(COMMAND).tobytes()
+    yield "A spoken question with one of them", [asking(image=padded, audio=speech)], 200
     yield "16 questions of 300 s at once", [asking(audio=bytes(300 * 32_000))] * 16, 200
     room = MEDIA_BODY - 100
     yield "Four bodies of 47 MB at once", [bytes(47_000_000)] * 4, 413
@@ -107,7 +109,7 @@ def capped(process):
     def watch():
         while not over.wait(SAMPLE_S):
             with suppress(OSError):  # a child ended meanwhile
-                samples.append(sum(map(rss_mib, family(process.pid))))
+                samples.append(family_mib(process.pid))
                 if samples[-1] > CAP_MIB:
                     process.kill()
                     over.set()
@@ -122,6 +124,12 @@ def capped(process):
     with suppress(OSError, TypeError):  # it was killed
         status = Path(f"/proc/{process.pid}/status").read_text()
         samples.append(int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024)
+
+
+def family_mib(pid):
+    """Until it execs, a new child is its parent's memory under a second id."""
+    programs = {Path(f"/proc/{each}/cmdline").read_bytes(): each for each in family(pid)}
+    return sum(map(rss_mib, programs.values()))
 
 
 def asking(text=None, image=None, audio=None):

@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from earsight.worker.resident import resident
+from earsight.worker.resident import ROOM_MIB, make_room, resident
 
 UNCLEAR = "(unclear)"
 _SURE = 70
@@ -33,6 +33,7 @@ def codes_in(jpeg: bytes) -> list[tuple[bool, str]]:
 
 
 def _by_tesseract(jpeg: bytes) -> list[list[tuple[str, float]]]:
+    make_room(ROOM_MIB)  # it is a program of its own, and may need all that there is
     table = subprocess.run(
         # One threshold for the whole picture, the default, loses the shaded side of a label.
         ["tesseract", "stdin", "stdout", "-c", "thresholding_method=2", "tsv"],

@@ -27,11 +27,12 @@ _UNCOUNTED = 2**16
 """So short a body never waits behind an upload."""
 _LIGHT_BYTES, _LIGHT_PUNCTUATION = 4 * 2**20, 10_000
 """Parsing more can take the memory that the worker has."""
-_HELD_BESIDE_WORKER = 8 * 2**20
+_ALLOWANCE = 8 * 2**20
+"""What can be held beside the worker's models. A larger body goes alone, and ends the worker."""
 
 
 class Bodies:
-    """Routes with the same limit share that many bytes. A body waits, unread, until it fits."""
+    """Routes with the same limit share an allowance. A body waits, unread, until it fits."""
 
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
@@ -63,12 +64,12 @@ class Bodies:
 
     @asynccontextmanager
     async def _holding(self, size: int, limit: int) -> AsyncIterator[None]:
-        while (held := self._held.get(limit, 0)) + size > limit:
+        while (held := self._held.get(limit, 0)) and held + size > min(limit, _ALLOWANCE):
             self._freed.clear()
             await self._freed.wait()
         self._held[limit] = held + size
         try:
-            if held + size > _HELD_BESIDE_WORKER:
+            if size > _ALLOWANCE:
                 await self._worker.run_alone(lambda: None)
             yield
         finally:

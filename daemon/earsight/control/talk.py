@@ -76,6 +76,7 @@ class TalkApi:
         self._waiting += 1
         try:
             image = await fitted(body.image, self.sight)
+            body.image = None  # or it would be held, at full size, until the answer
             answer = await self.talk.ask(
                 body.text, audio=body.audio or b"", image=image, look=body.look, aloud=body.speak
             )

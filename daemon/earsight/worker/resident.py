@@ -28,7 +28,7 @@ def resident(mib: int) -> Callable[[Callable[[Path], T]], Callable[[Path], T]]:
         def kept(path: Path) -> T:
             key = load, path
             if not (entry := _held.pop(key, None)):
-                _make_room(mib)
+                make_room(mib)
                 entry = mib, load(path)
                 give_back_memory()
             _held[key] = entry
@@ -39,11 +39,12 @@ def resident(mib: int) -> Callable[[Callable[[Path], T]], Callable[[Path], T]]:
     return keeping
 
 
-def _make_room(mib: int) -> None:
+def make_room(mib: int) -> None:
     for key in [key for key, (size, _) in _held.items() if size]:
         if mib + sum(size for size, _ in _held.values()) > ROOM_MIB:
             del _held[key]
             gc.collect()
+            give_back_memory()
 
 
 def give_back_memory() -> None:
