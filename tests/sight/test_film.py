@@ -16,6 +16,13 @@ def test_large_frames_are_thinned_out_and_still_reach_half_a_minute_back():
     assert film.since(0) == []
 
 
+def test_of_frames_too_large_to_share_the_limit_only_the_newest_is_kept():
+    film, photo = Film(), bytes(MOST_BYTES + 1)
+    for second in range(3):
+        film.add(Frame(photo, second), 8)
+    assert [frame.captured_at for frame in film.since(0)] == [2]
+
+
 def test_a_photo_that_took_longer_than_that_to_come_is_still_kept():
     film = Film()
     film.add(Frame(b"slow", 0), 8 + 35)

@@ -24,12 +24,12 @@ class Film:
         self._keep_s = max(LOOK_BACK_S, current_s)  # a slow camera's photo is old when it comes
         frames = self._frames
         frames.append(frame)
-        while len(frames) > 2 and sum(len(each.data) for each in frames) > MOST_BYTES:
+        while len(frames) > 1 and sum(len(each.data) for each in frames) > MOST_BYTES:
             gaps = [
                 (frames[i + 1].captured_at - frames[i - 1].captured_at, i)
                 for i in range(1, len(frames) - 1)
             ]
-            del frames[min(gaps)[1]]
+            del frames[min(gaps)[1] if gaps else 0]
 
     def expire(self, now: float) -> None:
         while (expires_at := self.expires_at) is not None and expires_at <= now:
