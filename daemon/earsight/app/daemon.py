@@ -27,7 +27,7 @@ from earsight.control.usage import UsageApi
 from earsight.events import Bus
 from earsight.gemini.models import model_for
 from earsight.hearing.wake import WakeWord
-from earsight.history import Archive
+from earsight.history import Archive, TurnEraser
 from earsight_drivers.types import Device
 
 log = logging.getLogger(__name__)
@@ -74,6 +74,7 @@ def _apis(parts: Running, config_file: Path) -> list[object]:
     """Each has methods that are declared as routes."""
     core, senses, acting, keeping = parts.core, parts.senses, parts.acting, parts.keeping
     checks = check_settings, acting.toolbox.check_names
+    eraser = TurnEraser(core.store, keeping.history, parts.talk)
     return [
         StatusApi(parts.talk, senses.devices, core.problems, core.bus),
         TalkApi(parts.talk, senses.eyes),
@@ -83,7 +84,7 @@ def _apis(parts: Running, config_file: Path) -> list[object]:
         TaskFileApi(acting.tasks, acting.toolbox.workspace),
         ConfigApi(core.settings, config_file, checks, core.bus),
         PhoneApi(senses.chosen, parts.talk),
-        HistoryApi(Archive(core.store, keeping.history), parts.talk),
+        HistoryApi(Archive(core.store, keeping.history, eraser), parts.talk),
         MemoryApi(keeping.memories),
         PrivacyApi(keeping.privacy, keeping.eraser),
         UsageApi(core.receipt, core.bill),

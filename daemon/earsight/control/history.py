@@ -96,9 +96,8 @@ class HistoryApi:
 
     @route("DELETE", "/v1/history/{id}")
     async def delete_conversation(self, id: Id) -> Numbered:
-        """Erase a conversation for good."""
+        """Erase a conversation for good, with any question of it that waits for the network."""
         await self.archive.delete(id)
-        self.talk.resume([])  # the recap may hold it
         return Numbered(id=id)
 
     @route("GET", "/v1/turns/{id}/{name}", gives="application/octet-stream")

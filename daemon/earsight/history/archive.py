@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
+from earsight.history.erasure import TurnEraser
 from earsight.history.writer import HistoryWriter
 from earsight.orders import NotFound
 from earsight.ports import Turn
@@ -25,9 +26,10 @@ RESUMED_TURNS = 200
 class Archive:
     """Its methods raise `NotFound` or `StoreError`."""
 
-    def __init__(self, store: Store, writer: HistoryWriter) -> None:
+    def __init__(self, store: Store, writer: HistoryWriter, eraser: TurnEraser) -> None:
         self._store = store
         self._writer = writer
+        self._eraser = eraser
 
     async def latest(self, limit: int, offset: int) -> list[Json]:
         """Newest first, each with its last turns."""
@@ -73,12 +75,7 @@ class Archive:
         return [Turn(*(row[name] for name in fields)) for row in rows]
 
     async def delete(self, id: int) -> None:
-        await self._writer.settle()
-        if not await self._store.execute(
-            "DELETE FROM turns WHERE conversation = ? RETURNING id", id
-        ):
-            raise _missing(id)
-        await self._store.scrub()
+        await self._eraser.erase(lambda db: {turn["question"] for turn in _turns(db, id)})
 
     async def _read(self, work: Callable[[sqlite3.Connection], T]) -> T:
         await self._writer.settle()
