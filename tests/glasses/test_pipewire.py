@@ -4,6 +4,9 @@ import asyncio
 
 import pytest
 
+from earsight.config.settings import Settings
+from earsight.devices import trial
+from earsight.doctor.held import try_alone
 from tests.devices.rig import listening, seconds_of, tone, until
 from tests.glasses.rig import running
 from tests.standins.radio import RATE, paired_headset
@@ -46,3 +49,20 @@ async def test_a_dropped_voice_link_comes_back_at_the_volume_it_had(headset):
         await hears_and_is_heard(rig, heard, headset)
         assert not rig.said
     assert headset.connections == 1 and set(headset.gains) == {3}
+
+
+@pytest.mark.parametrize("sends_media_keys", [True, False])
+async def test_doctor_tells_whether_the_button_gets_through(headset, monkeypatch, sends_media_keys):
+    monkeypatch.setattr(trial, "TAP_S", 60 if sends_media_keys else 3)
+    settings = Settings.model_validate({"devices": {"glasses": "headset"}})
+    await until(lambda: headset.bluez.gateway and headset.bluez.media_owner)
+    examining = asyncio.create_task(try_alone(settings, lambda: None))
+    await until(lambda: any(headset.voice.played) and headset.in_call)  # the beep
+    if sends_media_keys:
+        await headset.bluez.press("Play")
+    else:
+        for count, command in enumerate(("AT+CHUP", "AT+BVRA=1"), 1):
+            headset.send(command)
+            await until(lambda count=count: headset.told.count("ERROR") == count)
+    button = next(finding for finding in await examining if finding.id == "button")
+    assert (button.ok, bool(button.fix)) == ((True, False) if sends_media_keys else (None, True))

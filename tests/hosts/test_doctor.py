@@ -1,3 +1,4 @@
+import asyncio
 import json
 import sys
 from argparse import ArgumentParser
@@ -9,6 +10,7 @@ import soundfile
 from earsight.cli import doctor
 from earsight.config.paths import Paths
 from earsight.doctor import proof
+from earsight_drivers.types import Gesture
 from tests import media
 from tests.installed import NO_DEVICES, earsight
 from tests.standins.bluez import BlueZ
@@ -16,6 +18,7 @@ from tests.standins.glasses import Glasses
 from tests.standins.interactions import answers
 from tests.standins.live import KEY, says
 from tests.standins.omi import Glass
+from tests.wearer import until
 
 MCP_SERVER = Path(__file__).parents[1] / "standins" / "mcp_server.py"
 
@@ -94,7 +97,11 @@ async def test_slow_glasses_are_waited_for(examine, monkeypatch):
 async def test_a_running_daemon_tries_the_devices_that_it_holds(examine, wear):
     async with wear() as wearer:
         wearer.glasses.view = None
-        found = await examine()
+        examining = asyncio.create_task(examine())
+        await until(lambda: wearer.glasses.writes or examining.done())  # the beep
+        wearer.glasses.press(Gesture.TAP)
+        found = await examining
+        assert found["button"].ok and "listening" not in wearer.earcons
     assert found["mic"].ok and found["speaker"].ok and wearer.glasses.writes
     assert (found["camera"].ok, found["camera"].fix) == (False, "Uncover it.")
 

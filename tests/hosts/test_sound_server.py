@@ -2,6 +2,8 @@
 
 import os
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -20,7 +22,7 @@ from earsight import cli
 from earsight.cli import restart
 from earsight.devices import stuck
 from earsight_drivers import portaudio
-portaudio.OPEN_S, stuck.STUCK_S, restart.NOTICE_S = 2, 1, 4
+portaudio.OPEN_S, stuck.STUCK_S, restart.NOTICE_S = 2, 1, 2
 raise SystemExit(cli.main())
 """
 
@@ -33,6 +35,12 @@ def server(monkeypatch):
         yield server
 
 
+def is_open(path, pid):
+    with suppress(OSError):  # one was closed just now
+        return path in map(Path.readlink, Path(f"/proc/{pid}/fd").iterdir())
+    return False
+
+
 @pytest.mark.parametrize("named", [("--mic", "host", "--speaker", "none"), ()])
 async def test_a_hung_portaudio_is_recovered_from_by_a_restart_in_place(
     server, gemini, home, tmp_path, monkeypatch, named
@@ -41,13 +49,17 @@ async def test_a_hung_portaudio_is_recovered_from_by_a_restart_in_place(
     command.chmod(0o755)
     monkeypatch.setattr(installed, "COMMAND", command)
     server.add_mic("usb")
-    os.mkfifo(trap := tmp_path / ".asoundrc")  # Pa_Initialize opens it, and never returns
+    server.add_speaker("ear")
+    os.mkfifo(trap := tmp_path / ".asoundrc")  # Pa_Initialize reads it, and never returns
     devices = *named, "--camera", "none"  # with none named, it hangs in the first try at start-up
-    with (log := tmp_path / "log").open("w") as stderr:
-        async with installed.daemon(home, *devices, env={"HOME": str(tmp_path)}, stderr=stderr):
+    env = {"HOME": str(tmp_path)}
+    with (log := tmp_path / "log").open("w") as stderr, trap.open("r+b", buffering=0):
+        async with installed.daemon(home, *devices, env=env, stderr=stderr) as daemon:
+            await until(lambda: is_open(trap, daemon.process.pid))
             trap.unlink()
             await until(lambda: "ALSA" in server.pactl("list", "source-outputs"))
-            await until(lambda: "ready" in log.read_text().partition("restarting")[2])
+            await until(lambda: "ready" in log.read_text().rpartition("restarting")[2])
+    assert "restarting" in log.read_text()
 
 
 async def test_the_page_stands_in_only_where_there_is_no_speaker_either(server, home):

@@ -78,6 +78,11 @@ class HandsFreeHeadset(Peripheral):
         """Each volume that the host has set, from 0 to 15."""
         return [int(line[5:]) for line in self.told if line.startswith("+VGS")]
 
+    @property
+    def in_call(self):
+        calls = [line for line in self.told if line.startswith("+CIEV: 2,")]
+        return calls[-1:] == ["+CIEV: 2,1"]
+
     def send(self, command):
         self._rfcomm.write(f"{command}\r".encode())
 

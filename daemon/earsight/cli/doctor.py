@@ -83,7 +83,7 @@ async def examine(args: Namespace, paths: Paths) -> list[Finding]:
 
 
 def _prompt() -> None:
-    print("Now say something, and listen for a beep.", file=sys.stderr)
+    print("Now say something. At the beep, tap the glasses' button, if any.", file=sys.stderr)
 
 
 def _try_in_daemon(paths: Paths, config: Mapping[str, Any]) -> list[Finding]:

@@ -20,19 +20,21 @@ NOTICE_S = 8
 class RestartWhenStuck:
     def __init__(self, daemon: asyncio.Task[object]) -> None:
         self._daemon = daemon
-        self._timer: asyncio.TimerHandle | None = None
+        self._reports = 0
         self.due = False
 
     def on_event(self, event: Event) -> None:
         match event:
             case Problem(part=stuck.PART) if is_attended():  # else the watchdog sees to it
-                self._timer = self._daemon.get_loop().call_later(NOTICE_S, self._stop)
-            case ProblemCleared(part=stuck.PART) if self._timer:
-                self._timer.cancel()
+                self._reports += 1
+                self._daemon.get_loop().call_later(NOTICE_S, self._stop)
+            case ProblemCleared(part=stuck.PART):
+                self._reports -= 1
 
     def _stop(self) -> None:
-        self.due = not self._daemon.cancelling()  # else the user has stopped it first
-        self._daemon.cancel()
+        if self._reports and not self._daemon.cancelling():
+            self.due = True
+            self._daemon.cancel()
 
 
 def watch_threads(stopped: list[asyncio.Future[Exception | None]], bus: Bus) -> None:

@@ -44,11 +44,12 @@ class Devices:
         )
         self.frames = CameraSocket(health, chosen="camera" in chosen)
         self.display = DisplaySocket(bus)
+        self._buttons = ButtonsSocket(bus)
         sockets: dict[str, Socket] = {
             "mic": self.sound_in,
             "speaker": self.sound_out,
             "camera": self.frames,
-            "buttons": ButtonsSocket(bus),
+            "buttons": self._buttons,
             "display": self.display,
             "haptics": HapticsSocket(bus),
         }
@@ -91,7 +92,7 @@ class Devices:
             "speaker": partial(trial.beep, self.sound_out),
             "camera": partial(trial.shoot, self.frames),
         }
-        return await asyncio.gather(*starmap(self._try, trials.items()))
+        return await asyncio.gather(*starmap(self._try, trials.items()), trial.tap(self._buttons))
 
     async def _try(self, part: str, attempt: Callable[[], Awaitable[str]]) -> Finding:
         if not any(part in link.parts for link in self._links):

@@ -19,14 +19,26 @@ BUZZES_S = {Earcon.LISTENING: 0.1, Earcon.ERROR: 0.3, Earcon.ALARM: 0.5}
 class ButtonsSocket:
     def __init__(self, bus: Bus) -> None:
         self._bus = bus
+        self._taker: asyncio.Future[None] | None = None
+        self.connected = False
+
+    async def take_tap(self) -> None:
+        """Wait for the next tap, which then does nothing else."""
+        self._taker = asyncio.Future()
+        await self._taker
 
     async def serve(self, buttons: Buttons) -> None:
         last = None
+        self.connected = True
         try:
             while True:
                 last = await buttons.next_gesture()
-                self._bus.publish(Pressed(last))
+                if last is Gesture.TAP and self._taker and not self._taker.done():
+                    self._taker.set_result(None)
+                else:
+                    self._bus.publish(Pressed(last))
         finally:
+            self.connected = False
             if last is Gesture.HOLD:  # its release can no longer arrive
                 self._bus.publish(Pressed(Gesture.RELEASE))
 

@@ -1,4 +1,4 @@
-"""Tries the microphone, the speaker and the camera with real data, for `earsight doctor`."""
+"""Tries the microphone, speaker, camera and button for real, for `earsight doctor`."""
 
 import asyncio
 import math
@@ -6,8 +6,10 @@ import math
 import numpy as np
 
 from earsight.devices.camera import CameraSocket
+from earsight.devices.extras import ButtonsSocket
 from earsight.devices.mic import MicSocket
 from earsight.devices.speaker import SpeakerSocket
+from earsight.problems import Finding
 from earsight_drivers.backlog import STALL_S
 from earsight_drivers.pictures import decode, open_picture
 from earsight_drivers.types import SPEAKER_RATE, DeviceError
@@ -17,6 +19,7 @@ SETTLE_S = STALL_S + 0.5
 """Long enough for a speaker that takes no sound to be found out."""
 BEEP_S = 0.4
 BEEP_STEPS = 10
+TAP_S = 8
 
 
 async def listen(mic: MicSocket) -> str:
@@ -39,6 +42,21 @@ async def beep(speaker: SpeakerSocket) -> str:
         await asyncio.sleep(BEEP_S / BEEP_STEPS)
     await asyncio.sleep(SETTLE_S)
     return "it took a beep; check that you heard it"
+
+
+async def tap(buttons: ButtonsSocket) -> Finding:
+    """No tap is no failure, since nobody may have been there to give one."""
+    if not buttons.connected:
+        return Finding("button", None, "none is connected")
+    try:
+        await asyncio.wait_for(buttons.take_tap(), TAP_S)
+    except TimeoutError:
+        fix = (
+            "If you did tap, it cannot reach earsight: many headsets take the open microphone for "
+            "a call, and send no media key. Use the wake word, and approve with `earsight approve`."
+        )
+        return Finding("button", None, f"no tap arrived within {TAP_S} s of the beep", fix)
+    return Finding("button", True, "a tap arrived")
 
 
 async def shoot(camera: CameraSocket) -> str:
