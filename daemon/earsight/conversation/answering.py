@@ -110,11 +110,11 @@ class Answering:
             await question.ended.wait()
             if answer := await self._instead_of_live(question, sending, fault):
                 return answer
+            if self._backlog and question.follow_up and fault.cause is Cause.OFFLINE:
+                raise Fault(fault.cause, fault.message, fault.fix, _WAKE_ME_FIRST) from fault
             excuse = self._commands.excuse(bytes(question.audio), question.recognised or "")
             if excuse and not self._has_acted(question):
                 return Answer(f"{fault.message} {excuse}", by="device")
-            if self._backlog and question.follow_up and fault.cause is Cause.OFFLINE:
-                raise Fault(fault.cause, fault.message, fault.fix, _WAKE_ME_FIRST) from fault
             raise
 
     async def _instead_of_live(
