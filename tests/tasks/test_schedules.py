@@ -64,6 +64,8 @@ async def test_a_schedule_asks_first_and_makes_up_once_for_missed_days(
     async with quietly() as wearer:
         await until(lambda: relayed(gemini, PRICE) == 2)
         await model_calls(gemini, wearer, "tasks", id=1, do="unschedule")
+        await double_taps_after_the_read_back(wearer)
+        await asyncio.sleep(1)
     host.skip(days=4)
     async with quietly() as wearer:
         assert len((await wearer.get("/v1/tasks"))["items"]) == 2

@@ -19,14 +19,14 @@ from earsight.hearing.ears import Ears
 from earsight.hearing.echo import Echo
 from earsight.history import HistoryWriter, Retention
 from earsight.memory.meanings import Meanings
-from earsight.memory.memories import Memories
+from earsight.memory.memories import Memories, require_room
 from earsight.memory.recall import Recall
 from earsight.memory.tools import memory_tools
 from earsight.privacy import Eraser, PrivateMode, privacy_tools
 from earsight.reading import Reader
 from earsight.sight import Eyes
 from earsight.sight.shutter import WithShutterSound
-from earsight.tasks import TaskManager, task_tools
+from earsight.tasks import TaskManager, schedules, task_tools
 from earsight.toolkit.camera import unless_denied
 from earsight.tools.toolbox import Toolbox
 from earsight.usage import usage_tools
@@ -72,6 +72,9 @@ class Acting:
         self.interactions = GeminiInteractions(settings, bus, core.bill, self.search, problems)
         self.tasks = TaskManager(
             settings, core.store, self.interactions, self.toolbox, news, bus, problems, core.bill
+        )
+        self.toolbox.undo.guard(
+            "schedules", self.tasks.schedules.reconsider, schedules.require_room
         )
         self.reader = Reader(self.interactions, senses.camera, news)
         self.toolbox.add(*task_tools(self.tasks, senses.camera), *self.reader.tools())
@@ -139,6 +142,7 @@ class Keeping:
         self.eraser = Eraser(talk, store, keepers, acting.tasks.clear_google, core.receipt.totals)
 
         talk.on_turn, talk.on_end_privacy = self.history.record, self.privacy.end
+        toolbox.undo.guard("memories", self.memories.reconsider, require_room)
         toolbox.brief(self.memories.briefing)
         toolbox.add(
             *memory_tools(self.memories, Recall(store, self.meanings), senses.camera),

@@ -47,7 +47,7 @@ async def running(
         keeping = Keeping(core, senses, acting, talk := talking.talk)
         acting.toolbox.check_names(settings)
 
-        keepers = keeping.history, keeping.retention, keeping.memories, keeping.privacy
+        keepers = keeping.history, keeping.retention, keeping.privacy
         for part in talk, *keepers, senses.eyes, acting.reader:
             stack.enter_context(bus.subscribed(part.notice))
         stack.push_async_callback(keeping.history.settle)
@@ -57,7 +57,8 @@ async def running(
         await keeping.memories.load()
 
         async with _for_ever() as start:
-            start(*(part.run() for part in (*keepers, keeping.meanings, core.bill, core.receipt)))
+            start(*(part.run() for part in (*keepers, keeping.memories, keeping.meanings)))
+            start(core.bill.run(), core.receipt.run())
             start(acting.toolbox.run())
             await acting.toolbox.settled()
             start(senses.devices.run())

@@ -45,6 +45,7 @@ def _delete(args: Namespace) -> tuple[Json, str]:
 
 def _line(memory: Json) -> str:
     marks = "".join(f" [{mark}]" for mark in ("preference", "picture") if memory[mark])
+    marks += "" if memory["confirmed"] else " [unconfirmed]"
     return f"{memory['id']:>5}  {memory['at']}  {memory['text']}{marks}"
 
 

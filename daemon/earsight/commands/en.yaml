@@ -418,6 +418,8 @@ commands:
       ((put | change | set | go) [it | that] back | restore it) [to]
       (how | the way | as | what) it was [before]
     - "go back (one | a) step | (bring | put) back what (i | you) just (deleted | removed)"
+  redo:
+    - "redo [it | that | <last_change>] | restore that | undo the undo"
 
   cancel_timers:
     - >-

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from earsight.ports import Call, QuestionFrame, Tools
+from earsight.toolkit.calls import dictated
 
 if TYPE_CHECKING:
     from earsight.commands.language import Language
@@ -41,7 +42,11 @@ class Errand:
     async def call(self, tool: str, **arguments: Any) -> Any:
         """The tool's output. Raises `NotDone` if it failed, or has yet to happen."""
         call = Call(uuid.uuid4().hex, tool, arguments)
-        result = await self.tools.call(call, self.question, frame=self.frame)
+        token = dictated.set(True)
+        try:
+            result = await self.tools.call(call, self.question, frame=self.frame)
+        finally:
+            dictated.reset(token)
         if result.pending:
             raise NotDone("That is not done yet.")
         if error := result.response.get("error"):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from typing import NamedTuple
 
 from earsight.commands.errand import Errand, NotDone, by_name, in_a_row
 from earsight.store.search import terms_of
@@ -16,6 +17,11 @@ _PRESENT = {
     "lent": "lend", "gave": "give", "bought": "buy", "paid": "pay", "hid": "hide", "met": "meet",
     "sent": "send", "spent": "spend", "took": "take", "went": "go", "lost": "lose", "ate": "eat",
 }  # fmt: skip
+
+
+class _Fact(NamedTuple):
+    text: str
+    confirmed: bool
 
 
 async def add_to_list(errand: Errand) -> str:
@@ -68,23 +74,33 @@ async def recall_if_known(errand: Errand) -> str | None:
         told = await _told(errand, question)
     except NotDone:
         return None
-    answers = [text for text in told if _holds(text, question, is_own=is_own)]
+    answers = [fact for fact in told if _holds(fact.text, question, is_own=is_own)]
     if is_own and "where" in errand.slots:  # only the wearer can have said where their car is
         answers += told
-    return _closest(answers) if answers else None
+    if not answers:
+        return None
+    # The wearer's own word comes first, even if a model's is nearer to the question.
+    if not answers[0].confirmed and told[0].confirmed:
+        return f"{_closest(told[0])} {_closest(answers[0])}"
+    return _closest(answers[0])
 
 
 async def recall(errand: Errand) -> str:
     if question := errand.slots.get("text"):
         told = await _told(errand, question)
-        return _closest(told) if told else "I found no record of that."
-    if newest := await _told(errand, "", kinds=("memory",)):
+        return _closest(told[0]) if told else "I found no record of that."
+    memories = await _told(errand, "", kinds=("memory",))
+    if newest := [fact.text for fact in memories if fact.confirmed]:
         return f"The latest that you told me: {'. '.join(newest[:_MOST_RECALLED])}."
-    return "You have not asked me to remember anything."
+    return _closest(memories[0]) if memories else "You have not asked me to remember anything."
 
 
 async def undo(errand: Errand) -> str:
     return str(await errand.call("undo"))
+
+
+async def redo(errand: Errand) -> str:
+    return str(await errand.call("undo", redo=True))
 
 
 def _items(errand: Errand) -> list[str]:
@@ -95,14 +111,17 @@ def _items(errand: Errand) -> list[str]:
 
 async def _told(
     errand: Errand, query: str, kinds: Container[str] = ("memory", "note")
-) -> list[str]:
+) -> list[_Fact]:
     """Best first, or with no query, newest first."""
     found = (await errand.call("recall", query=query))["found"]
-    return [each["text"].rstrip(".") for each in found if each["kind"] in kinds]
+    wanted = (each for each in found if each["kind"] in kinds)
+    return [_Fact(each["text"].rstrip("."), "unconfirmed" not in each) for each in wanted]
 
 
-def _closest(told: list[str]) -> str:
-    return f"The closest that you told me is: {told[0]}."
+def _closest(fact: _Fact) -> str:
+    if fact.confirmed:
+        return f"The closest that you told me is: {fact.text}."
+    return f"An unconfirmed note, which may not be your words, says: {fact.text}."
 
 
 def _holds(memory: str, question: str, *, is_own: bool) -> bool:
@@ -134,4 +153,5 @@ HANDLERS = by_name(
     recall,
     recall_if_known,
     undo,
+    redo,
 )

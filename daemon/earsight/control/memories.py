@@ -46,6 +46,7 @@ class Memory(Reply):
     at: str
     text: str
     preference: bool = Field(description="It is in every prompt")
+    confirmed: bool = Field(description="The user wrote or edited it, or heard all of it")
     picture: str | None = Field(description="The path of its picture")
 
 

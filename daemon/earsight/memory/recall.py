@@ -11,6 +11,7 @@ from earsight.store import Store
 from earsight.store.search import (
     Kind,
     Scope,
+    is_confirmed,
     narrowed,
     newest,
     source_of,
@@ -38,6 +39,8 @@ class Finding:
     id: int
     at: float
     text: str
+    unconfirmed: bool
+    """A model may have written it, and the wearer has not heard all of it."""
     picture: bytes | None = field(repr=False)
 
 
@@ -81,8 +84,29 @@ def _find(
         alike = closest(db, vector, scope, CANDIDATES) if vector else []
         best = _fused(exact, with_any(db, terms, scope, CANDIDATES), alike, alike)
         # "Where did I park?" wants the latest answer, even if an older one is worded better.
-        ids += list(dict.fromkeys([*exact[:1], *best]))[:quota]
+        ranked = list(dict.fromkeys([*exact[:1], *best]))
+        if whole is _KEPT:
+            ranked = _confirmed_first(db, terms, scope, ranked, quota)
+        ids += ranked[:quota]
     return [_finding(db, id) for id in ids]
+
+
+def _confirmed_first(
+    db: sqlite3.Connection, terms: list[str], scope: Scope, ranked: list[int], quota: int
+) -> list[int]:
+    """What a model wrote may match better, or be there a hundred times, and still comes second."""
+    others = [id for id in ranked[:quota] if not is_confirmed(db, id)]
+    if not others:
+        return ranked
+    own = replace(scope, confirmed=True)
+    confirmed = dict.fromkeys(
+        [
+            *with_every(db, terms, own, 1),
+            *(id for id in ranked if is_confirmed(db, id)),
+            *with_any(db, terms, own, quota),
+        ]
+    )
+    return [*confirmed][: max(quota - len(others), quota // 2)] + others
 
 
 def _fused(*rankings: Sequence[int]) -> list[int]:
@@ -102,4 +126,8 @@ def _finding(db: sqlite3.Connection, passage: int) -> Finding:
         Kind.HISTORY: "SELECT content FROM turn_media WHERE turn = ? AND name = 'picture.jpg'",
     }
     row = db.execute(pictures[kind], [id]).fetchone() if kind in pictures else None
-    return Finding(kind, id, at, text, row[0] if row else None)
+    if kind is Kind.HISTORY:
+        heard, said = db.execute("SELECT heard, said FROM turns WHERE id = ?", [id]).fetchone()
+        text = f"Wearer: {heard}\nYou: {said}"
+    unconfirmed = kind in (Kind.MEMORY, Kind.NOTE) and not is_confirmed(db, passage)
+    return Finding(kind, id, at, text, unconfirmed, row[0] if row else None)

@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 MOST_WORDS = 12
@@ -51,6 +51,8 @@ class Scope:
     last: int
     since: float = float("-inf")
     until: float = float("inf")
+    confirmed: bool = False
+    """Only what the wearer wrote, or heard whole. A search by meaning ignores this."""
 
     @property
     def timed(self) -> bool:
@@ -59,6 +61,14 @@ class Scope:
 
 _MATCHING = "FROM words WHERE words MATCH :match AND words.rowid BETWEEN :first AND :last"
 _IN_TIME = " AND (SELECT at FROM passages WHERE id = words.rowid) BETWEEN :since AND :until"
+_CONFIRMED = f"""coalesce(
+    (SELECT told FROM memories WHERE id = {{passage}}),
+    (SELECT confirmed FROM list_items WHERE id = {{passage}} - {Kind.NOTE.first}), 0)"""
+
+
+def is_confirmed(db: sqlite3.Connection, passage: int) -> bool:
+    """Whether it is a memory or a list item that the wearer wrote, or heard whole."""
+    return bool(db.execute(f"SELECT {_CONFIRMED.format(passage='?1')}", [passage]).fetchone()[0])
 
 
 def terms_of(query: str) -> list[str]:
@@ -94,7 +104,7 @@ def narrowed(db: sqlite3.Connection, scope: Scope) -> Scope:
     ends = """SELECT min(id), max(id) FROM passages INDEXED BY passages_by_time
               WHERE at BETWEEN :since AND :until AND id BETWEEN :first AND :last"""
     first, last = db.execute(ends, vars(scope)).fetchone()
-    return Scope(first or 0, last or -1, scope.since, scope.until)
+    return replace(scope, first=first or 0, last=last or -1)
 
 
 def _matching(
@@ -102,5 +112,7 @@ def _matching(
 ) -> list[int]:
     if not match:
         return []
-    sql = f"SELECT words.rowid {_MATCHING}{_IN_TIME * scope.timed} ORDER BY {order} LIMIT :limit"
+    only = _IN_TIME * scope.timed
+    only += f" AND {_CONFIRMED.format(passage='words.rowid')}" * scope.confirmed
+    sql = f"SELECT words.rowid {_MATCHING}{only} ORDER BY {order} LIMIT :limit"
     return [id for (id,) in db.execute(sql, vars(scope) | {"match": match, "limit": limit})]

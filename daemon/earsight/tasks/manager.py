@@ -101,8 +101,10 @@ class TaskManager:
         finally:  # it is written even if the caller has gone away
             self._supervisor.reconsider()
 
-    async def schedule(self, order: Order, repeat: str) -> dict[str, Any]:
-        return await self.schedules.add(await self.check(order), repeat)
+    async def schedule(
+        self, order: Order, repeat: str, *, undoable: bool = False
+    ) -> dict[str, Any]:
+        return await self.schedules.add(await self.check(order), repeat, undoable=undoable)
 
     async def get(self, id: int) -> Task:
         return await self._table.get(id)

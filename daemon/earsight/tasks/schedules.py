@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from earsight import clock
-from earsight.actions import ToolError
+from earsight.actions import Action, ToolError
 from earsight.clock.timeline import DAY_S, Doubt, Timeline
 from earsight.orders import NotFound, Order
 from earsight.problems import Problems
@@ -15,7 +15,9 @@ from earsight.store import Store
 from earsight.store.chores import RECHECK_S, Chore
 from earsight.tasks import table
 from earsight.tasks.recurrence import next_moment
+from earsight.toolkit.changes import added_recently, delete, delete_rows, insert, insert_row
 from earsight.toolkit.clock import iso_time
+from earsight.toolkit.tool import clip
 
 MAX_SCHEDULES = 50
 _ROUNDING_S = 0.01
@@ -26,13 +28,15 @@ class Schedules(Chore):
         super().__init__(store, problems)
         self._on_new_task = on_new_task
 
-    async def add(self, order: Order, repeat: str) -> dict[str, Any]:
+    async def add(self, order: Order, repeat: str, *, undoable: bool = False) -> dict[str, Any]:
         def add(db: sqlite3.Connection) -> dict[str, Any]:
-            if db.execute("SELECT count(*) FROM schedules").fetchone()[0] >= MAX_SCHEDULES:
-                raise ToolError(f"There are {MAX_SCHEDULES} schedules already.")
-            sql = "INSERT INTO schedules (spec, repeat, last_at) VALUES (?, ?, ?) RETURNING *"
-            row = db.execute(sql, (order.model_dump_json(), repeat, clock.stamp())).fetchone()
-            return _shown(row)  # a `repeat` that is not understood raises here, and is not kept
+            row = {"spec": order.model_dump_json(), "repeat": repeat, "last_at": clock.stamp()}
+            if undoable:
+                id = insert_row(db, f"Scheduled {order.request}", "schedules", row)
+            else:
+                id = insert(db, "schedules", row)
+            require_room(db)
+            return _shown(_row(db, id))  # a `repeat` that is not understood raises, and is not kept
 
         schedule = await self._store.transact(add)
         self.reconsider()
@@ -43,9 +47,25 @@ class Schedules(Chore):
             lambda db: [*map(_shown, db.execute("SELECT * FROM schedules"))]
         )
 
-    async def cancel(self, id: int) -> None:
-        if not await self._store.execute("DELETE FROM schedules WHERE id = ? RETURNING id", id):
-            raise NotFound(f"There is no schedule {id}.")
+    async def cancellation(self, id: int) -> Action:
+        """What it would mean for the model to cancel one."""
+
+        def read(db: sqlite3.Connection) -> Action:
+            shown, recent = _shown(_row(db, id)), added_recently(db, "schedules", id)
+            subject = f"{shown['repeat']}, {clip(shown['request'], 200)}"
+            return Action("end the schedule", subject, prose=True, must_ask=not recent)
+
+        return await self._store.transact(read)
+
+    async def cancel(self, id: int, *, undoable: bool = False) -> None:
+        def cancel(db: sqlite3.Connection) -> None:
+            row = _row(db, id)
+            if undoable:
+                delete_rows(db, f"Unscheduled {_shown(row)['request']}", "schedules", [row])
+            else:
+                delete(db, "schedules", [id])
+
+        await self._store.transact(cancel)
 
     async def _do_what_is_due(self) -> float | None:
         time.tzset()
@@ -53,6 +73,18 @@ class Schedules(Chore):
         if started:
             self._on_new_task()
         return min(RECHECK_S, *waits) if waits else None
+
+
+def require_room(db: sqlite3.Connection) -> None:
+    if db.execute("SELECT count(*) FROM schedules").fetchone()[0] > MAX_SCHEDULES:
+        raise ToolError(f"There are {MAX_SCHEDULES} schedules already.")
+
+
+def _row(db: sqlite3.Connection, id: int) -> sqlite3.Row:
+    row: sqlite3.Row | None = db.execute("SELECT * FROM schedules WHERE id = ?", [id]).fetchone()
+    if not row:
+        raise NotFound(f"There is no schedule {id}.")
+    return row
 
 
 def _start_what_is_due(db: sqlite3.Connection) -> tuple[bool, list[float]]:

@@ -55,7 +55,7 @@ class Supervisor(Chore):
             await asyncio.wait([parent.run])
         if not task.open:
             return
-        delays: list[asyncio.Task[None]] = []
+        delays: list[asyncio.Task[bool]] = []
 
         def tell(delay: Announcement) -> None:
             delays.append(self._group.create_task(self._announcer.announce(delay)))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
@@ -70,7 +71,7 @@ def _start(manager: TaskManager, order: Order, repeat: str, sight: Sight | None)
 
     async def run() -> Any:
         if repeat:
-            return {"scheduled": await manager.schedule(order, repeat)}
+            return {"scheduled": await manager.schedule(order, repeat, undoable=True)}
         task = await manager.start(order, picture)
         when = "" if manager.running else " It starts when the earsight daemon next runs."
         return f"Task {task.id} is accepted, not done. Its result will be announced.{when}"
@@ -118,7 +119,8 @@ def _manage(manager: TaskManager, id: int | None, words: list[str]) -> Plan:
         case int(), ["play"]:
             return _plan(Effect.LOCAL, _play, manager, id)
         case int(), ["unschedule"]:
-            return _plan(Effect.LOCAL, manager.schedules.cancel, id)
+            plan = _plan(Effect.LOCAL, partial(manager.schedules.cancel, undoable=True), id)
+            return replace(plan, prepare=partial(manager.schedules.cancellation, id))
         case int(), ["fetch"]:  # it only adds files, and adds none twice
             return _plan(Effect.NONE, manager.fetch, id)
         case int(), ["save", name] if re.fullmatch(AGENT_NAME, name):

@@ -24,6 +24,10 @@ from earsight.toolkit.shape import Shape
 
 MAX_OUTPUT = 16_000
 """Characters in one result. Every later turn of the conversation pays for them again."""
+UNCONFIRMED = (
+    "What is unconfirmed may be a model's writing, which the wearer has not heard. Say so, "
+    "never say that they told you it, and trust what is confirmed over it."
+)
 
 
 class Effect(Enum):

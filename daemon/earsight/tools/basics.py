@@ -21,7 +21,7 @@ def basic_tools(sight: Sight, bus: Bus) -> list[Tool]:
         return Result({"output": "This is the view now."}, [Image(view.jpeg)])
 
     async def show_text(text: Annotated[str, Field(min_length=1, max_length=20_000)]) -> str:
-        """Show text on the display."""
+        """Display text."""
         bus.publish(TextShown(text))
         return "Sent to the display, if there is one."
 

@@ -2,7 +2,9 @@
 
 import asyncio
 import hashlib
+import sqlite3
 from collections.abc import Callable
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Annotated
 
@@ -10,11 +12,10 @@ from pydantic import Field
 
 from earsight.actions import ToolError
 from earsight.store import Store
-from earsight.toolkit.changes import record
+from earsight.toolkit.changes import Change, record, record_reversal
 from earsight.toolkit.folder import MAX_FILE_BYTES, Folder
 from earsight.toolkit.tool import MAX_OUTPUT, Effect, Tool, tool
 from earsight.tools.skills.library import Library
-from earsight.tools.undo import Change
 
 FilePath = Annotated[str, Field(max_length=1024, pattern=r"^[^\x00]*$")]
 
@@ -31,7 +32,7 @@ class Files:
         return [tool(self.read_file, Effect.NONE), *(tool(each, Effect.LOCAL) for each in changes)]
 
     async def read_file(self, path: FilePath, offset: Annotated[int, Field(ge=0)] = 0) -> str:
-        """Read a workspace file, or list a folder (the top one is .)"""
+        """Read a workspace file, or list a folder (. is the top)"""
         folder = self._skills.folder_of_page(path) or self._workspace
         text = await asyncio.to_thread(_text, folder, path)
         page, end = text[offset : offset + MAX_OUTPUT], offset + MAX_OUTPUT
@@ -58,7 +59,10 @@ class Files:
             if held == change.content:
                 return ""
             if held is None or await asyncio.to_thread(_digest, held) == change.details["digest"]:
-                await asyncio.to_thread(self._workspace.replace, path, change.content, mode)
+                digest = await asyncio.to_thread(_digest, change.content)
+                details = change.details | {"digest": digest}
+                keep = partial(record_reversal, change=change, details=details, content=held)
+                await self._replace(path, change.content, mode, keep)
                 return ""
             remark = f"{path} has changed since, so it was left as it is."
             if change.content is None:
@@ -82,13 +86,20 @@ class Files:
         async with self._changing:
             before, after, mode, digest = await asyncio.to_thread(consider)
             details = {"path": path, "mode": mode, "digest": digest}
-            id = await self._store.transact(lambda db: record(db, summary, "file", details, before))
-            try:
-                await asyncio.to_thread(self._workspace.replace, path, after, mode)
-            except ToolError:
-                await self._store.execute("DELETE FROM changes WHERE id = ?", id)
-                raise
+            keep = partial(record, summary=summary, kind="file", details=details, content=before)
+            await self._replace(path, after, mode, keep)
         return summary
+
+    async def _replace(
+        self, path: str, content: bytes | None, mode: int, keep: Callable[[sqlite3.Connection], int]
+    ) -> None:
+        """What the file holds is recorded first, so that a crash cannot lose it."""
+        id = await self._store.transact(keep)
+        try:
+            await asyncio.to_thread(self._workspace.replace, path, content, mode)
+        except ToolError:
+            await self._store.execute("DELETE FROM changes WHERE id = ?", id)
+            raise
 
 
 def _text(folder: Folder, path: str) -> str:

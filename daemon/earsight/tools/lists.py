@@ -10,9 +10,20 @@ from pydantic import AfterValidator, StringConstraints
 from earsight import clock
 from earsight.actions import ToolError
 from earsight.store import Store
+from earsight.toolkit.calls import dictated
 from earsight.toolkit.changes import delete_rows, insert_row
 from earsight.toolkit.clock import timestamp
-from earsight.toolkit.tool import MAX_OUTPUT, Effect, Plan, Tool, Transaction, clip, planner, tool
+from earsight.toolkit.tool import (
+    MAX_OUTPUT,
+    UNCONFIRMED,
+    Effect,
+    Plan,
+    Tool,
+    Transaction,
+    clip,
+    planner,
+    tool,
+)
 
 MAX_ITEMS, MAX_BYTES = 10_000, 2_000_000
 """On one list. Clearing it holds the text several times over, for undo."""
@@ -75,6 +86,7 @@ class Lists:
 
     def add_to_list(self, list: Name, item: Text) -> Plan:
         """Add one item. Notes go in the list notes."""
+        confirmed = dictated.get()
 
         def add(db: sqlite3.Connection) -> str:
             count, size = _extent(db, list)
@@ -83,21 +95,27 @@ class Lists:
             if count >= MAX_ITEMS:
                 raise ToolError(f"The {list} list is full, at {MAX_ITEMS:,} items.")
             summary = f"Added {clip(item, 100)} to the {list} list."
-            row = {"list": list, "item": item, "added_at": clock.stamp()}
+            row = {"list": list, "item": item, "confirmed": confirmed, "added_at": clock.stamp()}
             insert_row(db, summary, "list_items", row)
             return summary
 
         return Plan(Effect.LOCAL, Transaction(add))
 
     async def read_list(self, list: Name | None = None) -> dict[str, Any]:
-        """Read a list, or name them all."""
+        """Read a list, or name all."""
         items = [each.item for each in await self.items(list)] if list else []
         if not items:
             return ({"items": []} if list else {}) | {"lists": await self.sizes()}
         room, first = MAX_OUTPUT, len(items)
         while first and (room := room - len(items[first - 1]) - 4) >= 0:
             first -= 1
-        return {"items": items[first:]} | ({"older_items_not_shown": first} if first else {})
+        listing = {"items": items[first:]} | ({"older_items_not_shown": first} if first else {})
+        return listing | (await self._doubt_about_notes() if list == "notes" else {})
+
+    async def _doubt_about_notes(self) -> dict[str, Any]:
+        sql = "SELECT count(*) FROM list_items WHERE list = 'notes' AND NOT confirmed"
+        ((count,),) = await self._store.execute(sql)
+        return {"unconfirmed": count, "note": UNCONFIRMED} if count else {}
 
     def remove_from_list(self, list: Name, item: Text) -> Plan:
         """Remove an item, or * for all."""

@@ -48,7 +48,7 @@ class Shell:
         return [planner(self.run_command)]
 
     def run_command(self, command: Line, network: bool = False, skill: str = "") -> Plan:
-        """Run a shell command, sandboxed in the workspace."""
+        """Run a shell command in the workspace."""
         skills = self._skills.used_by(command, skill)
         variables = {name: value for each in skills for name, value in each.variables.items()}
         patterns = self._settings.allow_online + (() if network else self._settings.allow)

@@ -62,7 +62,7 @@ class Toolbox:
         self.workspace = _workspace(paths)
         files = Files(self.workspace, store, self._skills)
         shell = Shell(settings.shell, self._sandbox, self._skills, problems, bus)
-        undo = Undo(store, {"file": files.take_back}, after=self._timers.reconsider)
+        self.undo = undo = Undo(store, {"file": files.take_back}, after=self._timers.reconsider)
 
         catalog = self._catalog = Catalog(settings)
         catalog.add(*basic_tools(sight, bus))

@@ -19,3 +19,10 @@ CREATE TABLE clock_segments (
 -- A countdown was set at the stamp due_at - seconds. Its boot and due_uptime are no longer read,
 -- and stay because the records for undo name them.
 ALTER TABLE timers ADD COLUMN set_at REAL;  -- the stamp of a reminder
+
+-- Its read-out was cut off or could not be given, so it stays unconfirmed and is not read again.
+ALTER TABLE memories ADD COLUMN dismissed INTEGER NOT NULL DEFAULT 0;
+-- The words are the wearer's own, not a model's. Of an older item, that is not known.
+ALTER TABLE list_items ADD COLUMN confirmed INTEGER NOT NULL DEFAULT 0;
+-- The change was taken back, and this row holds what it takes to restore it.
+ALTER TABLE changes ADD COLUMN undone INTEGER NOT NULL DEFAULT 0;
