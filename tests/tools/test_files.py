@@ -1,4 +1,5 @@
 import os
+import random
 import stat
 
 import pytest
@@ -28,6 +29,35 @@ async def test_write_edit_read_list_and_delete_are_undone_in_turn(tmp_path):
             assert file.read_text() == expected
         await rig.output("undo")
         assert list(file.parent.iterdir()) == []
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_undo_and_redo_retrace_any_changes_to_files_and_lists(tmp_path, seed):
+    dice = random.Random(seed)
+
+    async def state():
+        return {f.name: f.read_text() for f in rig.paths.workspace.iterdir()}, await rig.items("a")
+
+    async with running(tmp_path) as rig:
+        states = [await state()]
+        for step in range(15):
+            path = dice.choice("xy")
+            tool, arguments = dice.choice(
+                [
+                    ("edit_file", {"path": path, "new": str(step)}),
+                    ("delete_file", {"path": path}),
+                    ("add_to_list", {"list": "a", "item": str(step)}),
+                    ("remove_from_list", {"list": "a", "item": "*"}),
+                ]
+            )
+            if "output" in await rig.finish(tool, **arguments):
+                states.append(await state())
+        at = len(states) - 1
+        for _ in range(30):
+            redo = at == 0 or (at < len(states) - 1 and dice.random() < 0.4)
+            await rig.output("undo", redo=redo)
+            at += 1 if redo else -1
+            assert await state() == states[at]
 
 
 async def test_undo_loses_neither_version_of_a_file_that_has_changed_since(tmp_path):

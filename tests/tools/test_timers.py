@@ -132,6 +132,7 @@ async def test_cancelling_never_guesses_and_can_be_undone(tmp_path):
         await rig.output("timers", cancel="*")
         assert await rig.toolbox.timers() == []
         await rig.output("undo")
+        assert (await rig.wearer.hears()).text == "Undone: Cancelled your timer: rice."
         assert await rings_after(rig) == (30, "It is time for your timer: rice.")
 
 
