@@ -1,7 +1,6 @@
 """Debian root file systems with earsight installed, for the opt-in tests of a whole host.
 
 They are kept in the folder that `HOST_TESTS_DIR` names, since building one takes minutes.
-Delete a root there to have it built again, as after a change of dependencies.
 """
 
 import os
@@ -40,27 +39,35 @@ def folder_for(*programs):
 
 
 def bootstrap(root, release, architecture, variant, packages):
-    """Debian's packages and our pinned dependencies. The root appears only when it is whole."""
-    if root.exists():
+    """Debian's packages and our pinned dependencies, unless the root has them already."""
+    if not root.exists():
+        part = Path(tempfile.mkdtemp(prefix=f"{root.name}.part-", dir=root.parent))
+        part.chmod(0o755)
+        # In a mount namespace of its own, no mount outlives a run that is cut short.
+        run(
+            "unshare", "--mount", "mmdebstrap", f"--architectures={architecture}",
+            f"--variant={variant}", f"--include={','.join((*PACKAGES, *packages))}",
+            "--skip=check/qemu", release, part,
+        )  # fmt: skip
+        part.rename(root)
+    _install_wheels(_site(root), *RELEASES[release], _MACHINES[architecture])
+
+
+def _install_wheels(site, python, glibc, machine):
+    """PyAudio has no wheel, and comes from Debian."""
+    constraints, installed = PROJECT / "constraints.txt", site / "constraints.txt"
+    if installed.exists() and installed.read_text() == constraints.read_text():
         return
-    part = Path(tempfile.mkdtemp(prefix=f"{root.name}.part-", dir=root.parent))
-    part.chmod(0o755)
-    # In a mount namespace of its own, no mount outlives a run that is cut short.
-    run(
-        "unshare", "--mount", "mmdebstrap", f"--architectures={architecture}",
-        f"--variant={variant}", f"--include={','.join((*PACKAGES, *packages))}",
-        "--skip=check/qemu", release, part,
-    )  # fmt: skip
+    shutil.rmtree(site, ignore_errors=True)
     project = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]
     wheels = [name for name in project["dependencies"] if not name.startswith("pyaudio")]
-    python, glibc = RELEASES[release]
     tags = ["manylinux2014", *(f"manylinux_2_{minor}" for minor in range(17, glibc + 1))]
     run(
-        *_PIP, "--target", _site(part), "--only-binary=:all:", f"--python-version={python}",
-        *(f"--platform={tag}_{_MACHINES[architecture]}" for tag in tags),
-        "--constraint", PROJECT / "constraints.txt", *wheels, "trustme",
+        *_PIP, "--target", site, "--only-binary=:all:", f"--python-version={python}",
+        *(f"--platform={tag}_{machine}" for tag in tags),
+        "--constraint", constraints, *wheels, "trustme",
     )  # fmt: skip
-    part.rename(root)
+    shutil.copy(constraints, installed)
 
 
 def standard_library(root):
