@@ -221,8 +221,8 @@ def test_the_splitter_finds_every_jpeg_however_the_stream_is_cut(parts, size):
 
 
 def test_the_splitter_refuses_a_frame_that_never_ends():
-    with pytest.raises(ValueError, match="over 40 MB"):
-        JpegSplitter().feed(picture()[:-2] + bytes(40_000_000))
+    with pytest.raises(ValueError, match="over 30 MB"):
+        JpegSplitter().feed(picture()[:-2] + bytes(30_000_000))
 
 
 async def test_rtsp_gives_the_newest_frame_and_fails_quietly_when_it_ends(capfd):
