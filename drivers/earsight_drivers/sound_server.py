@@ -88,7 +88,7 @@ async def volume(sink: str) -> float | None:
     for item in await _list("sink") or ():
         if item["name"] == sink:
             loudest = max(int(channel["value"]) for channel in item["volume"].values())
-            return round(loudest / _FULL_VOLUME, 2)
+            return loudest / _FULL_VOLUME
     return None
 
 

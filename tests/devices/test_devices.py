@@ -307,3 +307,40 @@ async def test_a_thread_that_never_ends_is_a_problem_and_starves_the_watchdog():
             assert await beats()
     finally:
         freed.set()
+
+
+class Headset:
+    """Its microphone gives zeros while it is muted, or from a drop until the next connection."""
+
+    gated, drops_silently = False, True
+    muted = dropped = False
+    connections = 0
+
+    @asynccontextmanager
+    async def connect(self):
+        self.connections += 1
+        self.dropped = False
+        yield Parts(mic=self)
+
+    async def read(self, seconds):
+        await asyncio.sleep(seconds)
+        return (b"\0\0" if self.muted or self.dropped else SPEECH) * round(seconds * 16_000)
+
+
+@pytest.mark.parametrize(("gated", "within_s"), [(False, 6), (True, 302)])
+async def test_a_link_that_drops_silently_is_made_again_each_time(gated, within_s):
+    async with running({"mic": (headset := Headset())}, mic_gated=gated) as rig:
+        async with listening(rig.mic, 0.25) as heard:
+            for _ in range(2):
+                await asyncio.sleep(30)
+                headset.dropped = True
+                await asyncio.sleep(within_s)
+                assert heard.endswith(SPEECH) and not rig.problems()
+        assert headset.connections == 3 and len(rig.said) == (not gated)
+
+
+async def test_a_muted_headset_is_not_reconnected_every_few_seconds():
+    async with running({"mic": (headset := Headset())}) as rig, listening(rig.mic, 0.25):
+        headset.muted = True
+        await asyncio.sleep(40)
+        assert headset.connections == 2 and "only silence" in rig.problems()["mic"]

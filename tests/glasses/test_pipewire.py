@@ -8,7 +8,7 @@ from earsight.config.settings import Settings
 from earsight.devices import trial
 from earsight.doctor.held import try_alone
 from tests.devices.rig import listening, seconds_of, tone, until
-from tests.glasses.rig import running
+from tests.glasses.rig import running, worn
 from tests.standins.radio import RATE, paired_headset
 
 
@@ -66,3 +66,24 @@ async def test_doctor_tells_whether_the_button_gets_through(headset, monkeypatch
             await until(lambda count=count: headset.told.count("ERROR") == count)
     button = next(finding for finding in await examining if finding.id == "button")
     assert (button.ok, bool(button.fix)) == ((True, False) if sends_media_keys else (None, True))
+
+
+async def test_the_whole_range_of_volume_is_reached_but_only_by_asking(
+    headset, room, wear, monkeypatch
+):
+    async def command(text, gain):
+        reply = (await wearer.type(text))[1]["reply"]
+        await until(lambda: abs(headset.gains[-1] - gain) <= 0.5)
+        return reply
+
+    monkeypatch.delenv("GEMINI_API_KEY")
+    async with worn(wear, room, glasses="headset") as wearer:
+        await until(lambda: headset.in_call and headset.gains)
+        while not (await wearer.get("/v1/status"))["devices"][0]["connected"]:
+            await asyncio.sleep(0.1)
+        assert set(headset.gains) == {6}
+        assert await command("Louder", 7.5) == "Volume 50 percent."
+        assert await command("Full volume", 15) == "Volume 100 percent."
+        assert await command("Louder", 15) == "Volume 141 percent."
+        assert await command("Volume to 30 percent", 4.5) == "Volume 30 percent."
+        assert await command("Quieter", 3) == "Volume 20 percent."

@@ -89,7 +89,13 @@ class Talking:
         settings, bus, problems = core.settings, core.bus, core.problems
         devices = senses.devices.status
         controls = Controls(
-            settings.voice, config_file, bus, problems, devices, lambda: self.talk.last_answer
+            settings.voice,
+            config_file,
+            bus,
+            problems,
+            devices,
+            lambda: self.talk.last_answer,
+            senses.devices.sound_out.mixer,
         )
         looking = Looking(senses.tool_sight, settings, core.worker)
         acting.toolbox.add(*looking.tools())

@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from earsight.commands.errand import Errand, Handler, NotDone, by_name
+from earsight.commands.volume import LOUDEST, Volume
 from earsight.config.settings import VoiceSettings
 from earsight.events import Bus, SettingsChanged
 from earsight.ports import Answer
 from earsight.problems import Problems, StartupError
-
-_QUIETEST, _LOUDEST = 0.05, 2
-_STEP = 2**0.5
+from earsight_drivers.types import DeviceError, Mixer
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,7 @@ class Controls:
     devices: Callable[[], Sequence[Mapping[str, Any]]]
     """As in the status."""
     last_answer: Callable[[], Answer]
+    mixer: Callable[[], Mixer | None]
 
     def handlers(self) -> dict[str, Handler]:
         volume = self.louder, self.quieter, self.full_volume, self.set_volume
@@ -51,27 +51,36 @@ class Controls:
         return self.last_answer().text or "I have said nothing yet."
 
     async def louder(self, _: Errand) -> str:
-        return await self._turn_to(self.voice.volume * _STEP)
+        return await self._turn(Volume.louder)
 
     async def quieter(self, _: Errand) -> str:
-        return await self._turn_to(self.voice.volume / _STEP)
+        return await self._turn(Volume.quieter)
 
     async def full_volume(self, _: Errand) -> str:
-        return await self._turn_to(_LOUDEST)
+        return await self._turn(Volume.full)
 
     async def set_volume(self, errand: Errand) -> str:
         number = errand.language.number(errand.slots["level"])
-        if number > 100 * _LOUDEST:  # "to eighty" is misheard as 280, which must not mean loudest
-            raise NotDone(f"The volume goes up to {100 * _LOUDEST} percent.")
+        if number > 100 * LOUDEST:  # "to eighty" is misheard as 280, which must not mean loudest
+            raise NotDone(f"The volume goes up to {100 * LOUDEST} percent.")
         out_of_ten = number <= 10 and "percent" not in errand.slots
-        return await self._turn_to(number / (10 if out_of_ten else 100))
+        return await self._turn(lambda volume: volume.at(number / (10 if out_of_ten else 100)))
 
-    async def _turn_to(self, volume: float) -> str:
-        self.voice.volume = volume = round(min(max(volume, _QUIETEST), _LOUDEST), 3)
-        self.bus.publish(SettingsChanged())
-        said = f"Volume {volume * 100:.0f} percent"
+    async def _turn(self, change: Callable[[Volume], Volume]) -> str:
+        mixer = self.mixer()
         try:
-            await asyncio.to_thread(self._save, volume)
+            speaker = await mixer.volume() if mixer else None
+            speaker = speaker and round(speaker, 2)  # or a step from 99.99% would be lost
+            volume = change(Volume(self.voice.volume, speaker))
+            if mixer and volume.speaker and volume.speaker != speaker:
+                await mixer.set_volume(volume.speaker)  # the sound server remembers it
+        except DeviceError as error:
+            raise NotDone(error.message) from None
+        self.voice.volume = volume.gain
+        self.bus.publish(SettingsChanged())
+        said = f"Volume {volume.level * 100:.0f} percent"
+        try:
+            await asyncio.to_thread(self._save, volume.gain)
         except StartupError:
             return f"{said}, until I restart: the settings cannot be saved."
         return f"{said}."
