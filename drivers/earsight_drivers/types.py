@@ -134,6 +134,8 @@ class Parts:
     speaker: Speaker | None = None
     camera: Camera | None = None
     buttons: Buttons | None = None
+    keys: Buttons | None = None
+    """A terminal's, which work beside the glasses' own button."""
     display: Display | None = None
     haptics: Haptics | None = None
     vitals: Vitals | None = None

@@ -15,13 +15,21 @@ class Console:
         self._settings = settings
         self._out = out
         self._speaker: str | None = None  # whose line is still open
+        self._private = False
 
-    def greet(self) -> None:
+    def greet(self, keys: str) -> None:
         wake_word = Path(self._settings.wake_word).stem.replace("_", " ").title()
         how = {"wake": f'Say "{wake_word}", and ask.', "open": "Just ask.", "push": "Tap, and ask."}
-        self._line(f"[asleep] {how[self._settings.mode]} Ctrl-C stops.")
+        if self._private:
+            self._line("[private] End it with: earsight private off. Ctrl-C stops.")
+        else:
+            self._line(f"[asleep] {how[self._settings.mode]} Ctrl-C stops.")
+        if keys:
+            self._line(keys)
 
     def show(self, event: events.Event) -> None:
+        if isinstance(event, events.StateChanged):
+            self._private = event.state is events.State.PRIVATE
         match event:
             case events.StateChanged() if not (
                 self._speaker == "model" and event.state is events.State.SPEAKING

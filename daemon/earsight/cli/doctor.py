@@ -61,7 +61,7 @@ async def examine(args: Namespace, paths: Paths) -> list[Finding]:
         config = await asyncio.to_thread(call, paths, "/v1/config")
         trial = partial(asyncio.to_thread, _try_in_daemon, paths, config)
     else:
-        config, trial = settings.model_dump(), partial(held.try_alone, settings, _prompt)
+        config, trial = settings.model_dump(), partial(held.try_alone, settings, paths, _prompt)
     kinds = _kinds(config["devices"])
     checked = await asyncio.gather(
         checks.gemini(settings),

@@ -1,10 +1,9 @@
 """`earsight forget`"""
 
 import json
-import re
 import sys
 import time
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 
 from earsight.cli import options
 from earsight.cli.client import call
@@ -12,16 +11,17 @@ from earsight.cli.text import printable
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
 
-_MINUTES = {"": 1, "m": 1, "h": 60, "d": 1440}
-_ALL = "36500d"
-
 
 def add_arguments(parser: ArgumentParser) -> None:
     span = parser.add_mutually_exclusive_group(required=True)
     span.add_argument(
-        "span", nargs="?", type=_minutes, metavar="SPAN", help="how far back: 10m, 2h, 7d or all"
+        "span",
+        nargs="?",
+        type=options.minutes,
+        metavar="SPAN",
+        help="how far back: 10m, 2h, 7d or all",
     )
-    span.add_argument("--minutes", type=_minutes, metavar="N", help="the same, in minutes")
+    span.add_argument("--minutes", type=options.minutes, metavar="N", help="the same, in minutes")
     parser.add_argument("--yes", "-y", action="store_true", help="erase memories without asking")
     options.add_json(parser)
 
@@ -32,7 +32,7 @@ def main(args: Namespace) -> None:
         asked_at = time.monotonic()
         _confirm(paths, minutes)
         # The span starts where it did when it was shown, however long the answer took.
-        minutes = min(minutes + (time.monotonic() - asked_at) / 60, _minutes("all"))
+        minutes = min(minutes + (time.monotonic() - asked_at) / 60, options.minutes("all"))
     answer = call(paths, "/v1/forget", {"minutes": minutes}, timeout_s=None)
     print(json.dumps(answer) if args.json else printable(answer["message"]))
 
@@ -43,10 +43,3 @@ def _confirm(paths: Paths, minutes: float) -> None:
         print(preview["message"], "Go on? [y/N] ", end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise StartupError("nothing was erased")
-
-
-def _minutes(span: str) -> float:
-    found = re.fullmatch(r"(\d+(?:\.\d+)?)([mhd]?)", _ALL if span == "all" else span)
-    if not found or not float(found[1]):
-        raise ArgumentTypeError(f"{span!r} is not a span like 10m, 2h, 7d or all")
-    return float(found[1]) * _MINUTES[found[2]]

@@ -4,7 +4,6 @@ import asyncio
 import os
 from collections.abc import Mapping
 
-from earsight import clock
 from earsight.cli import page
 from earsight.config.paths import Paths
 from earsight.config.settings import Settings
@@ -25,7 +24,9 @@ async def needs_the_page(settings: Settings, paths: Paths, chosen: Mapping[str, 
     named = devices.glasses != "none" or devices.mic or devices.speaker
     if named or "PULSE_SERVER" in os.environ or not is_attended():
         return False
-    if _is_private(settings, paths):  # to try the microphone would be to open it
+    from earsight.privacy import marker  # too slow for `--help`
+
+    if marker.is_private(paths.privacy, settings.privacy):  # to try the microphone is to open it
         return False
     try:
         async with asyncio.timeout(TRY_S), chosen["mic"].connect():
@@ -40,14 +41,6 @@ async def _has_a_speaker() -> bool:
         return bool(await sound_server.endpoints(sound_server.PLAYBACK))
     except DeviceError:
         return False
-
-
-def _is_private(settings: Settings, paths: Paths) -> bool:
-    from earsight.privacy import marker  # too slow for `--help`
-
-    timeline = clock.read()
-    wish = marker.read(paths.privacy).by_the_wall(timeline)
-    return wish.ends_at(timeline.wall, settings.privacy.quiet_hours) is not None
 
 
 async def print_link(paths: Paths) -> None:

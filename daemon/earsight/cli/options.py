@@ -1,7 +1,8 @@
 """The options that several commands share."""
 
 import json
-from argparse import ArgumentParser, Namespace
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,8 @@ from earsight.config.paths import Paths
 if TYPE_CHECKING:
     from earsight.config.settings import Settings
 
+_MINUTES = {"": 1, "m": 1, "h": 60, "d": 1440}
+_ALL = "36500d"
 _DEVICES = {
     "glasses": "headset, brilliant or omi, each with an optional :ADDRESS, or phone",
     "mic": "none, host[:NAME], phone, file:PATH or command:ARGV",
@@ -36,6 +39,13 @@ def add_settings(parser: ArgumentParser) -> None:
 def add_devices(parser: ArgumentParser) -> None:
     for part, summary in _DEVICES.items():
         parser.add_argument(f"--{part}", metavar="DEVICE", help=summary)
+
+
+def minutes(span: str) -> float:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?)([mhd]?)", _ALL if span == "all" else span)
+    if not found or not float(found[1]):
+        raise ArgumentTypeError(f"{span!r} is not a span like 10m, 2h, 7d or all")
+    return float(found[1]) * _MINUTES[found[2]]
 
 
 def settings_from(args: Namespace, paths: Paths) -> "Settings":

@@ -16,6 +16,7 @@ from earsight.config.settings import Settings
 from earsight.events import Bus
 from earsight.logs import set_up_logging
 
+_STDIN = 0
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
@@ -52,7 +53,7 @@ async def _serve(settings: Settings, paths: Paths, config_file: Path | None) -> 
 
     from earsight.app.daemon import daemon
     from earsight.cli.restart import RestartWhenStuck, watch_threads
-    from earsight_drivers import threads
+    from earsight_drivers import keyboard, threads
 
     task = asyncio.current_task()
     assert task
@@ -75,12 +76,15 @@ async def _serve(settings: Settings, paths: Paths, config_file: Path | None) -> 
             chosen = choose_devices(settings.devices)
         else:  # a try of the microphone that hung holds PortAudio's lock
             watch_threads(probes, bus)
+        has_keys = sys.stdout.isatty() and keyboard.is_in_foreground(_STDIN)
+        if has_keys:
+            chosen = {**chosen, "keys": keyboard.Keyboard(_STDIN)}
         async with daemon(settings, paths, chosen, bus, config_file):
             gc.freeze()  # a full collection would otherwise walk every import, and stall playback
             gc.enable()
             if settings.devices.glasses == "phone" and no_sound.is_attended():
                 await no_sound.print_link(paths)
             if sys.stdout.isatty():
-                console.greet()
+                console.greet(keyboard.HELP if has_keys else "")
             await asyncio.Future()
     return restart.due

@@ -81,7 +81,8 @@ class TalkApi:
                 body.text, audio=body.audio or b"", image=image, look=body.look, aloud=body.speak
             )
         except Private:
-            raise ApiError(409, "private", "Nothing is asked while privacy is on.") from None
+            message = "Nothing is asked while privacy is on. End it with: earsight private off"
+            raise ApiError(409, "private", message) from None
         except Unanswered as error:
             raise ApiError(503, "unanswered", str(error)) from None
         finally:

@@ -12,7 +12,8 @@ from earsight.devices import trial
 from earsight.devices.camera import CameraSocket
 from earsight.devices.extras import ButtonsSocket, DisplaySocket, HapticsSocket
 from earsight.devices.health import Health
-from earsight.devices.link import Link, Socket
+from earsight.devices.hints import Inputs
+from earsight.devices.link import CAPTURING, Link, Socket
 from earsight.devices.mic import MicSocket
 from earsight.devices.speaker import SpeakerSocket
 from earsight.devices.stuck import StuckThreads
@@ -21,6 +22,7 @@ from earsight.events import Bus
 from earsight.ports import Announcement, NoPicture
 from earsight.problems import Finding, Problems
 from earsight_drivers import threads
+from earsight_drivers.phone.driver import Phone
 from earsight_drivers.types import Device, DeviceError
 
 SETTLE_S = 3
@@ -50,11 +52,15 @@ class Devices:
             "speaker": self.sound_out,
             "camera": self.frames,
             "buttons": self._buttons,
+            "keys": ButtonsSocket(bus),
             "display": self.display,
             "haptics": HapticsSocket(bus),
         }
         unasked = [part for part in ("speaker", "camera") if getattr(settings, part) is None]
         self._health = health
+        self._settings = settings
+        self._has_page = isinstance(chosen.get("mic"), Phone)
+        self._private = False
         self._stuck = StuckThreads(problems, announcer)
         self._links = [
             Link(
@@ -70,8 +76,19 @@ class Devices:
     def status(self) -> list[dict[str, Any]]:
         return [link.status() for link in self._links]
 
+    def how_to(self, goal: str, command: str) -> str:
+        """A sentence for the wearer. The `command` does it where the devices have no way."""
+        parts = {part for link in self.status() if link["connected"] for part in link["parts"]}
+        return Inputs(
+            button="buttons" in parts,
+            headset=self._settings.glasses.lower().startswith("headset"),
+            keys="keys" in parts,
+            page=self._has_page,
+        ).how_to(goal, command)
+
     def set_private(self, private: bool) -> None:
         """Stop the microphone and the camera at the source. The other parts go on."""
+        self._private = private
         self.sound_in.was_private |= private
         for link in self._links:
             link.set_private(private)
@@ -97,6 +114,9 @@ class Devices:
     async def _try(self, part: str, attempt: Callable[[], Awaitable[str]]) -> Finding:
         if not any(part in link.parts for link in self._links):
             return Finding(part, None, "there is none")
+        if self._private and part in CAPTURING:
+            fix = "With the daemon running, end it with: earsight private off"
+            return Finding(part, None, "privacy is on, so it was not tried", fix)
         try:
             finding = Finding(part, True, await attempt())
         except DeviceError as error:

@@ -5,19 +5,24 @@ from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any
 
+from earsight.config.paths import Paths
 from earsight.config.settings import Settings
 from earsight.devices import Devices, choose_devices
 from earsight.events import Bus
+from earsight.privacy import marker
 from earsight.problems import Finding, Problems
 from earsight.sight import Eyes
 from earsight.tools.mcp.server import Server
 from earsight.worker.process import Worker
 
 
-async def try_alone(settings: Settings, on_listen: Callable[[], None]) -> list[Finding]:
+async def try_alone(
+    settings: Settings, paths: Paths, on_listen: Callable[[], None]
+) -> list[Finding]:
     problems = Problems(bus := Bus())
     chosen = await asyncio.to_thread(choose_devices, settings.devices)
     devices = Devices(chosen, settings.devices, problems, bus, lambda _: None)
+    devices.set_private(marker.is_private(paths.privacy, settings.privacy))
     eyes = Eyes(devices.frames, settings.camera, Worker())
     servers = [Server(name, each, (), eyes, problems) for name, each in settings.mcp.items()]
 

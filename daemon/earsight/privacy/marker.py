@@ -8,6 +8,8 @@ import math
 import os
 from pathlib import Path
 
+from earsight import clock
+from earsight.config.keeping import PrivacySettings
 from earsight.privacy.wish import Wish
 
 _SIZE = 64
@@ -23,6 +25,12 @@ def read(path: Path) -> Wish:
     except (OSError, ValueError, TypeError):
         return Wish(math.inf)
     return wish if wish.private_until < 2**33 else Wish(math.inf)
+
+
+def is_private(path: Path, settings: PrivacySettings) -> bool:
+    """For a command that would open a device with no daemon to ask."""
+    timeline = clock.read()
+    return read(path).by_the_wall(timeline).ends_at(timeline.wall, settings.quiet_hours) is not None
 
 
 def write(path: Path, wish: Wish) -> None:
