@@ -207,3 +207,15 @@ async def test_the_demo_with_a_key(gemini, home, capsys):
     gemini.script.extend([calls("read_list")] * 3 + [calls("set_timer", {"seconds": 3})])
     assert "Gemini answered" in await play_demo(home, capsys)
     assert len(gemini.turns) == len(demo.LINES)
+
+
+async def test_never_mind_drops_the_question_that_waits(wear, gemini, recognition):
+    gemini.refuse_connections()
+    async with wear(recognition) as wearer:
+        await wearer.ask()
+        await wearer.reaches("asleep")
+        assert (await wearer.get("/v1/status"))["waiting_questions"] == 1
+        await wearer.ask("Never mind.")
+        await wearer.reaches("asleep")
+        assert (await wearer.get("/v1/status"))["waiting_questions"] == 0
+    assert wearer.told[-1] == "I dropped your last waiting question."

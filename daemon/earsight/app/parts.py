@@ -17,7 +17,7 @@ from earsight.gemini.interactions import GeminiInteractions
 from earsight.gemini.search import SearchAccess
 from earsight.hearing.ears import Ears
 from earsight.hearing.echo import Echo
-from earsight.history import HistoryWriter, Retention
+from earsight.history import HistoryWriter, Retention, TurnEraser
 from earsight.memory.meanings import Meanings
 from earsight.memory.memories import Memories, require_room
 from earsight.memory.recall import Recall
@@ -130,12 +130,10 @@ class Keeping:
     def __init__(self, core: Core, senses: Senses, acting: Acting, talk: Conversation) -> None:
         settings, store, problems = core.settings, core.store, core.problems
         toolbox = acting.toolbox
-        drop_recap = partial(talk.resume, [])
         self.retention = Retention(settings.history, store, problems)
-        self.history = HistoryWriter(
-            settings.history, store, problems, self.retention.reconsider, drop_recap
-        )
-        self.memories = Memories(store, core.announcements, problems, drop_recap)
+        self.history = HistoryWriter(settings.history, store, problems, self.retention.reconsider)
+        self.turn_eraser = TurnEraser(store, self.history, talk)
+        self.memories = Memories(store, core.announcements, problems, self.turn_eraser.erase)
         self.meanings = Meanings(settings, store, core.worker, problems)
         sensors = senses.devices.set_private, senses.eyes.set_private
         self.privacy = PrivateMode(settings.privacy, core.paths.privacy, talk, sensors, problems)

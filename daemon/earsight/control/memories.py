@@ -82,6 +82,6 @@ class MemoryApi:
 
     @route("DELETE", "/v1/memories/{id}")
     async def delete_memory(self, id: Id) -> Numbered:
-        """Erase a memory for good, with the turn in which it was stored."""
+        """Erase a memory for good, with the turns that stored it or drew on it."""
         await self.memories.delete(id)
         return Numbered(id=id)

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, replace
 
 from earsight import clock
 from earsight.config.keeping import HistorySettings
-from earsight.events import Event, Source, Usage
+from earsight.events import Event, Forgotten, Source, Usage
 from earsight.ports import Turn
 from earsight.problems import Problems
 from earsight.store import Store, StoreError
@@ -43,22 +43,21 @@ class HistoryWriter(Chore):
         store: Store,
         problems: Problems,
         on_write: Callable[[], None],
-        drop_recap: Callable[[], None],
     ) -> None:
         super().__init__(store, problems)
         self._settings = settings
         self._on_write = on_write
-        self._drop_recap = drop_recap
         self._waiting: deque[_Record] = deque(maxlen=MOST_WAITING)
         self._writing = asyncio.Lock()
         self._sources: deque[Source] = deque(maxlen=MOST_SOURCES)
         self._usage: deque[Usage] = deque(maxlen=1000)
         self._unbilled: _Record | None = None
-        self._erased_at = 0.0
 
     def notice(self, event: Event) -> None:
         if isinstance(event, Source):
             self._sources.append(event)
+        elif isinstance(event, Forgotten):  # they may be those of a question that was dropped
+            self._sources.clear()
         elif isinstance(event, Usage) and event.kind in _BESIDE_LIVE:
             self._usage.append(event)
         elif isinstance(event, Usage) and event.kind == "live":
@@ -73,10 +72,6 @@ class HistoryWriter(Chore):
         sources, usage = list(dict.fromkeys(self._sources)), list(self._usage)
         self._sources.clear()
         self._usage.clear()
-        # A question that was under way during an erasure belongs to what was erased.
-        if turn.asked_at <= self._erased_at:
-            self._drop_recap()
-            return
         if not self._settings.enabled:
             return
         kept = _kept(turn, sound=self._settings.sound, picture=self._settings.pictures)
@@ -87,7 +82,7 @@ class HistoryWriter(Chore):
         self._queue(record)
 
     async def forget(self, since: float) -> int:
-        self._erased_at, self._unbilled = clock.stamp(), None
+        self._unbilled = None
         async with self._writing:
             lost = [each for each in self._waiting if each.ended_at >= since]
             for record in lost:

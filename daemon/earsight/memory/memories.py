@@ -3,12 +3,13 @@
 import asyncio
 import json
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
 from earsight import clock
 from earsight.actions import ToolError
+from earsight.memory.copies import erase_calls_of, questions_that_drew_on
 from earsight.orders import NotFound
 from earsight.ports import Announcement, Announcer
 from earsight.problems import Problems
@@ -25,6 +26,12 @@ PREFERENCES_SIZE = 1000
 
 _COLUMNS = "id, at, text, preference, told AS confirmed, picture IS NOT NULL AS has_picture"
 
+EraseTurns = Callable[
+    [Callable[[sqlite3.Connection], set[str]], Callable[[sqlite3.Connection], None]],
+    Awaitable[None],
+]
+"""Erases the turns of the questions that its first argument finds, as it runs its second."""
+
 _NOT_IN_USE = "You did not hear all of that preference, so it is not in use."
 
 
@@ -32,10 +39,10 @@ class Memories(Chore):
     """Its methods raise `ToolError` or `StoreError`."""
 
     def __init__(
-        self, store: Store, announcer: Announcer, problems: Problems, drop_recap: Callable[[], None]
+        self, store: Store, announcer: Announcer, problems: Problems, erase_turns: EraseTurns
     ) -> None:
         super().__init__(store, problems)
-        self._drop_recap = drop_recap
+        self._erase_turns = erase_turns
         self._announcer = announcer
         self._preferences: list[str] = []
 
@@ -96,9 +103,15 @@ class Memories(Chore):
         return bytes(rows[0][0])
 
     async def edit(self, id: int, text: str | None, preference: bool | None) -> dict[str, Any]:
-        def edit(db: sqlite3.Connection) -> dict[str, Any]:
-            if text not in (None, _read(db, id)["text"]):
-                _erase_copies(db, id)
+        def is_reworded(db: sqlite3.Connection) -> bool:
+            return text not in (None, _read(db, id)["text"])
+
+        def outdated(db: sqlite3.Connection) -> set[str]:
+            return questions_that_drew_on(db, id) if is_reworded(db) else set()
+
+        def edit(db: sqlite3.Connection) -> None:
+            if is_reworded(db):
+                erase_calls_of(db, id)
             _drop_undo_record(db, id)
             db.execute(
                 """UPDATE memories SET text = coalesce(?, text), told = 1,
@@ -106,25 +119,19 @@ class Memories(Chore):
                 (text, preference, id),
             )
             require_room(db)
-            return _read(db, id)
 
-        memory = await self._store.transact(edit)
-        self._drop_recap()
+        await self._erase_turns(outdated, edit)
         await self._changed_now()
-        if text:
-            await self._store.scrub()
-        return memory
+        return await self.get(id)
 
     async def delete(self, id: int) -> None:
         def delete(db: sqlite3.Connection) -> None:
-            _read(db, id)
-            _erase_copies(db, id)
+            erase_calls_of(db, id)
+            _drop_undo_record(db, id)
             db.execute("DELETE FROM memories WHERE id = ?", [id])
 
-        await self._store.transact(delete)
-        self._drop_recap()
+        await self._erase_turns(lambda db: questions_that_drew_on(db, id), delete)
         await self._changed_now()
-        await self._store.scrub()
 
     async def forget(self, since: float) -> int:
         rows = await self._store.execute("DELETE FROM memories WHERE at >= ? RETURNING id", since)
@@ -194,22 +201,6 @@ def require_room(db: sqlite3.Connection) -> None:
             "Delete one, or keep this as a plain memory.",
             retry=True,
         )
-
-
-def _erase_copies(db: sqlite3.Connection, id: int) -> None:
-    """The turn that stored it, the calls that stored or found it, and the record for undo."""
-    at, text = db.execute("SELECT at, text FROM memories WHERE id = ?", [id]).fetchone()
-    db.execute(
-        """DELETE FROM turns WHERE ended_at >= :at AND at <= :at
-           AND question IN (SELECT question FROM calls WHERE tool = 'remember')""",
-        {"at": at},
-    )
-    db.execute(
-        """DELETE FROM calls WHERE tool IN ('remember', 'recall')
-           AND instr(arguments || coalesce(response, ''), ?)""",
-        [json.dumps(text[:100])[1:-1]],
-    )
-    _drop_undo_record(db, id)
 
 
 def _drop_undo_record(db: sqlite3.Connection, id: int) -> None:

@@ -93,6 +93,8 @@ def _told(findings: Findings, query: str) -> Result:
         shown: dict[str, Any] = {"kind": finding.kind.name.lower(), "at": timestamp(finding.at)}
         if finding.kind in (Kind.MEMORY, Kind.TASK):
             shown["id"] = finding.id
+        elif finding.kind is Kind.HISTORY:  # so that erasing the turn finds this copy of it
+            shown["turn"] = finding.id
         if finding.picture and len(images) < MOST_PICTURES:
             images.append(Image(finding.picture))
             shown["picture"] = len(images)

@@ -78,6 +78,10 @@ def terms_of(query: str) -> list[str]:
     return [f'"{word}"' for word in (telling or words)[:MOST_WORDS]]
 
 
+def telling_words(text: str) -> set[str]:
+    return set(_WORD.findall(text.lower())) - _FILLERS
+
+
 def with_every(db: sqlite3.Connection, terms: list[str], scope: Scope, limit: int) -> list[int]:
     """The passages that hold all of the terms, newest first within a kind."""
     return _matching(db, " AND ".join(terms), scope, "words.rowid DESC", limit)
