@@ -4,9 +4,11 @@ import pytest
 
 from earsight.actions import Action, Verdict
 from earsight.approval import ApprovalClosed, ApprovalOpened, Approvals
+from earsight.devices.hints import Inputs
 from earsight.events import Bus
 from tests.tools.rig import Wearer
 
+HOW_TO = Inputs(button=True).how_to
 pytestmark = pytest.mark.fast_clock
 
 
@@ -20,12 +22,12 @@ async def ask(approvals, command="ls"):
 @pytest.mark.parametrize("gesture", [True, False])
 async def test_a_gesture_decides(gesture):
     wearer = Wearer(gesture)
-    assert await (await ask(Approvals(wearer, Bus()))) == Verdict(gesture, "gesture")
+    assert await (await ask(Approvals(wearer, Bus(), HOW_TO))) == Verdict(gesture, "gesture")
     assert wearer.read_backs == ["May I run a command: ls? Double tap to approve."]
 
 
 async def test_with_no_gesture_it_stays_open_for_two_minutes_and_then_refuses():
-    approvals = Approvals(Wearer(), Bus())
+    approvals = Approvals(Wearer(), Bus(), HOW_TO)
     asking = await ask(approvals)
     await asyncio.sleep(118)
     (request,) = approvals.open_requests()
@@ -37,7 +39,7 @@ async def test_with_no_gesture_it_stays_open_for_two_minutes_and_then_refuses():
 async def test_the_endpoint_decides_once_and_withdraws_the_read_back():
     wearer, bus, events = Wearer(False), Bus(), []
     wearer.listening.clear()
-    approvals = Approvals(wearer, bus)
+    approvals = Approvals(wearer, bus, HOW_TO)
     with bus.subscribed(events.append):
         asking = await ask(approvals)
         (request,) = approvals.open_requests()
@@ -55,7 +57,7 @@ async def test_the_endpoint_decides_once_and_withdraws_the_read_back():
 
 async def test_an_action_too_long_to_read_cannot_be_approved_by_a_gesture():
     wearer = Wearer(True)
-    approvals = Approvals(wearer, Bus())
+    approvals = Approvals(wearer, Bus(), HOW_TO)
     asking = await ask(approvals, "a;" * 100)
     assert wearer.read_backs == []
     assert "too long to read out" in wearer.heard[0].text
@@ -66,7 +68,7 @@ async def test_an_action_too_long_to_read_cannot_be_approved_by_a_gesture():
 
 
 async def test_open_requests_are_bounded_and_a_withdrawn_one_makes_room():
-    approvals = Approvals(Wearer(), Bus())
+    approvals = Approvals(Wearer(), Bus(), HOW_TO)
     waiting = [await ask(approvals) for _ in range(8)]
     assert not (await (await ask(approvals))).approved
     waiting.pop().cancel()

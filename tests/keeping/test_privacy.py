@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from earsight import events
 from earsight.config.keeping import PrivacySettings
 from earsight.config.load import load_settings
+from earsight.devices.hints import Inputs
 from earsight.privacy import PrivateMode, privacy_tools
 from earsight.privacy.wish import Wish
 from earsight.problems import Problems, StartupError
@@ -287,7 +288,9 @@ async def test_erased_tasks_leave_no_news_and_no_problem(quietly, gemini):
 async def test_the_model_can_lengthen_privacy_but_not_shorten_it(tmp_path, wall):
     """Its call can arrive just after the wearer has gone private."""
     talk = SimpleNamespace(set_private=lambda *_: None)
-    mode = PrivateMode(PrivacySettings(), tmp_path / "privacy", talk, [], Problems(events.Bus()))
+    mode = PrivateMode(
+        PrivacySettings(), tmp_path / "privacy", talk, [], Problems(events.Bus()), Inputs().how_to
+    )
     go_private, _ = privacy_tools(mode, None, None)
     await mode.begin(60)
     told = [await go_private.intend({"minutes": minutes}).plan.run() for minutes in (1, 120)]

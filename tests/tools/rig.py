@@ -10,6 +10,7 @@ from earsight.actions import Verdict
 from earsight.approval import Approvals
 from earsight.config.paths import Paths
 from earsight.config.tools import ToolboxSettings
+from earsight.devices.hints import Inputs
 from earsight.events import Bus, Sent
 from earsight.ports import Call, NoPicture
 from earsight.problems import Problems
@@ -82,7 +83,7 @@ class Rig:
         self.problems = Problems(self.bus)
         self.wearer = Wearer(gesture)
         self.camera = Camera()
-        self.approvals = Approvals(self.wearer, self.bus)
+        self.approvals = Approvals(self.wearer, self.bus, Inputs(button=True).how_to)
         self.toolbox = Toolbox(
             settings := ToolboxSettings.model_validate(settings),
             self.paths,

@@ -57,7 +57,7 @@ class Acting:
 
     def __init__(self, core: Core, senses: Senses) -> None:
         settings, bus, problems, news = core.settings, core.bus, core.problems, core.announcements
-        self.approvals = Approvals(news, bus)
+        self.approvals = Approvals(news, bus, senses.devices.how_to)
         self.toolbox = Toolbox(
             settings,
             core.paths,
@@ -136,7 +136,9 @@ class Keeping:
         self.memories = Memories(store, core.announcements, problems, self.turn_eraser.erase)
         self.meanings = Meanings(settings, store, core.worker, problems)
         sensors = senses.devices.set_private, senses.eyes.set_private
-        self.privacy = PrivateMode(settings.privacy, core.paths.privacy, talk, sensors, problems)
+        self.privacy = PrivateMode(
+            settings.privacy, core.paths.privacy, talk, sensors, problems, senses.devices.how_to
+        )
         keepers = {
             "turns": self.history.forget,
             "tasks": acting.tasks.forget,  # ahead of the journal, which keeps an open task's calls

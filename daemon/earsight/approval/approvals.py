@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,7 +44,9 @@ class ApprovalClosed(Event):
 class Approvals:
     """Implements `Approver`. Whoever asks tells the wearer what came of it, a lapse included."""
 
-    def __init__(self, announcer: Announcer, bus: Bus) -> None:
+    def __init__(self, announcer: Announcer, bus: Bus, how_to: Callable[[str, str], str]) -> None:
+        """`how_to` takes a goal and its command, and names a way that the devices have."""
+        self._how_to = how_to
         self._announcer = announcer
         self._bus = bus
         self._open: dict[str, tuple[Request, asyncio.Future[Verdict]]] = {}
@@ -88,6 +90,7 @@ class Approvals:
                 )
             )
             return
-        verdict = await self._announcer.confirm(f"May I {words}? Double tap to approve.")
+        how = self._how_to("approve", "earsight approve")
+        verdict = await self._announcer.confirm(f"May I {words}? {how}")
         if verdict:
             self.decide(id, verdict.approved, verdict.by)

@@ -30,12 +30,14 @@ class PrivateMode:
         talk: Talk,
         sensors: Sequence[Callable[[bool], None]],
         problems: Problems,
+        how_to: Callable[[str, str], str],
     ) -> None:
         self._settings = settings
         self._path = path
         self._talk = talk
         self._sensors = sensors
         self._problems = problems
+        self._how_to = how_to
         self._wish = Wish()
         self._saved: Wish | None = None
         self._private = False
@@ -102,6 +104,8 @@ class PrivateMode:
             self._apply(OVER)
             return OVER
         saying = f"Private {_how_long(end - clock.read().wall)}."
+        if end == math.inf:
+            saying += " " + self._how_to("end it", "earsight private off")
         if self._saved != self._wish:
             saying += " That could not be saved, so a restart would end it."
         self._talk.set_private(True, saying)
