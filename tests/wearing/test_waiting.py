@@ -236,6 +236,7 @@ async def test_they_are_listed_and_can_be_dropped_by_id_or_with_never_mind(wear,
         path = f"/v1/questions/{first['id']}"
         assert [(await wearer.request("DELETE", path))[0] for _ in range(2)] == [200, 404]
         await wearer.type("Stop.")
+        assert "2 questions are waiting" in (await wearer.type("Status."))[1]["reply"]
         assert [each["text"] for each in await waiting(wearer)] == ["Second?", "Third?"]
         assert "dropped" in (await wearer.type("Oh, never mind."))[1]["reply"]
         await gemini.listen()

@@ -95,6 +95,7 @@ class Talking:
             problems,
             devices,
             lambda: self.talk.last_answer,
+            lambda: len(self.talk.waiting_questions),
             senses.devices.sound_out.mixer,
         )
         looking = Looking(senses.tool_sight, settings, core.worker)

@@ -24,6 +24,7 @@ class Controls:
     devices: Callable[[], Sequence[Mapping[str, Any]]]
     """As in the status."""
     last_answer: Callable[[], Answer]
+    waiting_questions: Callable[[], int]
     mixer: Callable[[], Mixer | None]
 
     def handlers(self) -> dict[str, Handler]:
@@ -39,6 +40,10 @@ class Controls:
 
     async def status(self, _: Errand) -> str:
         troubles = [problem.message for problem in self.problems.current] or ["All is well."]
+        if count := self.waiting_questions():
+            troubles.append(
+                "1 question is waiting." if count == 1 else f"{count} questions are waiting."
+            )
         return " ".join([*troubles, self._charge()]).strip()
 
     async def help(self, _: Errand) -> str:

@@ -3,8 +3,8 @@
 import asyncio
 import json
 import sqlite3
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from earsight import clock
@@ -45,6 +45,8 @@ class Memories(Chore):
         self._erase_turns = erase_turns
         self._announcer = announcer
         self._preferences: list[str] = []
+        self._saying: asyncio.Task[bool] | None = None
+        self._erasures = 0
 
     def briefing(self) -> str:
         if not self._preferences:
@@ -120,8 +122,8 @@ class Memories(Chore):
             )
             require_room(db)
 
-        await self._erase_turns(outdated, edit)
-        await self._changed_now()
+        async with self._erasing():
+            await self._erase_turns(outdated, edit)
         return await self.get(id)
 
     async def delete(self, id: int) -> None:
@@ -130,13 +132,26 @@ class Memories(Chore):
             _drop_undo_record(db, id)
             db.execute("DELETE FROM memories WHERE id = ?", [id])
 
-        await self._erase_turns(lambda db: questions_that_drew_on(db, id), delete)
-        await self._changed_now()
+        async with self._erasing():
+            await self._erase_turns(lambda db: questions_that_drew_on(db, id), delete)
 
     async def forget(self, since: float) -> int:
-        rows = await self._store.execute("DELETE FROM memories WHERE at >= ? RETURNING id", since)
-        await self._changed_now()
-        return len(rows)
+        sql = "DELETE FROM memories WHERE at >= ? RETURNING id"
+        async with self._erasing():
+            return len(await self._store.execute(sql, since))
+
+    @asynccontextmanager
+    async def _erasing(self) -> AsyncIterator[None]:
+        """The read-out is withdrawn first, and begun again afterwards if its memory is left."""
+        self._erasures += 1
+        if self._saying:
+            self._saying.cancel()
+        try:
+            yield
+        finally:
+            self._erasures -= 1
+            self.reconsider()
+        await self._load_preferences()
 
     async def _changed_now(self) -> None:
         self.reconsider()
@@ -144,7 +159,7 @@ class Memories(Chore):
 
     async def _do_what_is_due(self) -> None:
         await self._load_preferences()
-        while untold := await self._first_untold():
+        while (untold := await self._first_untold()) and not self._erasures:
             heard = await self._read_out(untold)
             if heard:
                 await self._store.execute("UPDATE memories SET told = 1 WHERE id = ?", untold["id"])
@@ -162,7 +177,7 @@ class Memories(Chore):
         """Whether the wearer heard all of it. None if it was erased or edited meanwhile."""
         lead = "From now on" if memory["preference"] else "Remembered"
         lead += ", with a picture" * memory["has_picture"]
-        saying = asyncio.create_task(
+        self._saying = saying = asyncio.create_task(
             self._announcer.announce(Announcement(f"{lead}: {memory['text']}"))
         )
         saying.add_done_callback(lambda _: self.reconsider())
@@ -171,9 +186,10 @@ class Memories(Chore):
                 await self._changed.wait()
                 self._changed.clear()
                 await self._load_preferences()
-            return saying.result() if saying.done() else None
+            return saying.result() if saying.done() and not saying.cancelled() else None
         finally:
             saying.cancel()
+            self._saying = None
 
     async def _first_untold(self) -> sqlite3.Row | None:
         sql = f"""SELECT {_COLUMNS} FROM memories WHERE NOT told AND NOT dismissed
