@@ -25,7 +25,16 @@ def claimed(paths: Paths) -> Iterator[None]:
         except BlockingIOError:
             raise StartupError(f"another earsight is using {paths.data_dir}") from None
         lock.truncate(0)
+        _address_link(paths).unlink(missing_ok=True)
         yield
+
+
+def publish_address(paths: Paths, address: str) -> None:
+    """On a full disk it becomes the target of a link, which is short enough to need no block."""
+    try:
+        paths.address.write_text(address)
+    except OSError:
+        _address_link(paths).symlink_to(address)
 
 
 def running_address(paths: Paths) -> str | None:
@@ -35,7 +44,8 @@ def running_address(paths: Paths) -> str | None:
             try:
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
             except BlockingIOError:
-                return file.read().strip() or None
+                link = _address_link(paths)  # as a `Path`, its target would lose a slash
+                return file.read().strip() or os.readlink(link)  # noqa: PTH115
     except (FileNotFoundError, NotADirectoryError):
         pass
     return None
@@ -53,6 +63,10 @@ def token(paths: Paths) -> str:
     except (OSError, UnicodeDecodeError) as error:
         raise StartupError(f"cannot use {paths.token}: {error}") from None
     return known
+
+
+def _address_link(paths: Paths) -> Path:
+    return paths.address.with_suffix(".link")
 
 
 def _private(path: str | Path, flags: int) -> int:

@@ -1,13 +1,11 @@
-"""The whole daemon, on a store that is killed, full, damaged or old."""
+"""The whole daemon, on a store that is killed, full or old."""
 
 import asyncio
 import gzip
 import json
-import random
 import resource
 import signal
-import sqlite3
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -57,51 +55,11 @@ async def test_it_starts_on_a_full_disk_and_recovers(quietly, gemini):
     with no_room():
         wearer = await (session := quietly()).__aenter__()
     try:
-        assert "store" in await wearer.problems()
+        assert await memories(wearer) == ["Kept before"]
         await chat(gemini, wearer, "Hello.", "Hello.")
         assert await memories(wearer) == ["Kept before"]
     finally:
         await session.__aexit__(None, None, None)
-
-
-@fast
-async def test_a_damaged_database_is_left_alone_and_talk_and_privacy_work(quietly, gemini, home):
-    home.mkdir()
-    (home / "earsight.db").write_bytes(damaged := random.Random(0).randbytes(20_000))
-    async with quietly() as wearer:
-        await until(lambda: wearer.told)
-        assert "the database is damaged" in wearer.told[0]
-        await chat(gemini, wearer, "Hello.", "Hello.")
-        assert "error" in await use(gemini, wearer, "remember", text="x")
-        assert "error" in await use(gemini, wearer, "recall", query="x")
-        assert "output" in await use(gemini, wearer, "look")
-        assert "move it away" in (await wearer.problems())["store"]["fix"]
-        assert (await wearer.get("/v1/usage"))["today_usd"] > 0
-        gemini.script.append(lambda turn: turn.call("go_private", {"minutes": 60}))
-        await wearer.type("Private.")
-        await wearer.reaches("private")
-    async with quietly() as wearer:
-        assert (await wearer.get("/v1/status"))["state"] == "private"
-    assert (home / "earsight.db").read_bytes() == damaged
-
-
-@fast
-async def test_damage_that_is_met_later_stops_all_writing(quietly, gemini, home):
-    async with quietly() as wearer:
-        await send(wearer, "POST", "/v1/memories", text="Kept before")
-    with closing(sqlite3.connect(path := home / "earsight.db")) as db, db:
-        db.execute("UPDATE memories SET picture = zeroblob(3000000)")
-        (page,) = db.execute(
-            "SELECT rootpage FROM sqlite_schema WHERE name = 'conversations'"
-        ).fetchone()
-    with path.open("r+b") as file:
-        file.seek((page - 1) * 4096)
-        file.write(b"\xff" * 4096)
-    async with quietly() as wearer:
-        await chat(gemini, wearer, "Hello.", "Hello.")
-        await until(lambda: wearer.told)
-        assert "damaged" in wearer.told[0] and await memories(wearer) == ["Kept before"]
-        assert (await wearer.request("POST", "/v1/memories", json={"text": "x"}))[0] == 507
 
 
 @fast

@@ -11,7 +11,7 @@ from contextlib import closing
 import pytest
 
 from earsight.problems import StartupError
-from earsight.store import Store, StoreError, database
+from earsight.store import Store, StoreError, connection, database, schema
 from tests.store.make_release import RELEASES
 
 ADD = "INSERT INTO list_items (list, item, added_at) VALUES ('a', ?, 0)"
@@ -83,15 +83,27 @@ async def test_a_program_that_never_lets_go_is_named_as_the_cause(tmp_path, monk
         assert await items(store) == ["tea"]
 
 
+@pytest.mark.fast_clock
+async def test_reads_overtake_writes_that_wait_for_a_lock_and_writes_keep_their_order(tmp_path):
+    async with Store.open(path := tmp_path / "db") as store:
+        with closing(sqlite3.connect(path)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            first = asyncio.create_task(store.execute(ADD, "milk"))
+            await asyncio.sleep(1.05)
+            assert await items(store) == [] and not first.done()
+        await store.execute(ADD, "eggs")
+        assert first.done() and await items(store) == ["milk", "eggs"]
+
+
 async def test_what_is_sound_can_still_be_read_once_damage_is_found(tmp_path, monkeypatch):
-    monkeypatch.setattr(database, "CHECKED_BYTES", 0)
+    monkeypatch.setattr(connection, "CHECKED_BYTES", 0)
     async with Store.open(path := tmp_path / "db") as store:
         await store.execute(ADD, "milk")
         ((page,),) = await store.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'timers'")
     with path.open("r+b") as file:
         file.seek((page - 1) * 4096)
         file.write(b"\xff" * 4096)
-    async with Store.open(path) as store:
+    async with Store.open(path, owner=False) as store:
         for sql, *values in ["SELECT * FROM timers"], [ADD, "eggs"]:
             with pytest.raises(StoreError, match="damaged"):
                 await store.execute(sql, *values)
@@ -101,8 +113,8 @@ async def test_what_is_sound_can_still_be_read_once_damage_is_found(tmp_path, mo
 @pytest.fixture
 def next_release(tmp_path, monkeypatch):
     """The file in which a later release would have its migration."""
-    folder = shutil.copytree(database.MIGRATIONS, tmp_path / "migrations")
-    monkeypatch.setattr(database, "MIGRATIONS", folder)
+    folder = shutil.copytree(schema.MIGRATIONS, tmp_path / "migrations")
+    monkeypatch.setattr(schema, "MIGRATIONS", folder)
     return folder / "999_later.sql"
 
 
@@ -124,16 +136,16 @@ async def test_a_later_migration_runs_once_and_whole_or_not_at_all(tmp_path, nex
 async def test_a_released_database_ends_up_with_the_schema_of_a_new_one(tmp_path, release):
     """This fails if a released migration is edited."""
 
-    async def schema(path):
+    async def tables(path):
         async with Store.open(path) as store:
             return dict(map(tuple, await store.execute("SELECT name, sql FROM sqlite_schema")))
 
     (old := tmp_path / "old").write_bytes(gzip.decompress(release.read_bytes()))
-    assert await schema(old) == await schema(tmp_path / "new")
+    assert await tables(old) == await tables(tmp_path / "new")
 
 
 @pytest.mark.parametrize("offset", [0, 4096 * 3])
-async def test_a_damaged_database_takes_nothing_and_is_untouched(tmp_path, offset):
+async def test_only_its_owner_touches_a_damaged_database(tmp_path, offset):
     path = tmp_path / "db"
     async with Store.open(path) as store:
         await store.execute(ADD, "milk")
@@ -141,7 +153,7 @@ async def test_a_damaged_database_takes_nothing_and_is_untouched(tmp_path, offse
         file.seek(offset)
         file.write(b"\xff" * 4096)
     before = path.read_bytes()
-    async with Store.open(path) as store:
+    async with Store.open(path, owner=False) as store:
         with pytest.raises(StoreError, match="damaged"):
             await store.execute(ADD, "eggs")
     assert path.read_bytes() == before

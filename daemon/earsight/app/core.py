@@ -41,7 +41,7 @@ async def open_core(
         store = await enter(Store.open(paths.database))
         await enter(keeping_time(store, problems))
         worker = await enter(Worker.open(bus))
-        books = await enter(Store.open(billed_to.database)) if billed_to else store
+        books = await enter(Store.open(billed_to.database, owner=False)) if billed_to else store
         accounts = open_accounts(settings.budget, books, bus, problems, announcements.post)
         bill, receipt = await enter(accounts)
         stack.enter_context(bus.subscribed(StoreWarning(announcements.post).notice))

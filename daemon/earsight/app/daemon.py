@@ -57,8 +57,8 @@ async def daemon(
             async with server.serving(
                 apis, listener, settings.control, paths, core.store, core.problems, core.worker
             ):
-                with suppress(OSError):  # a full disk, which the store reports
-                    await asyncio.to_thread(paths.address.write_text, address)
+                with suppress(OSError):  # a failing disk, which the store reports
+                    await asyncio.to_thread(home.publish_address, paths, address)
                 log.info("ready; control endpoint at %s", address)
                 async with systemd.supervised(parts.senses.devices.heartbeat):
                     yield address

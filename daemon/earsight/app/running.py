@@ -13,6 +13,7 @@ from earsight.config.paths import Paths
 from earsight.config.settings import Settings
 from earsight.conversation import Conversation
 from earsight.events import Bus
+from earsight.store.upkeep import Upkeep
 from earsight_drivers.types import Device
 
 
@@ -50,6 +51,8 @@ async def running(
         keepers = keeping.history, keeping.retention, keeping.privacy
         for part in talk, *keepers, senses.eyes, acting.reader:
             stack.enter_context(bus.subscribed(part.notice))
+        upkeep = Upkeep(core.store, core.problems, core.announcements)
+        stack.push_async_callback(upkeep.snapshot_at_exit)
         stack.push_async_callback(keeping.history.settle)
         await talking.commands.check()
         await talk.prepare()
@@ -59,7 +62,7 @@ async def running(
         async with _for_ever() as start:
             start(*(part.run() for part in (*keepers, keeping.memories, keeping.meanings)))
             start(core.bill.run(), core.receipt.run())
-            start(acting.toolbox.run())
+            start(upkeep.run(), acting.toolbox.run())
             await acting.toolbox.settled()
             start(senses.devices.run())
             await senses.devices.settled()

@@ -30,6 +30,8 @@ COMMANDS = {
     "history": "list, show, search, export, resume or delete conversations",
     "memories": "list, search, add, edit or delete what is remembered",
     "forget": "erase for good what was kept of the last minutes, hours or days",
+    "backup": "save all that is stored as one file, even while the daemon runs",
+    "restore": "put a backup or a snapshot in place of what is stored",
     "usage": "show the estimated cost by day, or what left the device",
     "models": "fetch the models that work on the device",
     "skills": "list the skills, and what any of them lacks",

@@ -171,8 +171,10 @@ class Backlog:
             work(db)
             return _listed(db)
 
-        self._changed.set()  # the store works in order, so the reader will find it
-        self.waiting = await self._store.transact(change)
+        try:
+            self.waiting = await self._store.transact(change)
+        finally:
+            self._changed.set()  # even if cancelled: the write may be under way
 
     async def _persistently(self, work: Callable[[], Awaitable[T]]) -> T:
         while True:  # giving up on a delete would have the question answered again and again

@@ -78,7 +78,7 @@ class Archive:
         await self._eraser.erase(lambda db: {turn["question"] for turn in _turns(db, id)})
 
     async def _read(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        await self._writer.settle()
+        await self._writer.settle_for_reading()
         return await self._store.transact(work)
 
 

@@ -46,6 +46,6 @@ class TurnEraser:
         with self.talk.held_back():
             await self.writer.settle()
             questions = await self.store.transact(choose)
-            await self.talk.erase(questions)
-            await self.store.transact(delete)
-            await self.store.scrub()
+            async with self.store.erasing():
+                await self.talk.erase(questions)
+                await self.store.transact(delete)

@@ -53,7 +53,7 @@ class Retention(Chore):
         await self._store.transact(partial(_fit, self._settings.max_mb * 10**6), sync=False)
         if self._unscrubbed and now() >= self._scrub_at:  # it rewrites the index, so once a day
             self._unscrubbed, self._scrub_at = False, now() + DAY_S
-            await self._store.scrub(rebuild=False)
+            await self._store.scrub_expired()
         elif self._first_pass:  # the last run may have stopped between deleting and scrubbing
             self._unscrubbed = True
         self._first_pass = False

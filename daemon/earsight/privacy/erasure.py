@@ -40,6 +40,7 @@ class Erasure:
     already_sent: Sequence[Mapping[str, Any]]
     exact: bool
     """If not, something may have been kept because its age is not known."""
+    scrub_notice: str
 
     @property
     def message(self) -> str:
@@ -48,6 +49,7 @@ class Erasure:
             f"Erased {things}." if things else "",
             "Erased. Nothing had been stored." if self.exact and not things else "",
             "" if self.exact else UNKNOWN_AGE,
+            self.scrub_notice,
             "What Google stores of it could not be deleted yet; I will keep trying."
             if self.left_at_google
             else "",
@@ -87,11 +89,12 @@ class Eraser:
 
     async def _forget(self, since: float, exact: bool) -> Erasure:
         with self.talk.held_back():
-            await self.talk.forget(since)
-            erased = {name: await forget(since) for name, forget in self.keepers.items()}
-            await self.store.scrub()
+            async with self.store.erasing():
+                await self.talk.forget(since)
+                erased = {name: await forget(since) for name, forget in self.keepers.items()}
+                await self.store.scrub()  # a copy may hold what the database no longer does
         sent = await self.sent_since(since)
-        return Erasure(erased, await self.clear_google(), sent, exact)
+        return Erasure(erased, await self.clear_google(), sent, exact, self.store.scrub_notice)
 
 
 def cutoff_of(minutes: float) -> Cutoff:

@@ -5,7 +5,8 @@ from abc import ABC, abstractmethod
 from contextlib import suppress
 
 from earsight.problems import Problems
-from earsight.store.database import Store, StoreError, report_store
+from earsight.store.database import Store
+from earsight.store.errors import StoreError, report_store
 
 RECHECK_S = 60
 """Nothing tells a process that the clock was set, so it looks this often while anything is due."""
@@ -36,6 +37,17 @@ class Chore(ABC):
         """Do what is due now, if the store allows."""
         with suppress(StoreError):
             await self._do_what_is_due()
+
+    async def settle_for_reading(self) -> None:
+        """As `settle`, but it does not wait behind another program's lock."""
+        waits = [asyncio.create_task(self.settle()), asyncio.create_task(self._store.locked.wait())]
+        try:
+            done, _ = await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+            for each in done:
+                each.result()
+        finally:
+            for each in waits:
+                each.cancel()
 
     @abstractmethod
     async def _do_what_is_due(self) -> float | None:

@@ -10,7 +10,8 @@ from earsight import clock
 from earsight.clock.timeline import Doubt, Segment, Timeline, resumed
 from earsight.problems import Problems
 from earsight.store.chores import RECHECK_S, Chore
-from earsight.store.database import Store, StoreError
+from earsight.store.database import Store
+from earsight.store.errors import StoreError
 
 SAVE_EVERY_S = 900
 """A power cut takes at most this much from the uptime that is known."""

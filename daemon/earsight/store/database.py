@@ -1,198 +1,212 @@
 """One connection on a thread of its own, so that a slow disk never holds up the event loop."""
 
 import asyncio
-import errno
-import fcntl
-import os
 import sqlite3
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
-from earsight.problems import Problems, StartupError
+from earsight.clock import now
+from earsight.problems import StartupError
+from earsight.store.connection import Connection, Work
+from earsight.store.errors import FAILURES, Damaged, DiskFull, Locked, StoreError, classified
+from earsight.store.files import KEPT_SNAPSHOTS, StoreFiles
 
 T = TypeVar("T")
 
-MIGRATIONS = Path(__file__).with_name("migrations")
-"""Applied in the order of their names. One that has been released is never edited."""
-CHECKED_BYTES = 2 * 2**20
-"""A larger database is not read through on opening. SQLite checks each page as it is used."""
 LOCK_WAIT_S = 10
 """For another writer: the demo and the doctor put their cost on the daemon's bill."""
-
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-_DISK_FAULTS = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
-
-
-class StoreError(Exception):
-    """The disk or the database failed, and the transaction changed nothing."""
-
-    def __init__(self, reason: str, fix: str = "Free some disk space, or check the disk.") -> None:
-        super().__init__(reason)
-        self.fix = fix
+READER_WAIT_S = 2
+"""For another reader, before an erasure leaves the log to be emptied later."""
+RETRY_S = 0.1
 
 
-def report_store(problems: Problems, error: StoreError) -> None:
-    problems.report("store", f"Nothing can be saved: {error}.", error.fix)
+@dataclass(eq=False)
+class _Transaction:
+    blocked: bool = False
 
 
 class Store:
     """Transactions run one at a time, in order. One that has returned survives a power cut.
 
-    It opens even if the disk is full or the database is damaged, so that the wearer can still
-    talk. A full disk is tried again by each transaction. Damage stops all writing for good.
+    The exception is a write that waits for another program's lock: reads overtake it. The store
+    opens even if the disk is full or the database is damaged, so that the wearer can still talk.
     """
 
-    def __init__(self, thread: ThreadPoolExecutor, path: Path) -> None:
+    def __init__(self, thread: ThreadPoolExecutor, files: StoreFiles, *, owner: bool) -> None:
+        self.files = files
+        self.locked = asyncio.Event()
+        """Set while a write waits for another program."""
+        self.upkeep_due = asyncio.Event()
+        """Set by an erasure, and by a recovery."""
+        self.scrub_blocked_by: StoreError | None = None
+        """Why erased text may still be in the database's files."""
         self._thread = thread
-        self._path = path
-        self._db: sqlite3.Connection | None = None
-        self._damaged = False
+        self._connection = Connection(files, owner=owner)
+        self._transactions: list[_Transaction] = []
+        self._erasures = 0
+        self._copying = asyncio.Lock()
+        self._only_log_is_left = False
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, path: Path) -> AsyncIterator[Self]:
+    async def open(cls, path: Path, *, owner: bool = True) -> AsyncIterator[Self]:
+        """One that is not the `owner` leaves a damaged database as it is."""
         thread = ThreadPoolExecutor(1, thread_name_prefix="store")
-        store = cls(thread, path)
+        store = cls(thread, StoreFiles(path), owner=owner)
         try:
-            await store._on_thread(store._open)
+            try:
+                await store._on_thread(store._connection.open)
+            except FAILURES as error:
+                raise StartupError(f"Cannot open the database {path}: {error}.") from error
             yield store
         finally:
-            closed = store._on_thread(store._close)
+            closed = asyncio.get_running_loop().run_in_executor(thread, store._connection.close)
             thread.shutdown(wait=False)
             await asyncio.shield(closed)
 
-    async def transact(self, work: Callable[[sqlite3.Connection], T], *, sync: bool = True) -> T:
-        """Run `work` on the store's thread: all of it, or if it raises, none.
+    @property
+    def changed(self) -> bool:
+        """Since the last snapshot, or since it was opened."""
+        return self._connection.changed
+
+    @property
+    def damaged(self) -> bool:
+        return self._connection.damaged
+
+    @property
+    def scrub_notice(self) -> str:
+        """For the user, or empty if all that was erased is gone."""
+        if not self.scrub_blocked_by:
+            return ""
+        return (
+            f"Traces may be left in the database's files, because {self.scrub_blocked_by}. "
+            "I will wipe them as soon as I can."
+        )
+
+    async def transact(self, work: Work[T], *, sync: bool = True) -> T:
+        """Run `work` on the store's thread: all of it, or if it raises, none. It may be retried.
 
         Without `sync` it survives a crash, but a power cut only once a later write has synced.
         """
+        this, earlier = _Transaction(), list(self._transactions)
+        transact = partial(self._connection.transact, work, sync=sync, erasing=self._erasures > 0)
 
-        def run(db: sqlite3.Connection) -> T:
-            db.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
-            with db:
-                _begin(db)
-                return work(db)
+        def attempt() -> T:
+            try:
+                return transact(may_write=not any(each.blocked for each in earlier))
+            except Locked:
+                this.blocked = True
+                raise
 
-        return await self._on_thread(self._use, run)
+        self._transactions.append(this)
+        deadline = now() + (RETRY_S if self._connection.lock_seems_stuck else LOCK_WAIT_S)
+        try:
+            while True:
+                try:
+                    return await self._on_thread(attempt)
+                except Locked:
+                    if now() >= deadline:
+                        self._connection.lock_seems_stuck = True
+                        raise
+                self.locked.set()
+                await asyncio.sleep(RETRY_S)
+        finally:
+            self._transactions.remove(this)
+            this.blocked = False
+            if not any(each.blocked for each in self._transactions):
+                self.locked.clear()
 
     async def execute(self, sql: str, *values: object) -> list[sqlite3.Row]:
         """One statement as a transaction of its own."""
         return await self.transact(lambda db: db.execute(sql, values).fetchall())
 
-    async def scrub(self, *, rebuild: bool = True) -> None:
-        """Leave no trace of what has been deleted in the search index, the file or its log."""
-        await self._on_thread(self._use, lambda db: _scrub(db, rebuild))
+    @asynccontextmanager
+    async def erasing(self) -> AsyncIterator[None]:
+        """What is deleted in this block is left in no file, and a full disk does not stop it.
 
-    def _on_thread(self, function: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
-        return asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)
-
-    def _open(self) -> None:
+        What cannot be scrubbed at once is scrubbed later: see `scrub_blocked_by`.
+        """
+        async with self._copying:
+            if not self._erasures:  # while there is still a snapshot to recover from
+                await self._on_thread(self._connection.check)
+            self._erasures += 1
         try:
-            self._connection()
-        except (OSError, sqlite3.Error) as error:
-            out_of_space = isinstance(error, OSError) and error.errno == errno.ENOSPC
-            if not out_of_space and _code(error) not in (*_DAMAGE, *_DISK_FAULTS):
-                raise StartupError(f"Cannot open the database {self._path}: {error}.") from error
-            self._failure(error)
+            yield
+        finally:
+            self._erasures -= 1
+            self._only_log_is_left = False
+            await asyncio.shield(self.finish_scrub(wait_s=READER_WAIT_S))
+            self.upkeep_due.set()
 
-    def _use(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        if self._damaged and not self._db:
-            raise self._damage()
-        try:
-            return work(self._connection())
-        except (OSError, sqlite3.Error) as error:
-            raise self._failure(error) from error
+    async def scrub(self) -> None:
+        """Leave no trace of what has been deleted already, as `erasing` does."""
+        async with self.erasing():
+            await self._on_thread(self.files.discard_copies)
+            await self._on_thread(partial(self.files.scrub_due.touch, 0o600))
 
-    def _failure(self, error: Exception) -> StoreError:
-        if _code(error) in _DAMAGE:
-            self._damaged = True
-            if self._db:  # what is still sound can be read
-                self._db.execute("PRAGMA query_only = ON")
-        if self._damaged:
-            return self._damage()
-        if _code(error) == sqlite3.SQLITE_BUSY:
-            return StoreError("another program holds the database", "Close that program.")
-        return StoreError("the disk is full" if _code(error) == sqlite3.SQLITE_FULL else str(error))
+    async def scrub_expired(self) -> None:
+        """As `scrub`, but the file is not rebuilt, and what was set aside stays."""
+        await self._on_thread(self._connection.scrub_expired)
+        await self.snapshot(keep=1)
 
-    def _damage(self) -> StoreError:
-        fix = f"Stop earsight. Restore {self._path} from a backup, or move it away to start afresh."
-        return StoreError("the database is damaged", fix)
-
-    def _connection(self) -> sqlite3.Connection:
-        if not self._db:
-            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._path.touch(mode=0o600)
-            self._path.chmod(0o600)  # SQLite gives its side files the same mode
-            db = sqlite3.connect(self._path, LOCK_WAIT_S, isolation_level=None)
+    async def finish_scrub(self, *, wait_s: float = 0) -> None:
+        """Scrub after an erasure, if that is still due, in this run or from an earlier one."""
+        deadline = now() + wait_s
+        while not self._erasures:  # else the last of them will
             try:
-                with _alone_in(self._path.parent):
-                    _prepare(db, self._path)
-            except BaseException:
-                db.close()
-                raise
-            self._db = db
-        return self._db
+                await self._on_thread(self._scrub)
+                self.scrub_blocked_by = None
+            except FAILURES as error:
+                self.scrub_blocked_by = classified(error)
+            if not isinstance(self.scrub_blocked_by, Locked) or now() >= deadline:
+                return
+            await asyncio.sleep(RETRY_S)
 
-    def _close(self) -> None:
-        if self._db:
-            self._db.close()
+    async def snapshot(self, *, keep: int = KEPT_SNAPSHOTS) -> None:
+        """It is made on another thread, so that transactions go on. Raises `StoreError`."""
+        await asyncio.shield(self._snapshot(keep))
 
+    async def check(self) -> None:
+        """Find any damage now, and recover from it."""
+        await self._on_thread(self._connection.check)
 
-def _code(error: Exception) -> int:
-    """SQLite's primary result code, or 0 for an error that is not its own."""
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+    async def _snapshot(self, keep: int) -> None:
+        async with self._copying:
+            if self._erasures:
+                return
+            self._connection.changed = False
+            try:
+                await asyncio.to_thread(self._take_snapshot, keep)
+            except FAILURES as error:
+                self._connection.changed = True
+                if not isinstance(classified(error), Damaged):
+                    raise classified(error) from error
+                await self.check()
 
+    def _take_snapshot(self, keep: int) -> None:
+        if not self.files.has_room_for(copies=3):  # the last of the room is for the database
+            raise DiskFull
+        self.files.take_snapshot(keep)
 
-def _begin(db: sqlite3.Connection) -> None:
-    """SQLite waits for another writer only at the start, and not once the work has read."""
-    try:
-        db.execute("BEGIN IMMEDIATE")
-    except sqlite3.OperationalError as error:
-        if _code(error) != sqlite3.SQLITE_READONLY:
-            raise
-        db.execute("BEGIN")  # what cannot be written can still be read, and timers must ring
+    def _scrub(self) -> None:
+        if not self.files.scrub_due.exists():
+            return
+        rebuilt = self._only_log_is_left or self._connection.scrub()
+        self._only_log_is_left = rebuilt
+        self._connection.empty_log()
+        if not rebuilt:
+            raise DiskFull
+        self.files.scrub_due.unlink()
 
-
-@contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    """Two that open a database at the same moment must not both migrate it."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
-
-
-def _prepare(db: sqlite3.Connection, path: Path) -> None:
-    """Nothing is written to a database that is from the future, or is found to be damaged."""
-    migrations = sorted(MIGRATIONS.glob("*.sql"))
-    (version,) = db.execute("PRAGMA user_version").fetchone()
-    if version > len(migrations):
-        raise StartupError(f"The database {path} is from a newer release. Upgrade earsight.")
-    due = path.stat().st_size <= CHECKED_BYTES or version < len(migrations)
-    if due and db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
-        damage = sqlite3.DatabaseError("it fails SQLite's own check")
-        damage.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
-        raise damage
-    db.row_factory = sqlite3.Row
-    for pragma in "journal_mode = WAL", "secure_delete = ON", "cell_size_check = ON":
-        db.execute(f"PRAGMA {pragma}")
-    for number, migration in enumerate(migrations[version:], start=version + 1):
-        script = migration.read_text(encoding="utf-8")
-        db.executescript(f"BEGIN IMMEDIATE; {script}\nPRAGMA user_version = {number}; COMMIT;")
-
-
-def _scrub(db: sqlite3.Connection, rebuild: bool) -> None:
-    db.execute("PRAGMA synchronous = FULL")
-    db.execute("INSERT INTO words (words) VALUES ('optimize')")  # it only marks what is deleted
-    # Deleted rows are zeroed, but one that once moved may have left a copy in the slack of a page.
-    # On a disk with no room for rebuilding the file, the zeroing has to do.
-    if rebuild:
-        with suppress(sqlite3.OperationalError):
-            db.execute("VACUUM")
-    if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-        raise StoreError("another program is reading the database", "Close it, and erase again.")
+    async def _on_thread(self, function: Callable[[], T]) -> T:
+        recoveries = self._connection.recoveries
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._thread, function)
+        finally:
+            if self._connection.recoveries > recoveries:
+                self.upkeep_due.set()

@@ -145,11 +145,13 @@ class Timers:
         else:
             text = f"It is time for {_title(row)}."
         await self._announcer.announce(Announcement(text, Earcon.ALARM))
-        try:
-            await self._store.execute("DELETE FROM timers WHERE id = ?", row["id"])
-        except StoreError as error:
-            report_store(self._problems, error)
-        self.reconsider()
+        while True:  # or the next start would ring it again
+            try:
+                await self._store.execute("DELETE FROM timers WHERE id = ?", row["id"])
+                return self.reconsider()
+            except StoreError as error:
+                report_store(self._problems, error)
+                await asyncio.sleep(RECHECK_S)
 
 
 def _add(row: dict[str, Any], summary: str, db: sqlite3.Connection) -> str:

@@ -23,7 +23,7 @@ async def open_accounts(
     """Leave it only once every connection is closed, for closing one can add to both."""
     bill, receipt = Bill(settings, store, problems, post), Receipt(store, problems)
     with bus.subscribed(bill.notice), bus.subscribed(receipt.notice):
-        await bill.settle()
+        await bill.load()
         try:
             yield bill, receipt
         finally:

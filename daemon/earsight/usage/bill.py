@@ -1,5 +1,6 @@
 """What has been spent, by day and kind, and the cap on it. Every figure is an estimate."""
 
+import asyncio
 import sqlite3
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -16,11 +17,13 @@ from earsight.ports import Announcement
 from earsight.problems import Problems
 from earsight.store import Store, StoreError
 from earsight.store.chores import RECHECK_S, Chore
+from earsight.store.spend_file import Spend, SpendFile
 from earsight.usage.sums import Sums
 
 WARN_AT = 0.8
 MOST_MOVABLE = 2000
 USED_UP = "Today's budget is used up."
+UNKNOWN = "What was spent today is not known, so half of the budget counts as gone."
 NOTE = "Estimates from token counts and list prices. Google's invoice may differ."
 
 
@@ -53,6 +56,10 @@ class Bill(Chore):
         self._post = post
         self._sums = Sums(store, _plus, _write)
         self._by_day: dict[str, float] = {}
+        self._file = SpendFile(store.files.folder)
+        self._in_file: Spend | None = None
+        self._assumed_on = ""
+        """The day whose total rests on an assumption."""
         self._reserved: list[Kind] = []
         self._movable: deque[_Charge] = deque(maxlen=MOST_MOVABLE)
         self._dated_by = clock.read().current.stamp
@@ -64,6 +71,26 @@ class Bill(Chore):
     @property
     def reserved_usd(self) -> float:
         return sum(USUAL_USD[kind] for kind in self._reserved)
+
+    async def load(self) -> None:
+        """From the table and the file. If neither is to be trusted, half the budget is gone."""
+        try:
+            self._in_file = await asyncio.to_thread(self._file.read)
+        except (OSError, ValueError):
+            known = False
+        else:
+            known = self._in_file is not None
+            with suppress(StoreError):
+                await self._read_table()
+                known = True
+        if spend := self._in_file:
+            self._by_day[spend.day] = max(spend.usd, self._by_day.get(spend.day, 0))
+            self._assumed_on = spend.day if spend.assumed else ""
+        if not known:
+            self._assumed_on = day = self._today()
+            self._by_day[day] = self._settings.daily_usd / 2
+            self._post(Announcement(UNKNOWN))
+        await self.settle()
 
     def notice(self, event: Event) -> None:
         if isinstance(event, Usage):
@@ -102,7 +129,7 @@ class Bill(Chore):
         }
 
     async def statement(self, days: int) -> dict[str, Any]:
-        await self.settle()
+        await self.settle_for_reading()
         rows = []
         with suppress(StoreError):  # today's total is still known, and the status says the rest
             sql = "SELECT * FROM spending WHERE day > ? ORDER BY day DESC, usd DESC"
@@ -112,7 +139,8 @@ class Bill(Chore):
             day = by_day.setdefault(row["day"], {"day": row["day"], "usd": 0, "kinds": []})
             day["usd"] += row["usd"]
             day["kinds"].append(dict(row))
-        return self.today() | {"estimated": True, "note": NOTE, "days": list(by_day.values())}
+        note = f"{UNKNOWN} {NOTE}" if self._assumed_on == self._today() else NOTE
+        return self.today() | {"estimated": True, "note": note, "days": list(by_day.values())}
 
     def _left_usd(self) -> float:
         return self._settings.daily_usd - self.today_usd
@@ -154,20 +182,33 @@ class Bill(Chore):
         """The table can hold more than memory does: an earlier run's, or the demo's."""
         self._redate()
         try:
+            await self._write_file()
             await self._sums.write()
-            # Later days too: a Pi has no clock of its own, and may start in the past.
-            sql = "SELECT day, sum(usd) FROM spending WHERE day >= ? GROUP BY day"
-            for day, usd in await self._store.execute(sql, _days_ago(1)):
-                self._by_day[day] = max(usd, self._by_day.get(day, 0))
+            await self._read_table()
         finally:
             self._review()
-        return RECHECK_S if self._left_usd() <= 0 else None
+        return RECHECK_S if self._left_usd() <= 0 or self._assumed_on == self._today() else None
+
+    async def _read_table(self) -> None:
+        # Later days too: a Pi has no clock of its own, and may start in the past.
+        sql = "SELECT day, sum(usd) FROM spending WHERE day >= ? GROUP BY day"
+        for day, usd in await self._store.execute(sql, _days_ago(1)):
+            self._by_day[day] = max(usd, self._by_day.get(day, 0))
+
+    async def _write_file(self) -> None:
+        spend = Spend(day := self._today(), self.today_usd, self._assumed_on == day)
+        if spend.usd and spend != self._in_file:
+            with suppress(OSError):  # it is left empty, which the next start reads as unknown
+                await asyncio.to_thread(self._file.write, spend)
+                self._in_file = spend
 
     def _review(self) -> None:
-        if self._left_usd() > 0:
-            self._problems.clear("budget")
-        else:
+        if self._left_usd() <= 0:
             self._problems.report("budget", USED_UP, OverBudget.fix)
+        elif self._assumed_on == self._today():
+            self._problems.report("budget", UNKNOWN, OverBudget.fix)
+        else:
+            self._problems.clear("budget")
 
 
 def _day_of(wall: float) -> str:

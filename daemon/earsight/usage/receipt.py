@@ -43,7 +43,7 @@ class Receipt(Chore):
 
     async def lines(self, since: float, limit: int, offset: int) -> list[dict[str, Any]]:
         """Newest first, with one line for each minute, recipient and reason."""
-        await self.settle()
+        await self.settle_for_reading()
         rows = await self._store.execute(
             """SELECT id, at, recipient, why, bytes, sound_s, frames FROM receipt
                WHERE last_at >= ? ORDER BY id DESC LIMIT ? OFFSET ?""",
@@ -56,7 +56,7 @@ class Receipt(Chore):
 
     async def totals(self, since: float) -> list[dict[str, Any]]:
         """One for each recipient and reason. Up to a minute from before `since` may be counted."""
-        await self.settle()
+        await self.settle_for_reading()
         unwritten = [(*line[1:], *amount[2:]) for line, amount in self._waiting(since)]
         rows = await self._store.execute(
             """SELECT recipient, why, sum(bytes), sum(sound_s), sum(frames) FROM receipt
