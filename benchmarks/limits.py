@@ -104,7 +104,7 @@ async def post(client, body):
 @contextmanager
 def capped(process):
     """Samples the resident memory of the whole family, in which shared pages count twice."""
-    samples, over = [], threading.Event()
+    samples, over = [family_mib(process.pid)], threading.Event()
 
     def watch():
         while not over.wait(SAMPLE_S):

@@ -1,6 +1,7 @@
 """Keeps the process small while it sleeps, which is nearly all of the time."""
 
 import ctypes
+import gc
 import platform
 
 from earsight.events import Event, State, StateChanged
@@ -16,6 +17,13 @@ def share_one_heap() -> None:
         # Left to itself, glibc raises these until the heap keeps whole uploads too.
         _glibc.mallopt(_M_MMAP_THRESHOLD, 2 * 2**20)
         _glibc.mallopt(_M_TRIM_THRESHOLD, 4 * 2**20)
+
+
+def shrink() -> None:
+    """After a large input, which a reference cycle could keep for minutes."""
+    gc.collect()
+    if _glibc:
+        _glibc.malloc_trim(0)
 
 
 def shrink_on_sleep(event: Event) -> None:

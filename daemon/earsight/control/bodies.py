@@ -11,6 +11,7 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from pydantic import TypeAdapter, ValidationError
 
+from earsight import footprint
 from earsight.control.errors import ApiError, invalid
 from earsight.worker.process import Worker
 
@@ -75,6 +76,8 @@ class Bodies:
         finally:
             self._held[limit] -= size
             self._freed.set()
+            if size > _ALLOWANCE:  # once the request has unwound, whose traceback may hold it
+                asyncio.get_running_loop().call_soon(footprint.shrink)
 
 
 def _validated(body: bytes, wanted: TypeAdapter[T]) -> T:

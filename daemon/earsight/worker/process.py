@@ -130,6 +130,7 @@ class Worker:
             result: T = await job.result
             return result
         finally:
+            del job  # or its exception would hold this frame, and so its input, in a cycle
             self._schedule()
 
     def _follow(self, event: Event) -> None:
