@@ -2,6 +2,7 @@
 
 import pytest
 
+from earsight.store import Store, StoreError
 from tests.standins.interactions import answers
 from tests.standins.live import KEY
 from tests.tasks.rig import finish
@@ -31,6 +32,14 @@ async def test_in_a_question(wear, monkeypatch, caplog, where, error):
         status, body = await wearer.type("Why is the sky blue?")
     assert status == 503 and "internal error" in body["error"]["message"]
     assert error.__name__ in caplog.text
+
+
+@pytest.mark.parametrize("statement", ["SELECT nothing FROM memories", "SELECT ?"])
+async def test_in_a_statement(tmp_path, statement):
+    async with Store.open(tmp_path / "earsight.db") as store:
+        with pytest.raises(StoreError, match="internal error") as raised:
+            await store.execute(statement)
+    assert "disk" not in raised.value.fix
 
 
 async def test_in_a_task(wear, gemini, monkeypatch, caplog):

@@ -31,6 +31,7 @@ class Damaged(StoreError):
 
 
 FAILURES = (OSError, sqlite3.Error, StoreError)
+_BAD_STATEMENT = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_MISMATCH)
 
 
 def report_store(problems: Problems, error: StoreError) -> None:
@@ -58,4 +59,6 @@ def classified(error: Exception) -> StoreError:
         return Locked()
     if code == sqlite3.SQLITE_FULL or getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT):
         return DiskFull()
+    if isinstance(error, sqlite3.ProgrammingError) or code in _BAD_STATEMENT:
+        return StoreError(f"there is an internal error ({error})", "Restart earsight.")
     return StoreError(str(error))
