@@ -21,6 +21,7 @@ COMMANDS = {
     "ask": "ask one question, and print the answer",
     "status": "show the state, and each problem with its fix",
     "approve": "list the actions that wait for approval, or decide one",
+    "private": "show privacy, or turn it on or off",
     "page": "print a link that opens the page in this computer's browser",
     "phone": "turn on HTTPS and pair a phone by a QR code, or list or revoke phones",
     "tasks": "start, list, follow, continue or cancel background tasks",
