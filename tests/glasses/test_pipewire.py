@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from earsight.config.paths import Paths
 from earsight.config.settings import Settings
 from earsight.devices import trial
 from earsight.doctor.held import try_alone
@@ -52,11 +53,13 @@ async def test_a_dropped_voice_link_comes_back_at_the_volume_it_had(headset):
 
 
 @pytest.mark.parametrize("sends_media_keys", [True, False])
-async def test_doctor_tells_whether_the_button_gets_through(headset, monkeypatch, sends_media_keys):
+async def test_doctor_tells_whether_the_button_gets_through(
+    headset, home, monkeypatch, sends_media_keys
+):
     monkeypatch.setattr(trial, "TAP_S", 60 if sends_media_keys else 3)
     settings = Settings.model_validate({"devices": {"glasses": "headset"}})
     await until(lambda: headset.bluez.gateway and headset.bluez.media_owner)
-    examining = asyncio.create_task(try_alone(settings, lambda: None))
+    examining = asyncio.create_task(try_alone(settings, Paths(home, home), lambda: None))
     await until(lambda: any(headset.voice.played) and headset.in_call)  # the beep
     if sends_media_keys:
         await headset.bluez.press("Play")

@@ -60,6 +60,10 @@ class AudioBlueZ(BlueZ):
     async def _do_connectprofile(self, call, device, uuid):
         await self._do_connect(call, device)
 
+    async def _do_acquire(self, call, device):
+        self.refusals.append("sound was played in the A2DP profile")
+        raise Error("Failed", "Not supported")
+
 
 class HandsFreeHeadset(Peripheral):
     name = "Smart Glasses"

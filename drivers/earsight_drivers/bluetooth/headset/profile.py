@@ -26,12 +26,14 @@ async def hands_free(address: str) -> tuple[str, str]:
             raise DeviceError(*sound_server.NEEDED_BY_HEADSET)
         card = next((card for card in cards if _is_of(address, card["name"])), None)
         offered = _hands_free_profiles(card["profiles"]) if card else []
-        if card and card["active_profile"] not in offered:
+        if not card:
+            pass  # devices that are there by now may be A2DP's: WirePlumber 0.5 gives it a source
+        elif card["active_profile"] not in offered:
             was_off = True
             if offered:  # the owner may have chosen a codec, since the best fails on some adapters
                 profile = found_in if found_in in offered else offered[0]
                 await sound_server.set_profile(card["name"], profile)
-        elif card and not was_off:
+        elif not was_off:
             found_in = card["active_profile"]
             await sound_server.set_profile(card["name"], "off")
         elif (mic := await _end(RECORDING, address)) and (speaker := await _end(PLAYBACK, address)):
