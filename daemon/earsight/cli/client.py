@@ -11,6 +11,12 @@ from earsight.config.paths import Paths
 from earsight.problems import StartupError
 
 
+def erased(paths: Paths) -> str:
+    """What to print after an erasure, which another program may have kept from finishing."""
+    problems = call(paths, "/v1/status")["problems"]
+    return " ".join(["Erased.", *(p["message"] for p in problems if p["part"] == "erasure")])
+
+
 def call(
     paths: Paths,
     path: str,

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from earsight.cli.client import call
+from earsight.cli.client import call, erased
 from earsight.cli.verbs import Json, Verbs, obey, page_query
 from earsight.config.paths import Paths
 
@@ -50,7 +50,7 @@ def _resume(args: Namespace) -> tuple[Json, str]:
 
 
 def _delete(args: Namespace) -> tuple[Json, str]:
-    return _call(f"/{args.id}", method="DELETE"), "Erased."
+    return _call(f"/{args.id}", method="DELETE"), erased(Paths.from_environment())
 
 
 def _every_id() -> Iterator[int]:

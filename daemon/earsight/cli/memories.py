@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any
 
-from earsight.cli.client import call
+from earsight.cli.client import call, erased
 from earsight.cli.verbs import Json, Verbs, obey, page_query
 from earsight.config.paths import Paths
 
@@ -40,7 +40,7 @@ def _edit(args: Namespace) -> tuple[Json, str]:
 
 
 def _delete(args: Namespace) -> tuple[Json, str]:
-    return _call("DELETE", f"/{args.id}"), "Erased."
+    return _call("DELETE", f"/{args.id}"), erased(Paths.from_environment())
 
 
 def _line(memory: Json) -> str:

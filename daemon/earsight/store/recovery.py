@@ -41,6 +41,8 @@ _NOUNS = {
 }
 _NEVER_FROM_SNAPSHOT = ("phones", "waiting_questions")
 """One may have been revoked, or answered, since."""
+_ZEROED = "\0" * 4
+"""SQLite cannot tell that part of a text was zeroed, or lay past the end of the file."""
 _REBUILT_BY_TRIGGERS = ("passages", "meanings")
 
 
@@ -52,6 +54,7 @@ def recover(files: StoreFiles) -> None:
         new.execute("PRAGMA journal_mode = MEMORY")
         incomplete = _salvage(files.database, new)
         schema.migrate(new)
+        read_any = any(new.execute(f"SELECT 1 FROM {table}").fetchone() for table in _NOUNS)
         taken_at = _fill_from_snapshot(files, incomplete, new) if incomplete else None
         with _transaction(new):
             if incomplete & {"calls", "tasks"}:  # they are what keeps a task from repeating itself
@@ -60,7 +63,7 @@ def recover(files: StoreFiles) -> None:
     if "spending" in incomplete:
         SpendFile(files.folder).distrust_database()
     folder = files.new_set_aside("damaged")
-    _write_report(folder, f"The database was damaged. {_losses(incomplete, taken_at)}")
+    _write_report(folder, f"The database was damaged. {_losses(incomplete, read_any, taken_at)}")
     files.replace_database(folder)
 
 
@@ -140,6 +143,8 @@ def _rows_around_damage(table: str, old: sqlite3.Connection) -> Iterator[sqlite3
 
 
 def _insert(db: sqlite3.Connection, table: str, row: sqlite3.Row) -> int:
+    if any(isinstance(value, str) and _ZEROED in value for value in row):
+        return 0
     with _unless_damaged():
         marks = ", ".join("?" * len(row))
         return db.execute(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", row).rowcount
@@ -198,12 +203,12 @@ def _tables(db: sqlite3.Connection) -> list[str]:
     return [name for (name,) in db.execute(sql) if name not in _REBUILT_BY_TRIGGERS]
 
 
-def _losses(incomplete: set[str], snapshot_at: float | None) -> str:
+def _losses(incomplete: set[str], read_any: bool, snapshot_at: float | None) -> str:
     nouns = dict.fromkeys(noun for table, noun in _NOUNS.items() if table in incomplete)
     if not nouns:
         return "All of it was recovered."
     if incomplete >= _NOUNS.keys():
-        unread = "None of it could be read."
+        unread = f"{'Only some' if read_any else 'None'} of it could be read."
     else:
         unread = f"All was recovered but part of the {', '.join(nouns)}."
     if not snapshot_at:

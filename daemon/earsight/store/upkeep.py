@@ -46,8 +46,8 @@ class Upkeep(Chore):
             if self._store.damaged:
                 raise Damaged
             self._problems.clear("store")
-        await self._report_recoveries()
         await self._finish_scrub()
+        await self._report_recoveries()
         await asyncio.to_thread(self._files.keep_reserve)
         await self._snapshot_if_due()
         if self._store.scrub_blocked_by and not isinstance(self._store.scrub_blocked_by, DiskFull):
@@ -55,11 +55,15 @@ class Upkeep(Chore):
         return RECHECK_S
 
     async def _finish_scrub(self) -> None:
+        self._report_scrub()  # at once, since whoever erased looks at the status next
         hopeless = isinstance(self._store.scrub_blocked_by, DiskFull) and not (
             await asyncio.to_thread(self._files.has_room_for, 2)
         )
         if not hopeless:
             await self._store.finish_scrub()
+            self._report_scrub()
+
+    def _report_scrub(self) -> None:
         if error := self._store.scrub_blocked_by:
             self._problems.report("erasure", self._store.scrub_notice, error.fix)
         else:
