@@ -14,6 +14,7 @@ from earsight.ports import Turn
 from earsight.problems import Problems
 from earsight.store import Store, StoreError
 from earsight.store.chores import Chore
+from earsight.unicode import well_formed
 from earsight.wav import as_wav
 from earsight_drivers.types import MIC_RATE, SPEAKER_RATE
 
@@ -113,10 +114,7 @@ class HistoryWriter(Chore):
 
 
 def _kept(turn: Turn, *, sound: bool, picture: bool) -> Turn:
-    """JSON can carry half of a surrogate pair, and SQLite cannot."""
-    heard, said = (
-        text.encode(errors="replace").decode().strip() for text in (turn.heard, turn.said)
-    )
+    heard, said = (well_formed(text).strip() for text in (turn.heard, turn.said))
     turn = replace(turn, heard=heard, said=said, jpeg=turn.jpeg if picture else None)
     return turn if sound else replace(turn, question_audio=b"", reply_audio=b"")
 

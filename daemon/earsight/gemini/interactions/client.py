@@ -18,6 +18,7 @@ from earsight.gemini.meter import GOOGLE
 from earsight.gemini.search import SearchAccess
 from earsight.interactions import CreateLog, Failure, Interaction, Phase, Purpose, Reason, Request
 from earsight.problems import Problems
+from earsight.unicode import well_formed
 from earsight.wav import seconds_of
 
 STREAM_S = 600
@@ -119,7 +120,7 @@ class GeminiInteractions:
         sizes, query = {}, {"recursive": "true"}
         for _ in range(_MOST_PAGES):
             async with self._wire.send("GET", folder, query=query) as reply:
-                page = await reply.json()
+                page = well_formed(await reply.json())
             with parsing():
                 for file in page.get("files") or []:
                     if file["type"].lower() == "file":
