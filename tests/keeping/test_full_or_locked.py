@@ -12,7 +12,9 @@ import pytest
 from earsight import home as data_folder
 from earsight.clock import now
 from earsight.config.paths import Paths
+from earsight.store import connection
 from tests.keeping.rig import chat, heard, memories, send, traces, use
+from tests.keeping.test_backup import damage
 from tests.keeping.test_survival import RELEASES
 from tests.wearer import until
 
@@ -141,3 +143,18 @@ async def test_an_erasure_that_a_reader_holds_up_ends_once_it_lets_go(quietly, h
         other.rollback()
         async with quietly():
             assert traces(home, SECRET) == []
+
+
+async def test_damage_on_a_full_disk_leaves_the_rest_readable(quietly, home, fill, monkeypatch):
+    monkeypatch.setattr(connection, "RECOVERY_GAP_S", 0)
+    async with quietly() as wearer:
+        await send(wearer, "POST", "/v1/memories", text="Kept")
+    damage(home / "earsight.db", "receipt")
+    fill()
+    async with quietly() as wearer:
+        assert await memories(wearer) == ["Kept"]
+        assert "damaged" in (await wearer.problems())["store"]["message"]
+        (home / "filler").unlink()
+        await asyncio.sleep(70)
+        assert "receipt" in (await wearer.problems())["recovery"]["message"]
+        await send(wearer, "POST", "/v1/memories", text="There is room again")

@@ -219,9 +219,9 @@ class Connection:
 
     def _prepare(self, db: sqlite3.Connection, on_full_disk: bool) -> None:
         """Nothing is written to a database that is from the future, or is found to be damaged."""
+        scripts = schema.pending(schema.version_of(db))  # the first read is what needs room
         if self.damaged:
             return
-        scripts = schema.pending(schema.version_of(db))
         if not self._checked and (scripts or self._files.size() <= CHECKED_BYTES):
             schema.check(db)
         self._checked = True
