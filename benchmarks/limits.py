@@ -44,7 +44,9 @@ async def run():
             figures += await measure(client, "Clearing a full list", clear, 200)
             assert await client.items("shopping") == []
         for size, kind in ((4000, 3000), "PNG"), ((4000, 3000), "JPEG"), ((1920, 1080), "JPEG"):
-            (camera := folder / f"camera.{kind}").write_bytes(saved(label(size), kind))
+            (camera := folder / f"camera.{kind}").write_bytes(
+                saved(label(size), kind).ljust(MAX_BYTES if kind == "PNG" else 0)
+            )
             async with offline(folder / "home", f"file:{camera}") as client:
                 name = f'"Read this", from a camera\'s {size[0]}x{size[1]} {kind}'
                 figures += await measure(client, name, [spoken("Read this.")], 200, "two tablets")

@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFilter
 from earsight.config.devices import CameraSettings
 from earsight.ports import NoPicture
 from earsight.sight import Eyes
+from earsight.sight.film import MOST_BYTES
 from earsight.worker.process import Worker
 from earsight_drivers.types import Frame
 from tests.devices.rig import in_background, now
@@ -161,3 +162,15 @@ def test_whatever_the_callers_do_each_is_answered_and_pulls_are_a_second_apart(s
     with asyncio.Runner(loop_factory=FastClockLoop) as runner:
         runner.run(act())
     assert all(later - earlier > 0.999 for earlier, later in pairwise(camera.pulls))
+
+
+async def test_huge_frames_are_pulled_only_when_one_is_awaited():
+    camera = Camera()
+    camera.image = picture().ljust(MOST_BYTES + 1)
+    async with watching(camera) as eyes:
+        eyes.attend(True)
+        await asyncio.sleep(10)
+        assert len(camera.pulls) == 1
+        await eyes.look()
+        await asyncio.sleep(10)
+        assert len(camera.pulls) == 2

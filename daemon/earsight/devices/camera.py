@@ -59,6 +59,7 @@ class CameraSocket:
                     self._trial = outcome
                 self._outcome.set_result(outcome)
                 self._outcome = asyncio.Future()
+                del outcome  # or this frame would stay in memory until after the next
                 self._asked.clear()
                 self.tried.set()
                 failures = 0 if worked else failures + 1

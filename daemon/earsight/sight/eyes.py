@@ -59,8 +59,11 @@ class Eyes:
 
     async def run(self) -> None:
         while True:
-            while not (self._watching or self._waiters):
+            # Two huge frames do not fit in memory, so those are pulled only when one is awaited.
+            while not (self._waiters or (self._watching and not self._film.is_overfull)):
                 await self._rest()
+            if self._film.is_overfull:
+                self._film.expire(inf)
             next_pull_at = now() + PULL_GAP_S
             try:
                 film = self._film  # a frame that was under way is lost with the film

@@ -19,6 +19,11 @@ class Film:
         """When the oldest frame must go."""
         return self._frames[0].captured_at + self._keep_s if self._frames else None
 
+    @property
+    def is_overfull(self) -> bool:
+        """Its one frame is over the limit by itself."""
+        return bool(self._frames) and len(self._frames[-1].data) > MOST_BYTES
+
     def add(self, frame: Frame, current_s: float) -> None:
         """Over the limit it thins the frames out, so that they still reach as far back."""
         self._keep_s = max(LOOK_BACK_S, current_s)  # a slow camera's photo is old when it comes
