@@ -9,10 +9,10 @@ from contextlib import suppress
 import aiohttp
 import numpy as np
 
-from benchmarks.rig import Figure, Room, rounded, stand_in
-from tests.installed import daemon
-from tests.standins.live import says
-from tests.wearer import now
+from benchmarks.rig import Figure, Room, fake_gemini, rounded
+from tests.fakes.glasses import now
+from tests.fakes.live import says
+from tests.support.installed import daemon
 
 CLIENTS = 50
 SPELL_S = 15
@@ -23,7 +23,7 @@ PATHS = ["status", "timers", "lists/shopping", "approvals", "tasks", "history", 
 async def run():
     quiet, busy, requests = [], [], 0
     spawn = multiprocessing.get_context("spawn")
-    async with stand_in() as (folder, gemini), Room(folder) as room:
+    async with fake_gemini() as (folder, gemini), Room(folder) as room:
         gemini.otherwise, gemini.model_delay_s = says("Here.", 0.05), 0.02
         arguments = [*room.arguments, "--camera", "none", "--set", "budget.daily_usd=1000"]
         async with daemon(folder / "home", *arguments, stderr=subprocess.DEVNULL) as client:

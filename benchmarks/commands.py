@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.rig import Figure, Room, family, median_ms, stand_in
-from tests import media
-from tests.installed import daemon
-from tests.wearer import now, until
+from benchmarks.rig import Figure, Room, fake_gemini, family, median_ms
+from tests.fakes.glasses import now
+from tests.support import media
+from tests.support.installed import daemon
+from tests.support.wearer import until
 
 COLD = ("What time is it?", "Set a timer for ten minutes.", "Add tomatoes to my shopping list.")
 FOLLOW_UPS = ("How much battery is left?", "What is on my shopping list?", "Where did I park?")
@@ -47,7 +48,7 @@ async def answer_delay(room, samples):
 
 async def run():
     cold, warm, long, exits, peaks = [], [], [], [], []
-    async with stand_in() as (folder, _), Room(folder) as room:
+    async with fake_gemini() as (folder, _), Room(folder) as room:
         del os.environ["GEMINI_API_KEY"]
         arguments = [*room.arguments, "--camera", "none", *(f"--set={s}" for s in SETTINGS)]
         async with daemon(folder / "home", *arguments, stderr=subprocess.DEVNULL) as client:

@@ -16,15 +16,15 @@ import cv2
 import numpy as np
 
 from benchmarks import visionclaw
-from benchmarks.rig import Figure, rounded, stand_in
+from benchmarks.rig import Figure, fake_gemini, rounded
 from benchmarks.scenes import CONVERSATION_S, Scene
-from earsight.commands.recognition.recogniser import recognise
-from earsight.config.offline import OfflineSettings
+from earsight.config.settings import OfflineSettings
 from earsight.events import Usage
+from earsight.speech.recognizer import recognize
 from earsight.worker.models import RECOGNITION
-from tests.fast_clock import FastClockLoop
-from tests.standins.live import says
-from tests.wearer import wearing
+from tests.fakes.live import says
+from tests.support.fast_clock import FastClockLoop
+from tests.support.wearer import wearing
 
 LOOP = FastClockLoop
 CONVERSATIONS = 10
@@ -65,7 +65,7 @@ async def run():
 
 
 async def converse(name, scene):
-    async with stand_in() as (folder, gemini):
+    async with fake_gemini() as (folder, gemini):
         gemini.otherwise, gemini.speech_detector = says(REPLY, 6), visionclaw.silero
         gemini.frame_gap_s = 0.9
         if name in SETTINGS:
@@ -110,7 +110,7 @@ def arrived(asked, began, gemini):
 def hearings(audio):
     """A shift of a few milliseconds changes what the recogniser hears, so it listens five times."""
     model = RECOGNITION.find(OfflineSettings())
-    guesses = [recognise(model, bytes(shift) + audio, ())[:1] for shift in range(0, 800, 160)]
+    guesses = [recognize(model, bytes(shift) + audio, ())[:1] for shift in range(0, 800, 160)]
     texts = [" ".join(guess.text for guess in best).lower() for best in guesses]
     return [
         re.findall(r"[a-z']+", text.replace("10", "ten").replace("4", "four")) for text in texts

@@ -1,11 +1,11 @@
-"""The sixteen faults of `tests/faults.py`, in real time, each in a process of its own."""
+"""The sixteen faults of `tests/support/faults.py`, in real time, each in a process of its own."""
 
 import asyncio
 import logging
 import sys
 
-from benchmarks.rig import Figure, stand_in
-from tests.faults import FAULTS, survives
+from benchmarks.rig import Figure, fake_gemini
+from tests.support.faults import FAULTS, survives
 
 
 async def run():
@@ -22,7 +22,7 @@ async def run():
 
 async def one(name):
     logging.disable()
-    async with stand_in() as (folder, gemini):
+    async with fake_gemini() as (folder, gemini):
         lost = await survives(name, gemini, folder / "home")
     return f"{name} lost: {', '.join(lost)}" if lost else 0
 

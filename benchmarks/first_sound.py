@@ -1,6 +1,6 @@
 """From the last word to the first sound of the reply, beside policy A on its open connection.
 
-The model's delay is fixed, and the stand-in ends A's turns with earsight's own speech detector.
+The model's delay is fixed, and the fake ends A's turns with earsight's own speech detector.
 """
 
 import asyncio
@@ -8,10 +8,10 @@ import statistics
 
 from benchmarks import visionclaw
 from benchmarks.latency import spoken
-from benchmarks.rig import Figure, stand_in
-from tests.standins.glasses import Glasses
-from tests.standins.live import says
-from tests.wearer import now, until, wearing
+from benchmarks.rig import Figure, fake_gemini
+from tests.fakes.glasses import Glasses, now
+from tests.fakes.live import says
+from tests.support.wearer import until, wearing
 
 ROUNDS = 8
 
@@ -26,7 +26,7 @@ async def wait_ms(glasses, number):
 
 
 async def run():
-    async with stand_in() as (folder, gemini):
+    async with fake_gemini() as (folder, gemini):
         gemini.otherwise, gemini.speech_detector = says("Yes.", 0.5), visionclaw.silero
         gemini.setup_delay_s, gemini.frame_gap_s = 0.3, 0.5
         waits = {"from asleep": [], "awake": []}

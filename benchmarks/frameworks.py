@@ -1,6 +1,6 @@
 """earsight beside Pipecat, LiveKit, ADK and the plain SDK loop, all in the same two minutes.
 
-Each is a process of its own, with its own stand-in, and hears the same track: half a minute of
+Each is a process of its own, with its own fake, and hears the same track: half a minute of
 hiss, six questions that each draw a call and a reply, and hiss again.
 """
 
@@ -19,12 +19,13 @@ import numpy as np
 import platformdirs
 import soundfile
 
-from benchmarks.rig import Figure, cpu_s, family, rss_mib, stand_in
-from tests import media
-from tests.installed import COMMAND
-from tests.standins.live import KEY, LiveStandIn
-from tests.standins.pulse import Pulse
-from tests.wearer import now, until
+from benchmarks.rig import Figure, cpu_s, fake_gemini, family, rss_mib
+from tests.fakes.glasses import now
+from tests.fakes.live import KEY, FakeLive
+from tests.fakes.pulse import Pulse
+from tests.support import media
+from tests.support.installed import COMMAND
+from tests.support.wearer import until
 
 PEERS = {
     "plain": ["google-genai==3.12.0"],
@@ -39,7 +40,7 @@ QUESTION = "What am I looking at, and please add it to my list."
 
 @dataclass
 class Run:
-    gemini: LiveStandIn
+    gemini: FakeLive
     pid: int
     start_s: float
     trips: list = field(default_factory=list)
@@ -88,7 +89,7 @@ def make_media(folder):
 async def started(argv, folder, env=()):
     """A client is ready when it has sent its setup, or, being earsight, has begun to listen."""
     folder.mkdir()
-    async with LiveStandIn(folder) as gemini:
+    async with FakeLive(folder) as gemini:
         gemini.frame_gap_s = 0.3  # the peers leave no margin on the second
         clean = {
             **{name: os.environ[name] for name in ("PATH", "HOME")},
@@ -138,7 +139,7 @@ async def live_through(run):
 async def run():
     here = Path(__file__).with_name("peers")
     commands = {name: [install(name), "-B", here / f"{name}_peer.py"] for name in PEERS}
-    async with stand_in() as (folder, _), AsyncExitStack() as stack:
+    async with fake_gemini() as (folder, _), AsyncExitStack() as stack:
         make_media(folder)
         ours = [COMMAND, "run", "--set", "control.port=0", "--camera", f"file:{folder}/frame.jpg"]
         on_files = ["--mic", f"file:{folder}/track.wav", "--speaker", f"file:{folder}/out.wav"]

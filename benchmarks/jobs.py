@@ -9,12 +9,12 @@ import cv2
 import numpy as np
 import soundfile
 
-from tests import media
-from tests.control.rig import paired
-from tests.installed import earsight
-from tests.standins.interactions import answers, makes
-from tests.standins.live import calls
-from tests.tasks.test_reading import shot
+from tests.fakes.interactions import answers, makes
+from tests.fakes.live import calls
+from tests.scenarios.tasks.test_reading import shot
+from tests.support import media
+from tests.support.api import paired
+from tests.support.installed import earsight
 
 NAMES = {"agents": "builder", "turns": "picture.jpg"}
 

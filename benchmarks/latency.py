@@ -4,11 +4,12 @@ import asyncio
 import subprocess
 from itertools import count
 
-from benchmarks.rig import Figure, Room, median_ms, stand_in
-from tests import media
-from tests.installed import daemon, earsight
-from tests.standins.live import says
-from tests.wearer import now, until
+from benchmarks.rig import Figure, Room, fake_gemini, median_ms
+from tests.fakes.glasses import now
+from tests.fakes.live import says
+from tests.support import media
+from tests.support.installed import daemon, earsight
+from tests.support.wearer import until
 
 QUESTIONS = [
     "What am I looking at?",
@@ -24,7 +25,7 @@ VOICES = ["en", "en-us+f3", "en-gb-scotland", "en-us+m7"]
 
 
 async def run():
-    async with stand_in() as (folder, gemini), Room(folder) as room:
+    async with fake_gemini() as (folder, gemini), Room(folder) as room:
         (folder / "view.jpg").write_bytes(media.picture("MILK"))
         arguments = [*room.arguments, "--camera", f"file:{folder}/view.jpg"]
         arguments += ["--set", "listen.max_follow_ups=100"]

@@ -10,10 +10,10 @@ from pathlib import Path
 from statistics import median_low
 
 from benchmarks.rig import Figure, rss_mib
-from tests import media
-from tests.chaos import Chaos
-from tests.standins.live import says
-from tests.wearer import until
+from tests.fakes.live import says
+from tests.support import media
+from tests.support.chaos import Chaos
+from tests.support.wearer import until
 
 THINGS = ("milk", "bread", "rice", "soap", "apples", "coffee", "butter")
 

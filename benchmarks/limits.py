@@ -20,12 +20,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from benchmarks.rig import Figure, family, rounded, rss_mib, stand_in
-from earsight.control.bodies import MEDIA_BODY, MOST_PUNCTUATION
-from earsight.tools import lists
+from benchmarks.rig import Figure, fake_gemini, family, rounded, rss_mib
+from earsight.api.bodies import MEDIA_BODY, MOST_PUNCTUATION
+from earsight.tools.builtin import lists
 from earsight_drivers.pictures import MAX_BYTES
-from tests import media
-from tests.installed import daemon
+from tests.support import media
+from tests.support.installed import daemon
 
 CAP_MIB = 430
 SAMPLE_S = 0.002
@@ -34,7 +34,7 @@ COMMAND = "What time is it?"
 
 async def run():
     figures = []
-    async with stand_in() as (folder, _):
+    async with fake_gemini() as (folder, _):
         del os.environ["GEMINI_API_KEY"]
         async with offline(folder / "home", "none") as client:
             for name, bodies, status in requests():

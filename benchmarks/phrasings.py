@@ -17,16 +17,16 @@ from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 
 from benchmarks.rig import Figure
-from earsight.commands.doubt import UNCLEAR, expected, words_of
-from earsight.commands.language import Language
-from earsight.commands.recognition.recogniser import recognise
-from earsight.commands.sentences import match, plain
-from earsight.config.offline import OfflineSettings
+from earsight.config.settings import OfflineSettings
 from earsight.events import Bus, State, StateChanged
+from earsight.intents.confidence import UNCLEAR, expected, words_of
+from earsight.intents.language import Language
+from earsight.speech.grammar import match, plain
+from earsight.speech.recognizer import recognize
 from earsight.worker.models import RECOGNITION, piper_voice
 from earsight.worker.process import Worker
-from tests import media
-from tests.shared import RECORDINGS
+from tests.support import media
+from tests.support.shared import RECORDINGS
 
 VOICES = {
     "piper": ("en_US-bryce-medium", "en_US-kristin-medium", "en_US-norman-medium"),
@@ -133,7 +133,7 @@ async def run():
                 voice = voices[index % len(voices)]
                 sounds = turns(spoken(text, engine, voice), cafe, rng)
                 for room, audio in zip(MOST_MISSED_PERCENT, sounds, strict=True):
-                    guesses = await worker.run(recognise, model, audio, expected(ENGLISH))
+                    guesses = await worker.run(recognize, model, audio, expected(ENGLISH))
                     heard = words_of(guesses, ENGLISH)
                     result = verdict(heard, text, meant)
                     tally[engine, result] += 1

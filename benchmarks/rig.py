@@ -1,4 +1,4 @@
-"""What the benchmarks share: the stand-in, a room made of pipes, and how a figure is shown."""
+"""What the benchmarks share: the fake, a room made of pipes, and how a figure is shown."""
 
 import asyncio
 import os
@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.standins.glasses import Glasses, now
-from tests.standins.live import LiveStandIn
-from tests.wearer import foreign_variables
+from tests.fakes.glasses import Glasses, now
+from tests.fakes.live import FakeLive
+from tests.support.wearer import foreign_variables
 
 
 @dataclass
@@ -66,10 +66,10 @@ def rss_mib(pid):
 
 
 @asynccontextmanager
-async def stand_in():
-    """Gives a scratch folder and the stand-in, which this process and its children now dial."""
+async def fake_gemini():
+    """Gives a scratch folder and the fake, which this process and its children now dial."""
     with tempfile.TemporaryDirectory() as folder:
-        async with LiveStandIn(Path(folder)) as gemini:
+        async with FakeLive(Path(folder)) as gemini:
             for name in foreign_variables():
                 del os.environ[name]
             os.environ.update(gemini.environment)

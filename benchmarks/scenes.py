@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from earsight_drivers.types import Frame
-from tests import media
-from tests.shared import RECORDINGS
-from tests.standins.glasses import Glasses, now
+from tests.fakes.glasses import Glasses, now
+from tests.support import media
+from tests.support.shared import RECORDINGS
 
 CONVERSATION_S, QUESTIONS = 168, 4
 SNR_DB = 15

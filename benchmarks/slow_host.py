@@ -6,11 +6,12 @@ import sys
 from itertools import pairwise
 
 from benchmarks.latency import spoken
-from benchmarks.rig import Figure, Room, cpu_s, median_ms, rss_mib, stand_in
-from tests import media
-from tests.installed import daemon
-from tests.standins.live import calls
-from tests.wearer import now, until
+from benchmarks.rig import Figure, Room, cpu_s, fake_gemini, median_ms, rss_mib
+from tests.fakes.glasses import now
+from tests.fakes.live import calls
+from tests.support import media
+from tests.support.installed import daemon
+from tests.support.wearer import until
 
 TURNS = 6
 REPLY_S = 4
@@ -36,7 +37,7 @@ finally:
 
 
 async def run():
-    async with stand_in() as (folder, gemini), Room(folder) as room:
+    async with fake_gemini() as (folder, gemini), Room(folder) as room:
         (folder / "view.jpg").write_bytes(media.picture("MILK"))
         arguments = [*room.arguments, "--camera", f"file:{folder}/view.jpg"]
         gemini.otherwise = calls("add_to_list", {"list": "a", "item": "milk"}, seconds=REPLY_S)

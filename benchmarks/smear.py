@@ -9,11 +9,11 @@ import cv2
 from benchmarks.day import text_in
 from benchmarks.rig import Figure, median_ms
 from benchmarks.scenes import LABELS
-from earsight.config.devices import CameraSettings
-from earsight.sight.fitting import fitted, mended
-from earsight.sight.sharpness import Study
-from tests import media
-from tests.shared import RECORDINGS
+from earsight.config.settings import CameraSettings
+from earsight.vision.encoding import fitted, mended
+from earsight.vision.quality import SharpnessScore
+from tests.support import media
+from tests.support.shared import RECORDINGS
 
 FRAMES = 100
 BOWS = {"straight": 0, "curved": 0.6}
@@ -29,7 +29,7 @@ async def run():
             line = cmath.rect(chance.uniform(8, 30), chance.uniform(0, cmath.pi))
             frame = media.smeared(labelled(chance.choice(photos), label, chance), line, bow)
             began = time.perf_counter()
-            sent = (mended if Study(frame).blurred else fitted)(frame, size)
+            sent = (mended if SharpnessScore(frame).blurred else fitted)(frame, size)
             times.append(time.perf_counter() - began)
             before |= {number} if label in text_in(fitted(frame, size)) else set()
             after |= {number} if label in text_in(sent) else set()

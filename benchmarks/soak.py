@@ -10,16 +10,17 @@ from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 
 from benchmarks.life import Life, full_disk
-from benchmarks.rig import Room, stand_in
-from tests import media
-from tests.installed import daemon
-from tests.wearer import addressed, now
+from benchmarks.rig import Room, fake_gemini
+from tests.fakes.glasses import now
+from tests.support import media
+from tests.support.installed import daemon
+from tests.support.wearer import addressed
 
 LIVES_S = (120, 120, 180, 180, 1200)
 
 
 async def run():
-    async with stand_in() as (folder, gemini), Room(folder) as room:
+    async with fake_gemini() as (folder, gemini), Room(folder) as room:
         gemini.frame_gap_s = 0.5  # in real time, two frames can arrive closer than they were sent
         (folder / "view.jpg").write_bytes(media.picture("MILK"))
         life = Life(folder, gemini)

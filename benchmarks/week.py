@@ -1,7 +1,7 @@
 """A week on the fast clock: ten conversations a day, under faults.
 
 The hours between them are skipped, as if the device were suspended. Restarts fall in the first
-days, so that the rest can show growth. The stand-in shares the process, and its memory.
+days, so that the rest can show growth. The fake shares the process, and its memory.
 """
 
 import asyncio
@@ -14,11 +14,11 @@ from contextlib import nullcontext
 import earsight
 import earsight_drivers
 from benchmarks.life import Life, full_disk
-from benchmarks.rig import Figure, stand_in
-from tests.fast_clock import FastClockLoop
-from tests.standins.glasses import Glasses
-from tests.standins.live import calls
-from tests.wearer import wearing
+from benchmarks.rig import Figure, fake_gemini
+from tests.fakes.glasses import Glasses
+from tests.fakes.live import calls
+from tests.support.fast_clock import FastClockLoop
+from tests.support.wearer import wearing
 
 LOOP = FastClockLoop
 LIVES = (4, 3, 3, 60)  # conversations between restarts
@@ -28,7 +28,7 @@ GAP_S = 2.4 * 3600
 
 async def run():
     logging.disable()
-    async with stand_in() as (folder, gemini):
+    async with fake_gemini() as (folder, gemini):
         life, rung = Life(folder, gemini), []
         timers = 0
         for conversations in LIVES:

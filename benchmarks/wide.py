@@ -15,14 +15,14 @@ from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
 from benchmarks.jobs import Jobs
-from benchmarks.rig import Figure, rss_mib, stand_in
-from tests import media
-from tests.control.test_phone import relay
-from tests.installed import NO_DEVICES, daemon
-from tests.standins.live import says
-from tests.wearer import now
+from benchmarks.rig import Figure, fake_gemini, rss_mib
+from tests.fakes.glasses import now
+from tests.fakes.live import says
+from tests.scenarios.api.test_phone import relay
+from tests.support import media
+from tests.support.installed import NO_DEVICES, daemon
 
-MCP_SERVER = Path(__file__).parents[1] / "tests/standins/mcp_server.py"
+MCP_SERVER = Path(__file__).parents[1] / "tests/fakes/mcp_server.py"
 TICKER = """
 import asyncio, os
 class Policy(asyncio.DefaultEventLoopPolicy):
@@ -39,7 +39,7 @@ asyncio.set_event_loop_policy(Policy())
 
 
 async def run():
-    async with stand_in() as (folder, gemini), a_long_page() as page:
+    async with fake_gemini() as (folder, gemini), a_long_page() as page:
         gemini.setup_delay_s = gemini.model_delay_s = 0
         gemini.otherwise = says("Yes.", 0.01)
         home = folder / "home"

@@ -8,18 +8,18 @@ import time
 from contextlib import closing
 from itertools import accumulate
 
-from benchmarks.rig import Figure, median_ms, stand_in
+from benchmarks.rig import Figure, fake_gemini, median_ms
 from earsight.config.settings import Settings
 from earsight.events import Bus, State, StateChanged
-from earsight.memory.meanings import Meanings
-from earsight.memory.recall import Recall
 from earsight.problems import Problems
-from earsight.store import Store
-from earsight.store.search import Kind
+from earsight.storage.database import Store
+from earsight.storage.embedding_index import EmbeddingIndex
+from earsight.storage.recall import Recall
+from earsight.storage.search import PassageKind
 from earsight.worker.models import MEANING
 from earsight.worker.process import Worker
-from tests import installed
-from tests.keeping.reworded import PAIRS
+from tests.support import installed
+from tests.support.reworded import PAIRS
 
 TURNS, MEMORIES, DAYS = 150_000, 10_000, 3650
 KEEP_ALL = "--set", "history.keep_days=4000"
@@ -80,11 +80,11 @@ async def recalling(path, work, *, by_meaning=True):
     settings.memory.by_meaning = by_meaning
     async with Store.open(path) as store, Worker.open(bus) as worker:
         bus.publish(StateChanged(State.THINKING))
-        meanings = Meanings(settings, store, worker, Problems(bus))
-        indexing = asyncio.create_task(meanings.run())
-        await meanings.of("warm", 3600)
+        embeddings = EmbeddingIndex(settings, store, worker, Problems(bus))
+        indexing = asyncio.create_task(embeddings.run())
+        await embeddings.of("warm", 3600)
         try:
-            return await work(Recall(store, meanings))
+            return await work(Recall(store, embeddings))
         finally:
             indexing.cancel()
 
@@ -93,7 +93,9 @@ async def hit_rates(recall):
     ranks = []
     for fact, question in PAIRS.items():
         found = [
-            f.text for f in (await recall.search(question)).best_first if f.kind is Kind.MEMORY
+            f.text
+            for f in (await recall.search(question)).best_first
+            if f.kind is PassageKind.MEMORY
         ]
         ranks.append(found.index(fact) if fact in found else None)
     return ranks.count(0), len(ranks) - ranks.count(None)
@@ -137,7 +139,7 @@ async def through_the_daemon(fresh, aged):
 
 async def run():
     assert MEANING.find(Settings().offline), "run `earsight models` first"
-    async with stand_in() as (folder, _):
+    async with fake_gemini() as (folder, _):
         few, aged = folder / "few" / "earsight.db", folder / "aged" / "earsight.db"
         await fill(few, list(PAIRS), 0)
         figures = []

@@ -145,6 +145,16 @@ class Forgotten(Event):
     type = "forgotten"
 
 
+@dataclass(frozen=True)
+class Signal(Event):
+    """It passes between the parts, and is not among the server-sent events."""
+
+
+@dataclass(frozen=True)
+class PrivacyEndRequested(Signal):
+    """The wearer has made the gesture that ends privacy."""
+
+
 class Bus:
     """Hands each event to every subscriber at once, so a subscriber must not block."""
 

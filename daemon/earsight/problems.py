@@ -5,7 +5,7 @@ import traceback
 from dataclasses import dataclass
 
 from earsight.events import Bus, Problem, ProblemCleared
-from earsight.unicode import well_formed
+from earsight.text import well_formed
 
 log = logging.getLogger(__name__)
 

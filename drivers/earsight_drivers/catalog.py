@@ -39,7 +39,7 @@ KINDS = {
         {"mic": "host:HostMic", "speaker": "host:HostSpeaker", "camera": "video:Webcam"},
     ),
     "headset": _linked(
-        "headset[:ADDRESS]", "bluetooth.headset.driver:Headset", "mic", "speaker", "buttons"
+        "headset[:ADDRESS]", "bluetooth.headset:Headset", "mic", "speaker", "buttons"
     ),
     "brilliant": _linked(
         "brilliant[:ADDRESS]",

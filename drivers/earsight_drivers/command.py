@@ -9,9 +9,9 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from subprocess import DEVNULL
 
-from earsight_drivers.backlog import STALL_S, Backlog
 from earsight_drivers.pictures import MAX_BYTES, require_picture
 from earsight_drivers.programs import FIX, Program, parse_command, running
+from earsight_drivers.stall import STALL_S, StallDetector
 from earsight_drivers.types import (
     MIC_BYTES_PER_S,
     MIC_RATE,
@@ -140,7 +140,7 @@ class _PipeSpeaker:
         self._pipe = pipe
         self._program = program
         self._stalled = DeviceError(f"{program.name} has stopped taking sound.", FIX)
-        self._backlog = Backlog(lambda: _bytes_in(pipe), self._stalled)
+        self._backlog = StallDetector(lambda: _bytes_in(pipe), self._stalled)
 
     def write(self, pcm: bytes) -> None:
         with suppress(BlockingIOError):

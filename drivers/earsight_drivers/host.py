@@ -10,12 +10,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from earsight_drivers import sound_server
-from earsight_drivers.backlog import STALL_S, Backlog
-from earsight_drivers.chores import together
 from earsight_drivers.portaudio import Client, Stream, Target, not_found
 from earsight_drivers.sound import Converter
-from earsight_drivers.sound_server import PLAYBACK, RECORDING, Direction, Endpoint, Guard
-from earsight_drivers.threads import call_from_thread
+from earsight_drivers.sound_server import PLAYBACK, RECORDING, Direction, RouteGuard, SoundDevice
+from earsight_drivers.stall import STALL_S, StallDetector
+from earsight_drivers.threads import call_from_thread, together
 from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES, SPEAKER_RATE, DeviceError, Parts
 
 KEEP_S = 5
@@ -53,8 +52,8 @@ class HostSpeaker:
 class _Opened:
     stream: Stream
     ended: asyncio.Future[Exception | None]
-    endpoint: Endpoint | None
-    guard: Guard | None
+    endpoint: SoundDevice | None
+    guard: RouteGuard | None
     """Only a sound server moves streams."""
 
     async def watch(self) -> None:
@@ -70,7 +69,7 @@ class _Route:
     def __init__(self, direction: Direction, name: str) -> None:
         self._direction = direction
         self._name = name
-        self._pinned: Endpoint | None = None
+        self._pinned: SoundDevice | None = None
         self._pinned_card = ""
 
     @asynccontextmanager
@@ -79,14 +78,14 @@ class _Route:
         name = endpoint.name if endpoint else self._name or self._pinned_card
         stream = Stream(Target(self._direction, name, on_server=bool(endpoint)), client)
         async with AsyncExitStack() as stack:
-            if guard := Guard(self._direction, endpoint) if endpoint else None:
+            if guard := RouteGuard(self._direction, endpoint) if endpoint else None:
                 await stack.enter_async_context(guard.opened())
             ended = await stack.enter_async_context(stream.opened())
             if self._direction is RECORDING and not endpoint:
                 self._pinned_card = stream.card
             yield _Opened(stream, ended, endpoint, guard)
 
-    async def _find(self) -> Endpoint | None:
+    async def _find(self) -> SoundDevice | None:
         """The sound server's device, or None to go straight to ALSA."""
         present = await sound_server.endpoints(self._direction)
         if "hw:" in self._name or (present is None and not self._pinned):
@@ -112,7 +111,7 @@ class _Route:
             self._pinned = endpoint
         return endpoint
 
-    async def _default(self, present: list[Endpoint]) -> str:
+    async def _default(self, present: list[SoundDevice]) -> str:
         """Never a monitor, which the server makes the default when it has no microphone.
 
         A monitor carries all that the host plays: a video could give commands, or a call be sent.
@@ -124,13 +123,13 @@ class _Route:
         return name if name in real else next(iter(real), "")
 
 
-def _matches(name: str, present: list[Endpoint]) -> list[Endpoint]:
+def _matches(name: str, present: list[SoundDevice]) -> list[SoundDevice]:
     exact = [each for each in present if name in (each.name, each.description)]
     return exact or [
         each
         for each in present
         if name.casefold() in f"{each.name}\n{each.description}".casefold()
-        and not each.is_monitor  # a headset's monitor is no stand-in for its microphone
+        and not each.is_monitor  # a headset's monitor is no fake for its microphone
     ]
 
 
@@ -203,7 +202,7 @@ class _Player:
         self._pulled = threading.Event()
         self._running = True
         self._stalled = DeviceError("The speaker has stopped taking sound.", "Connect it again.")
-        self._backlog = Backlog(lambda: len(self._queued), self._stalled)
+        self._backlog = StallDetector(lambda: len(self._queued), self._stalled)
 
     def adapt(self, rate: int, channels: int) -> None:
         self._convert = Converter((SPEAKER_RATE, 1), (rate, channels))

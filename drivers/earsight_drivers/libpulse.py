@@ -36,8 +36,8 @@ _OnSuccess = CFUNCTYPE(None, c_void_p, c_int, c_void_p)
 
 
 class Subscription:
-    def __init__(self, notice: Callable[[Facility, int, bool], None]) -> None:
-        """`notice` is told what changed, its index, and whether it was removed."""
+    def __init__(self, on_event: Callable[[Facility, int, bool], None]) -> None:
+        """`on_event` is told what changed, its index, and whether it was removed."""
         self.settled = asyncio.Event()
         """From now on no event is missed, unless it has ended."""
         self.ended = asyncio.Event()
@@ -46,11 +46,11 @@ class Subscription:
         self._descriptors: set[tuple[int, int]] = set()
         self._asked = False
 
-        def on_event(_: Any, kind: int, index: int, __: Any) -> None:
-            notice(Facility(kind & _FACILITY_BITS), index, bool(kind & _REMOVED))
+        def callback(_: Any, kind: int, index: int, __: Any) -> None:
+            on_event(Facility(kind & _FACILITY_BITS), index, bool(kind & _REMOVED))
 
         # C keeps no reference to these.
-        self._on_event = _OnEvent(on_event)
+        self._on_event = _OnEvent(callback)
         self._on_success = _OnSuccess(lambda *_: self.settled.set())
         self._on_poll = _Poll(self._poll)
 

@@ -6,9 +6,8 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from earsight_drivers.paths import named_path, require_file
 from earsight_drivers.pictures import MAX_BYTES, NotAPicture, decode, open_picture
-from earsight_drivers.types import BadDevice, DeviceError, Frame, Parts
+from earsight_drivers.types import BadDevice, DeviceError, Frame, Parts, named_path, require_file
 
 MAX_IMAGES = 100_000
 SUFFIXES = re.compile(r"\.(jpe?g|jfif|png|gif|bmp|p[gp]m|webp|tiff?|avif|hei[cf])", re.IGNORECASE)
@@ -44,7 +43,7 @@ def _load(path: Path) -> Callable[[float], bytes]:
     except OSError as error:
         raise BadDevice(f"cannot read {path}: {error.strerror}") from None
     if images == [path] and not _is_image(path):
-        from earsight_drivers.video import VideoFile  # OpenCV is loaded only for a video
+        from earsight_drivers.video import VideoFile
 
         return VideoFile(path).picture_at
     _read(images[0], thoroughly=True)

@@ -1,12 +1,13 @@
-"""What counts as a picture. Its header is checked first, so a bomb is refused undecoded."""
+"""What counts as a picture. Only its header is read here, so a bomb is refused unopened."""
 
 import io
+import struct
 import warnings
+import zlib
 
 from PIL import Image, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
 
-from earsight_drivers.png import without_damaged_extras
 from earsight_drivers.types import DeviceError
 
 MAX_BYTES = 30_000_000
@@ -18,6 +19,10 @@ FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "WEBP", "TIFF", "AVIF")
 JPEG_END = b"\xff\xd9"
 _JPEG_SCAN = b"\xff\xda"
 _JPEGS = ("JPEG", "MPO")  # a phone's JPEG with a gain map or a depth map opens as the second
+
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
+MAX_CHUNKS = 1000
+
 
 # Pillow warns of odd metadata, which is harmless, and of sizes that are refused below anyway.
 warnings.filterwarnings("ignore", module=r"PIL\.")
@@ -146,3 +151,25 @@ def _reduced_heif(picture: ImageFile, factor: int) -> Image.Image:
         band = Image.frombytes(whole.mode, size, pixels[start:], "raw", whole.mode, whole.stride)
         reduced.paste(band.reduce(factor), (0, top // factor))
     return reduced
+
+
+def without_damaged_extras(data: bytes) -> bytes:
+    """Any other data is left as it is. Pillow checks only the chunks before the pixels."""
+    if not data.startswith(SIGNATURE):
+        return data
+    view = memoryview(data)
+    kept, kept_to, at = [], 0, len(SIGNATURE)
+    for _ in range(MAX_CHUNKS):
+        if at + 8 > len(data):
+            break
+        size, kind = struct.unpack_from(">I4s", data, at)
+        if kind == b"IDAT" or (end := at + size + 12) > len(data):
+            break
+        is_optional = kind[:1].islower()
+        if is_optional and zlib.crc32(view[at + 4 : end - 4]) != int.from_bytes(
+            data[end - 4 : end]
+        ):
+            kept.append(view[kept_to:at])
+            kept_to = end
+        at = end
+    return b"".join([*kept, view[kept_to:]]) if kept else data

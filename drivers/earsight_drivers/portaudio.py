@@ -14,9 +14,8 @@ from typing import Any, Protocol
 import pyaudio
 
 from earsight_drivers import sound_server
-from earsight_drivers.quiet import silence_c_libraries
 from earsight_drivers.sound_server import RECORDING, Direction
-from earsight_drivers.threads import call_from_thread, own_thread
+from earsight_drivers.threads import call_from_thread, own_thread, silence_c_libraries
 from earsight_drivers.types import DeviceError
 
 OPEN_S = 10

@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 import soxr
 
-from earsight_drivers.paths import require_file
-from earsight_drivers.quiet import silence_c_libraries
-from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES, BadDevice, byte_count
+from earsight_drivers.threads import silence_c_libraries
+from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES, BadDevice, byte_count, require_file
 
 LONGEST_S = 3600
 FFMPEG_S = 120

@@ -8,7 +8,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import BinaryIO
 
-from earsight_drivers.paths import named_path
 from earsight_drivers.sound import read_sound
 from earsight_drivers.types import (
     MIC_BYTES_PER_S,
@@ -20,6 +19,7 @@ from earsight_drivers.types import (
     DeviceError,
     Parts,
     byte_count,
+    named_path,
 )
 
 SAVE_EVERY_S = 0.1

@@ -48,7 +48,7 @@ PLAYBACK = Direction("speaker", "sink", "sink-input", (Facility.SINK, Facility.S
 
 
 @dataclass(frozen=True)
-class Endpoint:
+class SoundDevice:
     index: int
     name: str
     description: str
@@ -62,13 +62,13 @@ def has_client() -> bool:
     return shutil.which("pactl") is not None
 
 
-async def endpoints(direction: Direction) -> list[Endpoint] | None:
+async def endpoints(direction: Direction) -> list[SoundDevice] | None:
     """The server's devices, or None if there is no server."""
     listed = await _list(direction.device) if has_client() else None
     if listed is None:
         return None
     return [
-        Endpoint(item["index"], item["name"], item["description"] or "")
+        SoundDevice(item["index"], item["name"], item["description"] or "")
         for item in listed
         if not item["name"].startswith(PLACEHOLDER)
     ]
@@ -109,15 +109,15 @@ async def default_name(direction: Direction) -> str:
     return (await _ask(f"get-default-{direction.device}") or "").strip()
 
 
-async def until_changed(direction: Direction, known: list[Endpoint]) -> None:
+async def until_changed(direction: Direction, known: list[SoundDevice]) -> None:
     """Return once the server's devices are no longer the `known` ones."""
     stirred = asyncio.Event()
 
-    def notice(facility: Facility, index: int, removed: bool) -> None:
+    def on_event(facility: Facility, index: int, removed: bool) -> None:
         if facility is direction.facilities[0]:
             stirred.set()
 
-    async with _subscribed(Subscription(notice)):
+    async with _subscribed(Subscription(on_event)):
         while (await endpoints(direction) or []) == known:
             await stirred.wait()
             stirred.clear()
@@ -134,10 +134,10 @@ async def _subscribed(events: Subscription) -> AsyncIterator[None]:
         yield
 
 
-class Guard:
+class RouteGuard:
     """Knows whether our stream is still on its device."""
 
-    def __init__(self, direction: Direction, endpoint: Endpoint) -> None:
+    def __init__(self, direction: Direction, endpoint: SoundDevice) -> None:
         self._direction = direction
         self._endpoint = endpoint
         self._events = Subscription(self._notice)

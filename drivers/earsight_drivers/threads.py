@@ -1,15 +1,21 @@
-"""A thread for a native library that may hang, and must then not hold up the daemon's exit."""
+"""Work beside the event loop: a driver's background tasks, and threads for native libraries."""
 
 import asyncio
+import ctypes
+import os
+import platform
 import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
+from functools import cache
 
 JOIN_S = 1.5
 
 on_stop: ContextVar[Callable[[asyncio.Future[Exception | None]], None]] = ContextVar("on_stop")
 """Whoever runs the drivers may set this. It gets the end of each thread that is told to stop."""
+
+Chore = Callable[[], Awaitable[None]]
 
 
 def call_from_thread(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> None:
@@ -41,3 +47,29 @@ async def own_thread(
         if watch := on_stop.get(None):
             watch(ended)
         await asyncio.wait([ended], timeout=JOIN_S)
+
+
+async def together(*chores: Chore | None) -> None:
+    """Run them until all are done. The first to fail ends the rest."""
+
+    async def run(chore: Chore) -> None:
+        await chore()
+
+    async with asyncio.TaskGroup() as group:
+        for chore in filter(None, chores):
+            group.create_task(run(chore))
+
+
+@cache
+def silence_c_libraries() -> None:
+    """Point C's `stderr` at nothing. Python writes to the descriptor, and is not affected.
+
+    ALSA, JACK, PortAudio and FFmpeg all chatter there, some with no switch to stop it, and
+    FFmpeg repeats URLs with their passwords. Redirecting the descriptor would lose our own log.
+    """
+    if platform.libc_ver()[0] != "glibc":  # elsewhere the variable may be read-only
+        return
+    libc = ctypes.CDLL(None)
+    libc.fopen.restype = ctypes.c_void_p
+    if nowhere := libc.fopen(os.devnull.encode(), b"we"):
+        ctypes.c_void_p.in_dll(libc, "stderr").value = nowhere

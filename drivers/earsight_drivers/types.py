@@ -1,9 +1,13 @@
-"""What a driver offers. All sound is s16le mono, and every time is on the event loop's clock."""
+"""What a driver offers. All audio is s16le mono, and every time is on the event loop's clock."""
 
+import io
+import os
+import wave
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 MIC_RATE = 16_000
@@ -150,3 +154,34 @@ class Device(Protocol):
 
     def connect(self) -> AbstractAsyncContextManager[Parts]:
         """Open the device, or raise `DeviceError`. It is called again after each failure."""
+
+
+def named_path(text: str) -> Path:
+    if not text:
+        raise BadDevice("file: needs a path, as in file:question.wav")
+    # The shell leaves `~` alone after `file:`. An unknown `~user` is then just a missing file.
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+def require_file(path: Path) -> None:
+    """Refuse what cannot be read, and what could block a reader for ever, such as a pipe."""
+    try:
+        path.stat()
+        if not path.is_file():
+            raise BadDevice(f"{path} is not a plain file")
+        path.open("rb").close()
+    except OSError as error:
+        raise BadDevice(f"cannot read {path}: {error.strerror}") from None
+
+
+def as_wav(pcm: bytes, rate: int, channels: int = 1) -> bytes:
+    file = io.BytesIO()
+    with wave.open(file, "wb") as sound:
+        sound.setparams((channels, SAMPLE_BYTES, rate, 0, "NONE", ""))
+        sound.writeframes(pcm)
+    return file.getvalue()
+
+
+def seconds_of(wav: bytes) -> float:
+    with wave.open(io.BytesIO(wav)) as sound:
+        return float(sound.getnframes() / sound.getframerate())

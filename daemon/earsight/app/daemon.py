@@ -1,36 +1,121 @@
-"""The running parts, with the control endpoint in front of them."""
+"""Starts the parts in order. If any dies, all do, and systemd starts the daemon again."""
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from earsight import home, systemd
-from earsight.app.running import Running, running
+from earsight.api import server
+from earsight.api.routes.config import ConfigApi
+from earsight.api.routes.conversation import ConversationApi, PictureApi
+from earsight.api.routes.history import HistoryApi
+from earsight.api.routes.memories import MemoryApi
+from earsight.api.routes.phone import PhoneApi
+from earsight.api.routes.privacy import PrivacyApi
+from earsight.api.routes.status import StatusApi
+from earsight.api.routes.tasks import TaskApi, TaskFileApi
+from earsight.api.routes.tools import ApprovalApi, RecordApi
+from earsight.api.routes.usage import UsageApi
+from earsight.app import systemd
+from earsight.app.build import (
+    Actions,
+    Core,
+    Dialog,
+    Media,
+    PersonalData,
+    build_actions,
+    build_dialog,
+    build_media,
+    build_personal_data,
+    open_core,
+)
+from earsight.audio.wake_word import WakeWord
+from earsight.config import paths as home
 from earsight.config.paths import Paths
 from earsight.config.settings import Settings
-from earsight.control import server
-from earsight.control.approvals import ApprovalApi
-from earsight.control.config import ConfigApi
-from earsight.control.history import HistoryApi
-from earsight.control.memories import MemoryApi
-from earsight.control.phone import PhoneApi
-from earsight.control.picture import PictureApi
-from earsight.control.privacy import PrivacyApi
-from earsight.control.records import RecordApi
-from earsight.control.status import StatusApi
-from earsight.control.talk import TalkApi
-from earsight.control.task_files import TaskFileApi
-from earsight.control.tasks import TaskApi
-from earsight.control.usage import UsageApi
 from earsight.events import Bus
 from earsight.gemini.models import model_for
-from earsight.hearing.wake import WakeWord
-from earsight.history import Archive, TurnEraser
+from earsight.storage.maintenance import Maintenance
 from earsight_drivers.types import Device
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Running:
+    core: Core
+    media: Media
+    actions: Actions
+    dialog: Dialog
+    personal: PersonalData
+
+
+@asynccontextmanager
+async def running(
+    settings: Settings,
+    paths: Paths,
+    chosen: Mapping[str, Device],
+    bus: Bus,
+    *,
+    announcing: bool = True,
+    config_file: Path | None = None,
+    billed_to: Paths | None = None,
+) -> AsyncIterator[Running]:
+    """All but the endpoint. Without `announcing`, what is due to be said stays due.
+
+    A trial in a home of its own is `billed_to` the user's, where the bill and the receipt are.
+    """
+    async with open_core(settings, paths, bus, billed_to) as core, AsyncExitStack() as stack:
+        media = build_media(core, chosen)
+        actions = build_actions(core, media)
+        dialog = build_dialog(
+            core, media, actions, config_file or paths.config, announcing=announcing
+        )
+        personal = build_personal_data(core, media, actions, dialog)
+        maintenance = Maintenance(core.store, core.problems, core.announcements)
+        conversation, history, privacy = dialog.conversation, dialog.history, personal.privacy
+        actions.toolbox.check_names(settings)
+
+        for part in conversation, history, dialog.retention, privacy, media.frames, actions.reader:
+            stack.enter_context(bus.subscribed(part.on_event))
+        stack.push_async_callback(maintenance.snapshot_at_exit)
+        stack.push_async_callback(history.settle)
+        await dialog.intents.check()
+        await conversation.prepare()
+        await privacy.load()  # before any device is opened
+        await personal.memories.load()
+
+        async with _forever() as start:
+            start(history.run(), dialog.retention.run(), privacy.run())
+            start(personal.memories.run(), personal.embeddings.run())
+            start(core.costs.run(), core.receipt.run(), maintenance.run(), actions.toolbox.run())
+            await actions.toolbox.settled()
+            start(media.devices.run())
+            await media.devices.settled()
+            start(media.frames.run(), conversation.run())
+            if announcing:
+                start(actions.tasks.run(), actions.reader.run())
+            yield Running(core, media, actions, dialog, personal)
+
+
+@asynccontextmanager
+async def _forever() -> AsyncIterator[Callable[..., None]]:
+    """A task group for work that never ends by itself: leaving the block cancels it."""
+    tasks: list[asyncio.Task[None]] = []
+
+    def start(*works: Coroutine[Any, Any, None]) -> None:
+        tasks.extend(map(group.create_task, works))
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            yield start
+            for task in tasks:
+                task.cancel()
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
 
 
 @asynccontextmanager
@@ -47,20 +132,20 @@ async def daemon(
     with (
         home.claimed(paths),
         server.bind(settings.control) as listener,
-        bus.subscribed(picture.notice),
+        bus.subscribed(picture.on_event),
     ):
         address = server.address_of(listener)
         async with running(
             settings, paths, chosen, bus, config_file=config_file, billed_to=billed_to
         ) as parts:
-            apis, core = [picture, *_apis(parts, config_file or paths.config)], parts.core
+            apis, core = [picture, *_apis(parts, chosen, config_file or paths.config)], parts.core
             async with server.serving(
                 apis, listener, settings.control, paths, core.store, core.problems, core.worker
             ):
                 with suppress(OSError):  # a failing disk, which the store reports
                     await asyncio.to_thread(home.publish_address, paths, address)
                 log.info("ready; control endpoint at %s", address)
-                async with systemd.supervised(parts.senses.devices.heartbeat):
+                async with systemd.supervised(parts.media.devices.heartbeat):
                     yield address
 
 
@@ -70,22 +155,22 @@ def check_settings(settings: Settings) -> None:
     WakeWord(settings.listen.wake_word)
 
 
-def _apis(parts: Running, config_file: Path) -> list[object]:
+def _apis(parts: Running, chosen: Mapping[str, Device], config_file: Path) -> list[object]:
     """Each has methods that are declared as routes."""
-    core, senses, acting, keeping = parts.core, parts.senses, parts.acting, parts.keeping
-    checks = check_settings, acting.toolbox.check_names
-    eraser = TurnEraser(core.store, keeping.history, parts.talk)
+    core, media, actions, personal = parts.core, parts.media, parts.actions, parts.personal
+    conversation = parts.dialog.conversation
+    checks = check_settings, actions.toolbox.check_names
     return [
-        StatusApi(parts.talk, senses.devices, core.problems, core.bus),
-        TalkApi(parts.talk, senses.eyes),
-        ApprovalApi(acting.approvals),
-        RecordApi(acting.toolbox),
-        TaskApi(acting.tasks, senses.eyes),
-        TaskFileApi(acting.tasks, acting.toolbox.workspace),
+        StatusApi(conversation, media.devices, core.problems, core.bus),
+        ConversationApi(conversation, media.frames),
+        ApprovalApi(actions.approvals),
+        RecordApi(actions.toolbox),
+        TaskApi(actions.tasks, media.frames),
+        TaskFileApi(actions.tasks, actions.toolbox.workspace),
         ConfigApi(core.settings, config_file, checks, core.bus),
-        PhoneApi(senses.chosen, parts.talk),
-        HistoryApi(Archive(core.store, keeping.history, eraser), parts.talk),
-        MemoryApi(keeping.memories),
-        PrivacyApi(keeping.privacy, keeping.eraser),
-        UsageApi(core.receipt, core.bill),
+        PhoneApi(chosen, conversation),
+        HistoryApi(personal.archive, conversation),
+        MemoryApi(personal.memories),
+        PrivacyApi(personal.privacy, personal.eraser),
+        UsageApi(core.receipt, core.costs),
     ]

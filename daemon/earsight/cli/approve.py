@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from earsight.cli import options
 from earsight.cli.client import call
-from earsight.cli.text import printable, table
+from earsight.cli.output import printable, table
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
 

@@ -6,11 +6,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from earsight import home
 from earsight.cli import options
 from earsight.cli.client import call
-from earsight.cli.files import in_base64
-from earsight.cli.text import printable
+from earsight.cli.options import in_base64
+from earsight.cli.output import printable
+from earsight.config import paths as home
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
 
@@ -40,7 +40,7 @@ def main(args: Namespace) -> None:
             raise StartupError("the daemon is running, so --set and --config would have no effect")
         answer = call(paths, "/v1/ask", body, timeout_s=None)
     else:
-        from earsight.cli.alone import ask_alone
+        from earsight.cli.standalone import ask_alone
 
         answer = ask_alone(args, paths, body)
     print(json.dumps(answer) if args.json else printable(answer["reply"]))

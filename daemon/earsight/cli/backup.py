@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from earsight.config.paths import Paths
-from earsight.store.backup import back_up
+from earsight.storage.backup import back_up
 
 
 def add_arguments(parser: ArgumentParser) -> None:

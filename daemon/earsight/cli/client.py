@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import Any
 from urllib.parse import urlsplit
 
-from earsight import home
+from earsight.config import paths as home
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TextIO
 
 from earsight import events
-from earsight.cli.text import printable
+from earsight.cli.output import printable
 from earsight.config.settings import ListenSettings
 
 _NAMES = {"wearer": "you", "model": "gemini", "device": "earsight"}

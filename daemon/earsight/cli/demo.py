@@ -10,15 +10,15 @@ from pathlib import Path
 import soundfile
 
 from earsight import events
-from earsight.app.running import running
+from earsight.app.daemon import running
+from earsight.app.logs import set_up_logging
+from earsight.audio.tts import CannotSpeak
 from earsight.cli import options
 from earsight.cli.console import Console
-from earsight.cli.scene import Scene
+from earsight.cli.demo_glasses import DemoGlasses
 from earsight.config.paths import Paths
 from earsight.config.settings import ListenSettings, Settings
-from earsight.logs import set_up_logging
 from earsight.problems import StartupError
-from earsight.voice.speech import CannotSpeak
 from earsight_drivers import catalog
 from earsight_drivers.types import SPEAKER_RATE, BadDevice, Device
 
@@ -67,9 +67,9 @@ async def play(
     settings = Settings(
         listen=listen, gemini=own.gemini, offline=own.offline, voice=own.voice, budget=own.budget
     )
-    scene, bus, audience = Scene(loudspeaker), events.Bus(), _Audience()
+    scene, bus, audience = DemoGlasses(loudspeaker), events.Bus(), _Audience()
     glasses = dict.fromkeys(("mic", "speaker", "camera"), scene)
-    with bus.subscribed(Console(listen, sys.stdout).show), bus.subscribed(audience.notice):
+    with bus.subscribed(Console(listen, sys.stdout).show), bus.subscribed(audience.on_event):
         async with running(settings, paths, glasses, bus, billed_to=billed_to) as parts:
             troubles = [
                 f"{each.message} {'The device will answer.' if each.part == 'gemini' else each.fix}"
@@ -86,7 +86,7 @@ async def play(
     print(f"\n{who}. {'' if scene.audible else 'There was no speaker. '}The sound is in {out}")
 
 
-async def _act(scene: Scene, audience: "_Audience") -> None:
+async def _act(scene: DemoGlasses, audience: "_Audience") -> None:
     asleep = events.StateChanged(events.State.ASLEEP)
     for line in LINES:
         await asyncio.sleep(_BREATH_S)
@@ -115,7 +115,7 @@ class _Audience:
     def was_understood(self) -> bool:
         return any(isinstance(e, events.Transcript) and e.speaker != "device" for e in self.seen)
 
-    def notice(self, event: events.Event) -> None:
+    def on_event(self, event: events.Event) -> None:
         self.seen.append(event)
         match event:
             case events.StateChanged(state):

@@ -9,10 +9,10 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from earsight import home
 from earsight.cli import options
 from earsight.cli.client import call
-from earsight.cli.text import printable
+from earsight.cli.output import printable
+from earsight.config import paths as home
 from earsight.config.paths import Paths
 from earsight.problems import Finding, StartupError
 
@@ -48,8 +48,9 @@ def main(args: Namespace) -> int:
 
 async def examine(args: Namespace, paths: Paths) -> list[Finding]:
     from earsight.app.daemon import check_settings
-    from earsight.doctor import checks, held
-    from earsight.logs import set_up_logging
+    from earsight.app.logs import set_up_logging
+    from earsight.cli import checks
+    from earsight.cli import checks as held
 
     settings = options.settings_from(args, paths)
     set_up_logging("debug" if settings.log_level == "debug" else "error")
@@ -61,7 +62,10 @@ async def examine(args: Namespace, paths: Paths) -> list[Finding]:
         config = await asyncio.to_thread(call, paths, "/v1/config")
         trial = partial(asyncio.to_thread, _try_in_daemon, paths, config)
     else:
-        config, trial = settings.model_dump(), partial(held.try_alone, settings, paths, _prompt)
+        config, trial = (
+            settings.model_dump(),
+            partial(held.check_standalone, settings, paths, _prompt),
+        )
     kinds = _kinds(config["devices"])
     checked = await asyncio.gather(
         checks.gemini(settings),
@@ -73,7 +77,7 @@ async def examine(args: Namespace, paths: Paths) -> list[Finding]:
     tried = await trial()  # last, or on a slow host the others would starve the microphone
     findings = {finding.id: finding for group in (*checked, tried) for finding in group}
     if args.live and findings["model"].ok and findings["voice"].ok:
-        from earsight.doctor.proof import prove
+        from earsight.cli.live_check import prove
 
         try:
             return [*findings.values(), *await prove(settings, paths)]
@@ -87,7 +91,7 @@ def _prompt() -> None:
 
 
 def _try_in_daemon(paths: Paths, config: Mapping[str, Any]) -> list[Finding]:
-    from earsight.doctor.held import with_problems
+    from earsight.cli.checks import with_problems
 
     _prompt()
     tried = call(paths, "/v1/devices/trial", {}, timeout_s=TRIAL_S)["items"]

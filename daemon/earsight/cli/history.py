@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from earsight.cli.client import call, erased
-from earsight.cli.verbs import Json, Verbs, obey, page_query
+from earsight.cli.output import Json, Verbs, handle, page_query
 from earsight.config.paths import Paths
 
-main = obey
+main = handle
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -4,10 +4,10 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any
 
 from earsight.cli.client import call, erased
-from earsight.cli.verbs import Json, Verbs, obey, page_query
+from earsight.cli.output import Json, Verbs, handle, page_query
 from earsight.config.paths import Paths
 
-main = obey
+main = handle
 
 _PREFERENCE = "put it in every prompt"
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from earsight.cli import options
 from earsight.config.paths import Paths
+from earsight.config.proxy import BadProxy, proxies_in_use
 from earsight.problems import StartupError
-from earsight.proxy import BadProxy, proxies_in_use
 from earsight.worker.models import Built, wanted
 
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.EIO)
@@ -40,7 +40,7 @@ def _build(model: Built, folder: Path) -> None:
     work = folder.with_suffix(".part")
     for source in model.sources:
         _fetch(source.repository, source.files, work / source.repository, source.commit)
-    from earsight.commands.recognition.building import build
+    from earsight.speech.build import build
 
     try:
         shutil.rmtree(work / "built", ignore_errors=True)

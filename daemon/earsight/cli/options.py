@@ -1,5 +1,6 @@
-"""The options that several commands share."""
+"""The options that several commands share, and the files that they name."""
 
+import base64
 import json
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -7,9 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from earsight.config.paths import Paths
-
-if TYPE_CHECKING:
-    from earsight.config.settings import Settings
+from earsight.problems import StartupError
 
 _MINUTES = {"": 1, "m": 1, "h": 60, "d": 1440}
 _ALL = "36500d"
@@ -19,6 +18,12 @@ _DEVICES = {
     "speaker": "none, host[:NAME], phone, file:PATH or command:ARGV",
     "camera": "none, host[:NAME], phone, file:PATH, command:ARGV, or an http:// or rtsp:// address",
 }
+
+_LARGEST = 32 * 2**20
+
+
+if TYPE_CHECKING:
+    from earsight.config.settings import Settings
 
 
 def add_json(parser: ArgumentParser) -> None:
@@ -50,9 +55,8 @@ def minutes(span: str) -> float:
 
 def settings_from(args: Namespace, paths: Paths) -> "Settings":
     """The settings for a command. It takes on the saved variables too, and so the key."""
-    from earsight.config.environment import use_saved_variables  # a thin client needs neither
-    from earsight.config.load import load_settings
-    from earsight.proxy import normalize_environment
+    from earsight.config.load import load_settings, use_saved_variables
+    from earsight.config.proxy import normalize_environment
 
     use_saved_variables(paths)
     normalize_environment()
@@ -63,3 +67,18 @@ def settings_from(args: Namespace, paths: Paths) -> "Settings":
     ]
     file = args.config or paths.config
     return load_settings(file, [*args.set, *devices], required=args.config is not None)
+
+
+def read_limited(file: Path) -> bytes:
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(_LARGEST + 1)
+    except OSError as error:
+        raise StartupError(f"{file}: {error.strerror}") from None
+    if len(data) > _LARGEST:
+        raise StartupError(f"{file}: over the limit of {_LARGEST // 2**20} MiB")
+    return data
+
+
+def in_base64(file: Path) -> str:
+    return base64.b64encode(read_limited(file)).decode()

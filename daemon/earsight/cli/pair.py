@@ -7,9 +7,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from earsight import home
 from earsight.cli import options
-from earsight.cli.text import printable
+from earsight.cli.output import printable
+from earsight.config import paths as home
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
 from earsight_drivers.bluetooth.kinds import NOUNS, parse_address

@@ -6,7 +6,7 @@ from typing import Any
 
 from earsight.cli import options, page
 from earsight.cli.client import call
-from earsight.cli.text import table
+from earsight.cli.output import table
 from earsight.config.paths import Paths
 
 

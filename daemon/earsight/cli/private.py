@@ -27,8 +27,8 @@ def main(args: Namespace) -> None:
     if args.switch == "off" and args.minutes:
         raise StartupError("a DURATION goes only with on")
     if args.switch:
-        wish = {"private": args.switch == "on", "minutes": args.minutes}
-        privacy = call(paths, "/v1/privacy", wish, method="PUT")
+        wanted = {"private": args.switch == "on", "minutes": args.minutes}
+        privacy = call(paths, "/v1/privacy", wanted, method="PUT")
     else:
         privacy = call(paths, "/v1/privacy")
     if args.json:

@@ -3,10 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from earsight import home
+from earsight.config import paths as home
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
-from earsight.store.backup import restore
+from earsight.storage.backup import restore
 
 
 def add_arguments(parser: ArgumentParser) -> None:

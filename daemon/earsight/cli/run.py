@@ -2,22 +2,37 @@
 
 import asyncio
 import gc
+import logging
+import os
 import signal
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from pathlib import Path
+from typing import NoReturn
 
-from earsight import footprint
-from earsight.cli import no_sound, options
+from earsight.app.logs import set_up_logging
+from earsight.cli import options, page
 from earsight.cli.console import Console
 from earsight.config.paths import Paths
 from earsight.config.settings import Settings
-from earsight.events import Bus
-from earsight.logs import set_up_logging
+from earsight.devices import health
+from earsight.events import Bus, Event, Problem, ProblemCleared
+from earsight.problems import Problems
+from earsight.worker import footprint
+from earsight_drivers import sound_server
+from earsight_drivers.types import Device, DeviceError
 
 _STDIN = 0
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+
+TRY_S = 5
+
+log = logging.getLogger(__name__)
+
+NOTICE_S = 8
+"""Time for the announcement, if the speaker still works."""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -40,19 +55,16 @@ def main(args: Namespace) -> None:
     finally:
         gc.unfreeze()  # or native libraries would report their objects as leaked
     if again:
-        from earsight.cli.restart import exec_again
-
         exec_again()
 
 
 async def _serve(settings: Settings, paths: Paths, config_file: Path | None) -> bool:
     """Return whether to start again."""
-    from earsight.devices import choose_devices
+    from earsight.devices.manager import choose_devices
 
     chosen = choose_devices(settings.devices)  # before the slow imports, to refuse a typo at once
 
     from earsight.app.daemon import daemon
-    from earsight.cli.restart import RestartWhenStuck, watch_threads
     from earsight_drivers import keyboard, threads
 
     task = asyncio.current_task()
@@ -71,7 +83,7 @@ async def _serve(settings: Settings, paths: Paths, config_file: Path | None) -> 
     ):
         probes: list[asyncio.Future[Exception | None]] = []
         threads.on_stop.set(probes.append)
-        if await no_sound.needs_the_page(settings, paths, chosen):
+        if await needs_the_page(settings, paths, chosen):
             settings.devices.glasses = "phone"
             chosen = choose_devices(settings.devices)
         else:  # a try of the microphone that hung holds PortAudio's lock
@@ -82,9 +94,83 @@ async def _serve(settings: Settings, paths: Paths, config_file: Path | None) -> 
         async with daemon(settings, paths, chosen, bus, config_file):
             gc.freeze()  # a full collection would otherwise walk every import, and stall playback
             gc.enable()
-            if settings.devices.glasses == "phone" and no_sound.is_attended():
-                await no_sound.print_link(paths)
+            if settings.devices.glasses == "phone" and is_attended():
+                await print_link(paths)
             if sys.stdout.isatty():
                 console.greet(keyboard.HELP if has_keys else "")
             await asyncio.Future()
     return restart.due
+
+
+def is_attended() -> bool:
+    """Nobody reads what a service prints, and at boot its microphone may merely be late."""
+    return "NOTIFY_SOCKET" not in os.environ
+
+
+async def needs_the_page(settings: Settings, paths: Paths, chosen: Mapping[str, Device]) -> bool:
+    """A device or a sound server that the user has named is waited for instead."""
+    devices = settings.devices
+    named = devices.glasses != "none" or devices.mic or devices.speaker
+    if named or "PULSE_SERVER" in os.environ or not is_attended():
+        return False
+    from earsight.privacy import state
+
+    if state.is_private(paths.privacy, settings.privacy):  # to try the microphone is to open it
+        return False
+    try:
+        async with asyncio.timeout(TRY_S), chosen["mic"].connect():
+            return False
+    except (DeviceError, TimeoutError):
+        return not await _has_a_speaker()
+
+
+async def _has_a_speaker() -> bool:
+    """On a sound server, where a microphone that is plugged in later will be seen."""
+    try:
+        return bool(await sound_server.endpoints(sound_server.PLAYBACK))
+    except DeviceError:
+        return False
+
+
+async def print_link(paths: Paths) -> None:
+    invitation = await asyncio.to_thread(page.invite, paths, remote=False)
+    print("Waiting for the page, which lends earsight a browser's microphone and speaker.")
+    print(page.in_words(invitation))
+    print("For a phone, run: earsight phone", flush=True)
+
+
+class RestartWhenStuck:
+    def __init__(self, daemon: asyncio.Task[object]) -> None:
+        self._daemon = daemon
+        self._reports = 0
+        self.due = False
+
+    def on_event(self, event: Event) -> None:
+        match event:
+            case Problem(part=health.PART) if is_attended():  # else the watchdog sees to it
+                self._reports += 1
+                self._daemon.get_loop().call_later(NOTICE_S, self._stop)
+            case ProblemCleared(part=health.PART):
+                self._reports -= 1
+
+    def _stop(self) -> None:
+        if self._reports and not self._daemon.cancelling():
+            self.due = True
+            self._daemon.cancel()
+
+
+def watch_threads(stopped: list[asyncio.Future[Exception | None]], bus: Bus) -> None:
+    """For threads from before the daemon began to watch its own."""
+    watcher = health.StuckThreads(Problems(bus), lambda _: None)
+    for ended in stopped:
+        watcher.expect(ended)
+
+
+def exec_again() -> NoReturn:
+    """This ends every thread, and keeps the process id and the terminal."""
+    log.warning("restarting, since a driver is stuck")
+    sys.stdout.flush()
+    # A native library may hold its device open, and need not have marked it close-on-exec.
+    os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+    # Not `execv`: a thread may have hung with C's environment steered at one sound device.
+    os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ)

@@ -7,8 +7,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
-from earsight import home
 from earsight.cli import options
+from earsight.config import paths as home
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
 
@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> None:
-    from earsight.service.install import uninstall
+    from earsight.cli.installer import uninstall
 
     if os.environ.get("SUDO_USER"):
         raise StartupError("run this without sudo: the service is your own, as the sound server is")
@@ -35,16 +35,16 @@ def main(args: Namespace) -> None:
 
 
 def _install(paths: Paths) -> Iterator[str]:
+    from earsight.cli import installer
+    from earsight.cli.installer import install, is_installed, require_systemd
     from earsight.config.load import load_settings
-    from earsight.service import environment
-    from earsight.service.install import install, is_installed, require_systemd
 
     require_systemd()
     settings = load_settings(paths.config, [], required=False)
     if home.running_address(paths) and not is_installed():
         raise StartupError("earsight is running already; stop it first")
-    variables = environment.wanted(paths)
-    if not (environment.has_access(variables) or settings.gemini.token_command):
+    variables = installer.wanted(paths)
+    if not (installer.has_access(variables) or settings.gemini.token_command):
         key = getpass.getpass("Gemini API key: ").strip() if sys.stdin.isatty() else ""
         if not key:
             raise StartupError("the service needs a key: set GEMINI_API_KEY, and run this again")

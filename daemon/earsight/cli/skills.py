@@ -5,9 +5,9 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
 from earsight.cli import options
-from earsight.cli.text import printable
+from earsight.cli.output import printable
 from earsight.config.paths import Paths
-from earsight.tools.skills.survey import survey_skills
+from earsight.tools.skills.discovery import survey_skills
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from earsight.cli import options
 from earsight.cli.client import call
-from earsight.cli.text import printable
+from earsight.cli.output import printable
 from earsight.config.paths import Paths
 
 

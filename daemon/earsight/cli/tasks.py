@@ -9,9 +9,8 @@ from typing import Any
 from urllib.parse import quote
 
 from earsight.cli.client import call
-from earsight.cli.files import in_base64, read_limited
-from earsight.cli.text import printable
-from earsight.cli.verbs import Json, Verb, Verbs
+from earsight.cli.options import in_base64, read_limited
+from earsight.cli.output import Json, Verb, Verbs, printable
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from earsight.cli import options
 from earsight.cli.client import call
-from earsight.cli.text import printable
+from earsight.cli.output import printable
 from earsight.config.paths import Paths
 
 

@@ -88,3 +88,12 @@ def _boot_id() -> str:
         return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
     except OSError:  # Android hides it; every start then counts as a new boot
         return uuid.uuid4().hex
+
+
+def timestamp(stamp: float) -> str:
+    """When a record was made."""
+    return iso_time(read().date(stamp))
+
+
+def iso_time(wall: float) -> str:
+    return datetime.fromtimestamp(wall).astimezone().isoformat(timespec="seconds")

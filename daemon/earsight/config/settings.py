@@ -1,18 +1,114 @@
-"""Every setting, with its type, limits, default and description. `docs/settings.md` comes of it."""
+"""Every setting, with its type, limits, default and description, as in `docs/settings.md`."""
 
+from datetime import datetime, time
+from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, SecretStr, StringConstraints
+from pydantic import AfterValidator, Field, SecretStr, StringConstraints
 
-from earsight.config.devices import CameraSettings, DeviceSettings
-from earsight.config.keeping import BudgetSettings, HistorySettings, MemorySettings, PrivacySettings
-from earsight.config.offline import OfflineSettings
 from earsight.config.section import Section
 from earsight.config.tasks import TaskSettings
 from earsight.config.tools import Folder, ToolboxSettings
 
+LONGEST_MEMORY = 2000
+"""Characters. The device reads each memory aloud."""
+LONGEST_PRIVACY_MINUTES = 365 * 1440
+LONGEST_FORGET_MINUTES = 36_500 * 1440
+
 HostName = Annotated[str, StringConstraints(to_lower=True, pattern=r"^[A-Za-z0-9.-]{1,253}\Z")]
 ThinkingLevel = Literal["minimal", "low", "medium", "high"]
+
+
+class DeviceSettings(Section):
+    """A part that is not set comes from the glasses if they have it, and else from the host.
+
+    With glasses chosen, the host's microphone and camera are never used unasked.
+    """
+
+    glasses: str = "none"
+    """Sets every part that the device has."""
+    mic: str | None = None
+    """Overrides the microphone."""
+    speaker: str | None = None
+    """Overrides the speaker."""
+    camera: str | None = None
+    """Overrides the camera."""
+    speaker_worn: bool = False
+    """Only the wearer hears the speaker, though its driver cannot tell."""
+    mic_gated: bool = False
+    """The microphone sends zeros or nothing while it is quiet, though its driver cannot tell."""
+
+
+class CameraSettings(Section):
+    send: Literal["question", "request", "connect", "stream"] = "question"
+    """A frame goes with each question, on `look`, with the first question, or every second."""
+    always: bool = False
+    """It also runs between conversations, so that there is something to look back at."""
+    size: int = Field(default=768, ge=64, le=4096)
+    """The longer side of a picture that is sent, in pixels."""
+    resolution: Literal["default", "low", "medium", "high"] = "default"
+    """How closely Gemini looks, and so what a picture costs."""
+
+
+class OfflineSettings(Section):
+    recognition: bool = True
+    """Spoken commands and spoken approval are recognised on the device."""
+    models: str | None = Field(default=None, min_length=1, max_length=4096)
+    """A folder for the models, in place of the Hugging Face cache."""
+    piper_voice: str | None = Field(
+        default=None, pattern=r"^[a-z]{2,3}_[A-Z]{2}-\w{1,60}-(x_low|low|medium|high)\Z"
+    )
+    """A more natural voice, such as `en_US-ljspeech-medium`. It needs the extra named `piper`."""
+
+    @property
+    def models_folder(self) -> Path | None:
+        return Path(self.models).expanduser() if self.models else None
+
+
+def span_of(hours: str) -> tuple[time, time]:
+    """The two ends of `22:00-07:00`, or `ValueError`."""
+    try:
+        start, end = (datetime.strptime(t.strip(), "%H:%M").time() for t in hours.split("-"))
+    except ValueError:
+        raise ValueError("should be like 22:00-07:00") from None
+    if start == end:
+        raise ValueError("should not end when it starts")
+    return start, end
+
+
+def _hours(hours: str) -> str:
+    span_of(hours)
+    return hours
+
+
+class HistorySettings(Section):
+    enabled: bool = True
+    """Turns are stored."""
+    keep_days: float = Field(default=30, gt=0, le=36_500)
+    """How long a turn is kept."""
+    max_mb: float = Field(default=500, ge=1, le=100_000)
+    """Beyond it the oldest sound and pictures go, and then the oldest turns."""
+    sound: bool = False
+    """The sound of questions and replies is kept too."""
+    pictures: bool = False
+    """The picture of each question is kept too."""
+
+
+class MemorySettings(Section):
+    by_meaning: bool = True
+    """Recall finds reworded questions, with a model on the device."""
+
+
+class PrivacySettings(Section):
+    quiet_hours: tuple[Annotated[str, AfterValidator(_hours)], ...] = Field(
+        default=(), max_length=24
+    )
+    """It is private every day between these local times, as in `["22:00-07:00"]`."""
+
+
+class BudgetSettings(Section):
+    daily_usd: float = Field(default=2, ge=0, le=100_000)
+    """At this estimated cost, nothing more goes to Google until midnight."""
 
 
 class ServerTurnSettings(Section):

@@ -12,6 +12,9 @@ Kind = Literal["think", "research", "agent", "image", "music"]
 ModelId = Annotated[str, StringConstraints(pattern=r"^[\w./-]{1,200}\Z")]
 Domain = Annotated[str, StringConstraints(to_lower=True, pattern=r"^(\*|(\*\.)?[\w.-]+)\Z")]
 
+Purpose = Kind | Literal["answer", "read"]
+"""It chooses the model. Nothing of an `answer` or a `read` is stored at Google."""
+
 
 class ModelSettings(Section):
     """The model or agent for each kind of task, for the fallback, and for careful reading."""

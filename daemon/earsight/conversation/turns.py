@@ -1,101 +1,159 @@
 """Sees each question to its end: the wearer hears an answer or a reason, and history has it."""
 
 import asyncio
-from contextlib import suppress
+import uuid
+from collections import deque
+from math import inf
+from typing import Literal
 
-from earsight.conversation.answering import Answering
-from earsight.conversation.chronicle import Chronicle
-from earsight.conversation.delivery import Delivery
-from earsight.conversation.floor.listener import Listener
-from earsight.conversation.floor.stage import LostFloor, Stage
-from earsight.conversation.question import Question
-from earsight.live import Cause, Fault
-from earsight.ports import Answer, Private, Voice
+from earsight.audio.output import AudioOutput
+from earsight.clock import now
+from earsight.conversation.delivery import AnswerPlayer
+from earsight.conversation.pipeline import FallbackChain, PendingTurn
+from earsight.events import Bus, Forgotten
+from earsight.gemini.live import Cause, LiveError
+from earsight.live.question import Question
+from earsight.live.recap import FORGET_AFTER_S, MOST_ENTRIES
+from earsight.live.reply import as_played
+from earsight.live.tool_calls import ToolCalls
+from earsight.storage.history import HistoryWriter
+from earsight.types import Answer, Turn
 
-_STILL_IN_MIND_S = 45  # past this, the wearer needs telling which question is being answered
+_NEW_CONVERSATION_AFTER_S = 120
+
+_Outcome = Literal["answered", "interrupted", "failed"]
 
 
-class Turns:
+class TurnRecorder:
+    """Groups the turns into conversations."""
+
+    def __init__(self) -> None:
+        self._conversation = ""
+        self._ends_at = -inf
+        self.recent: deque[str] = deque(maxlen=MOST_ENTRIES)
+        """The questions that the model may know of, by id."""
+
+    def continue_after(self, turn: Turn) -> None:
+        self._conversation, self._ends_at = turn.conversation, inf
+        self.recent.append(turn.question)
+
+    def record(self, turn: PendingTurn, answer: Answer, outcome: _Outcome) -> Turn:
+        question = turn.question
+        if question.began_at > self._ends_at + FORGET_AFTER_S:
+            self.recent.clear()
+        self.recent.append(question.id)
+        if question.began_at > self._ends_at:
+            self._conversation = uuid.uuid4().hex
+        self._ends_at = now() + _NEW_CONVERSATION_AFTER_S
+        return Turn(
+            question.id,
+            self._conversation,
+            question.asked_at,
+            turn.words,
+            answer.text,
+            outcome,
+            answer.by,
+            bytes(question.audio),
+            answer.audio,
+            turn.jpeg,
+        )
+
+
+class TurnRunner:
     def __init__(
         self,
-        stage: Stage,
-        listener: Listener,
-        answering: Answering,
-        delivery: Delivery,
-        chronicle: Chronicle,
-        voice: Voice,
+        chain: FallbackChain,
+        calls: ToolCalls,
+        player: AnswerPlayer,
+        output: AudioOutput,
+        history: HistoryWriter,
+        bus: Bus,
     ) -> None:
-        self._stage = stage
-        self._listener = listener
-        self._answering = answering
-        self._delivery = delivery
-        self._chronicle = chronicle
-        self._voice = voice
-        self.in_hand: Question | None = None
+        self._chain = chain
+        self._calls = calls
+        self._player = player
+        self._output = output
+        self._history = history
+        self._bus = bus
+        self.recorder = TurnRecorder()
+        self.current: Question | None = None
+        self._spoken: PendingTurn | None = None  # from its first word until it has its outcome
+        self._erased = ""  # the id of a question that was under way during an erasure
 
-    async def take(self, question: Question) -> Answer:
-        """The caller has the floor. A `Fault` is raised once the wearer has been told of it."""
-        answer, self.in_hand = None, question
+    @property
+    def unanswered(self) -> Question | None:
+        """The spoken question that the wearer may yet go on with."""
+        spoken = self._spoken
+        return spoken.question if spoken and not spoken.request.played else None
+
+    def begin_spoken(self, question: Question) -> PendingTurn:
+        earlier = self._spoken
+        goes_on = earlier and earlier.question.id == question.id
+        self._spoken = self._chain.begin(question, earlier if goes_on else None)
+        return self._spoken
+
+    def stop(self) -> None:
+        """The wearer has given up on the question, so its calls stop too."""
+        self._spoken = None
+        self._calls.stop()
+
+    def erase_current(self) -> None:
+        """Nothing of it is kept when it ends."""
+        self._erased = self.current.id if self.current else self._erased
+
+    def drop_context(self, since: float) -> None:
+        """All that is held in memory of what was said from this stamp on."""
+        self._player.forget()
+        self._chain.forget(since)
+        self._bus.publish(Forgotten())
+
+    async def run(self, turn: PendingTurn) -> Answer:
+        """The caller has the turn. A `LiveError` is raised once the wearer has been told of it."""
+        question = self.current = turn.question
+        if question.queued:  # an erasure may have cut it off, and yet left it in the queue
+            self._erased = ""
+        answer = None
         try:
-            answer = await self._answering.answer(question)
-            self._listener.dealt_with(question)
-            if question.aloud:
-                self._stage.goodbye = answer.goodbye
-                if not await self._delivery.deliver(answer):
-                    self._delivery.keep_missed(answer)
-        except Fault as fault:
-            self._listener.dealt_with(question)
-            if not _waits_on(fault, question):
-                await self._fail(question, fault)
+            answer = await self._chain.answer(turn)
+            self._settle(turn)
+            if question.aloud and not await self._player.deliver(answer):
+                self._player.keep_missed(answer)
+        except LiveError as error:
+            self._settle(turn)
+            if not turn.stays_queued(error):
+                await self._fail(turn, error)
             raise
         except asyncio.CancelledError:
-            if not self._listener.goes_on(question):
-                self._chronicle.interrupted(question, answer, self._voice.cut_bytes)
+            self._interrupted(turn, answer)
             raise
         finally:
-            if self.in_hand is question:
-                self.in_hand = None
-        self._chronicle.answered(question, answer)
+            if self.current is question:
+                self.current = None
+        self._record(turn, answer, "answered")
         return answer
 
-    async def _fail(self, question: Question, fault: Fault) -> None:
-        if not (question.follow_up and fault.cause is Cause.OFFLINE):  # it may be a stranger's talk
-            self._chronicle.failed(question, fault.message)
-        if question.aloud:
-            self._stage.goodbye = True
-            if not await self._delivery.explain(fault):
-                self._delivery.keep_missed(Answer(fault.message, by="device"))
+    def _settle(self, turn: PendingTurn) -> None:
+        if turn is self._spoken:
+            self._spoken = None
 
-    async def take_if_possible(self, question: Question) -> None:
-        with suppress(Fault):
-            await self.take(question)
+    async def _fail(self, turn: PendingTurn, error: LiveError) -> None:
+        reason = Answer(error.message, by="device")
+        if turn.request.addressed or error.cause is not Cause.OFFLINE:  # else it may be a stranger
+            self._record(turn, reason, "failed")
+        if turn.question.aloud and not await self._player.explain(error):
+            self._player.keep_missed(reason)
 
-    async def take_late(self, question: Question) -> bool:
-        """Answer one from the backlog at a quiet moment. Return whether it is dealt with."""
+    def _interrupted(self, turn: PendingTurn, answer: Answer | None) -> None:
+        later = self._spoken
+        if later and later is not turn and later.question.id == turn.question.id:
+            return  # the wearer only paused, and the whole question is recorded once
+        reply = turn.request.reply
+        so_far = answer or (Answer(reply.said, bytes(reply.audio)) if reply else Answer(""))
+        self._record(turn, as_played(so_far, self._output.cut_bytes), "interrupted")
 
-        async def work() -> None:
-            if question.aloud and (question.is_old or (question.kept_s or 0) > _STILL_IN_MIND_S):
-                await self._voice.say("About your earlier question.")
-            await self.take(question)
-
-        try:
-            await self._stage.when_free(work)
-        except Fault as fault:
-            return not _waits_on(fault, question)
-        except (LostFloor, Private):
-            return question.replied
-        return True
-
-    async def make_up_for_missed(self) -> None:
-        """Say what was played while the speaker was away, once it is back. Never returns."""
-        while True:
-            await self._delivery.until_missed()
-            await self._stage.until_public()
-            await self._voice.wait_for_speaker()
-            with suppress(LostFloor, Private):
-                await self._stage.when_free(self._delivery.say_missed)
-
-
-def _waits_on(fault: Fault, question: Question) -> bool:
-    """A question that has waited for the network, and lost it again, goes on waiting quietly."""
-    return fault.cause is Cause.OFFLINE and question.kept_s is not None
+    def _record(self, turn: PendingTurn, answer: Answer, outcome: _Outcome) -> None:
+        record = self.recorder.record(turn, answer, outcome)
+        if record.question == self._erased:
+            self.drop_context(record.asked_at)
+        else:
+            self._history.record(record)

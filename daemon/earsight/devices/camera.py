@@ -3,10 +3,10 @@
 import asyncio
 from contextlib import suppress
 
-from earsight.backoff import backoff_s
 from earsight.clock import now
-from earsight.devices.health import Health, as_fault
-from earsight.ports import NoPicture
+from earsight.devices.health import DeviceHealth, as_fault
+from earsight.types import NoPicture
+from earsight.waits import backoff_s
 from earsight_drivers.types import Camera, Frame
 
 SHOT_S = 10
@@ -16,10 +16,10 @@ TRIAL_GAP_S = 1
 LONGEST_WAIT_S = 10
 
 
-class CameraSocket:
+class CameraProxy:
     """`ports.FrameSource`."""
 
-    def __init__(self, health: Health, *, chosen: bool) -> None:
+    def __init__(self, health: DeviceHealth, *, chosen: bool) -> None:
         self._health = health
         self._absence = "The camera is not connected." if chosen else "There is no camera."
         self._camera: Camera | None = None
@@ -35,6 +35,7 @@ class CameraSocket:
         return self._camera.delay_s if self._camera else 0
 
     async def capture(self) -> Frame:
+        """Pull one frame, or raise `NoPicture`."""
         trial, self._trial = self._trial, None
         if trial and now() - trial.captured_at < TRIAL_GAP_S:
             return trial

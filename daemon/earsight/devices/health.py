@@ -1,14 +1,20 @@
-"""Tells the status about every fault, and the wearer about each outage once."""
+"""Tells the status and the wearer of outages, a low battery and a stuck driver.
 
+It may spin on a core, or hold a lock without which no sound device opens again.
+"""
+
+import asyncio
 import logging
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
 
 from earsight.clock import now
 from earsight.events import Earcon
-from earsight.ports import Announcement
 from earsight.problems import Problems
-from earsight_drivers.types import DeviceError
+from earsight.types import Announcement
+from earsight_drivers.types import DeviceError, Vitals
 
 log = logging.getLogger(__name__)
 
@@ -17,12 +23,21 @@ STEADY_S = 60
 
 NOUNS = {"mic": "microphone", "buttons": "button", "haptics": "vibration"}
 
+WARN_AT = (20, 10)
+CHARGED_AT = 30
+"""Well above the warning, since a battery's reading wanders with its load."""
+
+STUCK_S = 30
+PART = "driver"
+MESSAGE = "A device's driver is stuck, and may be draining the battery."
+FIX = "earsight is about to restart by itself."
+
 
 class Reconnect(Exception):
     """Ends a connection that has no known fault, so nothing is reported."""
 
 
-class Health:
+class DeviceHealth:
     def __init__(self, problems: Problems, announcer: Callable[[Announcement], None]) -> None:
         self._problems = problems
         self._announcer = announcer
@@ -74,3 +89,81 @@ def _in_words(parts: list[str]) -> str:
     if "speaker" in parts:  # this can only be heard once it is over
         return f"{subject} stopped working for a while."
     return f"{subject} {'are' if others else 'is'} not working."
+
+
+class BatteryMonitor:
+    """It outlives each connection, so that coming back into range repeats no warning."""
+
+    def __init__(self, problems: Problems, announcer: Callable[[Announcement], None]) -> None:
+        self._problems = problems
+        self._announcer = announcer
+        self._vitals: Vitals | None = None
+        self._warnings = 0
+
+    def figures(self) -> dict[str, float | None]:
+        battery, loss = (self._vitals.battery, self._vitals.loss) if self._vitals else (None, None)
+        return {"battery_percent": battery, "loss_percent": loss and round(100 * loss, 1)}
+
+    async def serve(self, vitals: Vitals) -> None:
+        self._vitals = vitals
+        try:
+            while True:
+                if vitals.battery is not None:
+                    self._judge(vitals.battery)
+                await vitals.battery_changed()
+        finally:
+            self._vitals = None
+
+    def _judge(self, percent: int) -> None:
+        due = sum(percent <= level for level in WARN_AT)
+        if due > self._warnings:
+            self._warnings = due
+            self._problems.report("battery", "The glasses' battery is low.", "Charge them.")
+            self._announcer(Announcement(f"The glasses' battery is at {percent} percent."))
+        elif self._warnings and percent >= CHARGED_AT:
+            self._warnings = 0
+            self._problems.clear("battery")
+
+
+class StuckThreads:
+    def __init__(self, problems: Problems, announcer: Callable[[Announcement], None]) -> None:
+        self._problems = problems
+        self._announcer = announcer
+        self._stuck: set[asyncio.Future[Any]] = set()
+
+    @property
+    def found(self) -> bool:
+        return bool(self._stuck)
+
+    def expect(self, ended: asyncio.Future[Any]) -> None:
+        """A thread has been told to stop."""
+        overdue = ended.get_loop().call_later(STUCK_S, self._report, ended)
+        ended.add_done_callback(lambda _: overdue.cancel())
+
+    def _report(self, ended: asyncio.Future[Any]) -> None:
+        self._stuck.add(ended)
+        ended.add_done_callback(self._clear)
+        if self._problems.report(PART, MESSAGE, FIX):
+            self._announcer(Announcement(f"{MESSAGE} {FIX}", Earcon.ERROR))
+
+    def _clear(self, ended: asyncio.Future[Any]) -> None:
+        self._stuck.remove(ended)
+        if not self._stuck:
+            self._problems.clear(PART)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    """What is connected now."""
+
+    button: bool = False
+    headset: bool = False
+    """Many take an open microphone for a call, and then keep their button's presses."""
+    keys: bool = False
+    page: bool = False
+
+    def how_to(self, goal: str, command: str) -> str:
+        if self.button and not self.headset:
+            return f"Double tap to {goal}."
+        way = "press D" if self.keys else "use the page" if self.page else f"run {command}"
+        return f"To {goal}, {'double tap, or ' * self.button}{way}."

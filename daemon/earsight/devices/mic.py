@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from earsight.clock import now
-from earsight.devices.health import Health, Reconnect
+from earsight.devices.health import DeviceHealth, Reconnect
 from earsight_drivers.types import MIC_BYTES_PER_S, MIC_RATE, DeviceError, Microphone, byte_count
 
 LATE_S = 0.35
@@ -76,10 +76,10 @@ class _Plugged:
             self.fault.set_result(error)
 
 
-class MicSocket:
+class MicProxy:
     """`ports.SoundIn`. The caller reads the driver itself, so no task wakes in between."""
 
-    def __init__(self, health: Health, *, gated: bool) -> None:
+    def __init__(self, health: DeviceHealth, *, gated: bool) -> None:
         self._health = health
         self._gated = gated
         self._plugged: _Plugged | None = None
@@ -107,6 +107,10 @@ class MicSocket:
             self._plugged = None
 
     async def read(self, seconds: float) -> bytes:
+        """About `seconds` of 16 kHz sound that ends now, or more if more has gathered.
+
+        It never fails, and keeps real time: what the microphone leaves out comes as silence.
+        """
         since = max(self.given_until or now(), now() - LONGEST_FILL_S)
         plugged = self._plugged
         pcm = b""

@@ -3,16 +3,16 @@
 import asyncio
 from collections.abc import Callable
 
-from earsight.devices.health import Health
+from earsight.devices.health import DeviceHealth
 from earsight_drivers.types import Mixer, Speaker
 
 DEFAULT_LEAD_S = 0.04
 
 
-class SpeakerSocket:
+class SpeakerProxy:
     """`ports.SoundOut`."""
 
-    def __init__(self, health: Health, *, chosen: bool, worn: bool) -> None:
+    def __init__(self, health: DeviceHealth, *, chosen: bool, worn: bool) -> None:
         self._health = health
         self._always_worn = worn
         self._plugged: tuple[Speaker, asyncio.Future[Exception]] | None = None
@@ -24,10 +24,12 @@ class SpeakerSocket:
 
     @property
     def present(self) -> bool:
+        """There is a speaker, and it is connected."""
         return self._plugged is not None
 
     @property
     def away(self) -> bool:
+        """A speaker was chosen, but what is written now would not be heard."""
         return not self._here.is_set()
 
     def mixer(self) -> Mixer | None:
@@ -38,6 +40,7 @@ class SpeakerSocket:
         await self._here.wait()
 
     def write(self, pcm: bytes) -> None:
+        """Queue 24 kHz sound. It never fails and never blocks."""
         self._use(lambda speaker: speaker.write(pcm))
 
     def flush(self) -> None:

@@ -11,11 +11,11 @@ from google.auth.exceptions import GoogleAuthError
 from google.genai import errors, types
 from pydantic import SecretStr
 
+from earsight.config.proxy import Proxy
 from earsight.gemini.endpoint import api_key, endpoint, on_vertex
-from earsight.gemini.faults import KEY_FIX, log_unexpected
-from earsight.gemini.meter import MeteredSocket
-from earsight.live import NETWORK_FIX, Cause, Fault
-from earsight.proxy import Proxy
+from earsight.gemini.live import NETWORK_FIX, Cause, LiveError
+from earsight.gemini.live.errors import KEY_FIX, log_unexpected
+from earsight.gemini.live.meter import MeteredSocket
 
 TOKEN_COMMAND_S = 6
 PROXY_S = 7
@@ -59,20 +59,20 @@ class Credentials:
 
 def _from_environment() -> Access:
     if not (api_key() or on_vertex()):
-        raise Fault(Cause.FATAL, "I have no Gemini API key.", KEY_FIX, _GET_A_KEY)
+        raise LiveError(Cause.FATAL, "I have no Gemini API key.", KEY_FIX, _GET_A_KEY)
     return _access(None, None if on_vertex() else "v1beta")
 
 
 def _from_token(command: str) -> Access:
-    def failed(why: str) -> Fault:
-        return Fault(
+    def failed(why: str) -> LiveError:
+        return LiveError(
             Cause.FATAL, "I could not get a Gemini token.", f"Check gemini.token_command: {why}."
         )
 
-    def unreachable(why: str) -> Fault:
+    def unreachable(why: str) -> LiveError:
         """The command asks a server for the token, so this is how an outage first shows."""
         fix = f"{NETWORK_FIX} If it works, check gemini.token_command: {why}."
-        return Fault(Cause.OFFLINE, "I can't reach the source of Gemini tokens.", fix)
+        return LiveError(Cause.OFFLINE, "I can't reach the source of Gemini tokens.", fix)
 
     # Neither the command nor its output goes into an error: either may hold a secret.
     try:
@@ -106,19 +106,19 @@ def _access(token: str | None, api_version: str | None) -> Access:
     except GoogleAuthError:
         raise no_google_credentials() from None
     except OSError as error:
-        raise Fault(
+        raise LiveError(
             Cause.FATAL, "I could not load the TLS certificates.", f"Check SSL_CERT_FILE: {error}"
         ) from None
     except Exception as error:
         if on_vertex() and "project" in str(error).lower():  # the SDK has no type for it
             fix = "Set GOOGLE_CLOUD_PROJECT, and restart earsight."
-            raise Fault(Cause.FATAL, "I have no project for Vertex AI.", fix) from None
+            raise LiveError(Cause.FATAL, "I have no project for Vertex AI.", fix) from None
         log_unexpected(error)
-        raise Fault.internal(Cause.FATAL) from None
+        raise LiveError.internal(Cause.FATAL) from None
 
 
-def no_google_credentials() -> Fault:
-    return Fault(
+def no_google_credentials() -> LiveError:
+    return LiveError(
         Cause.FATAL,
         "I have no working credentials for Vertex AI.",
         "Set GOOGLE_APPLICATION_CREDENTIALS, or run: gcloud auth application-default login",

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from yarl import URL
 
-from earsight.live import Cause, Fault
-from earsight.proxy import BadProxy, Proxy, proxy_for
+from earsight.config.proxy import BadProxy, Proxy, proxy_for
+from earsight.gemini.live import Cause, LiveError
 
 _GEMINI = "GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com"
 _VERTEX = "GOOGLE_VERTEX_BASE_URL", "https://aiplatform.googleapis.com"
@@ -20,7 +20,7 @@ class Endpoint:
 
 
 def endpoint(*, websocket: bool = False) -> Endpoint:
-    """Raises a `Fault` that names the variable which is wrong."""
+    """Raises a `LiveError` that names the variable which is wrong."""
     variable, default = _VERTEX if on_vertex() else _GEMINI
     try:
         url = URL(os.environ.get(variable) or default)
@@ -28,11 +28,11 @@ def endpoint(*, websocket: bool = False) -> Endpoint:
         url = URL()
     if url.scheme not in ("http", "https") or not url.host:
         fix = f"Set {variable} to an address that begins with https://, or unset it."
-        raise Fault(Cause.FATAL, "The address of Gemini is not valid.", fix)
+        raise LiveError(Cause.FATAL, "The address of Gemini is not valid.", fix)
     try:
         proxy = proxy_for(str(url.with_scheme("wss") if websocket else url))
     except BadProxy as error:
-        raise Fault(Cause.FATAL, "The proxy setting is not valid.", str(error)) from None
+        raise LiveError(Cause.FATAL, "The proxy setting is not valid.", str(error)) from None
     return Endpoint(str(url).rstrip("/"), proxy)
 
 
@@ -44,12 +44,12 @@ def on_vertex() -> bool:
 
 
 def api_key() -> str:
-    """Empty if there is none. One that no HTTP header could carry is a `Fault`."""
+    """Empty if there is none. One that no HTTP header could carry is a `LiveError`."""
     variable = "GOOGLE_API_KEY" if os.environ.get("GOOGLE_API_KEY") else "GEMINI_API_KEY"
     key = os.environ.get(variable, "").strip()
     if not (key.isascii() and key.isprintable()):
         fix = f"{variable} holds a character that no key has. Copy it again, and restart earsight."
-        raise Fault(Cause.FATAL, "The Gemini API key is not valid.", fix)
+        raise LiveError(Cause.FATAL, "The Gemini API key is not valid.", fix)
     return key
 
 

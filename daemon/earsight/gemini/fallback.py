@@ -2,10 +2,15 @@
 
 import asyncio
 
-from earsight.interactions import Failure, Interactions, Media, Phase, Request
-from earsight.live import Cause, Fault
-from earsight.wav import as_wav
-from earsight_drivers.types import MIC_RATE
+from earsight.gemini.interactions import (
+    InteractionError,
+    InteractionRequest,
+    Interactions,
+    InteractionStatus,
+    Media,
+)
+from earsight.gemini.live import Cause, LiveError
+from earsight_drivers.types import MIC_RATE, as_wav
 
 ANSWER_S = 20
 
@@ -19,19 +24,20 @@ class GeminiFallback:
     async def answer(
         self, *, text: str | None, audio: bytes, jpeg: bytes | None, instruction: str
     ) -> str:
+        """`audio` is the question if `text` is None. Raises `live.Fault`, in bounded time."""
         media = [Media(jpeg)] if jpeg else []
         if text is None:
             media.append(Media(as_wav(audio, MIC_RATE), "audio/wav"))
         try:
             async with asyncio.timeout(ANSWER_S):
                 reply = await self._service.create(
-                    Request("answer", instruction, text or "", media)
+                    InteractionRequest("answer", instruction, text or "", media)
                 )
         except TimeoutError:
-            raise Fault(Cause.STALLED, "Gemini stopped responding.") from None
-        except Failure as failure:
-            raise Fault(Cause.DECLINED, failure.message, failure.fix) from None
+            raise LiveError(Cause.STALLED, "Gemini stopped responding.") from None
+        except InteractionError as failure:
+            raise LiveError(Cause.DECLINED, failure.message, failure.fix) from None
         # Half of an answer could mean the opposite of the whole.
-        if reply.phase is not Phase.DONE or not reply.text.strip():
-            raise Fault(Cause.EMPTY, "Gemini gave no answer.")
+        if reply.phase is not InteractionStatus.DONE or not reply.text.strip():
+            raise LiveError(Cause.EMPTY, "Gemini gave no answer.")
         return reply.text.strip()

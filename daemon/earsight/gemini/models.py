@@ -18,7 +18,7 @@ class Prices:
 
 
 @dataclass(frozen=True)
-class Model:
+class LiveModel:
     """The defaults are the cautious row: send nothing optional, and rely on nothing."""
 
     thinking_levels: tuple[ThinkingLevel, ...] = ()
@@ -34,30 +34,30 @@ class Model:
     prices: Prices = Prices()
 
 
-CAUTIOUS = Model(prices=Prices(image_in=3.0))
+CAUTIOUS = LiveModel(prices=Prices(image_in=3.0))
 
 _EVERY_LEVEL: tuple[ThinkingLevel, ...] = ("minimal", "low", "medium", "high")
 
 # The first row whose key is part of the id wins, so that dated and Vertex ids find theirs.
 MODELS = {
-    "gemini-4-live": Model(
+    "gemini-4-live": LiveModel(
         thinking_levels=_EVERY_LEVEL, takes_behavior=True, sees_tool_images=True
     ),
-    "gemini-live-1": Model(),
-    "gemini-3.8-live-extended-thinking": Model(
+    "gemini-live-1": LiveModel(),
+    "gemini-3.8-live-extended-thinking": LiveModel(
         thinking_levels=("low", "medium", "high"),
         thinking="low",
         thinks_in_background=True,
         sees_tool_images=True,
     ),
-    "gemini-3.8-live": Model(takes_behavior=True, sees_tool_images=True),
-    "gemini-3.1-flash-live": Model(
+    "gemini-3.8-live": LiveModel(takes_behavior=True, sees_tool_images=True),
+    "gemini-3.1-flash-live": LiveModel(
         thinking_levels=_EVERY_LEVEL,
         always_blocks=True,
         sees_tool_images=True,
         ends_turn_on_stream_end=True,
     ),
-    "2.5-flash-native-audio": Model(
+    "2.5-flash-native-audio": LiveModel(
         thinking_budget=0,
         takes_behavior=True,
         prices=Prices(text_in=0.5, image_in=3.0, text_out=2.0),
@@ -65,7 +65,7 @@ MODELS = {
 }
 
 
-def model_for(model_id: str, thinking: ThinkingLevel | None) -> Model:
+def model_for(model_id: str, thinking: ThinkingLevel | None) -> LiveModel:
     """The model's row, as it behaves at this thinking level."""
     model = next((row for key, row in MODELS.items() if f"{key}-" in f"{model_id}-"), CAUTIOUS)
     if thinking is None:

@@ -10,10 +10,10 @@ from typing import TypeVar
 
 from earsight.clock import now
 from earsight.config.settings import Settings
-from earsight.interactions import Failure
-from earsight.live import Fault
-from earsight.ports import Announcement
+from earsight.gemini.interactions import InteractionError
+from earsight.gemini.live import LiveError
 from earsight.problems import Problems
+from earsight.types import Announcement
 
 T = TypeVar("T")
 
@@ -51,7 +51,7 @@ class SearchAccess:
             return await send(False)
         try:
             result = await send(True)
-        except (Fault, Failure) as refusal:
+        except (LiveError, InteractionError) as refusal:
             if not _may_be_about_search(said := refusal.said):
                 raise
         else:

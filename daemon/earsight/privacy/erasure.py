@@ -1,16 +1,19 @@
-"""Erases all that was kept since a moment, and says what is beyond its reach."""
+"""Erases all that was kept since a moment, or chosen turns, and says what is beyond its reach."""
 
 import asyncio
+import json
+import sqlite3
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from earsight import clock
 from earsight.clock.timeline import Cutoff
-from earsight.config.keeping import LONGEST_FORGET_MINUTES
-from earsight.ports import Talk
-from earsight.privacy.words import counted
-from earsight.store import Store
+from earsight.config.settings import LONGEST_FORGET_MINUTES
+from earsight.conversation.conversation import Conversation
+from earsight.storage.database import Store
+from earsight.storage.history import HistoryWriter
+from earsight.text import counted
 
 MOST_NAMED = 4
 UNKNOWN_AGE = (
@@ -30,6 +33,17 @@ _COUNTS = """WITH span (since) AS (VALUES (?)) SELECT
     (SELECT count(*) FROM list_items WHERE added_at >= since) AS list_items,
     (SELECT count(*) FROM tasks WHERE at >= since AND NOT erased) AS tasks
     FROM span"""
+
+_CHOSEN = "question IN (SELECT value FROM json_each(:questions))"
+# A task needs its calls so as to repeat none, and an effect that is in doubt must still be told.
+_OWN_CALLS = f"""DELETE FROM calls WHERE {_CHOSEN}
+    AND question NOT LIKE 'task-%' AND NOT (untold AND outcome = 'unknown')"""
+# A result of `recall` names each turn that it quotes. One from 0.1.0 has only the text to go by.
+_QUOTING_CALLS = f"""DELETE FROM calls WHERE tool = 'recall' AND EXISTS (
+    SELECT 1 FROM json_each(response, '$.output.found')
+    WHERE json_extract(value, '$.turn') IN (SELECT id FROM turns WHERE {_CHOSEN})
+        OR substr(json_extract(value, '$.text'), 1, 100)
+        IN (SELECT substr(heard || char(10) || said, 1, 100) FROM turns WHERE {_CHOSEN}))"""
 
 
 @dataclass(frozen=True)
@@ -69,7 +83,7 @@ class Preview:
 
 @dataclass
 class Eraser:
-    talk: Talk
+    conversation: Conversation
     store: Store
     keepers: Mapping[str, Callable[[float], Awaitable[int]]]
     """Each deletes what it has kept since a moment, and counts it."""
@@ -88,9 +102,9 @@ class Eraser:
         return await asyncio.shield(self._forget(*cutoff))
 
     async def _forget(self, since: float, exact: bool) -> Erasure:
-        with self.talk.held_back():
+        with self.conversation.held_back():
             async with self.store.erasing():
-                await self.talk.forget(since)
+                await self.conversation.forget(since)
                 erased = {name: await forget(since) for name, forget in self.keepers.items()}
                 await self.store.scrub()  # a copy may hold what the database no longer does
         sent = await self.sent_since(since)
@@ -122,3 +136,33 @@ def _sent(totals: Sequence[Mapping[str, Any]]) -> str:
         "text",
     ]
     return f"Already sent to {' and '.join(names)}: {', '.join(filter(None, what))}."
+
+
+@dataclass
+class TurnEraser:
+    store: Store
+    writer: HistoryWriter
+    conversation: Conversation
+
+    async def erase(
+        self,
+        choose: Callable[[sqlite3.Connection], set[str]],
+        also: Callable[[sqlite3.Connection], object] = lambda db: None,
+    ) -> None:
+        """Erase the turns of the questions whose ids `choose` gives, in one transaction with
+        `also`. If either raises, no turn is erased.
+        """
+
+        def delete(db: sqlite3.Connection) -> None:
+            chosen = {"questions": json.dumps([*questions])}
+            also(db)
+            db.execute(_QUOTING_CALLS, chosen)
+            db.execute(_OWN_CALLS, chosen)
+            db.execute(f"DELETE FROM turns WHERE {_CHOSEN}", chosen)
+
+        with self.conversation.held_back():
+            await self.writer.settle()
+            questions = await self.store.transact(choose)
+            async with self.store.erasing():
+                await self.conversation.erase(questions)
+                await self.store.transact(delete)

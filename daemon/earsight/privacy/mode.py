@@ -8,14 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from earsight import clock
-from earsight.config.keeping import PrivacySettings
-from earsight.events import Event, SettingsChanged
-from earsight.ports import Talk
-from earsight.privacy import marker
-from earsight.privacy.wish import Wish
-from earsight.privacy.words import counted
+from earsight.config.settings import PrivacySettings
+from earsight.conversation.conversation import Conversation
+from earsight.events import Event, PrivacyEndRequested, SettingsChanged
+from earsight.privacy import state
+from earsight.privacy.state import PrivacyState
 from earsight.problems import Problems
-from earsight.store.chores import RECHECK_S
+from earsight.storage.jobs import RECHECK_S
+from earsight.text import counted
 
 OVER = "Privacy is over."
 
@@ -27,19 +27,19 @@ class PrivateMode:
         self,
         settings: PrivacySettings,
         path: Path,
-        talk: Talk,
+        conversation: Conversation,
         sensors: Sequence[Callable[[bool], None]],
         problems: Problems,
         how_to: Callable[[str, str], str],
     ) -> None:
         self._settings = settings
         self._path = path
-        self._talk = talk
+        self._conversation = conversation
         self._sensors = sensors
         self._problems = problems
         self._how_to = how_to
-        self._wish = Wish()
-        self._saved: Wish | None = None
+        self._state = PrivacyState()
+        self._saved: PrivacyState | None = None
         self._private = False
         self._saving = asyncio.Lock()
         self._changed = asyncio.Event()
@@ -48,54 +48,57 @@ class PrivateMode:
     def ends_at(self) -> float | None:
         """Infinity if only the wearer will end it, and None if there is no privacy now."""
         timeline = clock.read()
-        return self._wish.by_the_wall(timeline).ends_at(timeline.wall, self._settings.quiet_hours)
+        return self._state.by_the_wall(timeline).ends_at(timeline.wall, self._settings.quiet_hours)
 
     async def load(self) -> None:
         """Call this before any device is opened."""
-        self._wish = wish = await asyncio.to_thread(marker.read, self._path)
-        if wish.began_at > (timeline := clock.read()).stamp:  # the store has lost its timeline
-            self._wish = wish.lasting(wish.private_until - wish.began_at, timeline)
+        self._state = wanted = await asyncio.to_thread(state.read, self._path)
+        timeline = clock.read()
+        if wanted.began_at and wanted.began_at > timeline.stamp:  # the store has lost its timeline
+            self._state = wanted.lasting(wanted.private_until - wanted.began_at, timeline)
         self._apply()
 
     async def run(self) -> None:
         while True:
             self._changed.clear()
             time.tzset()
-            ran_out = bool(self._wish.private_until) and self._left_s() <= 0
+            ran_out = bool(self._state.private_until) and self._left_s() <= 0
             if ran_out:
-                self._wish = Wish(waived_until=self._wish.waived_until)
+                self._state = PrivacyState(waived_until=self._state.waived_until)
             self._apply(OVER if ran_out else "")
             await self._save()
             timeline = clock.read()
-            wish, now = self._wish.by_the_wall(timeline), timeline.wall
-            wait_s = wish.changes_at(now, self._settings.quiet_hours) - now
+            wanted, now = self._state.by_the_wall(timeline), timeline.wall
+            wait_s = wanted.changes_at(now, self._settings.quiet_hours) - now
             with suppress(TimeoutError):
                 async with asyncio.timeout(min(wait_s, RECHECK_S) if wait_s < math.inf else None):
                     await self._changed.wait()
 
-    def notice(self, event: Event) -> None:
+    def on_event(self, event: Event) -> None:
         if isinstance(event, SettingsChanged):
             self._changed.set()
+        elif isinstance(event, PrivacyEndRequested):
+            self.end()
 
     async def begin(self, minutes: float | None, *, only_longer: bool = False) -> str:
         """Go private, and return what the wearer is told."""
         seconds = minutes * 60 if minutes else math.inf
         if only_longer:
             seconds = max(seconds, self._left_s())
-        self._wish = self._wish.lasting(seconds, clock.read())
+        self._state = self._state.lasting(seconds, clock.read())
         self._stop_capture(True)
         # Going private cuts off the very call that asked for it.
         return await asyncio.shield(self._confirm())
 
     def end(self) -> None:
         if self._private:
-            self._wish = self._wish.ended(clock.read().wall, self._settings.quiet_hours)
+            self._state = self._state.ended(clock.read().wall, self._settings.quiet_hours)
             self._apply(OVER)
             self._changed.set()
 
     def _left_s(self) -> float:
         timeline = clock.read()
-        return self._wish.by_the_wall(timeline).private_until - timeline.wall
+        return self._state.by_the_wall(timeline).private_until - timeline.wall
 
     async def _confirm(self) -> str:
         await self._save()
@@ -106,15 +109,15 @@ class PrivateMode:
         saying = f"Private {_how_long(end - clock.read().wall)}."
         if end == math.inf:
             saying += " " + self._how_to("end it", "earsight private off")
-        if self._saved != self._wish:
+        if self._saved != self._state:
             saying += " That could not be saved, so a restart would end it."
-        self._talk.set_private(True, saying)
+        self._conversation.set_private(True, saying)
         return saying
 
     def _apply(self, farewell: str = "") -> None:
         if (private := self.ends_at is not None) != self._private:
             self._stop_capture(private)
-            self._talk.set_private(private, "" if private else farewell)
+            self._conversation.set_private(private, "" if private else farewell)
 
     def _stop_capture(self, private: bool) -> None:
         self._private = private
@@ -123,15 +126,15 @@ class PrivateMode:
 
     async def _save(self) -> None:
         async with self._saving:
-            if (wish := self._wish) == self._saved:
+            if (wanted := self._state) == self._saved:
                 return
             try:
-                await asyncio.to_thread(marker.write, self._path, wish)
+                await asyncio.to_thread(state.write, self._path, wanted)
             except OSError as error:
                 message = f"Privacy would not outlive a restart: {error.strerror}."
                 self._problems.report("privacy", message, f"Check {self._path} and its disk.")
             else:
-                self._saved = wish
+                self._saved = wanted
                 self._problems.clear("privacy")
 
 

@@ -1,25 +1,20 @@
 """Privacy as the model meets it. It may begin privacy, but has no way to end or shorten it."""
 
 from functools import partial
-from typing import Annotated, Any, Protocol
+from typing import Annotated
 
 from pydantic import Field
 
-from earsight.actions import Action, ToolError
-from earsight.config.keeping import LONGEST_FORGET_MINUTES, LONGEST_PRIVACY_MINUTES
-from earsight.orders import Id
+from earsight.config.settings import LONGEST_FORGET_MINUTES, LONGEST_PRIVACY_MINUTES
 from earsight.privacy.erasure import Eraser, cutoff_of
 from earsight.privacy.mode import PrivateMode
-from earsight.privacy.words import counted
+from earsight.storage.memories import Memories
+from earsight.tasks.spec import Id
+from earsight.text import counted
 from earsight.toolkit.tool import Effect, Plan, Tool, planner
+from earsight.types import Action, ToolError
 
 Minutes = Annotated[float, Field(gt=0, le=LONGEST_FORGET_MINUTES)]
-
-
-class Memories(Protocol):
-    async def get(self, id: int) -> dict[str, Any]: ...
-
-    async def delete(self, id: int) -> None: ...
 
 
 def privacy_tools(mode: PrivateMode, eraser: Eraser, memories: Memories) -> list[Tool]:

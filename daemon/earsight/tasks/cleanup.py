@@ -1,15 +1,16 @@
-"""Stops what ended tasks left running at Google, and in time deletes what they left stored."""
+"""What tasks leave at Google: saved agents, and the rest, which is stopped and in time deleted."""
 
 import asyncio
 import sqlite3
 from contextlib import suppress
 
 from earsight import clock
-from earsight.backoff import backoff_s
-from earsight.interactions import Failure, Interactions, Reason
+from earsight.gemini.interactions import InteractionError, Interactions, Reason
 from earsight.problems import Problems
-from earsight.store import Store
-from earsight.store.chores import Chore
+from earsight.storage.database import Store
+from earsight.storage.jobs import StoreJob
+from earsight.types import NotFound, ToolError
+from earsight.waits import backoff_s
 
 LONGEST_WAIT_S = 900
 ERASURE_WAIT_S = 5
@@ -28,7 +29,7 @@ _UNWANTED = """
 """
 
 
-class Cleanup(Chore):
+class Cleanup(StoreJob):
     def __init__(
         self, store: Store, problems: Problems, service: Interactions, keep_s: float
     ) -> None:
@@ -69,7 +70,7 @@ class Cleanup(Chore):
             try:
                 if age_s < GOOGLE_KEEPS_S:
                     await self._remove(held)
-            except Failure as error:
+            except InteractionError as error:
                 failure = error
                 if failure.reason is Reason.REFUSED:  # the others may still go
                     continue
@@ -90,3 +91,31 @@ class Cleanup(Chore):
             await self._service.cancel(held["name"], held["kind"])
         else:
             await self._service.delete(held["what"], held["name"])
+
+
+class Agents:
+    def __init__(self, store: Store, service: Interactions) -> None:
+        self._store = store
+        self._service = service
+
+    async def names(self) -> list[str]:
+        return [name for (name,) in await self._store.execute("SELECT name FROM agents ORDER BY 1")]
+
+    async def environment_of(self, name: str) -> str:
+        rows = await self._store.execute("SELECT environment FROM agents WHERE name = ?", name)
+        if not rows:
+            raise NotFound(f"No agent is saved as {name}.")
+        return str(rows[0][0])
+
+    async def save(self, name: str, environment: str) -> None:
+        if name in await self.names():
+            raise ToolError(f"An agent is saved as {name} already.")
+        copy = await self._service.save_agent(name, environment)
+        await self._store.execute("INSERT INTO agents VALUES (?, ?)", name, copy)
+
+    async def delete(self, name: str) -> None:
+        environment = await self.environment_of(name)
+        await self._service.delete("agent", name)
+        if environment:
+            await self._service.delete("environment", environment)
+        await self._store.execute("DELETE FROM agents WHERE name = ?", name)

@@ -1,42 +1,27 @@
 """Where tasks are handed in and asked after, by the model and by the endpoint alike."""
 
 import asyncio
-from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
-from earsight.actions import ToolError
-from earsight.budget import Budget, OverBudget
 from earsight.config.settings import Settings
 from earsight.events import Bus
-from earsight.interactions import Interactions
-from earsight.orders import Order
-from earsight.ports import Announcer, Tools
+from earsight.gemini.interactions import Interactions
 from earsight.problems import Problems
-from earsight.store import Store
-from earsight.tasks.agents import Agents
-from earsight.tasks.cleanup import Cleanup
+from earsight.storage.costs import CostTracker, OverBudget
+from earsight.storage.database import Store
+from earsight.tasks.cleanup import Agents, Cleanup
 from earsight.tasks.outputs import Outputs
-from earsight.tasks.requests import Requests
+from earsight.tasks.requests import TaskRequests
 from earsight.tasks.run import Context
 from earsight.tasks.schedules import Schedules
+from earsight.tasks.spec import TaskSpec
 from earsight.tasks.supervisor import Supervisor
-from earsight.tasks.table import Status, Task, TaskTable
-from earsight.toolkit.folder import Folder
+from earsight.tasks.table import Task, TaskStatus, TaskTable
 from earsight.toolkit.recital import Recital
+from earsight.tools.toolbox import Toolbox
+from earsight.types import Announcer, ToolError
 
 MAX_UNTOLD = 100
-
-
-class Kit(Protocol):
-    """What tasks borrow from the tools."""
-
-    @property
-    def runner(self) -> Tools: ...
-
-    @property
-    def workspace(self) -> Folder: ...
-
-    def skill_folder(self, name: str) -> Path: ...
 
 
 class TaskManager:
@@ -47,11 +32,11 @@ class TaskManager:
         settings: Settings,
         store: Store,
         service: Interactions,
-        kit: Kit,
+        kit: Toolbox,
         announcer: Announcer,
         bus: Bus,
         problems: Problems,
-        budget: Budget,
+        budget: CostTracker,
     ) -> None:
         self._budget = budget
         self._service = service
@@ -60,7 +45,7 @@ class TaskManager:
         self._outputs = Outputs(kit.workspace, self._table)
         self._music = Recital(announcer)
         self.agents = Agents(store, service)
-        self._requests = Requests(
+        self._requests = TaskRequests(
             settings, self._table, self.agents, self._outputs, kit.runner, kit.skill_folder
         )
         context = Context(
@@ -80,7 +65,7 @@ class TaskManager:
             for part in self._supervisor, self._cleanup, self.schedules, self._music:
                 group.create_task(part.run())
 
-    async def check(self, order: Order) -> Order:
+    async def check(self, order: TaskSpec) -> TaskSpec:
         """The order as it will be carried out. A follow-up stays with its saved agent."""
         await self._requests.check(order)
         if order.after and order.kind == "agent" and not order.agent:
@@ -88,7 +73,7 @@ class TaskManager:
             return order.model_copy(update={"agent": parent.order.agent})
         return order
 
-    async def start(self, order: Order, picture: bytes | None = None) -> Task:
+    async def start(self, order: TaskSpec, picture: bytes | None = None) -> Task:
         order = await self.check(order)
         if len(await self._table.untold()) >= MAX_UNTOLD:
             raise ToolError(f"{MAX_UNTOLD} tasks are under way or yet to be announced.")
@@ -102,7 +87,7 @@ class TaskManager:
             self._supervisor.reconsider()
 
     async def schedule(
-        self, order: Order, repeat: str, *, undoable: bool = False
+        self, order: TaskSpec, repeat: str, *, undoable: bool = False
     ) -> dict[str, Any]:
         return await self.schedules.add(await self.check(order), repeat, undoable=undoable)
 
@@ -115,10 +100,10 @@ class TaskManager:
     async def cancel(self, id: int) -> Task:
         """It ends here at once. The cleanup tells Google, when that can be reached."""
         try:
-            task = await self._table.end(id, Status.CANCELLED, "", told=True)
+            task = await self._table.end(id, TaskStatus.CANCELLED, "", told=True)
         finally:
             self._supervisor.reconsider()
-        if task.status is not Status.CANCELLED:
+        if task.status is not TaskStatus.CANCELLED:
             raise ToolError(f"Task {id} has ended already: it is {task.status}.")
         self._problems.clear("tasks")  # any other task that is held up will say so again
         return task

@@ -8,10 +8,10 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 from tempfile import NamedTemporaryFile
 
-from earsight.actions import ToolError
-from earsight.interactions import Interactions, Media
+from earsight.gemini.interactions import Interactions, Media
 from earsight.tasks.table import Task, TaskTable
 from earsight.toolkit.folder import MAX_FILE_BYTES, Folder
+from earsight.types import ToolError
 from earsight_drivers.sound import read_sound
 from earsight_drivers.types import SPEAKER_RATE, BadDevice
 

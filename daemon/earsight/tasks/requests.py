@@ -7,14 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from earsight import clock
-from earsight.actions import ToolError
 from earsight.config.settings import Settings
-from earsight.interactions import Media, Request
-from earsight.orders import NotFound, Order
-from earsight.ports import Declaration, Tools
-from earsight.tasks.agents import Agents
+from earsight.gemini.interactions import InteractionRequest, Media
+from earsight.tasks.cleanup import Agents
 from earsight.tasks.outputs import Outputs
-from earsight.tasks.table import Status, Task, TaskTable
+from earsight.tasks.spec import TaskSpec
+from earsight.tasks.table import Task, TaskStatus, TaskTable
+from earsight.tools.runner import ToolRunner
+from earsight.types import Declaration, NotFound, ToolError
 
 CAPPED = "It stopped at a limit before it was finished."
 MAX_MOUNTED_FILE, MAX_MOUNTED = 750_000, 1_500_000
@@ -39,14 +39,14 @@ _FOR_CONVERSATIONS = {
 }
 
 
-class Requests:
+class TaskRequests:
     def __init__(
         self,
         settings: Settings,
         table: TaskTable,
         agents: Agents,
         outputs: Outputs,
-        tools: Tools,
+        tools: ToolRunner,
         skill_folder: Callable[[str], Path],
     ) -> None:
         self._settings = settings
@@ -56,7 +56,7 @@ class Requests:
         self._tools = tools
         self._skill_folder = skill_folder
 
-    async def check(self, order: Order) -> None:
+    async def check(self, order: TaskSpec) -> None:
         """Raise `ToolError` now for what would stop the task later."""
         self._check_servers(order)
         await self._mounts(order)
@@ -65,14 +65,14 @@ class Requests:
         if order.after and not (parent := await self._table.get(order.after)).open:
             _require_result(parent)
 
-    def round(self, task: Task) -> Request:
+    def round(self, task: Task) -> InteractionRequest:
         """An interaction inherits only the history of the one before it.
 
         It may open no address, for with a tool's result in hand a hostile page could draw that out.
         """
         order = task.order
         self._check_servers(order)
-        return Request(
+        return InteractionRequest(
             order.kind,
             self._instruction(order),
             previous=task.interaction,
@@ -91,7 +91,7 @@ class Requests:
         withheld = _FOR_CONVERSATIONS | (set() if expects_a_look else {"look"})
         return [each for each in self._tools.declarations() if each.name not in withheld]
 
-    async def opening(self, task: Task, *, chained: bool) -> Request:
+    async def opening(self, task: Task, *, chained: bool) -> InteractionRequest:
         """Unless `chained`, a follow-up relies on nothing that Google may have dropped."""
         order, picture = task.order, await self._table.picture(task.id)
         used_tools = await self._follows_tool_use(order)
@@ -124,7 +124,7 @@ class Requests:
             media=[*await self._outputs.pictures(parent), *request.media],
         )
 
-    async def _follows_tool_use(self, order: Order) -> bool:
+    async def _follows_tool_use(self, order: TaskSpec) -> bool:
         try:
             while order.after:
                 if (parent := await self._table.get(order.after)).rounds > 1:
@@ -134,7 +134,7 @@ class Requests:
             return True
         return False
 
-    def _instruction(self, order: Order, *, web: bool = False) -> str:
+    def _instruction(self, order: TaskSpec, *, web: bool = False) -> str:
         """The briefing holds the wearer's preferences, which no page must be able to draw out."""
         extra = {"think": _WITHHELD if web else self._tools.briefing(), "agent": _TO_AGENTS}
         if order.kind not in extra:  # the other models are not known to take an instruction
@@ -148,17 +148,17 @@ class Requests:
         ]
         return "\n".join(filter(None, sections))
 
-    def _check_servers(self, order: Order) -> None:
+    def _check_servers(self, order: TaskSpec) -> None:
         for name in order.servers:
             if name not in self._settings.tasks.mcp:
                 raise ToolError(f"There is no server {name[:64]!r} under tasks.mcp.", retry=True)
 
-    async def _mounts(self, order: Order) -> dict[str, bytes]:
+    async def _mounts(self, order: TaskSpec) -> dict[str, bytes]:
         return await asyncio.to_thread(_read_skills, [*map(self._skill_folder, order.skills)])
 
 
 def _require_result(parent: Task) -> None:
-    if parent.status is not Status.COMPLETED and parent.note != CAPPED:
+    if parent.status is not TaskStatus.COMPLETED and parent.note != CAPPED:
         raise ToolError(f"Task {parent.id} has no result to follow up.")
 
 

@@ -1,4 +1,4 @@
-"""Takes one task from wherever its row says it is to its end.
+"""Takes one task from wherever its row says it is to its end, and retries what may pass.
 
 `sending` is written between connecting and sending a create, and cleared when Google names the
 interaction or turns it away. A task that is found with it set may have been created, and Google has
@@ -12,22 +12,28 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
 
-from earsight.actions import ToolError
-from earsight.backoff import backoff_s
-from earsight.budget import Budget, OverBudget, unreported
 from earsight.clock import now
 from earsight.events import Bus
-from earsight.interactions import Failure, Interaction, Interactions, Phase, Reason, Request
-from earsight.ports import Announcement, Call, Result, Tools
+from earsight.gemini.interactions import (
+    Interaction,
+    InteractionError,
+    InteractionRequest,
+    Interactions,
+    InteractionStatus,
+    Reason,
+)
 from earsight.problems import Problems
-from earsight.store import StoreError
-from earsight.store.chores import RECHECK_S
-from earsight.tasks import news
+from earsight.storage.costs import CostTracker, OverBudget, unreported
+from earsight.storage.errors import StoreError
+from earsight.storage.jobs import RECHECK_S
+from earsight.tasks import wording
 from earsight.tasks.outputs import Outputs
-from earsight.tasks.requests import CAPPED, Requests
-from earsight.tasks.retries import Retries
-from earsight.tasks.table import Status, Task, TaskTable
+from earsight.tasks.requests import CAPPED, TaskRequests
+from earsight.tasks.table import Task, TaskStatus, TaskTable
 from earsight.toolkit.tool import clip
+from earsight.tools.runner import ToolRunner
+from earsight.types import Announcement, Call, Result, ToolError
+from earsight.waits import backoff_s
 
 log = logging.getLogger(__name__)
 
@@ -40,21 +46,28 @@ SHUTDOWN_GRACE_S = 2
 
 _LASTING = (Reason.QUOTA, Reason.ACCESS)
 
+OUTAGE_S = 7 * 86_400
+LONGEST_WAIT_S = 60
+MOST_MISSES = 8
+"""A new id can be unknown to Google for a while, and has been known to stay so."""
+
+_TURNED_AWAY = (Reason.OFFLINE, Reason.BUSY, Reason.QUOTA)
+
 
 @dataclass(frozen=True)
 class Context:
     service: Interactions
     table: TaskTable
-    requests: Requests
+    requests: TaskRequests
     outputs: Outputs
-    tools: Tools
+    tools: ToolRunner
     problems: Problems
-    budget: Budget
+    budget: CostTracker
     bus: Bus
 
 
 class _Ended(Exception):
-    def __init__(self, status: Status, message: str, fix: str = "") -> None:
+    def __init__(self, status: TaskStatus, message: str, fix: str = "") -> None:
         self.status = status
         self.message = message
         self.fix = fix
@@ -83,24 +96,24 @@ class TaskRun:
         except _Ended as ended:
             await self._give_up(ended)
         except ToolError as error:
-            await self._give_up(_Ended(Status.FAILED, str(error)))
+            await self._give_up(_Ended(TaskStatus.FAILED, str(error)))
         except StoreError:
             raise
         except Exception:
             log.exception("task %d failed unexpectedly", self._task.id)
-            await self._give_up(_Ended(Status.FAILED, "Something broke here.", "See the log."))
+            await self._give_up(_Ended(TaskStatus.FAILED, "Something broke here.", "See the log."))
 
     async def sending(self) -> None:
         self._accounted_for.clear()
         await self._update(sending=True)
         if not self._task.open:
-            raise _Ended(Status.CANCELLED, "It was cancelled in time.")
+            raise _Ended(TaskStatus.CANCELLED, "It was cancelled in time.")
 
     async def named(self, id: str, environment: str) -> None:
         self._task = await self._table.taken(
             self._task,
             [("interaction", id), ("run", id), *self._own(environment)],
-            status=Status.RUNNING,
+            status=TaskStatus.RUNNING,
             note="",
             sending=False,
             rounds=self._task.rounds + 1,
@@ -116,18 +129,21 @@ class TaskRun:
                 self._context.budget.afford(self._task.order.kind)
                 return
             except OverBudget as over:
-                await self._sit_out(over.as_failure(), RECHECK_S)
+                await self._sit_out(InteractionError.over_budget(over), RECHECK_S)
 
     async def _follow(self) -> None:
         if self._task.sending:
-            raise _Ended(Status.UNKNOWN, "The device stopped just as it was being sent.")
+            raise _Ended(TaskStatus.UNKNOWN, "The device stopped just as it was being sent.")
         reply = await self._poll() if self._task.interaction else await self._open()
-        while (reply := await self._settled(reply)).phase in (Phase.CALLING, Phase.PAUSED):
+        while (reply := await self._settled(reply)).phase in (
+            InteractionStatus.CALLING,
+            InteractionStatus.PAUSED,
+        ):
             if self._task.rounds >= MOST_ROUNDS:
-                raise _Ended(Status.FAILED, f"It had no answer after {MOST_ROUNDS} rounds.")
+                raise _Ended(TaskStatus.FAILED, f"It had no answer after {MOST_ROUNDS} rounds.")
             if not (reply.calls or reply.continuation):
-                raise _Ended(Status.FAILED, "Gemini paused without saying for what.")
-            if reply.phase is Phase.PAUSED:
+                raise _Ended(TaskStatus.FAILED, "Gemini paused without saying for what.")
+            if reply.phase is InteractionStatus.PAUSED:
                 self._so_far += reply.text
             results = await self._answer(reply.calls)
             request = self._context.requests.round(self._task)
@@ -144,30 +160,32 @@ class TaskRun:
         except _Ended as ended:
             cause = ended.__cause__
             if not (
-                request.previous and isinstance(cause, Failure) and cause.reason is Reason.GONE
+                request.previous
+                and isinstance(cause, InteractionError)
+                and cause.reason is Reason.GONE
             ):
                 raise
         return await self._create(await requests.opening(self._task, chained=False))
 
-    async def _create(self, request: Request) -> Interaction:
+    async def _create(self, request: InteractionRequest) -> Interaction:
         retries, rounds = Retries(), self._task.rounds
         while True:
             try:
                 reply = await self._send(request)
-            except Failure as failure:
+            except InteractionError as failure:
                 if self._task.rounds > rounds:  # its stream was cut, but its id is known
                     return await self._poll()
                 if (wait_s := retries.after_create(failure)) is None:
-                    status = Status.UNKNOWN if self._task.sending else Status.FAILED
+                    status = TaskStatus.UNKNOWN if self._task.sending else TaskStatus.FAILED
                     raise _Ended(status, failure.message, failure.fix) from failure
                 await self._sit_out(failure, wait_s)
                 continue
-            if self._task.sending and reply.phase is Phase.WORKING:
-                raise _Ended(Status.UNKNOWN, "Gemini did not say where to find it.")
+            if self._task.sending and reply.phase is InteractionStatus.WORKING:
+                raise _Ended(TaskStatus.UNKNOWN, "Gemini did not say where to find it.")
             self._context.problems.clear("tasks")
             return reply
 
-    async def _send(self, request: Request) -> Interaction:
+    async def _send(self, request: InteractionRequest) -> Interaction:
         """When cancelled it stays for the id: without one, the work cannot be found or stopped."""
         attempt = asyncio.create_task(self._attempt(request))
         try:
@@ -181,10 +199,10 @@ class TaskRun:
         finally:
             attempt.cancel()
 
-    async def _attempt(self, request: Request) -> Interaction:
+    async def _attempt(self, request: InteractionRequest) -> Interaction:
         try:
             return await self._context.service.create(request, self)
-        except Failure as failure:
+        except InteractionError as failure:
             if self._task.sending and failure.reason is not Reason.IN_DOUBT:
                 await self._update(sending=False)
             raise
@@ -198,11 +216,11 @@ class TaskRun:
                 self._task = await self._table.taken(
                     self._task, self._own(reply.environment), environment=reply.environment
                 )
-            if reply.phase is not Phase.WORKING:
+            if reply.phase is not InteractionStatus.WORKING:
                 break
             await self._note(clip(" ".join(reply.progress.split()), 300))
             if now() > deadline:
-                raise _Ended(Status.FAILED, f"It took over {LONGEST_WORK_S // 60} minutes.")
+                raise _Ended(TaskStatus.FAILED, f"It took over {LONGEST_WORK_S // 60} minutes.")
             await asyncio.sleep(backoff_s(polls + 1, longest_s=LONGEST_POLL_GAP_S))
             reply = await self._poll()
         await self._table.at_rest(self._task.interaction)
@@ -213,21 +231,21 @@ class TaskRun:
         while True:
             try:
                 reply = await self._context.service.get(task.interaction, task.order.kind)
-            except Failure as failure:
+            except InteractionError as failure:
                 if (wait_s := retries.after_poll(failure)) is None:
-                    raise _Ended(Status.UNKNOWN, failure.message, failure.fix) from failure
+                    raise _Ended(TaskStatus.UNKNOWN, failure.message, failure.fix) from failure
                 await self._sit_out(failure, wait_s)
             else:
                 self._context.problems.clear("tasks")
                 return reply
 
-    async def _sit_out(self, failure: Failure, wait_s: float) -> None:
+    async def _sit_out(self, failure: InteractionError, wait_s: float) -> None:
         self._context.problems.report("tasks", failure.message, failure.fix)
         await self._note(failure.message)
         unstarted = failure.reason is Reason.OFFLINE and not self._task.rounds
         if not self._told_of_delay and (unstarted or failure.reason in _LASTING):
             self._told_of_delay = True
-            self._tell(news.delay(self._task, failure.message))
+            self._tell(wording.delay(self._task, failure.message))
         await asyncio.sleep(wait_s)
 
     async def _answer(self, calls: Sequence[Call]) -> list[tuple[Call, Result]]:
@@ -243,7 +261,7 @@ class TaskRun:
             else:
                 await self._note(f"Using {call.name}.")
                 try:
-                    result = await tools.call(call, question, patient=True)
+                    result = await tools.call(call, question, wait_for_result=True)
                 except asyncio.CancelledError:
                     tools.cancel(call, question)
                     raise
@@ -253,25 +271,25 @@ class TaskRun:
     async def _finish(self, reply: Interaction) -> None:
         task, text = self._task, (self._so_far + reply.text).strip()
         made = reply.media if task.order.kind in ("image", "music") else text or reply.media
-        if reply.phase is Phase.CANCELLED:
-            raise _Ended(Status.CANCELLED, "It was stopped at Google.")
-        if reply.phase is Phase.CAPPED and not made:
-            raise _Ended(Status.FAILED, CAPPED)
-        if reply.phase is Phase.FAILED or not made:
+        if reply.phase is InteractionStatus.CANCELLED:
+            raise _Ended(TaskStatus.CANCELLED, "It was stopped at Google.")
+        if reply.phase is InteractionStatus.CAPPED and not made:
+            raise _Ended(TaskStatus.FAILED, CAPPED)
+        if reply.phase is InteractionStatus.FAILED or not made:
             said = reply.error or clip(text, 300)
-            raise _Ended(Status.FAILED, f"Gemini gave no result{f': {said}' if said else '.'}")
+            raise _Ended(TaskStatus.FAILED, f"Gemini gave no result{f': {said}' if said else '.'}")
         files = await self._context.outputs.save(task, reply.media)
         await self._table.end(
             task.id,
-            Status.COMPLETED,
-            CAPPED if reply.phase is Phase.CAPPED or reply.error else "",
+            TaskStatus.COMPLETED,
+            CAPPED if reply.phase is InteractionStatus.CAPPED or reply.error else "",
             result=text or f"Saved as {', '.join(files)}.",
             sources=list(reply.sources),
             files=files,
         )
 
     async def _give_up(self, ended: _Ended) -> None:
-        if ended.status is Status.UNKNOWN:
+        if ended.status is TaskStatus.UNKNOWN:
             self._context.bus.publish(unreported(self._task.order.kind))
         if ended.fix:
             self._context.problems.report("tasks", ended.message, ended.fix)
@@ -287,3 +305,29 @@ class TaskRun:
 
     async def _update(self, **fields: object) -> None:
         self._task = await self._table.update(self._task.id, **fields)
+
+
+@dataclass
+class Retries:
+    """For one run of failures. Each method gives the wait before another try, or None."""
+
+    failures: int = 0
+    misses: int = 0
+    waited_s: float = 0
+
+    def after_create(self, failure: InteractionError) -> float | None:
+        """Only what Google has surely not taken is sent again."""
+        return self._wait(failure) if failure.reason in _TURNED_AWAY else None
+
+    def after_poll(self, failure: InteractionError) -> float | None:
+        """The work is paid for, so it is not given up over a key that can be put right."""
+        self.misses += failure.reason in (Reason.GONE, Reason.REFUSED)
+        return self._wait(failure) if self.misses < MOST_MISSES else None
+
+    def _wait(self, failure: InteractionError) -> float | None:
+        if self.waited_s >= OUTAGE_S:
+            return None
+        self.failures += 1
+        wait_s = max(failure.wait_s, backoff_s(self.failures + 2, longest_s=LONGEST_WAIT_S))
+        self.waited_s += wait_s
+        return wait_s

@@ -1,34 +1,44 @@
 """Tasks that start by themselves. However many times were missed, one task makes up for them."""
 
+import re
 import sqlite3
 import time
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
+from datetime import time as time_of_day
 from typing import Any
 
 from earsight import clock
-from earsight.actions import Action, ToolError
+from earsight.clock import iso_time
 from earsight.clock.timeline import DAY_S, Doubt, Timeline
-from earsight.orders import NotFound, Order
 from earsight.problems import Problems
-from earsight.store import Store
-from earsight.store.chores import RECHECK_S, Chore
+from earsight.storage.changes import added_recently, delete, delete_rows, insert, insert_row
+from earsight.storage.database import Store
+from earsight.storage.jobs import RECHECK_S, StoreJob
 from earsight.tasks import table
-from earsight.tasks.recurrence import next_moment
-from earsight.toolkit.changes import added_recently, delete, delete_rows, insert, insert_row
-from earsight.toolkit.clock import iso_time
+from earsight.tasks.spec import TaskSpec
 from earsight.toolkit.tool import clip
+from earsight.types import Action, NotFound, ToolError
 
 MAX_SCHEDULES = 50
 _ROUNDING_S = 0.01
 
+_WEEK = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_DAYS = {
+    "daily": range(7),
+    "weekdays": range(5),
+    "weekends": range(5, 7),
+    **{name: range(i, i + 1) for i, day in enumerate(_WEEK) for name in (day, day[:3])},
+}
+_TIME = re.compile(r"([01]?[0-9]|2[0-3]):([0-5][0-9])")
 
-class Schedules(Chore):
+
+class Schedules(StoreJob):
     def __init__(self, store: Store, problems: Problems, on_new_task: Callable[[], None]) -> None:
         super().__init__(store, problems)
         self._on_new_task = on_new_task
 
-    async def add(self, order: Order, repeat: str, *, undoable: bool = False) -> dict[str, Any]:
+    async def add(self, order: TaskSpec, repeat: str, *, undoable: bool = False) -> dict[str, Any]:
         def add(db: sqlite3.Connection) -> dict[str, Any]:
             row = {"spec": order.model_dump_json(), "repeat": repeat, "last_at": clock.stamp()}
             if undoable:
@@ -102,7 +112,7 @@ def _start_what_is_due(db: sqlite3.Connection) -> tuple[bool, list[float]]:
         # Results that nobody is there to hear would pile up, each one paid for.
         unheard = "SELECT 1 FROM tasks WHERE schedule = ? AND NOT told"
         if not db.execute(unheard, [row["id"]]).fetchone():
-            table.insert(db, Order.model_validate_json(row["spec"]), schedule=row["id"])
+            table.insert(db, TaskSpec.model_validate_json(row["spec"]), schedule=row["id"])
             started = True
     return started, waits
 
@@ -118,6 +128,19 @@ def _due_at(row: sqlite3.Row, timeline: Timeline) -> float:
 
 
 def _shown(row: sqlite3.Row) -> dict[str, Any]:
-    order = Order.model_validate_json(row["spec"])
+    order = TaskSpec.model_validate_json(row["spec"])
     when = {"repeat": row["repeat"], "next_at": iso_time(_due_at(row, clock.read()))}
     return {"id": row["id"], "request": order.request, "kind": order.kind} | when
+
+
+def next_moment(repeat: str, after: datetime) -> datetime:
+    """Raises `ToolError` if `repeat` is not understood."""
+    words = repeat.lower().replace(",", " ").split()
+    days = {day for word in words for day in _DAYS.get(word, ())} or set(range(7))
+    clocks = [_TIME.fullmatch(word) for word in words if word not in _DAYS]
+    if not clocks or not all(clocks):
+        raise ToolError("Write repeat like 07:30, weekdays 07:30 or mon,fri 07:30.", retry=True)
+    times = [time_of_day(int(clock[1]), int(clock[2])) for clock in clocks if clock]
+    dates = (after.date() + timedelta(days=ahead) for ahead in range(8))
+    moments = (datetime.combine(date, at) for date in dates for at in times)
+    return min(moment for moment in moments if moment > after and moment.weekday() in days)

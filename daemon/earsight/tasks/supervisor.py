@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Callable
 from typing import NamedTuple
 
-from earsight.ports import Announcement, Announcer
-from earsight.store import Store, StoreError, report_store
-from earsight.store.chores import RECHECK_S, Chore
-from earsight.tasks import news
+from earsight.storage.database import Store
+from earsight.storage.errors import StoreError, report_store
+from earsight.storage.jobs import RECHECK_S, StoreJob
+from earsight.tasks import wording
 from earsight.tasks.run import Context, TaskRun
 from earsight.tasks.table import Task
+from earsight.types import Announcement, Announcer
 
 
 class _Work(NamedTuple):
@@ -17,7 +18,7 @@ class _Work(NamedTuple):
     telling: asyncio.Task[None]
 
 
-class Supervisor(Chore):
+class Supervisor(StoreJob):
     def __init__(
         self,
         store: Store,
@@ -81,7 +82,7 @@ class Supervisor(Chore):
         await asyncio.wait([run])
         try:
             if not (task := await self._context.table.get(id)).told:
-                await self._announcer.announce(news.ending(task))
+                await self._announcer.announce(wording.ending(task))
                 await self._context.table.mark_told(id)
         except StoreError as error:
             report_store(self._problems, error)

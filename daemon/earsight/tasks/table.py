@@ -8,10 +8,11 @@ from enum import StrEnum
 from typing import Any
 
 from earsight import clock
+from earsight.clock import timestamp
 from earsight.events import Bus, Event, Source
-from earsight.orders import NotFound, Order
-from earsight.store import Store
-from earsight.toolkit.clock import timestamp
+from earsight.storage.database import Store
+from earsight.tasks.spec import TaskSpec
+from earsight.types import NotFound
 
 MAX_KEPT = 1000
 
@@ -19,7 +20,7 @@ _COLUMNS = """id, at, spec, schedule, status, note, sending, rounds, interaction
     result, sources, files, told"""
 
 
-class Status(StrEnum):
+class TaskStatus(StrEnum):
     WAITING = "waiting"
     RUNNING = "running"
     COMPLETED = "completed"
@@ -32,7 +33,7 @@ class Status(StrEnum):
 class TaskChanged(Event):
     type = "task"
     id: int
-    status: Status
+    status: TaskStatus
     note: str
 
 
@@ -40,9 +41,9 @@ class TaskChanged(Event):
 class Task:
     id: int
     at: float
-    order: Order
+    order: TaskSpec
     schedule: int | None
-    status: Status
+    status: TaskStatus
     note: str
     sending: bool
     rounds: int
@@ -55,7 +56,7 @@ class Task:
 
     @property
     def open(self) -> bool:
-        return self.status in (Status.WAITING, Status.RUNNING)
+        return self.status in (TaskStatus.WAITING, TaskStatus.RUNNING)
 
     @property
     def question(self) -> str:
@@ -80,7 +81,7 @@ class TaskTable:
         self._store = store
         self._bus = bus
 
-    async def add(self, order: Order, picture: bytes | None) -> Task:
+    async def add(self, order: TaskSpec, picture: bytes | None) -> Task:
         return await self._change(lambda db: insert(db, order, picture=picture))
 
     async def get(self, id: int) -> Task:
@@ -101,7 +102,7 @@ class TaskTable:
         """Change a task that is open. One that has ended stays as it ended."""
         return await self._change(lambda db: _update(db, id, fields))
 
-    async def end(self, id: int, status: Status, note: str, **fields: Any) -> Task:
+    async def end(self, id: int, status: TaskStatus, note: str, **fields: Any) -> Task:
         ending = {"status": status, "note": note, "ended_at": clock.stamp(), "picture": None}
         return await self.update(id, **ending, **fields)
 
@@ -171,7 +172,7 @@ class TaskTable:
 
 def insert(
     db: sqlite3.Connection,
-    order: Order,
+    order: TaskSpec,
     *,
     picture: bytes | None = None,
     schedule: int | None = None,
@@ -203,8 +204,8 @@ def _read(db: sqlite3.Connection, id: int) -> Task:
 def _task(row: sqlite3.Row) -> Task:
     fields: dict[str, Any] = dict(row)
     fields |= {
-        "order": Order.model_validate_json(fields.pop("spec")),
-        "status": Status(row["status"]),
+        "order": TaskSpec.model_validate_json(fields.pop("spec")),
+        "status": TaskStatus(row["status"]),
         "sources": [Source(**each) for each in json.loads(row["sources"])],
         "files": json.loads(row["files"]),
     }

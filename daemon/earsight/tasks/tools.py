@@ -9,16 +9,15 @@ from typing import Annotated, Any
 from pydantic import Field, ValidationError
 
 from earsight import clock
-from earsight.actions import Action, ToolError
 from earsight.config.tasks import Kind
-from earsight.interactions import Failure
-from earsight.orders import AGENT_NAME, Id, Order
-from earsight.ports import Result, Sight
-from earsight.tasks import news
+from earsight.gemini.interactions import InteractionError
+from earsight.tasks import wording
 from earsight.tasks.manager import TaskManager
-from earsight.tasks.recurrence import next_moment
-from earsight.toolkit.camera import Camera, asked_about
+from earsight.tasks.schedules import next_moment
+from earsight.tasks.spec import AGENT_NAME, Id, TaskSpec
 from earsight.toolkit.tool import Effect, Plan, Tool, clip, planner, wrong_arguments
+from earsight.types import Action, Result, ToolError
+from earsight.vision.tool_camera import CameraIfAllowed, ToolCamera, asked_about
 
 LISTED = 10
 _YOUTUBE = (
@@ -33,7 +32,7 @@ _COSTLY = {
 }
 
 
-def task_tools(manager: TaskManager, camera: Camera) -> list[Tool]:
+def task_tools(manager: TaskManager, camera: CameraIfAllowed) -> list[Tool]:
     def start_task(
         request: str,
         kind: Kind = "think",
@@ -44,7 +43,7 @@ def task_tools(manager: TaskManager, camera: Camera) -> list[Tool]:
         given = dict(options or {})
         repeat = str(given.pop("repeat", ""))
         try:
-            order = Order.model_validate(given | {"request": request, "kind": kind})
+            order = TaskSpec.model_validate(given | {"request": request, "kind": kind})
         except ValidationError as error:
             raise wrong_arguments(error) from None
         if repeat:
@@ -60,7 +59,7 @@ def task_tools(manager: TaskManager, camera: Camera) -> list[Tool]:
     return [planner(start_task), planner(tasks)]
 
 
-def _start(manager: TaskManager, order: Order, repeat: str, sight: Sight | None) -> Plan:
+def _start(manager: TaskManager, order: TaskSpec, repeat: str, sight: ToolCamera | None) -> Plan:
     picture = None
 
     async def prepare() -> None:
@@ -96,7 +95,7 @@ def _start(manager: TaskManager, order: Order, repeat: str, sight: Sight | None)
     )
 
 
-def _third_parties(order: Order) -> list[str]:
+def _third_parties(order: TaskSpec) -> list[str]:
     """The ways in which the task could tell what it knows to anybody but Google."""
     ways = [f"using the server {name}" for name in order.servers]
     if order.web:
@@ -137,7 +136,7 @@ def _plan(effect: Effect, work: Callable[..., Awaitable[Any]], *arguments: Any) 
     async def run() -> Any:
         try:
             return await work(*arguments) or "Done."
-        except Failure as failure:
+        except InteractionError as failure:
             raise ToolError(failure.message) from None
 
     return Plan(effect, run)
@@ -146,16 +145,16 @@ def _plan(effect: Effect, work: Callable[..., Awaitable[Any]], *arguments: Any) 
 async def _overview(manager: TaskManager) -> dict[str, Any]:
     schedules = [s | {"request": clip(s["request"], 120)} for s in await manager.schedules.all()]
     more = {"schedules": schedules, "saved_agents": await manager.agents.names()}
-    tasks = [news.summary(task) for task in await manager.latest(LISTED)]
+    tasks = [wording.summary(task) for task in await manager.latest(LISTED)]
     return {"tasks": tasks} | {key: value for key, value in more.items() if value}
 
 
 async def _page(manager: TaskManager, id: int, number: int) -> dict[str, Any]:
-    return news.page(await manager.get(id), number)
+    return wording.page(await manager.get(id), number)
 
 
 async def _cancel(manager: TaskManager, id: int) -> dict[str, Any]:
-    return news.summary(await manager.cancel(id))
+    return wording.summary(await manager.cancel(id))
 
 
 async def _play(manager: TaskManager, id: int) -> Result:

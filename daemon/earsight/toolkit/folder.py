@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from earsight.actions import ToolError
+from earsight.types import ToolError
 
 MAX_FILE_BYTES = 20_000_000
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from earsight.ports import Announcer, Piece
+from earsight.types import Announcer, Piece
 
 
 class Recital:

@@ -17,10 +17,9 @@ from typing import Any
 from pydantic import ValidationError, create_model
 from pydantic_core import to_json
 
-from earsight.actions import Action, ToolError
 from earsight.config.tools import Policy
-from earsight.ports import Declaration
-from earsight.toolkit.shape import Shape
+from earsight.toolkit.schema import ArgumentSchema
+from earsight.types import Action, Declaration, ToolError
 
 MAX_OUTPUT = 16_000
 """Characters in one result. Every later turn of the conversation pays for them again."""
@@ -72,8 +71,8 @@ class Plan:
 class Tool:
     name: str
     description: str
-    shape: Shape
-    plan: Callable[[dict[str, Any]], "Intent"]
+    shape: ArgumentSchema
+    plan: Callable[[dict[str, Any]], "PlannedCall"]
     """Takes arguments that fit the shape."""
     caseless: bool = False
     """Calls that differ only in the case of their text are the same call."""
@@ -87,13 +86,13 @@ class Tool:
         parameters = self.shape.declared() if self.shape.properties else None
         return Declaration(self.name, self.description, parameters)
 
-    def intend(self, arguments: Any) -> "Intent":
+    def intend(self, arguments: Any) -> "PlannedCall":
         takes_any = self.shape.properties or self.shape.open
         return self.plan(self.shape.coerce(arguments) if takes_any else {})
 
 
 @dataclass(frozen=True)
-class Intent:
+class PlannedCall:
     """A call that has been understood."""
 
     tool: Tool
@@ -133,16 +132,16 @@ def _from_signature(
     }
     model = create_model(function.__name__, **fields)
 
-    def plan(given: dict[str, Any]) -> Intent:
+    def plan(given: dict[str, Any]) -> PlannedCall:
         try:
             valid = model.model_validate(given)
         except ValidationError as error:
             raise wrong_arguments(error) from None
         arguments = valid.model_dump(mode="json", exclude_defaults=True)
-        return Intent(made, arguments, make_plan(**dict(valid)))
+        return PlannedCall(made, arguments, make_plan(**dict(valid)))
 
     description = " ".join((inspect.getdoc(function) or "").split())
-    shape = Shape.of(model.model_json_schema())
+    shape = ArgumentSchema.of(model.model_json_schema())
     made = Tool(function.__name__, description, shape, plan, **options)
     return made
 

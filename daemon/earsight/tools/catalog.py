@@ -1,21 +1,25 @@
-"""Which tools there are, and what the user lets each of them do."""
+"""Which tools there are, what the user lets each of them do, and finding one by words."""
 
 import difflib
+import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 from pydantic_core import from_json, to_json
 
-from earsight.actions import ToolError
 from earsight.config.tools import Policy, ToolboxSettings
-from earsight.ports import Call, Declaration
-from earsight.toolkit.tool import Effect, Intent, Tool
-from earsight.unicode import well_formed
+from earsight.text import well_formed
+from earsight.toolkit.tool import Effect, PlannedCall, Tool
+from earsight.types import Call, Declaration, ToolError
 
 MAX_ARGUMENT_BYTES = 1_000_000
 
+_STEM = 5
+"""Letters compared, so that "translating" finds "translate"."""
 
-class Source(Protocol):
+
+class ToolSource(Protocol):
     """Tools that come and go."""
 
     def tools(self) -> Sequence[Tool]:
@@ -29,7 +33,7 @@ class Catalog:
     def __init__(self, settings: ToolboxSettings) -> None:
         self._settings = settings
         self._tools: dict[str, Tool] = {}
-        self.sources: list[Source] = []
+        self.sources: list[ToolSource] = []
         self.briefings: list[Callable[[], str]] = []
 
     def add(self, *tools: Tool) -> None:
@@ -55,7 +59,7 @@ class Catalog:
     def denies(self, tool: Tool) -> bool:
         return self._policy(tool) == "deny"
 
-    def understand(self, call: Call) -> Intent:
+    def understand(self, call: Call) -> PlannedCall:
         """Raises `ToolError` for an unknown or denied tool, and for wrong arguments."""
         found = next((each for each in self._all() if each.name == call.name), None)
         if found is None:
@@ -69,7 +73,7 @@ class Catalog:
         self._refuse_if_denied(intent.tool)  # one tool may stand in for another
         return intent
 
-    def standing_approval(self, intent: Intent) -> str | None:
+    def standing_approval(self, intent: PlannedCall) -> str | None:
         """What lets this run without asking, in a word for the journal."""
         plan = intent.plan
         if plan.must_ask:
@@ -101,3 +105,19 @@ def _check_json(arguments: Mapping[str, Any]) -> None:
         from_json(encoded, allow_inf_nan=False)
     except ValueError:
         raise ToolError("The arguments are not valid JSON.", retry=True) from None
+
+
+def best_matches(query: str, descriptions: Mapping[str, str], limit: int) -> list[str]:
+    """Names, best first. A rare word counts for more, and a word of the name counts double."""
+    scores = dict.fromkeys(descriptions, 0.0)
+    stems = {name: (_stems(name), _stems(text)) for name, text in descriptions.items()}
+    for stem in _stems(query[:500]):
+        hits = {name: 2 * (stem in a) + (stem in b) for name, (a, b) in stems.items()}
+        rarity = math.log(1 + len(hits) / (sum(map(bool, hits.values())) or 1))
+        for name, weight in hits.items():
+            scores[name] += weight * rarity
+    return sorted(filter(scores.get, scores), key=lambda name: -scores[name])[:limit]
+
+
+def _stems(text: str) -> set[str]:
+    return {word.removesuffix("s")[:_STEM] for word in re.findall(r"[^\W_]+", text.casefold())}

@@ -8,14 +8,13 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from earsight import clock
-from earsight.actions import Action, Approver, ToolError, Verdict
-from earsight.ports import Result
-from earsight.store import StoreError
-from earsight.toolkit.calls import Outcome, ToolCall, dictated
-from earsight.toolkit.tool import Effect, Intent, Transaction
-from earsight.tools import replies
-from earsight.tools.journal import Draft, Journal
-from earsight.unicode import well_formed
+from earsight.storage.calls import Outcome, ToolCall, dictated
+from earsight.storage.errors import StoreError
+from earsight.text import well_formed
+from earsight.toolkit.tool import Effect, PlannedCall, Transaction
+from earsight.tools import results
+from earsight.tools.journal import Journal, JournalEntry
+from earsight.types import Action, Approver, Result, ToolError, Verdict
 
 log = logging.getLogger(__name__)
 
@@ -30,14 +29,14 @@ class Job:
     """`run` is never cancelled, so the journal stays true. `stop` ends only the step in hand."""
 
     def __init__(
-        self, intent: Intent, question: str, approved_by: str | None, *, patient: bool
+        self, intent: PlannedCall, question: str, approved_by: str | None, *, wait_for_result: bool
     ) -> None:
         self.intent = intent
-        self._patient = patient
+        self._patient = wait_for_result
         self.once = intent.plan.effect is not Effect.NONE or approved_by is None
         """A repeat must not run it, or ask the wearer, again."""
         fingerprint = intent.fingerprint if self.once else None
-        self.draft = Draft(
+        self.draft = JournalEntry(
             question, intent.tool.name, intent.arguments, fingerprint, approved_by or ""
         )
         self.call_ids: set[str] = set()
@@ -49,7 +48,7 @@ class Job:
         """The model was told that it is pending, so the wearer must be told how it ends."""
         self.result: Result | None = None
         self.ended = asyncio.Event()
-        self._interim = replies.RUNNING
+        self._interim = results.RUNNING
         self._answerable = asyncio.Event()
         self._step: asyncio.Future[Any] | None = None
 
@@ -121,12 +120,12 @@ class Job:
 
         async def ask() -> Verdict:
             # In one step with asking, so that the request is open by the time the model is told.
-            self._interim = replies.ASKING
+            self._interim = results.ASKING
             self._defer()
             return await approver.ask(draft.tool, intent.arguments, action)
 
         verdict = await self._stoppably(ask)
-        self._interim = replies.RUNNING
+        self._interim = results.RUNNING
         if not verdict.approved:
             draft.outcome = Outcome.REFUSED
             raise ToolError(verdict.reason or "It was refused.")
@@ -135,7 +134,7 @@ class Job:
     def _as_repeat_of(self, earlier: ToolCall) -> Result:
         draft = self.draft
         draft.outcome, draft.fingerprint, draft.approved_by = Outcome.REPEAT, None, ""
-        return Result(replies.stored_response(earlier))
+        return Result(results.stored_response(earlier))
 
     async def _commit(self, journal: Journal, transaction: Transaction) -> Result:
         if self.stopped:
@@ -183,9 +182,9 @@ class Job:
             case ToolError():
                 error = cause
             case _Stopped() if began:
-                outcome, error = Outcome.UNKNOWN, replies.INTERRUPTED
+                outcome, error = Outcome.UNKNOWN, results.INTERRUPTED
             case _Stopped():
-                outcome, error = Outcome.CANCELLED, replies.NEVER_BEGAN
+                outcome, error = Outcome.CANCELLED, results.NEVER_BEGAN
             case StoreError():
                 journal.report(cause)
                 error = ToolError(f"Nothing can be saved: {cause}.", retry=True)
@@ -195,4 +194,4 @@ class Job:
         draft.outcome = outcome
         if error.retry:
             draft.fingerprint = None
-        return replies.failure(error)
+        return results.failure(error)

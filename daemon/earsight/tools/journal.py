@@ -12,10 +12,11 @@ from typing import Any, TypeVar
 
 from earsight import clock
 from earsight.problems import Problems
-from earsight.store import Store, StoreError, report_store
-from earsight.toolkit.calls import Outcome, ToolCall
+from earsight.storage.calls import Outcome, ToolCall
+from earsight.storage.database import Store
+from earsight.storage.errors import StoreError, report_store
+from earsight.text import well_formed
 from earsight.toolkit.tool import clip
-from earsight.unicode import well_formed
 
 T = TypeVar("T")
 
@@ -25,7 +26,7 @@ MAX_ARGUMENT = 8_000
 
 
 @dataclass
-class Draft:
+class JournalEntry:
     """The entry of a call that is under way. `Journal.save` writes it as it stands."""
 
     question: str
@@ -47,11 +48,11 @@ class Journal:
         self._problems = problems
         self._life = uuid.uuid4().hex
 
-    async def earlier(self, draft: Draft) -> ToolCall | None:
+    async def earlier(self, draft: JournalEntry) -> ToolCall | None:
         """The same effect within the same question, if it was ever begun."""
         return await self._transact(lambda db: _earlier(db, draft))
 
-    async def begin(self, draft: Draft, *, sync: bool) -> ToolCall | None:
+    async def begin(self, draft: JournalEntry, *, sync: bool) -> ToolCall | None:
         """Save it, unless there is an `earlier`, which is returned instead."""
         found = await self._transact(
             lambda db: _earlier(db, draft) or _write(db, draft, self._life), sync
@@ -62,7 +63,7 @@ class Journal:
         return None
 
     async def commit(
-        self, draft: Draft, work: Callable[[sqlite3.Connection], str]
+        self, draft: JournalEntry, work: Callable[[sqlite3.Connection], str]
     ) -> ToolCall | None:
         """`begin`, do the work and save its response: all or nothing. The next `save` syncs it."""
 
@@ -77,7 +78,7 @@ class Journal:
         draft.id, draft.response = found
         return None
 
-    async def save(self, draft: Draft, *, sync: bool = True) -> None:
+    async def save(self, draft: JournalEntry, *, sync: bool = True) -> None:
         def save(db: sqlite3.Connection) -> int:
             _drop_oldest(db, id := _write(db, draft, self._life))
             return id
@@ -147,7 +148,7 @@ def abridged(arguments: Mapping[str, Any], limit: int = MAX_ARGUMENT) -> dict[st
     return well_formed(kept)
 
 
-def _write(db: sqlite3.Connection, draft: Draft, life: str) -> int:
+def _write(db: sqlite3.Connection, draft: JournalEntry, life: str) -> int:
     row = vars(draft) | {
         "at": clock.stamp(),
         "life": life,
@@ -175,7 +176,7 @@ def _drop_oldest(db: sqlite3.Connection, newest: int) -> None:
     )
 
 
-def _earlier(db: sqlite3.Connection, draft: Draft) -> ToolCall | None:
+def _earlier(db: sqlite3.Connection, draft: JournalEntry) -> ToolCall | None:
     sql = "SELECT * FROM calls WHERE question = ? AND fingerprint = ? AND id IS NOT ?"
     row = db.execute(sql, (draft.question, draft.fingerprint, draft.id)).fetchone()
     return ToolCall.of(row) if row else None

@@ -7,17 +7,16 @@ from collections.abc import Collection, Coroutine, Sequence
 from contextlib import suppress
 from typing import Any
 
-from earsight.actions import Approver, ToolError
 from earsight.events import Bus, ToolCalled
-from earsight.ports import Announcer, Call, Declaration, QuestionFrame, Result
-from earsight.store import StoreError
-from earsight.toolkit.calls import Outcome, ToolCall
-from earsight.toolkit.camera import question_frame
+from earsight.storage.calls import Outcome, ToolCall
+from earsight.storage.errors import StoreError
 from earsight.toolkit.tool import Effect
-from earsight.tools import replies
+from earsight.tools import results
 from earsight.tools.catalog import Catalog
 from earsight.tools.job import Job
-from earsight.tools.journal import Draft, Journal, abridged
+from earsight.tools.journal import Journal, JournalEntry, abridged
+from earsight.types import Announcer, Approver, Call, Declaration, QuestionFrame, Result, ToolError
+from earsight.vision.tool_camera import question_frame
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +24,7 @@ MAX_JOBS = 300
 """At once, counting those whose end the wearer has yet to hear. One turn can make 256 calls."""
 
 
-class Runner:
+class ToolRunner:
     """Implements `ports.Tools`."""
 
     def __init__(
@@ -46,6 +45,7 @@ class Runner:
         return self._catalog.declarations()
 
     def briefing(self) -> str:
+        """What the instruction must add about the tools, such as the skills at hand."""
         return self._catalog.briefing()
 
     async def call(
@@ -54,21 +54,26 @@ class Runner:
         question: str,
         *,
         frame: QuestionFrame | None = None,
-        patient: bool = False,
+        wait_for_result: bool = False,
         ask_first: bool = False,
     ) -> Result:
+        """Answer a call promptly; it never raises. Cancelling this wait does not stop the work.
+
+        With `wait_for_result` it is never "pending": it waits for the approval and the outcome.
+        With `ask_first`, any effect needs approval, whatever its policy.
+        """
         try:
             intent = self._catalog.understand(call)
         except Exception as error:
             return await self._turn_down(call, question, error)
         doubted = ask_first and intent.plan.effect is not Effect.NONE
         standing = None if doubted else self._catalog.standing_approval(intent)
-        job = Job(intent, question, standing, patient=patient)
+        job = Job(intent, question, standing, wait_for_result=wait_for_result)
         twin = self._twin_of(job)
         if twin and not twin.stopped:
             twin.call_ids.add(call.id)
             result = await twin.answer()
-            await self._note(Draft(question, twin.draft.tool, intent.arguments), result)
+            await self._note(JournalEntry(question, twin.draft.tool, intent.arguments), result)
             return result
         if self._closed or len(self._live) + len(self._telling) >= MAX_JOBS:
             busy = ToolError("No more calls can be taken just now.", retry=True)
@@ -78,6 +83,7 @@ class Runner:
         return await job.answer()
 
     def cancel(self, call: Call, question: str) -> None:
+        """Stop the work behind a call, if it is still going."""
         for job in self._live:
             if job.draft.question == question and call.id in job.call_ids:
                 job.call_ids.remove(call.id)
@@ -85,8 +91,9 @@ class Runner:
                     job.stop()
 
     def effects(self, question: str) -> Sequence[str]:
+        """A line for each effect that this question has had or begun, for the model to read."""
         return [
-            replies.effect_line(job.draft)
+            results.effect_line(job.draft)
             for job in self._claims(question)
             if job.intent.plan.effect is not Effect.NONE
         ]
@@ -99,6 +106,7 @@ class Runner:
                 job.erase()
 
     def erase(self, questions: Collection[str]) -> None:
+        """Stop the calls of these questions, and keep none of their words."""
         for job in [job for job in self._ended if job.draft.question in questions]:
             self._ended.remove(job)
         for job in self._live:
@@ -110,7 +118,7 @@ class Runner:
         try:
             with suppress(StoreError):
                 for entry in await self._journal.left_untold():
-                    await self._tell(entry, Result(replies.stored_response(entry)))
+                    await self._tell(entry, Result(results.stored_response(entry)))
             await asyncio.Event().wait()
         finally:
             self._closed = True
@@ -146,8 +154,8 @@ class Runner:
         self._telling.add(task)
         task.add_done_callback(self._telling.discard)
 
-    async def _tell(self, call: Draft | ToolCall, result: Result) -> None:
-        await self._announcer.announce(replies.announcement(call, result))
+    async def _tell(self, call: JournalEntry | ToolCall, result: Result) -> None:
+        await self._announcer.announce(results.announcement(call, result))
         with suppress(StoreError):
             await self._journal.mark_told(call.id)
 
@@ -155,16 +163,18 @@ class Runner:
         if not isinstance(error, ToolError):
             log.error("cannot plan %.128r", call.name, exc_info=error)
             error = ToolError(f"It broke with an unexpected {type(error).__name__}.")
-        result = replies.failure(error)
-        await self._note(Draft(question, call.name, call.arguments), result, Outcome.FAILED)
+        result = results.failure(error)
+        await self._note(JournalEntry(question, call.name, call.arguments), result, Outcome.FAILED)
         return result
 
-    async def _note(self, draft: Draft, result: Result, outcome: Outcome = Outcome.REPEAT) -> None:
+    async def _note(
+        self, draft: JournalEntry, result: Result, outcome: Outcome = Outcome.REPEAT
+    ) -> None:
         """Journal a call that had no job of its own."""
         draft.outcome, draft.response = outcome, result.response
         self._publish(draft)
         with suppress(StoreError):
             await self._journal.save(draft, sync=False)
 
-    def _publish(self, draft: Draft) -> None:
+    def _publish(self, draft: JournalEntry) -> None:
         self._bus.publish(ToolCalled(draft.tool[:128], abridged(draft.arguments), draft.outcome))

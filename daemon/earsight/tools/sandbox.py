@@ -31,7 +31,7 @@ _ETC = (
 
 
 @dataclass(frozen=True)
-class Command:
+class SandboxCommand:
     argv: Sequence[str]
     network: bool = False
     mounts: Mapping[str, Path] = field(default_factory=dict)
@@ -59,7 +59,7 @@ class Sandbox:
             return None
         if not shutil.which("bwrap"):
             return "bubblewrap is not installed"
-        probe = Command(["true"])
+        probe = SandboxCommand(["true"])
         try:
             tried = subprocess.run(
                 self._argv(probe, ["--dir", WORKSPACE]),
@@ -80,7 +80,7 @@ class Sandbox:
         mounted = [each.resolve() for each in (*map(Path, _SYSTEM), *self._settings.programs)]
         return found is not None and any(map(Path(found).resolve().is_relative_to, mounted))
 
-    async def run(self, command: Command) -> Finished:
+    async def run(self, command: SandboxCommand) -> Finished:
         process = await asyncio.create_subprocess_exec(
             *self._argv(command, ["--bind", str(self._workspace), WORKSPACE]),
             env=self._environment(command),  # not --setenv, which any user could read in `ps`
@@ -113,13 +113,13 @@ class Sandbox:
     def _path(self) -> str:
         return os.pathsep.join((*map(str, self._settings.programs), *_PATH))
 
-    def _environment(self, command: Command) -> dict[str, str]:
+    def _environment(self, command: SandboxCommand) -> dict[str, str]:
         # HOME is not the workspace, where the model could leave a start-up file for a program.
         own = {"PATH": self._path, "HOME": "/tmp", "LANG": "C.UTF-8"}
         zone = {"TZ": os.environ["TZ"]} if "TZ" in os.environ else {}
         return {**command.variables, **own, **zone}
 
-    def _argv(self, command: Command, workspace_mount: Sequence[str]) -> list[str]:
+    def _argv(self, command: SandboxCommand, workspace_mount: Sequence[str]) -> list[str]:
         argv = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--unshare-user"]
         argv += ["--disable-userns", "--cap-drop", "ALL", "--die-with-parent", "--new-session"]
         argv += ["--share-net"] * command.network

@@ -7,33 +7,32 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from earsight.actions import Approver
 from earsight.config.paths import Paths
 from earsight.config.tools import ToolboxSettings
 from earsight.events import Bus
-from earsight.ports import Announcer, Sight
 from earsight.problems import Problems, StartupError
-from earsight.store import Store
-from earsight.toolkit.calls import ToolCall
-from earsight.toolkit.camera import unless_denied
+from earsight.storage.calls import ToolCall
+from earsight.storage.database import Store
 from earsight.toolkit.folder import Folder
 from earsight.toolkit.tool import Tool
-from earsight.tools.basics import basic_tools
+from earsight.tools.builtin.fetch import Fetcher
+from earsight.tools.builtin.files import Files
+from earsight.tools.builtin.glasses import basic_tools
+from earsight.tools.builtin.lists import Item, Lists
+from earsight.tools.builtin.openclaw import OpenClaw
+from earsight.tools.builtin.shell import Shell
+from earsight.tools.builtin.timers import Timer, Timers
+from earsight.tools.builtin.undo import Undo
 from earsight.tools.catalog import Catalog
-from earsight.tools.fetch import Fetcher
-from earsight.tools.files import Files
 from earsight.tools.journal import Journal
-from earsight.tools.lists import Item, Lists
 from earsight.tools.mcp.server import Server
 from earsight.tools.mcp.servers import Servers
-from earsight.tools.openclaw import OpenClaw
-from earsight.tools.runner import Runner
+from earsight.tools.runner import ToolRunner
 from earsight.tools.sandbox import WORKSPACE, Sandbox
-from earsight.tools.shell import Shell
+from earsight.tools.skills.discovery import NO_FOLDER, find_skills
 from earsight.tools.skills.library import Library
-from earsight.tools.skills.survey import NO_FOLDER, find_skills
-from earsight.tools.timers import Timer, Timers
-from earsight.tools.undo import Undo
+from earsight.types import Announcer, Approver
+from earsight.vision.tool_camera import ToolCamera, unless_denied
 
 SETTLE_S = 10
 
@@ -47,7 +46,7 @@ class Toolbox:
         *,
         approver: Approver,
         announcer: Announcer,
-        sight: Sight,
+        sight: ToolCamera,
         bus: Bus,
         problems: Problems,
     ) -> None:
@@ -72,14 +71,14 @@ class Toolbox:
         if settings.openclaw:
             camera = partial(unless_denied, sight, settings)
             catalog.add(*OpenClaw(settings.openclaw, camera, problems, bus).tools())
-        self._servers = Servers(settings.mcp, catalog, sight, problems, bus)
+        self._servers = Servers(settings.mcp, catalog, sight.fit, problems, bus)
         catalog.sources.append(self._servers)
         catalog.briefings.append(self._servers.briefing)
         catalog.briefings.append(
             lambda: "" if settings.denies("use_skill") else self._skills.briefing()
         )
 
-        self.runner = Runner(catalog, self._journal, approver, announcer, bus)
+        self.runner = ToolRunner(catalog, self._journal, approver, announcer, bus)
 
     def add(self, *tools: Tool) -> None:
         """The tools of another part."""
@@ -132,7 +131,7 @@ class Toolbox:
         await self._journal.forget(since)
         return await self._lists.forget(since)
 
-    def brief(self, briefing: Callable[[], str]) -> None:
+    def add_briefing(self, briefing: Callable[[], str]) -> None:
         """Have another part add to the instruction."""
         self._catalog.briefings.append(briefing)
 

@@ -4,13 +4,12 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from earsight.config.offline import OfflineSettings
-from earsight.config.settings import Settings
+from earsight.config.settings import OfflineSettings, Settings
 from earsight.problems import Problems
 
 
 @dataclass(frozen=True)
-class Model:
+class LocalModel:
     part: str
     """Its name among the problems of the status."""
     purpose: str
@@ -43,17 +42,17 @@ class Model:
 
 
 @dataclass(frozen=True)
-class Source:
+class ModelSource:
     repository: str
     commit: str
     files: tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Built(Model):
+class Built(LocalModel):
     """It is made on the device, from files on the hub. Its `repository` is only a name."""
 
-    sources: tuple[Source, ...]
+    sources: tuple[ModelSource, ...]
 
     def folder(self, settings: OfflineSettings) -> Path:
         return self.own_folder(settings) or _hub_home() / "assets" / self.repository
@@ -76,7 +75,7 @@ RECOGNITION = Built(
         )
     ),
     (
-        Source(
+        ModelSource(
             "onnx-community/moonshine-base-ONNX",
             "b1e9b6aae3c3c7298f10c3798393fdf38e8fbbad",
             (
@@ -85,7 +84,7 @@ RECOGNITION = Built(
                 "tokenizer.json",
             ),
         ),
-        Source(
+        ModelSource(
             "openai/whisper-base.en",
             "911407f4214e0e1d82085af863093ec0b66f9cd6",
             ("model.safetensors", "tokenizer.json"),
@@ -94,7 +93,7 @@ RECOGNITION = Built(
 )
 
 
-MEANING = Model(
+MEANING = LocalModel(
     "recall",
     "recalling by meaning",
     "Xenova/all-MiniLM-L6-v2",
@@ -102,13 +101,13 @@ MEANING = Model(
 )
 
 
-def piper_voice(name: str) -> Model:
+def piper_voice(name: str) -> LocalModel:
     locale, speaker, quality = name.split("-")
     path = f"{locale.partition('_')[0]}/{locale}/{speaker}/{quality}/{name}.onnx"
-    return Model("piper", f"the voice {name}", "rhasspy/piper-voices", (path, f"{path}.json"))
+    return LocalModel("piper", f"the voice {name}", "rhasspy/piper-voices", (path, f"{path}.json"))
 
 
-def wanted(settings: Settings) -> list[Model]:
+def wanted(settings: Settings) -> list[LocalModel]:
     """The models that these settings call for, one to a row."""
     offline = settings.offline
     rows = [

@@ -15,7 +15,7 @@ from typing import Any, Self, TypeVar, TypeVarTuple, cast
 
 from earsight.events import Bus, Event, State, StateChanged
 from earsight.worker import LONGEST_JOB_S
-from earsight.worker.resident import give_back_memory
+from earsight.worker.model_cache import give_back_memory
 
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")

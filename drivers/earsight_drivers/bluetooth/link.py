@@ -10,7 +10,7 @@ from bleak.exc import BleakError
 
 from earsight_drivers.bluetooth.bluez import OUT_OF_REACH, Bluez, disconnected
 from earsight_drivers.bluetooth.kinds import NOUNS, parse_address
-from earsight_drivers.chores import Chore, together
+from earsight_drivers.threads import Chore, together
 from earsight_drivers.types import DeviceError
 
 SCAN_S = 8

@@ -10,7 +10,7 @@ from functools import partial
 
 from aiohttp import WSCloseCode, web
 
-from earsight_drivers.phone.call import REPLACED, Breach, Call, greeted
+from earsight_drivers.phone.protocol import REPLACED, PhoneConnection, ProtocolError, greeted
 from earsight_drivers.pictures import open_picture
 from earsight_drivers.types import BadDevice, DeviceError, Frame, Gesture, Parts
 
@@ -31,7 +31,7 @@ class Phone:
     def __init__(self, argument: str) -> None:
         if argument:
             raise BadDevice("phone takes nothing after its name")
-        self._call: Call | None = None
+        self._call: PhoneConnection | None = None
         self._posted_to = False
         self._patience_s = 0  # so that the status tells of its absence from the start
         self._changed = asyncio.Event()
@@ -46,13 +46,13 @@ class Phone:
         try:
             call = await greeted(socket, self.offer, on_gesture)
             if self._call:
-                self._call.hang_up(Breach(REPLACED, "Another device has taken over."))
+                self._call.disconnect(ProtocolError(REPLACED, "Another device has taken over."))
             self._switch_to(call)
             await call.run()
-        except Breach as breach:
+        except ProtocolError as breach:
             ending = breach
         else:
-            ending = Breach(WSCloseCode.OK, "")
+            ending = ProtocolError(WSCloseCode.OK, "")
         finally:
             if call and self._call is call:
                 self._switch_to(None)
@@ -111,11 +111,11 @@ class Phone:
     def _has_camera(self) -> bool:
         return self._posted_to or bool(self._call and self._call.has_camera)
 
-    def _switch_to(self, call: Call | None) -> None:
+    def _switch_to(self, call: PhoneConnection | None) -> None:
         self._call = call
         self._changed.set()
 
-    async def _watch(self, call: Call | None) -> None:
+    async def _watch(self, call: PhoneConnection | None) -> None:
         if call:
             call.tell("ready")
         await self._changed.wait()

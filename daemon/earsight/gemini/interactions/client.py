@@ -7,19 +7,28 @@ from functools import partial
 from typing import Literal
 from urllib.parse import quote
 
-from earsight.budget import USUAL_USD, Budget, OverBudget, unreported
 from earsight.config.settings import Settings
+from earsight.config.tasks import Purpose
 from earsight.events import Bus, Sent
-from earsight.gemini.interactions.bodies import body_of, model_of, wants_search
-from earsight.gemini.interactions.prices import priced
-from earsight.gemini.interactions.replies import Assembly, interaction_in
-from earsight.gemini.interactions.wire import Json, Reply, Wire, parsing
-from earsight.gemini.meter import GOOGLE
+from earsight.gemini.interactions import (
+    CreateLog,
+    Interaction,
+    InteractionError,
+    InteractionRequest,
+    InteractionStatus,
+    Json,
+    Reason,
+)
+from earsight.gemini.interactions.requests import body_of, model_of, wants_search
+from earsight.gemini.interactions.responses import Assembly, interaction_in
+from earsight.gemini.interactions.transport import HttpResponse, Transport, parsing
+from earsight.gemini.live.meter import GOOGLE
+from earsight.gemini.prices import price_interaction
 from earsight.gemini.search import SearchAccess
-from earsight.interactions import CreateLog, Failure, Interaction, Phase, Purpose, Reason, Request
 from earsight.problems import Problems
-from earsight.unicode import well_formed
-from earsight.wav import seconds_of
+from earsight.storage.costs import USUAL_USD, CostTracker, OverBudget, unreported
+from earsight.text import well_formed
+from earsight_drivers.types import seconds_of
 
 STREAM_S = 600
 _WORKSPACE = "workspace"
@@ -34,7 +43,7 @@ class GeminiInteractions:
         self,
         settings: Settings,
         bus: Bus,
-        budget: Budget | None = None,
+        budget: CostTracker | None = None,
         search: SearchAccess | None = None,
         problems: Problems | None = None,
     ) -> None:
@@ -43,33 +52,35 @@ class GeminiInteractions:
         self._budget = budget
         self._search = search or SearchAccess(settings)
         self._problems = problems or Problems(bus)
-        self._wire = Wire(bus)
+        self._wire = Transport(bus)
         self._priced: deque[str] = deque(maxlen=256)
 
-    async def create(self, request: Request, log: CreateLog | None = None) -> Interaction:
+    async def create(
+        self, request: InteractionRequest, log: CreateLog | None = None
+    ) -> Interaction:
         try:
             if self._budget:
                 self._budget.admit(reserved=request.purpose in USUAL_USD)
         except OverBudget as over:
-            raise over.as_failure() from None
+            raise InteractionError.over_budget(over) from None
         send = partial(self._create, request, log)
         try:
             if wants_search(request):
                 reply = await self._search.attempt(model_of(request, self._settings), send)
             else:
                 reply = await send(False)
-        except (Failure, asyncio.CancelledError) as error:
-            lost = not isinstance(error, Failure) or error.reason is Reason.IN_DOUBT
+        except (InteractionError, asyncio.CancelledError) as error:
+            lost = not isinstance(error, InteractionError) or error.reason is Reason.IN_DOUBT
             if lost and request.purpose not in USUAL_USD:  # a task's id may yet be followed
                 self._bus.publish(unreported(request.purpose))
-            if isinstance(error, Failure) and request.purpose in _PARTS:
+            if isinstance(error, InteractionError) and request.purpose in _PARTS:
                 self._report(_PARTS[request.purpose], error)
             raise
         if request.purpose in _PARTS:
             self._problems.clear(_PARTS[request.purpose])
         return reply
 
-    def _report(self, part: str, failure: Failure) -> None:
+    def _report(self, part: str, failure: InteractionError) -> None:
         """The wearer hears only the message, so the status keeps Google's reason."""
         if not failure.said or failure.reason not in (Reason.QUOTA, Reason.ACCESS):
             return
@@ -79,7 +90,9 @@ class GeminiInteractions:
                 failure.wait_s or 3600, self._problems.clear, part
             )
 
-    async def _create(self, request: Request, log: CreateLog | None, search: bool) -> Interaction:
+    async def _create(
+        self, request: InteractionRequest, log: CreateLog | None, search: bool
+    ) -> Interaction:
         body = await asyncio.to_thread(body_of, request, self._settings, search=search)
         within_s = STREAM_S if body.get("stream") else 120
         before = log.sending if log else None
@@ -101,7 +114,7 @@ class GeminiInteractions:
         try:
             async with self._wire.send("POST", _path("interactions", id, "cancel")) as reply:
                 await self._take(await reply.json() | ended, purpose)
-        except Failure as failure:
+        except InteractionError as failure:
             if failure.reason is Reason.REFUSED:  # it has ended, or is a stream, and is billed
                 await self._take(ended, purpose)
             elif failure.reason is not Reason.GONE:
@@ -111,7 +124,7 @@ class GeminiInteractions:
         try:
             async with self._wire.send("DELETE", _path(f"{what}s", id)):
                 pass
-        except Failure as failure:
+        except InteractionError as failure:
             if failure.reason is not Reason.GONE:
                 raise
 
@@ -129,7 +142,7 @@ class GeminiInteractions:
             if not page.get("next_page_token"):
                 return sizes
             query["page_token"] = page["next_page_token"]
-        raise Failure(Reason.REFUSED, "The agent made too many files to list.")
+        raise InteractionError(Reason.REFUSED, "The agent made too many files to list.")
 
     async def download(self, environment: str, path: str) -> bytes:
         file = _path("environments", environment, "files", _WORKSPACE, *path.split("/"))
@@ -145,17 +158,20 @@ class GeminiInteractions:
     async def _take(self, body: Json, purpose: Purpose) -> Interaction:
         with parsing():
             interaction = await asyncio.to_thread(interaction_in, body)
-        if interaction.phase is not Phase.WORKING and interaction.id not in self._priced:
+        if (
+            interaction.phase is not InteractionStatus.WORKING
+            and interaction.id not in self._priced
+        ):
             if interaction.id:
                 self._priced.append(interaction.id)
             model = getattr(self._settings.tasks.models, purpose)
             with parsing():
-                usage = priced(body, interaction, purpose, model)
+                usage = price_interaction(body, interaction, purpose, model)
             self._bus.publish(usage)
         return interaction
 
 
-def _entry(request: Request) -> Sent:
+def _entry(request: InteractionRequest) -> Sent:
     """Its line on the receipt, but for its size."""
     why = _WHY.get(request.purpose, f"{request.purpose} task")
     sound_s = sum(seconds_of(m.data) for m in request.media if m.mime_type == "audio/wav")
@@ -164,7 +180,7 @@ def _entry(request: Request) -> Sent:
     return Sent(GOOGLE, why, 0, sound_s, frames)
 
 
-async def _assemble(reply: Reply, log: CreateLog | None) -> Json:
+async def _assemble(reply: HttpResponse, log: CreateLog | None) -> Json:
     assembly = Assembly()
     async for event in reply.events():
         with parsing():
@@ -182,5 +198,5 @@ async def _name(body: Json, log: CreateLog | None) -> None:
 def _path(*segments: str) -> str:
     """Ids and file names come from outside, and must stay within their own segment."""
     if {"", ".", ".."} & set(segments):
-        raise Failure(Reason.REFUSED, "Gemini gave a name that cannot be used.")
+        raise InteractionError(Reason.REFUSED, "Gemini gave a name that cannot be used.")
     return "/".join(quote(segment, safe="", errors="replace") for segment in segments)

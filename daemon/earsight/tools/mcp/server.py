@@ -9,19 +9,19 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from earsight.actions import ToolError
-from earsight.backoff import backoff_s
 from earsight.clock import now
+from earsight.config.proxy import BadProxy, proxy_for
 from earsight.config.tools import McpSettings
 from earsight.events import Bus, Sent
-from earsight.ports import Image, Result, Sight
 from earsight.problems import Problems, log_without_message
-from earsight.proxy import BadProxy, proxy_for
-from earsight.toolkit.shape import MAX_DESCRIPTION, Shape, legal_name
-from earsight.toolkit.tool import Effect, Intent, Plan, Tool, clip
+from earsight.toolkit.schema import MAX_DESCRIPTION, ArgumentSchema, legal_name
+from earsight.toolkit.tool import Effect, Plan, PlannedCall, Tool, clip
+from earsight.types import Image, Result, ToolError
+from earsight.vision.frames import FitImage
+from earsight.waits import backoff_s
 
 if TYPE_CHECKING:
-    from earsight.tools.mcp.link import Answer, Link, Offer
+    from earsight.tools.mcp.client import McpClient, McpResult, McpTool
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class Server:
         name: str,
         settings: McpSettings,
         reserved: Collection[str],
-        sight: Sight,
+        fit_image: FitImage,
         problems: Problems,
         bus: Bus | None = None,
     ) -> None:
@@ -49,11 +49,11 @@ class Server:
         self.tried = asyncio.Event()
         self._settings = settings
         self._reserved = reserved
-        self._sight = sight
+        self._fit_image = fit_image
         self._bus = bus or Bus()
         self._problems = problems
-        self._offers: list[Offer] = []
-        self._link: Link | None = None
+        self._offers: list[McpTool] = []
+        self._link: McpClient | None = None
         self._linked = asyncio.Event()
         self._calls = 0
         self._used = False
@@ -62,7 +62,7 @@ class Server:
 
     async def run(self, restocked: Callable[[], None]) -> None:
         """`restocked` is called whenever its tools have changed."""
-        await asyncio.to_thread(importlib.import_module, "earsight.tools.mcp.link")
+        await asyncio.to_thread(importlib.import_module, "earsight.tools.mcp.client")
         failures = 0
         while True:
             began = now()
@@ -77,7 +77,7 @@ class Server:
             await asyncio.sleep(backoff_s(failures, longest_s=300))
 
     async def _serve(self, restocked: Callable[[], None]) -> None:
-        from earsight.tools.mcp.link import connect
+        from earsight.tools.mcp.client import connect
 
         self._lost = asyncio.Queue(1)
         async with (
@@ -113,7 +113,7 @@ class Server:
         if lost:
             raise lost
 
-    async def _take_stock(self, link: "Link", restocked: Callable[[], None]) -> None:
+    async def _take_stock(self, link: "McpClient", restocked: Callable[[], None]) -> None:
         async with asyncio.timeout(self._settings.timeout_s):
             offers = await link.offers()
         if offers != self._offers:
@@ -121,25 +121,27 @@ class Server:
             self._offers = offers
             restocked()
 
-    def _make_tools(self, offers: "list[Offer]") -> list[Tool]:
+    def _make_tools(self, offers: "list[McpTool]") -> list[Tool]:
         taken, tools = set(self._reserved), []
         for offer in offers:
             taken.add(name := legal_name(self.prefix + offer.name, taken))
             tools.append(self._make_tool(name, offer))
         return tools
 
-    def _make_tool(self, name: str, offer: "Offer") -> Tool:
-        def plan(arguments: dict[str, Any]) -> Intent:
+    def _make_tool(self, name: str, offer: "McpTool") -> Tool:
+        def plan(arguments: dict[str, Any]) -> PlannedCall:
             self._connected()
             # A server's own word that a tool only reads is not taken.
             run = partial(self._call, offer.name, arguments)
-            return Intent(made, arguments, Plan(Effect.OUTSIDE, run))
+            return PlannedCall(made, arguments, Plan(Effect.OUTSIDE, run))
 
         description = " ".join(offer.description.split())[:MAX_DESCRIPTION] or offer.name
-        made = Tool(name, description, Shape.of(offer.schema), plan, policy=self._settings.policy)
+        made = Tool(
+            name, description, ArgumentSchema.of(offer.schema), plan, policy=self._settings.policy
+        )
         return made
 
-    def _connected(self) -> "Link":
+    def _connected(self) -> "McpClient":
         if self._link is None:
             raise ToolError(f"The MCP server {self.name} is away.", retry=True)
         return self._link
@@ -159,7 +161,7 @@ class Server:
             text += f"\n[{left_out} of its pictures cannot be shown]"
         return Result({"output": text or "Done."}, images)
 
-    async def _send(self, name: str, arguments: dict[str, Any]) -> "Answer | None":
+    async def _send(self, name: str, arguments: dict[str, Any]) -> "McpResult | None":
         link = self._connected()
         self._calls += 1
         self._used = True
@@ -176,7 +178,7 @@ class Server:
             self._hang_up(link, None)
         return answer
 
-    def _hang_up(self, link: "Link", error: Exception | None) -> None:
+    def _hang_up(self, link: "McpClient", error: Exception | None) -> None:
         """`run` then reports the error, if there is one, and connects again."""
         if link is self._link and self._linked.is_set():
             self._linked.clear()
@@ -186,7 +188,7 @@ class Server:
         with suppress(ValueError):
             if len(encoded) <= MAX_IMAGE_BASE64:
                 image = await asyncio.to_thread(base64.b64decode, encoded)
-                return Image((await self._sight.fit(image)).jpeg)
+                return Image((await self._fit_image(image)).jpeg)
         return None
 
     def _report(self, error: Exception) -> None:

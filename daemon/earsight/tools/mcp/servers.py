@@ -6,16 +6,15 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from earsight.actions import ToolError
 from earsight.config.tools import McpSettings
 from earsight.events import Bus
-from earsight.ports import Sight
 from earsight.problems import Problems
-from earsight.toolkit.shape import Shape
-from earsight.toolkit.tool import MAX_OUTPUT, Effect, Intent, Tool, tool
-from earsight.tools.catalog import Catalog
+from earsight.toolkit.schema import ArgumentSchema
+from earsight.toolkit.tool import MAX_OUTPUT, Effect, PlannedCall, Tool, tool
+from earsight.tools.catalog import Catalog, best_matches
 from earsight.tools.mcp.server import Server
-from earsight.tools.search import best_matches
+from earsight.types import ToolError
+from earsight.vision.frames import FitImage
 
 MAX_DECLARED = 6_000
 """Characters of declarations, over all servers."""
@@ -33,17 +32,24 @@ class Servers:
         self,
         settings: Mapping[str, McpSettings],
         catalog: Catalog,
-        sight: Sight,
+        fit_image: FitImage,
         problems: Problems,
         bus: Bus,
     ) -> None:
         self._catalog = catalog
         self._finders = [
             tool(self.find_tools, Effect.NONE),
-            Tool("call_tool", "Call a tool that find_tools gave.", Shape.of(_CALL), self._forward),
+            Tool(
+                "call_tool",
+                "Call a tool that find_tools gave.",
+                ArgumentSchema.of(_CALL),
+                self._forward,
+            ),
         ]
         reserved = {*catalog.names(), *(each.name for each in self._finders)}
-        self.all = [Server(n, each, reserved, sight, problems, bus) for n, each in settings.items()]
+        self.all = [
+            Server(n, each, reserved, fit_image, problems, bus) for n, each in settings.items()
+        ]
 
     def tools(self) -> list[Tool]:
         return [each for server in self.all for each in server.tools] + self._finders
@@ -68,7 +74,7 @@ class Servers:
             found.pop()
         return found
 
-    def _forward(self, arguments: dict[str, Any]) -> Intent:
+    def _forward(self, arguments: dict[str, Any]) -> PlannedCall:
         """The intent is the other tool's own, and so are its policy and its read-back."""
         for each in (each for server in self.all for each in server.tools):
             if each.name == arguments["name"]:

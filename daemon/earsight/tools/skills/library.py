@@ -9,12 +9,12 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from earsight.actions import ToolError
 from earsight.toolkit.folder import Folder
 from earsight.toolkit.tool import MAX_OUTPUT, Effect, Tool, tool
-from earsight.tools.search import best_matches
+from earsight.tools.catalog import best_matches
+from earsight.tools.skills.discovery import Skill, read_skill
 from earsight.tools.skills.skill_file import parse, slug
-from earsight.tools.skills.survey import Skill, read_skill
+from earsight.types import ToolError
 
 MAX_BRIEFING = 560
 """Characters, however many skills there are."""

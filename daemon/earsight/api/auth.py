@@ -1,0 +1,129 @@
+"""What every request passes on its way in."""
+
+import asyncio
+import ipaddress
+import socket
+from collections import OrderedDict
+from urllib.parse import urlsplit
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from earsight.api.route import BY_OWNER
+from earsight.api.schemas import ApiError
+from earsight.api.tokens import OWNER, Tokens, digest
+from earsight.clock import now
+from earsight.config.settings import ControlSettings
+
+TURN_S = 0.005
+"""Requests start this far apart, so that a crowd waits, and the wearer's sound does not."""
+
+MOST_GUESSES = 20
+GUESSES_KEPT_S = 60
+MOST_SUSPECTS = 1024
+
+SUBPROTOCOL = "earsight"
+_TOKEN_SUBPROTOCOL = "bearer."
+
+
+class FailedLogins:
+    """The wrong secrets that each address has lately sent. The same one again is no new guess."""
+
+    def __init__(self) -> None:
+        self._by_address: OrderedDict[str | None, dict[bytes, float]] = OrderedDict()
+
+    def note(self, address: str | None, secret: str) -> None:
+        self.refuse_if_too_many(address)
+        self._by_address[address] = self._recent(address) | {digest(secret): now()}
+        if len(self._by_address) > MOST_SUSPECTS:
+            self._by_address.popitem(last=False)
+
+    def refuse_if_too_many(self, address: str | None) -> None:
+        if len(self._recent(address)) >= MOST_GUESSES:
+            message = f"{MOST_GUESSES} logins have failed. Wait {GUESSES_KEPT_S} seconds."
+            raise ApiError(429, "too_many_failures", message)
+
+    def _recent(self, address: str | None) -> dict[bytes, float]:
+        guesses = self._by_address.get(address, {})
+        return {guess: at for guess, at in guesses.items() if now() < at + GUESSES_KEPT_S}
+
+
+class Authenticator:
+    def __init__(self, settings: ControlSettings, tokens: Tokens, guesses: FailedLogins) -> None:
+        self._settings = settings
+        self._tokens = tokens
+        self._guesses = guesses
+        self._turnstile = asyncio.Lock()
+        self._next_turn_at = 0.0
+        host = socket.gethostname().lower()
+        self._own_names = {"localhost", host, f"{host}.local", settings.host.lower()}
+
+    @web.middleware
+    async def admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        async with self._turnstile:
+            await asyncio.sleep(self._next_turn_at - now())
+            self._next_turn_at = now() + TURN_S
+        self._check_site(request)
+        if not _is_loopback(request.remote):  # or any local program could lock the owner out
+            self._guesses.refuse_if_too_many(request.remote)
+        if not request.path.startswith("/v1"):
+            return await handler(request)
+        holder = self._identify(request)
+        request[BY_OWNER] = holder == OWNER
+        with self._tokens.visit(holder, lambda: _cut_off(request)):
+            return await handler(request)
+
+    def _identify(self, request: web.Request) -> int:
+        token = _token_in(request)
+        if (holder := self._tokens.holder_of(token)) is None:
+            if token:
+                self._guesses.note(request.remote, token)
+            raise ApiError(401, "unauthorized", "Send the token file's content as a bearer token.")
+        return holder
+
+    def _check_site(self, request: web.Request) -> None:
+        """A page from elsewhere gives its own Origin, or after DNS rebinding, its own Host."""
+        host = request.headers.get("Host", "localhost").lower()
+        name = _name_in(f"//{host}")
+        if not (name in self._own_names or name in self._settings.names or _ip(name)):
+            message = "The Host header is not a name of this machine. Add it to control.names."
+            raise ApiError(403, "wrong_host", message)
+        origin = request.headers.get("Origin", f"http://{host}").lower()
+        own = origin in (f"http://{host}", f"https://{host}")
+        if not (own or _name_in(origin) in self._settings.names):
+            raise ApiError(403, "wrong_origin", "The Origin header is of another site.")
+
+
+def _token_in(request: web.Request) -> str:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        return token.strip()
+    # A browser can set no header of a WebSocket but this one, and a URL would be logged by proxies.
+    match request.headers.get("Sec-WebSocket-Protocol", "").replace(",", " ").split():
+        case [protocol, token] if protocol == SUBPROTOCOL:
+            return token.removeprefix(_TOKEN_SUBPROTOCOL)
+    return ""
+
+
+def _cut_off(request: web.Request) -> None:
+    if request.transport:
+        request.transport.abort()
+
+
+def _name_in(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:
+        return ""
+
+
+def _ip(name: str | None) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(name or "")
+    except ValueError:
+        return None
+
+
+def _is_loopback(address: str | None) -> bool:
+    ip = _ip(address)
+    return ip is not None and ip.is_loopback

@@ -1,0 +1,260 @@
+"""Builds the parts, in groups. Each is made of those before it."""
+
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from earsight.audio.echo import EchoControl
+from earsight.audio.input import AudioInput
+from earsight.audio.output import AudioOutput
+from earsight.audio.tts import Synthesizer
+from earsight.config.paths import Paths
+from earsight.config.settings import BudgetSettings, Settings
+from earsight.conversation.announcements import AnnouncementQueue
+from earsight.conversation.conversation import Conversation
+from earsight.conversation.offline_queue import OfflineQueue
+from earsight.devices.manager import Devices
+from earsight.events import Bus
+from earsight.gemini.fallback import GeminiFallback
+from earsight.gemini.interactions.client import GeminiInteractions
+from earsight.gemini.live.client import GeminiLive
+from earsight.gemini.search import SearchAccess
+from earsight.intents.device import DeviceIntents
+from earsight.intents.engine import IntentEngine
+from earsight.intents.reading import ReadingIntents
+from earsight.live.session import LiveSession
+from earsight.privacy.erasure import Eraser, TurnEraser
+from earsight.privacy.mode import PrivateMode
+from earsight.privacy.tools import privacy_tools
+from earsight.problems import Problems
+from earsight.storage.archive import Archive
+from earsight.storage.costs import CostTracker
+from earsight.storage.database import Store
+from earsight.storage.embedding_index import EmbeddingIndex
+from earsight.storage.history import HistoryWriter, Retention
+from earsight.storage.maintenance import StoreWarning
+from earsight.storage.memories import Memories, require_room
+from earsight.storage.recall import Recall
+from earsight.storage.receipt import Receipt
+from earsight.storage.timekeeper import keeping_time
+from earsight.tasks import schedules
+from earsight.tasks.manager import TaskManager
+from earsight.tasks.tools import task_tools
+from earsight.tools.approval import Approvals
+from earsight.tools.builtin.glasses import usage_tools
+from earsight.tools.builtin.memory import memory_tools
+from earsight.tools.toolbox import Toolbox
+from earsight.types import Announcement
+from earsight.vision.frames import FrameSelector
+from earsight.vision.reader import Reader
+from earsight.vision.tool_camera import CameraIfAllowed, ToolCamera, unless_denied
+from earsight.worker.process import Worker
+from earsight_drivers.types import Device
+
+
+@asynccontextmanager
+async def open_accounts(
+    settings: BudgetSettings,
+    store: Store,
+    bus: Bus,
+    problems: Problems,
+    post: Callable[[Announcement], None],
+) -> AsyncIterator[tuple[CostTracker, Receipt]]:
+    """Leave it only once every connection is closed, for closing one can add to both."""
+    costs, receipt = CostTracker(settings, store, problems, post), Receipt(store, problems)
+    with bus.subscribed(costs.on_event), bus.subscribed(receipt.on_event):
+        await costs.load()
+        try:
+            yield costs, receipt
+        finally:
+            await costs.settle()
+            await receipt.settle()
+
+
+@dataclass(frozen=True)
+class Core:
+    settings: Settings
+    paths: Paths
+    bus: Bus
+    problems: Problems
+    announcements: AnnouncementQueue
+    store: Store
+    worker: Worker
+    costs: CostTracker
+    receipt: Receipt
+
+
+@asynccontextmanager
+async def open_core(
+    settings: Settings, paths: Paths, bus: Bus, billed_to: Paths | None
+) -> AsyncIterator[Core]:
+    problems, announcements = Problems(bus), AnnouncementQueue()
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        store = await enter(Store.open(paths.database))
+        await enter(keeping_time(store, problems))
+        worker = await enter(Worker.open(bus))
+        books = await enter(Store.open(billed_to.database, owner=False)) if billed_to else store
+        accounts = open_accounts(settings.budget, books, bus, problems, announcements.post)
+        costs, receipt = await enter(accounts)
+        stack.enter_context(bus.subscribed(StoreWarning(announcements.post).on_event))
+        yield Core(settings, paths, bus, problems, announcements, store, worker, costs, receipt)
+
+
+@dataclass(frozen=True)
+class Media:
+    """The devices, and the audio and the frames that pass through them."""
+
+    devices: Devices
+    audio: AudioInput
+    output: AudioOutput
+    frames: FrameSelector
+    tool_camera: ToolCamera
+    camera_if_allowed: CameraIfAllowed
+
+
+def build_media(core: Core, chosen: Mapping[str, Device]) -> Media:
+    settings, bus, problems = core.settings, core.bus, core.problems
+    devices = Devices(chosen, settings.devices, problems, bus, core.announcements.post)
+    speaker, echo = devices.sound_out, EchoControl()
+    audio = AudioInput(devices.sound_in, speaker, echo, settings)
+    synthesizer = Synthesizer(settings.offline, core.worker, problems)
+    shown_whole = devices.display.shown_whole
+    output = AudioOutput(speaker, echo, synthesizer, settings.voice, bus, problems, shown_whole)
+    frames = FrameSelector(devices.frames, settings.camera, core.worker)
+    camera = ToolCamera(frames, output)
+    return Media(devices, audio, output, frames, camera, partial(unless_denied, camera, settings))
+
+
+@dataclass(frozen=True)
+class Actions:
+    """Tools, their approval, and the long work that goes to the Interactions API."""
+
+    approvals: Approvals
+    toolbox: Toolbox
+    search: SearchAccess
+    interactions: GeminiInteractions
+    tasks: TaskManager
+    reader: Reader
+
+
+def build_actions(core: Core, media: Media) -> Actions:
+    settings, bus, problems = core.settings, core.bus, core.problems
+    announcer, camera = core.announcements, media.camera_if_allowed
+    approvals = Approvals(announcer, bus, media.devices.how_to)
+    toolbox = Toolbox(
+        settings,
+        core.paths,
+        core.store,
+        approver=approvals,
+        announcer=announcer,
+        sight=media.tool_camera,
+        bus=bus,
+        problems=problems,
+    )
+    search = SearchAccess(settings, problems, announcer.post)
+    interactions = GeminiInteractions(settings, bus, core.costs, search, problems)
+    tasks = TaskManager(
+        settings, core.store, interactions, toolbox, announcer, bus, problems, core.costs
+    )
+    reader = Reader(interactions, camera, announcer)
+    toolbox.add(*task_tools(tasks, camera), *reader.tools())
+    toolbox.undo.guard("schedules", tasks.schedules.reconsider, schedules.require_room)
+    return Actions(approvals, toolbox, search, interactions, tasks, reader)
+
+
+@dataclass(frozen=True)
+class Dialog:
+    """The conversation, with the device's own commands and the history that it writes."""
+
+    conversation: Conversation
+    intents: IntentEngine
+    history: HistoryWriter
+    retention: Retention
+
+
+def build_dialog(
+    core: Core, media: Media, actions: Actions, config_file: Path, *, announcing: bool
+) -> Dialog:
+    settings, store, bus, problems = core.settings, core.store, core.bus, core.problems
+    devices, runner = media.devices, actions.toolbox.runner
+    retention = Retention(settings.history, store, problems)
+    history = HistoryWriter(settings.history, store, problems, retention.reconsider)
+    client = GeminiLive(settings, bus, core.costs, actions.search)
+    session = LiveSession(client, runner, settings, bus, problems)
+    queue = OfflineQueue(store, session, media.frames, media.output, core.announcements, problems)
+
+    device = DeviceIntents(
+        settings.voice,
+        config_file,
+        bus,
+        problems,
+        devices.status,
+        queue.size,
+        devices.sound_out.mixer,
+    )
+    reading = ReadingIntents(media.tool_camera, settings, core.worker)
+    actions.toolbox.add(*reading.tools())
+    sentences = core.paths.config_dir / "commands"
+    intents = IntentEngine(
+        settings.offline, sentences, runner, core.worker, problems, device, reading
+    )
+
+    conversation = Conversation(
+        audio=media.audio,
+        output=media.output,
+        camera=media.frames,
+        session=session,
+        intents=intents,
+        slower_model=GeminiFallback(actions.interactions),
+        queue=queue,
+        tools=runner,
+        announcements=core.announcements,
+        history=history,
+        settings=settings,
+        bus=bus,
+        announcing=announcing,
+    )
+    return Dialog(conversation, intents, history, retention)
+
+
+@dataclass(frozen=True)
+class PersonalData:
+    """Memories and past conversations, and the wearer's ways to stop capture and to erase."""
+
+    archive: Archive
+    memories: Memories
+    embeddings: EmbeddingIndex
+    privacy: PrivateMode
+    eraser: Eraser
+
+
+def build_personal_data(core: Core, media: Media, actions: Actions, dialog: Dialog) -> PersonalData:
+    settings, store, problems = core.settings, core.store, core.problems
+    toolbox, tasks, conversation = actions.toolbox, actions.tasks, dialog.conversation
+    erase_turns = TurnEraser(store, dialog.history, conversation).erase
+    memories = Memories(store, core.announcements, problems, erase_turns)
+    embeddings = EmbeddingIndex(settings, store, core.worker, problems)
+    sensors = media.devices.set_private, media.frames.set_private
+    privacy = PrivateMode(
+        settings.privacy, core.paths.privacy, conversation, sensors, problems, media.devices.how_to
+    )
+    stores = {
+        "turns": dialog.history.forget,
+        "tasks": tasks.forget,  # ahead of the journal, which keeps an open task's calls
+        "list_items": toolbox.forget,
+        "memories": memories.forget,  # once the calls that could add one are stopped
+    }
+    eraser = Eraser(conversation, store, stores, tasks.clear_google, core.receipt.totals)
+
+    toolbox.add(
+        *memory_tools(memories, Recall(store, embeddings), media.camera_if_allowed),
+        *privacy_tools(privacy, eraser, memories),
+        *usage_tools(core.receipt, core.costs),
+    )
+    toolbox.add_briefing(memories.briefing)
+    toolbox.undo.guard("memories", memories.reconsider, require_room)
+    archive = Archive(store, dialog.history, erase_turns)
+    return PersonalData(archive, memories, embeddings, privacy, eraser)

@@ -1,0 +1,213 @@
+"""All that the wearer hears, in one playback queue that is paced to real time.
+
+Replies arrive several times faster than they play. They wait here, and not in the speaker, so
+that an interruption can silence them at once.
+"""
+
+import asyncio
+import unicodedata
+from collections import deque
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+import numpy as np
+from anyascii import anyascii
+
+from earsight.audio import earcons
+from earsight.audio.echo import EchoControl
+from earsight.audio.tts import CannotSpeak, Synthesizer
+from earsight.clock import now
+from earsight.config.settings import VoiceSettings
+from earsight.devices.speaker import SpeakerProxy
+from earsight.events import Bus, Earcon, EarconPlayed, Transcript
+from earsight.problems import Problems
+from earsight_drivers.types import SAMPLE_BYTES, SPEAKER_BYTES_PER_S, SPEAKER_RATE
+
+_LAST_LATIN = "\u024f"
+
+
+class AudioOutput:
+    def __init__(
+        self,
+        speaker: SpeakerProxy,
+        echo: EchoControl,
+        synthesizer: Synthesizer,
+        settings: VoiceSettings,
+        bus: Bus,
+        problems: Problems,
+        shown_whole: Callable[[], Awaitable[bool]],
+    ) -> None:
+        self._playback = Playback(speaker, echo, settings)
+        self._speaker = speaker
+        self._synthesizer = synthesizer
+        self._bus = bus
+        self._problems = problems
+        self._shown_whole = shown_whole
+        self.pause = self._playback.pause
+        self.resume = self._playback.resume
+        self.stop = self._playback.stop
+        self.wait_for_speaker = speaker.wait_until_back
+
+    @property
+    def speaking(self) -> bool:
+        """Words are queued or playing. An earcon does not count."""
+        return self._playback.speaking
+
+    @property
+    def worn(self) -> bool:
+        return self._speaker.worn
+
+    @property
+    def cut_bytes(self) -> int:
+        """How much speech the last `stop` threw away."""
+        return self._playback.cut_bytes
+
+    def play(self, pcm: bytes) -> None:
+        self._playback.add(pcm, words=True)
+
+    def chime(self, earcon: Earcon) -> None:
+        self._playback.add(earcons.render(earcon), words=False)
+        self._bus.publish(EarconPlayed(earcon))
+
+    async def say(self, text: str, language: str | None = None, *, secret: bool = False) -> None:
+        """Queue text in the device's own voice. A `secret` is left out of the transcript."""
+        if not secret:
+            self._bus.publish(Transcript("device", text))
+        await self._speak(text, language)
+
+    async def read_out(self, text: str) -> bool:
+        """Say it and wait. Return whether all of it was played, or else drawn on a display."""
+        self._bus.publish(Transcript("device", text))
+        spoken = await self._speak(_pronounceable(text), None) and self._speaker.present
+        return (await self.played() and spoken) or await self._shown_whole()
+
+    async def played(self) -> bool:
+        """Wait until the queue has played out, and return whether all of it could be heard."""
+        await self._playback.drained()
+        return self._playback.audible
+
+    async def _speak(self, text: str, language: str | None) -> bool:
+        try:
+            self.play(await self._synthesizer.speak(text, language))
+        except CannotSpeak as error:
+            self._problems.report("voice", "The device cannot speak.", str(error))
+            self.chime(Earcon.ERROR)
+            return False
+        self._problems.clear("voice")
+        return True
+
+
+def _pronounceable(text: str) -> str:
+    """An English voice skips many letters that a model can read, or gives only their numbers."""
+    return "".join(
+        anyascii(char)
+        if char > _LAST_LATIN and unicodedata.category(char).startswith(("L", "M", "Nd", "So"))
+        else char
+        for char in text
+    )
+
+
+@dataclass
+class _Clip:
+    pcm: bytearray
+    words: bool
+    """Speech, as opposed to an earcon."""
+
+
+class Playback:
+    def __init__(self, speaker: SpeakerProxy, echo: EchoControl, settings: VoiceSettings) -> None:
+        self._speaker = speaker
+        self._echo = echo
+        self._settings = settings
+        self._queue: deque[_Clip] = deque()
+        self._ends_at = 0.0  # when what the speaker has been given runs out
+        self._words_end_at = 0.0
+        self._last_words = b""  # the newest that the speaker was given, to take back on a pause
+        self._paused = False
+        self._timer: asyncio.TimerHandle | None = None
+        self._idle = asyncio.Event()
+        self._idle.set()
+        self.cut_bytes = 0
+        self.audible = True
+        """Nothing has been lost to an absent speaker since the queue was last empty."""
+
+    @property
+    def speaking(self) -> bool:
+        return now() < self._words_end_at or any(clip.words for clip in self._queue)
+
+    def add(self, pcm: bytes, *, words: bool) -> None:
+        if self._idle.is_set():
+            self.audible = True
+            self._idle.clear()
+        if self._queue and self._queue[-1].words == words:
+            self._queue[-1].pcm += pcm
+        else:
+            self._queue.append(_Clip(bytearray(pcm), words))
+        self._feed()
+
+    def pause(self) -> None:
+        if unplayed := _length(self._words_end_at - now()):
+            self._queue.appendleft(_Clip(bytearray(self._last_words[-unplayed:]), words=True))
+        self._paused = True
+        self._silence()
+
+    def resume(self) -> None:
+        self._paused = False
+        self._feed()
+
+    def stop(self) -> None:
+        queued = sum(len(clip.pcm) for clip in self._queue if clip.words)
+        self.cut_bytes = queued + _length(self._words_end_at - now())
+        self._queue.clear()
+        self._silence()
+        self.resume()
+
+    async def drained(self) -> None:
+        await self._idle.wait()
+
+    def _silence(self) -> None:
+        if self._ends_at > now():
+            self._speaker.flush()
+            self._echo.flushed(now())
+        self._ends_at = self._words_end_at = 0.0
+
+    def _feed(self) -> None:
+        """Top the speaker up to its lead, and come back when a third of that has played."""
+        if self._timer:
+            self._timer.cancel()
+        if self._paused:
+            return
+        lead_s, moment = self._speaker.lead_s, now()
+        while self._queue and (room := _length(min(lead_s, moment + lead_s - self._ends_at))):
+            clip = self._queue[0]
+            if size := min(room, len(clip.pcm) - len(clip.pcm) % SAMPLE_BYTES):
+                self._write(bytes(clip.pcm[:size]), clip.words, max(moment, self._ends_at))
+                del clip.pcm[:size]
+            if not size or not clip.pcm:
+                self._queue.popleft()
+        if self._queue or self._ends_at - moment > 0.001:
+            due = self._ends_at - (lead_s * 2 / 3 if self._queue else 0)
+            self._timer = asyncio.get_running_loop().call_at(due, self._feed)
+        else:
+            self.audible &= not self._speaker.away
+            self._idle.set()
+
+    def _write(self, pcm: bytes, words: bool, at: float) -> None:
+        loud = _scaled(pcm, self._settings.volume)
+        self._speaker.write(loud)
+        self.audible &= not self._speaker.away
+        self._ends_at = at + len(pcm) / SPEAKER_BYTES_PER_S
+        if words:
+            self._words_end_at = self._ends_at
+            self._last_words = (self._last_words + pcm)[-_length(self._speaker.lead_s) :]
+            self._echo.playing(loud, at)
+
+
+def _length(seconds: float) -> int:
+    return max(0, int(seconds * SPEAKER_RATE)) * SAMPLE_BYTES
+
+
+def _scaled(pcm: bytes, volume: float) -> bytes:
+    if volume == 1:
+        return pcm
+    return bytes((np.frombuffer(pcm, "<i2") * volume).clip(-32768, 32767).astype("<i2"))

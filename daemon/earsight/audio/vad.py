@@ -1,0 +1,71 @@
+"""Voice activity detection: where an utterance begins and ends, a frame at a time; no I/O."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from earsight.config.settings import Settings
+
+FRAME_S = 0.032
+
+_ONSET = 0.5
+_SUSTAIN = 0.35
+_SURE_AFTER_S = 0.19  # a click or a grunt adds up to about 0.16 s, and "no" to 0.26 s
+_LAPSE_AFTER_S = 0.2
+_DETECTOR_LAG_S = 0.064  # it goes on reporting speech for this long after the last word
+_SERVER_MARGIN_MS = 200  # with server turns, the server must hear the whole pause first
+
+
+class Speech(Enum):
+    NONE = auto()
+    MAYBE = auto()  # too short so far to tell from a cough
+    SURE = auto()  # lasts through the pauses of an utterance, until one is long enough to end it
+
+
+@dataclass(frozen=True, slots=True)
+class AudioFrame:
+    """A few hundredths of a second from the microphone, and what was made of them."""
+
+    pcm: bytes = field(repr=False)
+    at: float
+    wake_word: bool = False
+    speech: Speech = Speech.NONE
+    speech_began_at: float = 0.0
+    own_voice: bool = False
+    """The daemon's voice, or its echo, may be in it."""
+
+
+class Endpointer:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._voiced_s = 0.0
+        self._quiet_frames = 0
+        self.speech = Speech.NONE
+        self.began_at = 0.0
+
+    @property
+    def _silence_s(self) -> float:
+        listen = self._settings.listen
+        server_ms = listen.server_silence_ms + _SERVER_MARGIN_MS
+        silence_ms = server_ms if self._settings.server_turns else listen.silence_ms
+        return silence_ms / 1000 - _DETECTOR_LAG_S
+
+    def reset(self) -> None:
+        self.speech = Speech.NONE
+
+    def hear(self, probability: float, at: float, *, may_be_sure: bool = True) -> None:
+        """Take the detector's verdict on the frame that ends `at`."""
+        if self.speech is Speech.NONE:
+            if probability < _ONSET:
+                return
+            self.speech, self.began_at, self._voiced_s = Speech.MAYBE, at - FRAME_S, 0.0
+        if probability >= _SUSTAIN:
+            self._voiced_s += probability * FRAME_S
+            self._quiet_frames = 0
+            if may_be_sure and probability >= _ONSET and self._voiced_s >= _SURE_AFTER_S:
+                self.speech = Speech.SURE
+        else:
+            self._quiet_frames += 1
+            # A whole word earns a pause for breath, even one that might have been an echo.
+            patience_s = self._silence_s if self._voiced_s >= _SURE_AFTER_S else _LAPSE_AFTER_S
+            if self._quiet_frames * FRAME_S >= patience_s:
+                self.speech = Speech.NONE

@@ -1,1 +1,0 @@
-"""What the daemon says unasked: timers, results, problems and read-backs."""

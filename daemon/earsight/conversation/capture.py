@@ -1,0 +1,103 @@
+"""Gathers the microphone's audio into questions, each with its pre-roll."""
+
+import asyncio
+from collections import deque
+from dataclasses import replace
+
+from earsight.audio.vad import AudioFrame, Speech
+from earsight.clock import now
+from earsight.conversation.turn_state import BeginTurn
+from earsight.live.question import Question, Recording
+
+_PRE_ROLL_S = 0.35  # voice activity detection misses a soft first consonant
+_RECENT_FRAMES = 100
+_LONGEST_UTTERANCE_S = 6
+_UTTERANCE_PRE_ROLL_FRAMES = 20
+
+
+class Capture:
+    def __init__(self) -> None:
+        self._recent: deque[AudioFrame] = deque(maxlen=_RECENT_FRAMES)
+        self._local: tuple[Utterance, asyncio.Future[bytes]] | None = None
+        self._recording = Recording.whole()
+
+    @property
+    def ended(self) -> bool:
+        """The last question has ended, by our decision or the server's."""
+        return self._recording.ended
+
+    def add(self, frame: AudioFrame, *, capturing: bool) -> None:
+        if self._local:  # never into `_recent`, from where it could reach Gemini
+            utterance, whole = self._local
+            if not whole.done() and (audio := utterance.add(frame)):
+                whole.set_result(audio)
+        else:
+            self._recent.append(frame)
+        if capturing:
+            self._recording.append(frame.pcm, wake_word=frame.wake_word)
+
+    def begin(self, turn: BeginTurn, unanswered: Question | None) -> Question:
+        """If the wearer only paused for thought, this and the `unanswered` one are one question."""
+        question = Question(
+            audio=Recording(),
+            began_at=turn.began_at,
+            follow_up=turn.follow_up,
+            push_to_talk=turn.push_to_talk,
+        )
+        since = turn.began_at - _PRE_ROLL_S
+        if (earlier := unanswered) and not (turn.push_to_talk and earlier.audio.ended):
+            follow_up = turn.follow_up and not earlier.addressed
+            question = replace(
+                question, id=earlier.id, began_at=earlier.began_at, follow_up=follow_up
+            )
+            question.audio.append(bytes(earlier.audio))
+            since = max(since, earlier.audio.ended_at or now())
+        for frame in self._recent:
+            if frame.at > since:
+                question.audio.append(frame.pcm)
+        self._recording = question.audio
+        return question
+
+    def end(self) -> None:
+        self._recording.end()
+
+    def release(self) -> None:
+        """No question is being captured, so hold on to none."""
+        self._recording = Recording.whole()
+
+    def clear(self) -> None:
+        self._recent.clear()
+
+    async def local_utterance(self) -> bytes:
+        """The next utterance after the device has fallen silent. It opens no turn."""
+        whole = asyncio.Future[bytes]()
+        self._local = (Utterance(), whole)
+        try:
+            return await whole
+        finally:
+            self._local = None
+
+
+class Utterance:
+    """One stretch of speech that cannot be the device's own; no I/O."""
+
+    def __init__(self) -> None:
+        self._pre_roll: deque[bytes] = deque(maxlen=_UTTERANCE_PRE_ROLL_FRAMES)
+        self._audio = bytearray()
+        self._tainted: float | None = None  # speech that began while our own voice could be heard
+
+    def add(self, frame: AudioFrame) -> bytes | None:
+        """Give the utterance once it is whole."""
+        if self._audio:
+            self._audio += frame.pcm
+            too_long = frame.at > frame.speech_began_at + _LONGEST_UTTERANCE_S
+            return bytes(self._audio) if frame.speech is Speech.NONE or too_long else None
+        if frame.own_voice:
+            self._pre_roll.clear()
+            if frame.speech is not Speech.NONE:
+                self._tainted = frame.speech_began_at
+            return None
+        self._pre_roll.append(frame.pcm)
+        if frame.speech is Speech.SURE and frame.speech_began_at != self._tainted:
+            self._audio += b"".join(self._pre_roll)
+        return None

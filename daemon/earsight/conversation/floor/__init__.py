@@ -1,1 +1,0 @@
-"""Who speaks: the rules, the one job that has the floor, and the sound of each turn."""

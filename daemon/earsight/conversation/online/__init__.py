@@ -1,1 +1,0 @@
-"""A question's way to Gemini Live and back, on as many connections as it takes."""

@@ -1,0 +1,189 @@
+"""Which device serves which part, and the chosen devices as the rest of the daemon sees them."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import starmap
+from typing import Any
+
+from earsight.config.settings import DeviceSettings
+from earsight.devices import selftest
+from earsight.devices.camera import CameraProxy
+from earsight.devices.connection import CAPTURING, DeviceConnection, PartProxy
+from earsight.devices.health import BatteryMonitor, DeviceHealth, Inputs, StuckThreads
+from earsight.devices.mic import MicProxy
+from earsight.devices.peripherals import ButtonsProxy, DisplayProxy, HapticsProxy
+from earsight.devices.speaker import SpeakerProxy
+from earsight.events import Bus
+from earsight.problems import Finding, Problems, StartupError
+from earsight.types import Announcement, NoPicture
+from earsight_drivers import catalog, threads
+from earsight_drivers.phone.driver import Phone
+from earsight_drivers.types import BadDevice, Device, DeviceError
+
+SETTLE_S = 3
+
+log = logging.getLogger(__name__)
+
+
+class Devices:
+    """`chosen` is keyed by part. A device that is under several keys gets one link for them all."""
+
+    def __init__(
+        self,
+        chosen: Mapping[str, Device],
+        settings: DeviceSettings,
+        problems: Problems,
+        bus: Bus,
+        announcer: Callable[[Announcement], None],
+    ) -> None:
+        health = DeviceHealth(problems, announcer)
+        self.sound_in = MicProxy(health, gated=settings.mic_gated)
+        self.sound_out = SpeakerProxy(
+            health, chosen="speaker" in chosen, worn=settings.speaker_worn
+        )
+        self.frames = CameraProxy(health, chosen="camera" in chosen)
+        self.display = DisplayProxy(bus)
+        self._buttons = ButtonsProxy(bus)
+        sockets: dict[str, PartProxy] = {
+            "mic": self.sound_in,
+            "speaker": self.sound_out,
+            "camera": self.frames,
+            "buttons": self._buttons,
+            "keys": ButtonsProxy(bus),
+            "display": self.display,
+            "haptics": HapticsProxy(bus),
+        }
+        unasked = [part for part in ("speaker", "camera") if getattr(settings, part) is None]
+        self._health = health
+        self._settings = settings
+        self._has_page = isinstance(chosen.get("mic"), Phone)
+        self._private = False
+        self._stuck = StuckThreads(problems, announcer)
+        self._links = [
+            DeviceConnection(
+                device,
+                {part: sockets[part] for part in chosen if chosen[part] is device},
+                health,
+                BatteryMonitor(problems, announcer),
+                unasked,
+            )
+            for device in {id(device): device for device in chosen.values()}.values()
+        ]
+
+    def status(self) -> list[dict[str, Any]]:
+        return [link.status() for link in self._links]
+
+    def how_to(self, goal: str, command: str) -> str:
+        """A sentence for the wearer. The `command` does it where the devices have no way."""
+        parts = {part for link in self.status() if link["connected"] for part in link["parts"]}
+        return Inputs(
+            button="buttons" in parts,
+            headset=self._settings.glasses.lower().startswith("headset"),
+            keys="keys" in parts,
+            page=self._has_page,
+        ).how_to(goal, command)
+
+    def set_private(self, private: bool) -> None:
+        """Stop the microphone and the camera at the source. The other parts go on."""
+        self._private = private
+        self.sound_in.was_private |= private
+        for link in self._links:
+            link.set_private(private)
+
+    def heartbeat(self) -> object:
+        """It changes whenever the audio loop takes sound, be that silence from absent glasses.
+
+        It stops while a driver is stuck, so that the watchdog restarts the daemon.
+        """
+        return None if self._stuck.found else self.sound_in.given_until
+
+    async def selftest(self) -> list[Finding]:
+        """Use each part for real, side by side. Somebody else must be reading the microphone."""
+        for link in self._links:
+            await link.tried.wait()
+        trials = {
+            "mic": partial(selftest.listen, self.sound_in),
+            "speaker": partial(selftest.beep, self.sound_out),
+            "camera": partial(selftest.shoot, self.frames),
+        }
+        return await asyncio.gather(
+            *starmap(self._try, trials.items()), selftest.tap(self._buttons)
+        )
+
+    async def _try(self, part: str, attempt: Callable[[], Awaitable[str]]) -> Finding:
+        if not any(part in link.parts for link in self._links):
+            return Finding(part, None, "there is none")
+        if self._private and part in CAPTURING:
+            fix = "With the daemon running, end it with: earsight private off"
+            return Finding(part, None, "privacy is on, so it was not tried", fix)
+        try:
+            finding = Finding(part, True, await attempt())
+        except DeviceError as error:
+            finding = Finding(part, False, error.message, error.fix)
+        except NoPicture as reason:
+            finding = Finding(part, False, str(reason), "Try again.")
+        fault = self._health.fault(part)
+        return Finding(part, False, fault.message, fault.fix) if fault else finding
+
+    async def run(self) -> None:
+        """Keep every device connected until cancelled, then close them all."""
+        threads.on_stop.set(self._stuck.expect)
+        async with asyncio.TaskGroup() as group:
+            for link in self._links:
+                group.create_task(link.run())
+            await asyncio.Future()
+
+    async def settled(self) -> None:
+        """Wait until each device has had its first try, but not for one that is slow about it."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(SETTLE_S):
+                for link in self._links:
+                    await link.tried.wait()
+                await self.frames.tried.wait()
+
+
+def choose_devices(settings: DeviceSettings) -> Mapping[str, Device]:
+    """The device for each part that has one. Files are read and checked, so this blocks."""
+    made: catalog.Made = {}
+    with _blaming("glasses"):
+        glasses = catalog.glasses(settings.glasses, made)
+    if glasses and "mic" not in glasses and settings.mic is None:
+        raise StartupError(
+            "These glasses have no microphone: choose one with --mic, such as host or none."
+        )
+
+    chosen = dict(glasses)
+    asked = {"mic": settings.mic, "speaker": settings.speaker, "camera": settings.camera}
+    for part, name in asked.items():
+        if name is None and part in glasses:
+            continue
+        chosen.pop(part, None)
+        name = _default(part, bool(glasses)) if name is None else name
+        with _blaming(part):
+            device = catalog.device(part, name, made)
+        if device:
+            chosen[part] = device
+    return chosen
+
+
+def _default(part: str, with_glasses: bool) -> str:
+    if part != "camera":
+        return "host"
+    if with_glasses:
+        return "none"
+    if not catalog.host_has_webcam():
+        # Many hosts have none, and what nobody asked for cannot be missing.
+        log.info("No webcam was found, so there will be no pictures. Choose one with --camera.")
+        return "none"
+    return "host"
+
+
+@contextmanager
+def _blaming(part: str) -> Iterator[None]:
+    try:
+        yield
+    except BadDevice as error:
+        raise StartupError(f"{part}: {error}") from None

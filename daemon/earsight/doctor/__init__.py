@@ -1,1 +1,0 @@
-"""Tries each part with real data, and says how to mend what fails."""

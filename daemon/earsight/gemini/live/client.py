@@ -1,0 +1,115 @@
+"""Opens Live connections, and turns each way that can fail into a `LiveError`."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from google.auth.exceptions import GoogleAuthError, TransportError
+from google.genai import errors, types
+from pydantic import BaseModel
+from websockets import InvalidStatus, WebSocketException
+
+from earsight.config.proxy import Proxy
+from earsight.config.settings import Settings
+from earsight.events import Bus
+from earsight.gemini.credentials import Credentials, no_google_credentials
+from earsight.gemini.endpoint import redacted
+from earsight.gemini.live import LiveError, LiveLink, Setup
+from earsight.gemini.live import errors as faults
+from earsight.gemini.live.link import SdkLink, fault_from
+from earsight.gemini.live.meter import Estimate, Meter, dialling
+from earsight.gemini.live.setup import connect_config
+from earsight.gemini.models import model_for
+from earsight.gemini.search import SearchAccess
+from earsight.storage.costs import CostTracker
+
+_BUILT_ON_FIRST_USE: tuple[type[BaseModel], ...] = (
+    types.LiveConnectConfig,
+    types.Tool,
+    types.FunctionDeclaration,
+    types.Part,
+    types.LiveServerMessage,
+    types.LiveServerContent,
+    types.FunctionResponse,
+)
+"""Building these would hold up the first question, by most of a second on a Pi."""
+
+
+class GeminiLive:
+    """Implements `live.Live`."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        bus: Bus | None = None,
+        budget: CostTracker | None = None,
+        search: SearchAccess | None = None,
+    ) -> None:
+        model_for(settings.gemini.model, settings.gemini.thinking)  # a mismatch stops the start
+        self._settings = settings
+        self._bus = bus or Bus()
+        self._budget = budget
+        self._search = search or SearchAccess(settings)
+        self._credentials = Credentials(settings.gemini.token_command)
+
+    async def prepare(self) -> None:
+        for model in _BUILT_ON_FIRST_USE:
+            model.model_rebuild()
+        if not self._settings.gemini.token_command:
+            await self._credentials.access()
+
+    @asynccontextmanager
+    async def connect(self, setup: Setup) -> AsyncIterator[LiveLink]:
+        async with AsyncExitStack() as stack:
+            yield await self._search.attempt(
+                self._settings.gemini.model,
+                lambda search: stack.enter_async_context(self._connect(setup, search)),
+            )
+
+    @asynccontextmanager
+    async def _connect(self, setup: Setup, search: bool) -> AsyncIterator[LiveLink]:
+        model = model_for(self._settings.gemini.model, self._settings.gemini.thinking)
+        prompt_size = len(setup.instruction) + len(str(setup.tools))
+        meter = Meter(self._bus, self._budget, Estimate(model.prices, prompt_size))
+        if refusal := meter.refusal():
+            raise refusal
+        access = await self._credentials.access()
+        config = connect_config(setup, model, self._settings, search=search)
+        config.http_options = types.HttpOptions(api_version=access.api_version)
+        async with AsyncExitStack() as stack:
+            stack.callback(meter.close)
+            dialling.set(meter)
+            try:
+                session = await stack.enter_async_context(
+                    access.client.aio.live.connect(model=self._settings.gemini.model, config=config)
+                )
+            except Exception as error:
+                fault = fault_from(error, setup.handle) or _dial_fault(error, access.proxy)
+                raise fault from None
+            if session.setup_complete is None:  # the SDK takes any first frame for it
+                raise faults.closed("")
+            meter.sent()
+            yield SdkLink(session, setup, model, self._settings, meter)
+
+
+def _dial_fault(error: Exception, proxy: Proxy | None) -> LiveError:
+    match error:
+        case InvalidStatus():
+            said = redacted(_message_in(error.response.body))
+            return faults.upgrade_refused(error.response.status_code, said)
+        case OSError() | EOFError() | WebSocketException() | TransportError():
+            return LiveError.unreachable(faults.network_fix(error, proxy))
+        case GoogleAuthError():
+            return no_google_credentials()
+        case errors.APIError() | ValueError(__context__=json.JSONDecodeError()):
+            return faults.closed("")  # the first frame could not be read
+        case _:
+            faults.log_unexpected(error)
+            return LiveError.internal()
+
+
+def _message_in(body: bytes | bytearray) -> str:
+    try:
+        return str(json.loads(body)["error"]["message"])
+    except (ValueError, LookupError, TypeError):  # a page from Google's front end
+        return ""

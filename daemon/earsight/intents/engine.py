@@ -1,0 +1,171 @@
+"""Recognises commands on the device, and carries them out."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from earsight.config.settings import OfflineSettings
+from earsight.intents import confidence, lists, passphrase, timers
+from earsight.intents.context import IntentContext, NotDone, Slots
+from earsight.intents.device import DeviceIntents
+from earsight.intents.reading import ReadingIntents
+from earsight.problems import Problems
+from earsight.speech import recognizer
+from earsight.speech.grammar import BadSentences, Intent, match, plain
+from earsight.speech.recognizer import LONGEST_SOUND_S, Expected, Hypothesis
+from earsight.tools.runner import ToolRunner
+from earsight.types import Answer, QuestionFrame
+from earsight.worker.models import RECOGNITION
+from earsight.worker.process import Worker, WorkerError
+from earsight_drivers.types import MIC_BYTES_PER_S
+
+if TYPE_CHECKING:
+    from earsight.intents.language import Language
+
+LONGEST_TEXT = 10_000
+_URGENT = ("stop", "private")
+
+
+class IntentEngine:
+    def __init__(
+        self,
+        settings: OfflineSettings,
+        sentences: Path,
+        tools: ToolRunner,
+        worker: Worker,
+        problems: Problems,
+        controls: DeviceIntents,
+        looking: ReadingIntents,
+    ) -> None:
+        self._settings = settings
+        self._sentences = sentences
+        self._tools = tools
+        self._worker = worker
+        self._problems = problems
+        self._handlers = timers.HANDLERS | lists.HANDLERS | controls.handlers() | looking.handlers()
+        self._loading: asyncio.Task[Language] | None = None
+        self._warming: asyncio.Task[None] | None = None
+
+    async def check(self) -> None:
+        """Put in the status now what would otherwise be found out in a tunnel."""
+        self._model()
+        if self._own_files():
+            await self._language()
+
+    def warm(self) -> None:
+        """Speech is about to need recognising, so load the model now."""
+        if (model := self._model()) and (not self._warming or self._warming.done()):
+            self._warming = asyncio.create_task(self._warm(model))
+
+    async def transcribe(self, audio: bytes) -> str:
+        """The words in 16 kHz sound. Empty for noise, or if the model is missing."""
+        if not self._model():
+            return ""
+        language = await self._language()
+        guesses = await self._recognize(audio, confidence.expected(language))
+        return await asyncio.to_thread(confidence.words_of, guesses, language)
+
+    async def handle(
+        self, text: str, question: str, *, urgent_only: bool, frame: QuestionFrame, last_answer: str
+    ) -> Answer | None:
+        """Carry out a command, or give None if it is not one. Only stop and private are urgent."""
+        command = await self._command_in(text)
+        if not command or (urgent_only and command.name not in _URGENT):
+            return None
+        if command.name == "stop":
+            return Answer("", goodbye=True, by="device")
+        context = IntentContext(
+            Slots(command.name, command.slots),
+            await self._language(),
+            self._tools,
+            question,
+            frame,
+            last_answer,
+        )
+        try:
+            said = await self._handlers[command.name](context)
+        except NotDone as reason:
+            said = str(reason)
+        return Answer(said, by="device") if said else None
+
+    async def is_retraction(self, text: str) -> bool:
+        """Whether it takes a question back, as "never mind" does."""
+        command = await self._command_in(text)
+        return command is not None and "retraction" in command.slots
+
+    def rejection_reason(self, audio: bytes, words: str) -> str:
+        """Why this sound and its transcript were not obeyed, if the wearer can help that."""
+        if words.startswith(confidence.UNCLEAR):
+            return "I am not sure what I heard. Please say it again."
+        if _is_too_long(audio) and self._model():
+            return f"By myself I can follow only {LONGEST_SOUND_S} seconds of speech."
+        return ""
+
+    def passphrase(self) -> str | None:
+        """Two random words, or None if speech cannot be recognised here."""
+        return passphrase.draw() if self._model() else None
+
+    async def is_passphrase(self, audio: bytes, password: str) -> bool:
+        guesses = await self._recognize(audio, [passphrase.ANY_TWO])
+        return bool(guesses) and plain(guesses[0].text) == plain(password)
+
+    async def _command_in(self, text: str) -> Intent | None:
+        if len(text) > LONGEST_TEXT or text.startswith(confidence.UNCLEAR):
+            return None
+        return await asyncio.to_thread(match, (await self._language()).pattern, text)
+
+    def _model(self) -> Path | None:
+        if self._settings.recognition:
+            return RECOGNITION.require(self._settings, self._problems)
+        self._problems.clear(RECOGNITION.part)
+        return None
+
+    async def _warm(self, model: Path) -> None:
+        with suppress(WorkerError):  # recognising will fail in the same way, and report it
+            _, language = await asyncio.gather(
+                self._worker.run(recognizer.prepare, model, urgent=True), self._language()
+            )
+            await self._worker.run(
+                recognizer.prepare, model, confidence.expected(language), urgent=True
+            )
+
+    async def _recognize(self, audio: bytes, expected: Sequence[Expected]) -> list[Hypothesis]:
+        if _is_too_long(audio) or not (model := self._model()):
+            return []
+        try:
+            guesses = await self._worker.run(
+                recognizer.recognize, model, audio, expected, urgent=True
+            )
+        except WorkerError as error:
+            fix = error.fix(f"delete {model}, and run: earsight models")
+            self._problems.report("worker", "Recognising speech on the device failed.", fix)
+            return []
+        self._problems.clear("worker")
+        return guesses
+
+    async def _language(self) -> "Language":
+        self._loading = self._loading or asyncio.create_task(self._load())
+        return await asyncio.shield(self._loading)
+
+    async def _load(self) -> "Language":
+        try:
+            return await asyncio.to_thread(_language, self._own_files())
+        except BadSentences as error:
+            message = "Your own command sentences are left out."
+            self._problems.report("commands", message, f"Mend this, and restart: {error}.")
+            return await asyncio.to_thread(_language, [])
+
+    def _own_files(self) -> list[Path]:
+        return sorted(self._sentences.glob("*.y*ml"))
+
+
+def _is_too_long(audio: bytes) -> bool:
+    return len(audio) > LONGEST_SOUND_S * MIC_BYTES_PER_S
+
+
+def _language(own_files: Sequence[Path]) -> "Language":
+    from earsight.intents.language import Language
+
+    return Language(own_files)

@@ -1,0 +1,157 @@
+"""Lists, notes and memories."""
+
+import re
+from collections.abc import Container
+from typing import NamedTuple
+
+from earsight.intents.context import IntentContext, NotDone, by_name, in_a_row
+from earsight.storage.search import terms_of
+
+_MOST_READ = 40
+_MOST_RECALLED = 3
+_BETWEEN_WARES = re.compile(r",? and |, ")
+_ENDING = re.compile(r"(?<=\w{3})(ing|ed|es|e|s)$")
+_UNSAID = {"number", "name", "called", "time", "say", "said", "told", "put", "leave", "keep", "am"}
+"""A question may have these though its answer does not: "my seat is 23C" gives my seat number."""
+_PRESENT = {
+    "lent": "lend", "gave": "give", "bought": "buy", "paid": "pay", "hid": "hide", "met": "meet",
+    "sent": "send", "spent": "spend", "took": "take", "went": "go", "lost": "lose", "ate": "eat",
+}  # fmt: skip
+
+
+class _Fact(NamedTuple):
+    text: str
+    confirmed: bool
+
+
+async def add_to_list(context: IntentContext) -> str:
+    name, items = context.list_name, _items(context)
+    for item in items:
+        await context.call("add_to_list", list=name, item=item)
+    return f"Added {in_a_row(items)} to the {name} list."
+
+
+async def remove_from_list(context: IntentContext) -> str:
+    name, said = context.list_name, []
+    for item in _items(context):
+        try:
+            said.append(await context.call("remove_from_list", list=name, item=item))
+        except NotDone as reason:
+            said.append(f"{item}: {reason}")
+    return " ".join(said)
+
+
+async def clear_list(context: IntentContext) -> str:
+    await _contents(context)
+    return str(await context.call("remove_from_list", list=context.list_name, item="*"))
+
+
+async def read_list(context: IntentContext) -> str:
+    items = await _contents(context)
+    which = f", of which the last {_MOST_READ}" if items[_MOST_READ:] else ""
+    return f"The {context.list_name} list{which}: {in_a_row(items[-_MOST_READ:])}."
+
+
+async def lists(context: IntentContext) -> str:
+    names = list((await context.call("read_list"))["lists"])
+    return f"Your lists: {in_a_row(names)}." if names else "You have no lists."
+
+
+async def note(context: IntentContext) -> str:
+    await context.call("add_to_list", list="notes", item=context.slots["text"])
+    return f"Noted: {context.slots['text']}."
+
+
+async def remember(context: IntentContext) -> str:
+    await context.call("remember", text=context.slots["text"])
+    return "Okay."  # the memory reads the fact back itself
+
+
+async def recall_if_known(context: IntentContext) -> str | None:
+    """The question may be meant for Gemini, so a memory that is only related will not do."""
+    question, is_own = context.slots["text"], "mine" in context.slots
+    try:
+        told = await _told(context, question)
+    except NotDone:
+        return None
+    answers = [fact for fact in told if _holds(fact.text, question, is_own=is_own)]
+    if is_own and "where" in context.slots:  # only the wearer can have said where their car is
+        answers += told
+    if not answers:
+        return None
+    # The wearer's own word comes first, even if a model's is nearer to the question.
+    if not answers[0].confirmed and told[0].confirmed:
+        return f"{_closest(told[0])} {_closest(answers[0])}"
+    return _closest(answers[0])
+
+
+async def recall(context: IntentContext) -> str:
+    if question := context.slots.get("text"):
+        told = await _told(context, question)
+        return _closest(told[0]) if told else "I found no record of that."
+    memories = await _told(context, "", kinds=("memory",))
+    if newest := [fact.text for fact in memories if fact.confirmed]:
+        return f"The latest that you told me: {'. '.join(newest[:_MOST_RECALLED])}."
+    return _closest(memories[0]) if memories else "You have not asked me to remember anything."
+
+
+async def undo(context: IntentContext) -> str:
+    return str(await context.call("undo"))
+
+
+async def redo(context: IntentContext) -> str:
+    return str(await context.call("undo", redo=True))
+
+
+def _items(context: IntentContext) -> list[str]:
+    """Milk and eggs are two things to buy, but "call Tom and Ann" is one thing to do."""
+    said = context.slots.get("ware") or context.slots["item"]
+    return _BETWEEN_WARES.split(said) if context.list_name == "shopping" else [said]
+
+
+async def _told(
+    context: IntentContext, query: str, kinds: Container[str] = ("memory", "note")
+) -> list[_Fact]:
+    """Best first, or with no query, newest first."""
+    found = (await context.call("recall", query=query))["found"]
+    wanted = (each for each in found if each["kind"] in kinds)
+    return [_Fact(each["text"].rstrip("."), "unconfirmed" not in each) for each in wanted]
+
+
+def _closest(fact: _Fact) -> str:
+    if fact.confirmed:
+        return f"The closest that you told me is: {fact.text}."
+    return f"An unconfirmed note, which may not be your words, says: {fact.text}."
+
+
+def _holds(memory: str, question: str, *, is_own: bool) -> bool:
+    asked = _stems(terms_of(question))
+    if len(asked) == 1 and not is_own:  # "I parked at the station" is not about the station
+        return _stems(terms_of(memory))[:1] == asked
+    return bool(asked) and set(asked) <= set(_stems([memory.lower()]))
+
+
+def _stems(texts: list[str]) -> list[str]:
+    words = re.findall(r"\w+", " ".join(texts))
+    return [_ENDING.sub("", _PRESENT.get(word, word)) for word in words if word not in _UNSAID]
+
+
+async def _contents(context: IntentContext) -> list[str]:
+    if not (items := (await context.call("read_list", list=context.list_name))["items"]):
+        raise NotDone(f"The {context.list_name} list is empty.")
+    return list(items)
+
+
+HANDLERS = by_name(
+    add_to_list,
+    remove_from_list,
+    clear_list,
+    read_list,
+    lists,
+    note,
+    remember,
+    recall,
+    recall_if_known,
+    undo,
+    redo,
+)

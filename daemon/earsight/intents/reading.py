@@ -1,0 +1,82 @@
+"""Reads print and codes aloud. What a code holds is only ever said: no address is opened."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+from earsight.config.tools import ToolboxSettings
+from earsight.intents.context import Handler, IntentContext, NotDone
+from earsight.toolkit.schema import ArgumentSchema
+from earsight.toolkit.tool import Effect, Plan, Tool, clip, planner
+from earsight.types import Action, ToolError
+from earsight.vision import ocr
+from earsight.vision.tool_camera import SLOWEST_CAMERA_S, ToolCamera, asked_about
+from earsight.worker.process import Worker, WorkerError
+
+_LONGEST_TEXT = 3500
+_LONGEST_CODE = 500
+_MOST_CODES = 3
+_SLOWEST_READING_S = 60
+
+
+@dataclass(frozen=True)
+class ReadingIntents:
+    sight: ToolCamera
+    settings: ToolboxSettings
+    worker: Worker
+
+    def tools(self) -> list[Tool]:
+        scan = planner(self.scan, patience_s=SLOWEST_CAMERA_S + _SLOWEST_READING_S)
+        # The model has a better way to read text, so it is not told of that argument.
+        return [replace(scan, shape=ArgumentSchema("object", open=True))]
+
+    def handlers(self) -> dict[str, Handler]:
+        return {"read": partial(self._obey, text=True), "scan": partial(self._obey, text=False)}
+
+    def scan(self, text: bool = False) -> Plan:
+        """Decode a QR or barcode."""
+        if self.settings.denies("look"):
+            raise ToolError("Your settings forbid the camera.")
+
+        async def run() -> str:
+            return await self._tell(await asked_about(self.sight, full_size=True), text=text)
+
+        look = self.settings.tools.get("look")
+        action = Action(f"take a picture, to read its {'text' if text else 'code'}")
+        return Plan(Effect.NONE, run, action, must_ask=bool(look and look.policy == "ask"))
+
+    async def _obey(self, context: IntentContext, *, text: bool) -> str:
+        if not (context.frame.fixed and context.frame.view):
+            return str(await context.call("scan", text=text))
+        try:  # a picture that was handed in needs no camera, and so no leave
+            return await self._tell(context.frame.view.jpeg, text=text)
+        except ToolError as reason:
+            raise NotDone(str(reason)) from None
+
+    async def _tell(self, jpeg: bytes, *, text: bool) -> str:
+        try:
+            if text:
+                return _of_text(await self.worker.run(ocr.text_in, jpeg))
+            return _of_codes(await self.worker.run(ocr.codes_in, jpeg))
+        except WorkerError as error:
+            raise ToolError(f"I cannot look at it: {error}") from None
+
+
+def _of_text(lines: list[str]) -> str:
+    if not lines:
+        return "I see no text. Hold it in front of your face, a forearm away."
+    return clip("It says: " + "\n".join(lines), _LONGEST_TEXT)
+
+
+def _of_codes(codes: list[tuple[bool, str]]) -> str:
+    if not codes:
+        return "I see no code. Hold it still, a little closer."
+    return " ".join(
+        f"The {'QR code' if is_qr else 'barcode'} says: {_sayable(text)}"
+        for is_qr, text in codes[:_MOST_CODES]
+    )
+
+
+def _sayable(text: str) -> str:
+    if text.isdigit():
+        return " ".join(text[:_LONGEST_CODE])  # or it would be said as so many trillions
+    return clip("".join(char if char.isprintable() else " " for char in text), _LONGEST_CODE)

@@ -1,0 +1,117 @@
+"""A question as it was captured. It stays whole in memory, so that it can be asked again."""
+
+import asyncio
+import uuid
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Self
+
+from earsight import clock
+from earsight.clock import now
+from earsight.types import View
+from earsight_drivers.types import MIC_BYTES_PER_S
+
+_LARGEST_CHUNK = MIC_BYTES_PER_S // 10  # Live takes 100 ms at most
+_OLD_S = 120
+
+
+class Recording:
+    """The audio of a question, which can be streamed while it still grows."""
+
+    def __init__(self, pcm: bytes = b"") -> None:
+        self._pcm = bytearray(pcm)
+        self._grew = asyncio.Event()
+        self._ended = asyncio.Event()
+        self.ended_at: float | None = None
+        self.has_wake_word = False
+
+    @classmethod
+    def whole(cls, pcm: bytes = b"") -> Self:
+        recording = cls(pcm)
+        recording.end()
+        return recording
+
+    def __bytes__(self) -> bytes:
+        return bytes(self._pcm)
+
+    @property
+    def size(self) -> int:
+        return len(self._pcm)
+
+    @property
+    def ended(self) -> bool:
+        return self._ended.is_set()
+
+    def append(self, pcm: bytes, *, wake_word: bool = False) -> None:
+        self.has_wake_word |= wake_word
+        if not self.ended:
+            self._pcm += pcm
+            self._grew.set()
+
+    def end(self) -> None:
+        self.ended_at = self.ended_at or now()
+        self._ended.set()
+        self._grew.set()
+
+    async def until_ended(self) -> None:
+        await self._ended.wait()
+
+    async def stream(self, offset: int) -> AsyncIterator[bytes]:
+        """What has been said so far, then the rest as it comes."""
+        while offset < len(self._pcm) or not self.ended:
+            if chunk := bytes(self._pcm[offset : offset + _LARGEST_CHUNK]):
+                offset += len(chunk)
+                yield chunk
+                await asyncio.sleep(0)  # a backlog must not hold up the event loop
+            else:
+                self._grew.clear()
+                await self._grew.wait()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Question:
+    text: str | None = None
+    """None if it is spoken."""
+    audio: Recording = field(default_factory=Recording.whole, repr=False)
+    image: View | None = None
+    """A picture that came with it, in place of the camera's."""
+    camera: Literal["as_set", "wanted", "unwanted"] = "as_set"
+    """Whether its asker wants the view sent. At the microphone, `camera.send` decides."""
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    began_at: float = field(default_factory=now)
+    asked_at: float = field(default_factory=clock.stamp)
+    follow_up: bool = False
+    """It began after an answer, with no wake word or gesture."""
+    push_to_talk: bool = False
+    """Its end is the wearer's to decide, never the server's."""
+    aloud: bool = True
+    """Its answer is played."""
+    system_initiated: bool = False
+    """The daemon put it, not the wearer. It takes no picture, and does not wait for a network."""
+    queued_s: float | None = None
+    """How long it has waited for the network, if it had to."""
+    earlier_effects: Sequence[str] = ()
+    """What it had done before it had to wait. A restart meanwhile empties the runner's memory."""
+
+    @property
+    def addressed(self) -> bool:
+        """If not, it may be somebody's talk, and silence is a legal answer."""
+        return not self.follow_up or self.audio.has_wake_word
+
+    @property
+    def queued(self) -> bool:
+        return self.queued_s is not None
+
+    @property
+    def is_about_now(self) -> bool:
+        """Only then does the camera's present view belong with it."""
+        return not (self.system_initiated or self.queued)
+
+    @property
+    def uses_camera(self) -> bool:
+        return self.is_about_now and self.camera != "unwanted"
+
+    @property
+    def is_old(self) -> bool:
+        """What the wearer wanted done then may no longer be wanted."""
+        return self.queued and self.asked_at < clock.read().within(_OLD_S).since

@@ -1,1 +1,0 @@
-"""Installs the daemon as a systemd user service, and removes it again."""

@@ -1,0 +1,1 @@
+"""All that is kept in SQLite: the database, its backups, history, memories and usage."""

@@ -1,0 +1,141 @@
+"""The open requests for approval, and each action in words that hide nothing."""
+
+import asyncio
+import re
+import secrets
+import unicodedata
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from earsight.events import Bus, Event
+from earsight.types import Action, Announcement, Announcer, Verdict
+
+LAPSE_S = 120
+MAX_OPEN = 8
+MAX_READ_BACK = 450
+"""Characters: about half a minute, past which nobody is still checking each word."""
+
+# A speech engine skips most of these, or takes them for markup.
+_SYMBOLS = {
+    " ": "space", "\n": "newline", "\t": "tab", "!": "exclamation", '"': "quote", "#": "hash",
+    "$": "dollar", "%": "percent", "&": "ampersand", "'": "apostrophe", "(": "open paren",
+    ")": "close paren", "*": "star", "+": "plus", ",": "comma", "-": "dash", ".": "dot",
+    "/": "slash", ":": "colon", ";": "semicolon", "<": "less than", "=": "equals",
+    ">": "greater than", "?": "question mark", "@": "at", "[": "open bracket", "\\": "backslash",
+    "]": "close bracket", "^": "caret", "_": "underscore", "`": "backtick", "{": "open brace",
+    "|": "pipe", "}": "close brace", "~": "tilde",
+}  # fmt: skip
+_OUR_WORDS = {"capital", "character", *" ".join(_SYMBOLS.values()).split()}
+
+_PIECE = re.compile(r"[a-z]+|[0-9]+|.", re.DOTALL)
+_ODD_IN_PROSE = re.compile(r"[.,;:!?](?!\s|$)|(?<!\w)['-]|['-](?!\w)|[^\w .,;:!?'-]|_")
+
+
+@dataclass(frozen=True)
+class ApprovalRequest:
+    id: str
+    tool: str
+    arguments: dict[str, Any]
+    action: str
+
+
+@dataclass(frozen=True)
+class ApprovalOpened(Event):
+    type = "approval"
+    id: str
+    tool: str
+    action: str
+
+
+@dataclass(frozen=True)
+class ApprovalClosed(Event):
+    type = "approval_closed"
+    id: str
+    approved: bool
+    by: str
+
+
+class Approvals:
+    """Implements `Approver`. Whoever asks tells the wearer what came of it, a lapse included."""
+
+    def __init__(self, announcer: Announcer, bus: Bus, how_to: Callable[[str, str], str]) -> None:
+        """`how_to` takes a goal and its command, and names a way that the devices have."""
+        self._how_to = how_to
+        self._announcer = announcer
+        self._bus = bus
+        self._open: dict[str, tuple[ApprovalRequest, asyncio.Future[Verdict]]] = {}
+
+    def open_requests(self) -> list[ApprovalRequest]:
+        return [request for request, verdict in self._open.values() if not verdict.done()]
+
+    def decide(self, id: str, approve: bool, by: str) -> bool:
+        """Return whether there was such a request, still open."""
+        if id not in self._open or (verdict := self._open[id][1]).done():
+            return False
+        verdict.set_result(Verdict(approve, by))
+        return True
+
+    async def ask(self, tool: str, arguments: Mapping[str, Any], action: Action) -> Verdict:
+        if len(self._open) >= MAX_OPEN:
+            return Verdict(False, "", f"{MAX_OPEN} other requests are waiting for approval.")
+        # A random id, so that an answer meant for an old request cannot land on a new one.
+        request = ApprovalRequest(secrets.token_hex(4), tool, dict(arguments), written(action))
+        decision: asyncio.Future[Verdict] = asyncio.get_running_loop().create_future()
+        self._open[request.id] = request, decision
+        self._bus.publish(ApprovalOpened(request.id, tool, request.action))
+        reading = asyncio.create_task(self._read_back(request.id, action))
+        verdict = Verdict(False, "", "Nobody approved it within two minutes.")
+        try:
+            await asyncio.wait([decision], timeout=LAPSE_S)
+            if decision.done():
+                verdict = decision.result()
+            return verdict
+        finally:
+            reading.cancel()
+            del self._open[request.id]
+            self._bus.publish(ApprovalClosed(request.id, verdict.approved, verdict.by))
+
+    async def _read_back(self, id: str, action: Action) -> None:
+        if len(action.subject) > MAX_READ_BACK or len(words := spoken(action)) > MAX_READ_BACK:
+            await self._announcer.announce(
+                Announcement(
+                    f"A request to {action.verb} is too long to read out. "
+                    "To see it, run earsight approve."
+                )
+            )
+            return
+        how = self._how_to("approve", "earsight approve")
+        verdict = await self._announcer.confirm(f"May I {words}? {how}")
+        if verdict:
+            self.decide(id, verdict.approved, verdict.by)
+
+
+def spoken(action: Action) -> str:
+    if not action.subject:
+        return action.verb
+    if action.prose:
+        subject = _ODD_IN_PROSE.sub(lambda odd: f" {_name(odd[0])} ", action.subject)
+    else:
+        subject = " ".join(_name(piece) for piece in _PIECE.findall(action.subject))
+    return f"{action.verb}: {subject}"
+
+
+def written(action: Action) -> str:
+    """One line. A character that could move the cursor or turn the text round is escaped."""
+    subject = action.subject
+    if not subject.isprintable():  # it may be a megabyte, which is slow to go through
+        subject = subject.translate(
+            {ord(c): ascii(c)[1:-1] for c in {*subject} if not c.isprintable()}
+        )
+    return f"{action.verb}: {subject}" if subject else action.verb
+
+
+def _name(piece: str) -> str:
+    if piece in _SYMBOLS:
+        return _SYMBOLS[piece]
+    if piece in _OUR_WORDS:  # or the word "dash" would pass for the symbol
+        return " ".join(piece.upper())
+    if piece.isascii() and piece.isalnum():
+        return f"capital {piece}" if piece.isupper() else piece
+    return f"character {unicodedata.name(piece, str(ord(piece))).lower()},"

@@ -1,0 +1,135 @@
+"""Reading and changing the files of the workspace. What a change replaces is kept for undo."""
+
+import asyncio
+import hashlib
+import sqlite3
+from collections.abc import Callable
+from functools import partial
+from pathlib import PurePosixPath
+from typing import Annotated
+
+from pydantic import Field
+
+from earsight.storage.changes import Change, record, record_reversal
+from earsight.storage.database import Store
+from earsight.toolkit.folder import MAX_FILE_BYTES, Folder
+from earsight.toolkit.tool import MAX_OUTPUT, Effect, Tool, tool
+from earsight.tools.skills.library import Library
+from earsight.types import ToolError
+
+FilePath = Annotated[str, Field(max_length=1024, pattern=r"^[^\x00]*$")]
+
+
+class Files:
+    def __init__(self, workspace: Folder, store: Store, skills: Library) -> None:
+        self._workspace = workspace
+        self._store = store
+        self._skills = skills
+        self._changing = asyncio.Lock()
+
+    def tools(self) -> list[Tool]:
+        changes = self.write_file, self.edit_file, self.delete_file
+        return [tool(self.read_file, Effect.NONE), *(tool(each, Effect.LOCAL) for each in changes)]
+
+    async def read_file(self, path: FilePath, offset: Annotated[int, Field(ge=0)] = 0) -> str:
+        """Read a workspace file, or list a folder (. is the top)"""
+        folder = self._skills.folder_of_page(path) or self._workspace
+        text = await asyncio.to_thread(_text, folder, path)
+        page, end = text[offset : offset + MAX_OUTPUT], offset + MAX_OUTPUT
+        return f"{page}\n[more at offset {end}]" if end < len(text) else page or "[empty]"
+
+    async def write_file(self, path: FilePath, content: str) -> str:
+        """Create or replace a file."""
+        return await self._change(path, f"Wrote {path}.", lambda _: content.encode())
+
+    async def edit_file(self, path: FilePath, new: str, old: str = "") -> str:
+        """Replace old with new, or append."""
+        return await self._change(path, f"Edited {path}.", lambda held: _edit(held, old, new))
+
+    async def delete_file(self, path: FilePath) -> str:
+        """Delete a file."""
+        if await asyncio.to_thread(self._workspace.is_link, path):
+            raise ToolError(f"{path} is a link, and only files can be deleted.")
+        return await self._change(path, f"Deleted {path}.", lambda _: None)
+
+    async def take_back(self, change: Change) -> str:
+        path, mode = change.details["path"], change.details["mode"]
+        async with self._changing:
+            held = await asyncio.to_thread(self._workspace.read, path)
+            if held == change.content:
+                return ""
+            if held is None or await asyncio.to_thread(_digest, held) == change.details["digest"]:
+                digest = await asyncio.to_thread(_digest, change.content)
+                details = change.details | {"digest": digest}
+                keep = partial(record_reversal, change=change, details=details, content=held)
+                await self._replace(path, change.content, mode, keep)
+                return ""
+            remark = f"{path} has changed since, so it was left as it is."
+            if change.content is None:
+                return remark
+            beside = f"{PurePosixPath(path)}.before-{change.id}"
+            await asyncio.to_thread(self._workspace.replace, beside, change.content, mode)
+            return f"{remark} What it held before is now in {beside}."
+
+    async def _change(
+        self, path: str, summary: str, change: Callable[[bytes | None], bytes | None]
+    ) -> str:
+        def consider() -> tuple[bytes | None, bytes | None, int, str]:
+            before = self._workspace.read(path)
+            after = change(before)
+            if before is None and after is None:
+                raise _missing(path)
+            if len(after or b"") > MAX_FILE_BYTES:
+                raise ToolError(f"{path} would be over {MAX_FILE_BYTES // 10**6} MB.")
+            return before, after, self._workspace.mode(path), _digest(after)
+
+        async with self._changing:
+            before, after, mode, digest = await asyncio.to_thread(consider)
+            details = {"path": path, "mode": mode, "digest": digest}
+            keep = partial(record, summary=summary, kind="file", details=details, content=before)
+            await self._replace(path, after, mode, keep)
+        return summary
+
+    async def _replace(
+        self, path: str, content: bytes | None, mode: int, keep: Callable[[sqlite3.Connection], int]
+    ) -> None:
+        """What the file holds is recorded first, so that a crash cannot lose it."""
+        id = await self._store.transact(keep)
+        try:
+            await asyncio.to_thread(self._workspace.replace, path, content, mode)
+        except ToolError:
+            await self._store.execute("DELETE FROM changes WHERE id = ?", id)
+            raise
+
+
+def _text(folder: Folder, path: str) -> str:
+    if (entries := folder.entries(path)) is not None:
+        return "\n".join(entries).encode(errors="replace").decode()
+    if (content := folder.read(path)) is None:
+        raise _missing(path)
+    if b"\0" in content:
+        raise ToolError(f"{path} is not UTF-8 text.")
+    return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
+def _edit(held: bytes | None, old: str, new: str) -> bytes:
+    """Works on bytes, so the rest of the file, and its kind of line ending, stay as they were."""
+    held = held or b""
+    if b"\0" in held:
+        raise ToolError("The file is not UTF-8 text.")
+    ending = "\r\n" if b"\r\n" in held else "\n"
+    target, text = (s.replace("\r\n", "\n").replace("\n", ending).encode() for s in (old, new))
+    if not old:
+        open_line = held and not held.endswith(b"\n") and not text.startswith(ending.encode())
+        return held + (ending.encode() if open_line else b"") + text
+    if (count := held.count(target)) != 1:
+        raise ToolError(f"The old text is in the file {count} times, not once.", retry=True)
+    return held.replace(target, text)
+
+
+def _digest(content: bytes | None) -> str:
+    return "" if content is None else hashlib.sha256(content).hexdigest()
+
+
+def _missing(path: str) -> ToolError:
+    return ToolError(f"There is no file {path}.", retry=True)

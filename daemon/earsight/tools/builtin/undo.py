@@ -1,0 +1,76 @@
+"""Taking changes back, newest first, and restoring what was taken back."""
+
+import asyncio
+import sqlite3
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
+
+from earsight.storage.changes import Change, delete, is_recent, newest, reverse_rows
+from earsight.storage.database import Store
+from earsight.toolkit.tool import Effect, Plan, Tool, planner
+from earsight.types import Action, Result, ToolError
+
+Undoer = Callable[[Change], Awaitable[str]]
+"""Reverses a change outside the database. It returns what to say if that did not go as usual."""
+
+Check = Callable[[sqlite3.Connection], None]
+"""Raises `ToolError` if a table has no room for the rows that were put back."""
+
+
+class Undo:
+    def __init__(
+        self, store: Store, undoers: Mapping[str, Undoer], after: Callable[[], None]
+    ) -> None:
+        """`undoers` go by the kind of change. A change to rows needs none."""
+        self._store = store
+        self._undoers = undoers
+        self._after = [after]
+        self._guarded: dict[str, Check] = {}
+        self._reversing = asyncio.Lock()
+
+    def tools(self) -> list[Tool]:
+        return [planner(self.undo)]
+
+    def guard(self, table: str, after: Callable[[], None], check: Check) -> None:
+        """Have the wearer asked before any but a recent change to this table is reversed."""
+        self._guarded[table] = check
+        self._after.append(after)
+
+    def undo(self, redo: bool = False) -> Plan:
+        """Undo last change."""
+        change: Change
+
+        async def choose() -> Action:
+            nonlocal change
+            if not (found := await self._store.transact(partial(newest, undone=redo))):
+                raise ToolError(f"There is nothing to {'redo' if redo else 'undo'}.")
+            change = found
+            verb = "restore this change" if redo else "take back this change"
+            return Action(verb, change.summary, prose=True, must_ask=self._must_ask(change))
+
+        return Plan(Effect.LOCAL, lambda: self._reverse(change), prepare=choose)
+
+    def _must_ask(self, change: Change) -> bool:
+        if change.details.get("table") not in self._guarded:
+            return False
+        # To restore a row does not make it new, or it could then be removed unasked.
+        removes = change.details["added"]
+        return not is_recent(change.details.get("made_at") if removes else change.at)
+
+    async def _reverse(self, change: Change) -> Result:
+        def finish(db: sqlite3.Connection) -> None:
+            if delete(db, "changes", [change.id]) and change.kind == "rows":
+                reverse_rows(db, change)
+                check = self._guarded.get(change.details["table"])
+                if check and change.details["removed"]:
+                    check(db)
+
+        async with self._reversing:
+            if not await self._store.execute("SELECT 1 FROM changes WHERE id = ?", change.id):
+                raise ToolError("That change was reversed or erased meanwhile.", retry=True)
+            remark = "" if change.kind == "rows" else await self._undoers[change.kind](change)
+            await self._store.transact(finish)
+        for after in self._after:
+            after()
+        text = remark or f"{'Restored' if change.undone else 'Undone'}: {change.summary}"
+        return Result({"output": text}, announcement=text)

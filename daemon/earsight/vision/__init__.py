@@ -1,0 +1,1 @@
+"""Recent frames, choosing one, making it ready to send, and reading its text."""

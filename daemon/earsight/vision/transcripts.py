@@ -1,0 +1,72 @@
+"""Checks two readings of a text against each other, and cuts the result into phrases to say.
+
+Every difference counts, and not only doses, dates and amounts. That needs no list of units or
+months, so it holds in any language, and it catches the name of a drug too.
+"""
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from itertools import groupby
+from textwrap import wrap
+
+from earsight.types import Phrase
+
+WARNING = "(uncertain:"
+
+# A number with all that changes its meaning, a word, or a sign. Other punctuation is let go.
+_TOKEN = re.compile(r"""(?:(?<!\w)[-.,])?\d+(?:[-.,:/]\d+)*|[^\W\d_]+|[^\w\s.,;:!?'"()*-]""")
+
+LONGEST_PIECE = 300
+
+# The languages that espeak-ng 1.51 has a voice for, other than English.
+VOICES = frozenset(
+    re.findall(
+        r"\w+",
+        """af am an ar as az ba be bg bn bs ca cs cv cy da de el eo es et eu fa fi fr ga gd gn gu he
+        hi hr ht hu hy ia id io is it ja ka kk kl kn ko ku ky la lb lt lv mi mk ml mr ms mt my nb ne
+        nl no om or pa pl pt qu ro ru sd si sk sl sq sr sv sw ta te th tk tn tr tt ug uk ur uz vi
+        zh""",
+    )
+)
+
+
+def marked(first: Sequence[str], second: Sequence[str]) -> list[str]:
+    """The lines of `first`, with all that `second` does not bear out called uncertain."""
+    tokens = [(row, match) for row, line in enumerate(first) for match in _TOKEN.finditer(line)]
+    others = [word.casefold() for line in second for word in _TOKEN.findall(line)]
+    doubtful = _doubtful([match[0].casefold() for _, match in tokens], others)
+    lines = list(first)
+    runs = groupby(range(len(tokens)), lambda i: (tokens[i][0], i in doubtful))
+    for row, run in reversed([(row, list(run)) for (row, doubt), run in runs if doubt]):
+        start, end, line = tokens[run[0]][1].start(), tokens[run[-1]][1].end(), lines[row]
+        lines[row] = f"{line[:start]}{WARNING} {line[start:end]}){line[end:]}"
+    return lines
+
+
+def _doubtful(words: list[str], others: list[str]) -> set[int]:
+    doubtful: set[int] = set()
+    for change, start, end, _, _ in SequenceMatcher(None, words, others, False).get_opcodes():
+        if change == "insert":  # something may be missing between these two
+            doubtful |= {start - 1, start}
+        elif change != "equal":
+            doubtful.update(range(start, end))
+    # A number is only as sure as the unit or the month beside it.
+    numbers = (i for i, word in enumerate(words) if word[-1].isdigit())
+    return doubtful | {i for i in numbers if doubtful & {i - 1, i + 1}}
+
+
+def pieces_of(line: str, language: str) -> list[list[Phrase]]:
+    """The wearer can go on from any piece, so each says for itself what is uncertain in it."""
+    code = language.partition("-")[0].lower()
+    pieces, in_doubt = [], False
+    for part in wrap(line, LONGEST_PIECE):
+        text = f"{WARNING} {part}" if in_doubt else part
+        in_doubt = text.rfind(WARNING) > text.rfind(")")
+        pieces.append(_phrases(text, code) if code in VOICES else [Phrase(text)])
+    return pieces
+
+
+def _phrases(text: str, language: str) -> list[Phrase]:
+    parts = filter(None, map(str.strip, re.split(f"({re.escape(WARNING)})", text)))
+    return [Phrase(part, None if part == WARNING else language) for part in parts]

@@ -1,1 +1,0 @@
-"""All that the wearer hears: replies, earcons and the device's own voice."""

@@ -1,0 +1,65 @@
+"""In the child: keeps loaded models, as many as there is room for."""
+
+import ctypes
+import gc
+import os
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+
+T = TypeVar("T")
+
+ROOM_MIB = 220
+"""What a Pi Zero 2 W can spare: one large model at a time."""
+
+_held: dict[tuple[object, Path], tuple[int, Any]] = {}
+"""The least recently used comes first."""
+
+
+def cached_model(mib: int) -> Callable[[Callable[[Path], T]], Callable[[Path], T]]:
+    """Marks a function that loads a model, so that it is kept. One of size 0 is never put out."""
+
+    def keeping(load: Callable[[Path], T]) -> Callable[[Path], T]:
+        @wraps(load)
+        def kept(path: Path) -> T:
+            key = load, path
+            if not (entry := _held.pop(key, None)):
+                make_room(mib)
+                entry = mib, load(path)
+                give_back_memory()
+            _held[key] = entry
+            return cast(T, entry[1])
+
+        return kept
+
+    return keeping
+
+
+def make_room(mib: int) -> None:
+    for key in [key for key, (size, _) in _held.items() if size]:
+        if mib + sum(size for size, _ in _held.values()) > ROOM_MIB:
+            del _held[key]
+            gc.collect()
+            give_back_memory()
+
+
+def give_back_memory() -> None:
+    """Of the holes in the heap, which are too small for a decoder's scratch memory to use."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # only glibc has it
+        trim(0)
+
+
+def onnx_session(path: Path) -> "InferenceSession":
+    """A session that holds no scratch memory of its own, and leaves a core for the daemon."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.enable_cpu_mem_arena = False
+    options.enable_mem_pattern = False
+    options.intra_op_num_threads = min(3, max(1, (os.cpu_count() or 1) - 1))
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -1,0 +1,155 @@
+"""Glasses that pair as a headset. BlueZ connects it, and the sound server carries its audio."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any
+
+from earsight_drivers import sound_server
+from earsight_drivers.bluetooth.bluez import DEVICE, PAIR_THEM, Bluez, Known, Refused
+from earsight_drivers.bluetooth.kinds import parse_address
+from earsight_drivers.bluetooth.media_buttons import media_button
+from earsight_drivers.bluetooth.parts import Gauges
+from earsight_drivers.host import HostMic, HostSpeaker
+from earsight_drivers.sound_server import PLAYBACK, RECORDING, Direction
+from earsight_drivers.threads import together
+from earsight_drivers.types import DeviceError, Microphone, Parts
+
+LOOKS = 32
+LOOK_GAP_S = 0.25
+SERVER_FIX = "Install libspa-0.2-bluetooth, and run: earsight service install"
+
+
+class Headset:
+    def __init__(self, address: str) -> None:
+        self._address = parse_address(address)
+
+    @asynccontextmanager
+    async def connect(self) -> AsyncIterator[Parts]:
+        async with Bluez.open() as bluez:
+            await bluez.adapter()
+            headset = await self._paired(bluez)
+            await _call_up(bluez, headset)
+            source, sink = await hands_free(self._address)
+            mic, gauges = HeadsetMic(source), Gauges()
+
+            async def follow() -> None:
+                async for now in bluez.follow(headset.path):
+                    battery = now.interfaces.get("org.bluez.Battery1", {})
+                    gauges.note_battery(battery.get("Percentage"))
+
+            async with HostSpeaker(sink, worn=True).connect() as playing:
+                yield Parts(
+                    mic=mic,
+                    speaker=playing.speaker,
+                    buttons=await media_button(bluez, headset),
+                    vitals=gauges,
+                    rest_mic=mic.rest,
+                    watch=partial(together, follow, mic.switch, playing.watch),
+                )
+
+    async def _paired(self, bluez: Bluez) -> Known:
+        self._address = self._address or await bluez.paired("headset")
+        for device in await bluez.devices():
+            if device["Address"] == self._address and device["Paired"]:
+                return device
+        raise DeviceError(f"The headset {self._address} is not paired.", PAIR_THEM)
+
+
+async def _call_up(bluez: Bluez, headset: Known) -> None:
+    """Even when it is connected, since it may be so without its hands-free service."""
+    try:
+        await bluez.call(headset.path, DEVICE, "Connect")
+    except Refused as refusal:
+        if (now := await bluez.device(headset.path)) and now["Connected"]:
+            return
+        if "profile-unavailable" in refusal.message or refusal.name == "NotAvailable":
+            raise DeviceError("No sound server takes Bluetooth headsets.", SERVER_FIX) from None
+        raise
+
+
+class HeadsetMic:
+    """It is opened by a read and closed by a `rest`, since even a stopped stream may record."""
+
+    gated = False
+    drops_silently = True
+    """When the voice link (SCO) drops, PipeWire keeps the source running, on zeros."""
+
+    def __init__(self, source: str) -> None:
+        self._device = HostMic(source)
+        self._wanted, self._unwanted = asyncio.Event(), asyncio.Event()
+        self._mic: Microphone | None = None
+        self._opened = asyncio.Event()
+
+    async def read(self, seconds: float) -> bytes:
+        self._wanted.set()
+        while not self._mic:
+            self._opened.clear()
+            await self._opened.wait()
+        return await self._mic.read(seconds)
+
+    def rest(self) -> None:
+        self._mic = None
+        self._wanted.clear()
+        self._unwanted.set()
+
+    async def switch(self) -> None:
+        while True:
+            await self._wanted.wait()
+            self._unwanted.clear()
+            async with self._device.connect() as parts, asyncio.TaskGroup() as group:
+                watching = group.create_task(together(parts.watch))
+                if not self._unwanted.is_set():
+                    self._mic = parts.mic
+                    self._opened.set()
+                await self._unwanted.wait()
+                watching.cancel()
+
+
+async def hands_free(address: str) -> tuple[str, str]:
+    """The names of its microphone and its speaker. The server takes a moment to offer them.
+
+    A card that is in the profile already is switched off first. Its voice link (SCO) may have
+    dropped, which PipeWire does not show, and does not recover from until the profile changes.
+    """
+    found_in, was_off = "", False
+    for _ in range(LOOKS):
+        cards = await sound_server.cards()
+        if cards is None:
+            raise DeviceError(*sound_server.NEEDED_BY_HEADSET)
+        card = next((card for card in cards if _is_of(address, card["name"])), None)
+        offered = _hands_free_profiles(card["profiles"]) if card else []
+        if not card:
+            pass  # devices that are there by now may be A2DP's: WirePlumber 0.5 gives it a source
+        elif card["active_profile"] not in offered:
+            was_off = True
+            if offered:  # the owner may have chosen a codec, since the best fails on some adapters
+                profile = found_in if found_in in offered else offered[0]
+                await sound_server.set_profile(card["name"], profile)
+        elif not was_off:
+            found_in = card["active_profile"]
+            await sound_server.set_profile(card["name"], "off")
+        elif (mic := await _end(RECORDING, address)) and (speaker := await _end(PLAYBACK, address)):
+            return mic, speaker
+        await asyncio.sleep(LOOK_GAP_S)
+    raise DeviceError("The sound server offers no hands-free sound for the headset.", SERVER_FIX)
+
+
+def _hands_free_profiles(profiles: Mapping[str, Any]) -> list[str]:
+    """The best first. The server ranks 16 kHz codecs above 8 kHz ones."""
+    names = [
+        name
+        for name, profile in profiles.items()
+        if "head-unit" in name.replace("_", "-") and profile["available"]
+    ]
+    return sorted(names, key=lambda name: -profiles[name]["priority"])
+
+
+async def _end(direction: Direction, address: str) -> str | None:
+    present = await sound_server.endpoints(direction) or ()
+    return next((e.name for e in present if _is_of(address, e.name) and not e.is_monitor), None)
+
+
+def _is_of(address: str, name: str) -> bool:
+    return name.startswith("bluez_") and address in name.replace("_", ":").upper()

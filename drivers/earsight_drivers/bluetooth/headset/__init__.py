@@ -1,1 +1,0 @@
-"""Glasses that pair as a Bluetooth headset."""

@@ -1,0 +1,209 @@
+"""From a sentence to what it means."""
+
+import json
+from datetime import datetime
+from itertools import islice, pairwise, product
+from string import ascii_lowercase
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from earsight.intents.language import Language
+from earsight.speech.grammar import BadSentences, compiled, match, plain
+
+ENGLISH = Language()
+MORNING = datetime(2027, 3, 1, 9, 0)
+
+
+def understood(text, language=ENGLISH):
+    command = match(language.pattern, text)
+    return command and (command.name, command.slots)
+
+
+@pytest.mark.parametrize(
+    ("words", "seconds"),
+    [
+        ("twenty-five minutes", 1500),
+        ("1.5 hours", 5400),
+        ("an hour and a half", 5400),
+        ("two and a half minutes", 150),
+        ("half an hour", 1800),
+        ("three quarters of an hour", 2700),
+        ("1 hour and 5 minutes", 3900),
+        ("a hundred and twenty seconds", 120),
+        ("a couple of minutes", 120),
+        ("0 minutes", 0),
+    ],
+)
+def test_lengths_of_time(words, seconds):
+    _, slots = understood(f"Set a timer for {words}.")
+    assert ENGLISH.seconds(slots["duration"]) == seconds
+
+
+@pytest.mark.parametrize(
+    ("sentence", "moment"),
+    [
+        ("Set an alarm for 7:30 a.m.", "2 07:30"),
+        ("remind me at seven oh five to leave", "1 19:05"),
+        ("remind me at 07:00 to leave", "2 07:00"),
+        ("remind me at quarter to one to eat", "1 12:45"),
+        ("remind me at half past ten to eat", "1 10:30"),
+        ("remind me to call Ann tomorrow at 3", "2 15:00"),
+        ("wake me up tomorrow at six", "2 06:00"),
+        ("remind me at noon to eat", "1 12:00"),
+        ("remind me tonight at 11 to sleep", "1 23:00"),
+        ("remind me tonight at 12 to sleep", "2 00:00"),
+        ("remind me at midnight to sleep", "2 00:00"),
+        ("remind me tomorrow night at nine to sleep", "2 21:00"),
+        ("remind me at half six to eat", "1 18:30"),
+        ("set an alarm for ten to five this afternoon", "1 16:50"),
+        ("set an alarm for 630 am", "2 06:30"),
+        ("wake me up at seven", "2 07:00"),
+        ("wake me up at seven p.m.", "1 19:00"),
+        ("wake me up at three", "1 15:00"),
+        ("remind me at 25:00 to eat", None),
+    ],
+)
+def test_times_of_day(sentence, moment):
+    found = ENGLISH.moment(understood(sentence)[1], MORNING)
+    assert (found and f"{found:%-d %H:%M}") == moment
+
+
+def test_a_nap_may_end_in_the_evening():
+    slots = understood("Wake me up at six")[1]
+    assert ENGLISH.moment(slots, MORNING.replace(hour=17)) == MORNING.replace(hour=18)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "command", "list_name", "item"),
+    [
+        ("We're out of ketchup, add it to the list", "add", "shopping", "ketchup"),
+        ("I ran out of Marmite so can you put that on my list", "add", "shopping", "Marmite"),
+        ("Packing list, add a kite", "add", "packing", "a kite"),
+        ("Write down honey on my grocery list", "add", "shopping", "honey"),
+        ("Put dishes on to do list", "add", "to-do", "dishes"),
+        ("Add go to the gym to my task list", "add", "to-do", "go to the gym"),
+        ("Add a task to clean the gutters", "add", "to-do", "clean the gutters"),
+        ("We don't need rice anymore, take it off the list", "remove", "shopping", "rice"),
+        ("Mark pay the gas bill as done", "remove", "to-do", "pay the gas bill"),
+    ],
+)
+def test_the_item_is_told_from_the_words_around_it(sentence, command, list_name, item):
+    name, slots = understood(sentence)
+    assert (name.split("_")[0], ENGLISH.list_in(slots), slots["item"]) == (command, list_name, item)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "slots"),
+    [
+        ("Remember: the code is Ab-3.x!9, OK", {"text": "the code is Ab-3.x!9, OK"}),
+        ("Take a note: Zoë has $5 for me.", {"text": "Zoë has $5 for me"}),
+        ("Could you add 2% milk to my to-do list, please?", {"item": "2% milk", "list": "to-do"}),
+        ("Nabu, stop.", {}),
+        ("Note this down, two cups of flour.", {"text": "two cups of flour"}),
+        ("Take a note for me, send the slides.", {"text": "send the slides"}),
+        ("Tea timer, four minutes.", {"name": "Tea", "duration": "four minutes"}),
+        ("Set a timer for ten minutes for me.", {"duration": "ten minutes"}),
+        ("Timer for the dal for forty five mins", {"label": "dal", "duration": "forty five mins"}),
+        ("Cancel the timer for the dal, please.", {"name": "dal"}),
+        ("Ten minutes on the timer.", {"duration": "Ten minutes"}),
+    ],
+)
+def test_the_wearers_own_words_are_kept(sentence, slots):
+    assert understood(sentence)[1] == slots
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "",
+        "Don't stop.",
+        "Is this the bus stop?",
+        "What time does the shop close?",
+        "Don't add milk to my list.",
+        "Set a timer for -5 minutes.",
+        "Set a timer for 1/2 hour.",
+        "Add milk to the list and set a timer for five minutes.",
+        "Remind me to call Ann on Friday at five.",
+        "Remind me at five on Friday to call Ann.",
+        "Remember when we went to Rome?",
+        "Can you remember who wrote it?",
+        "No timer for five minutes.",
+        "We're out of time.",
+        "Take a note for me.",
+        "Make a note of that.",
+        "Remind me to book a table for two.",
+        "Set an alarm for seven for Monday.",
+        "Wake me at seven for Monday.",
+        "Tell me about Rome in thirty seconds.",
+        "Add eggs to my list and add milk to my list.",
+        "Put it back.",
+        "Thanks again.",
+        "Max!",
+        "Add this to my shopping list.",
+        "remind me to " + "go at " * 1500,
+    ],
+    ids=lambda sentence: sentence[:40],
+)
+def test_what_only_resembles_a_command_is_not_one(sentence):
+    assert understood(sentence) is None
+
+
+def test_no_command_begins_with_any_words():
+    assert not compiled(ENGLISH.pattern).fullmatch("zebra", partial=True)
+
+
+@given(st.text(max_size=40))
+def test_any_note_is_kept_in_words_and_can_be_found_a_letter_at_a_time(text):
+    sentence = f"Note to self: x {text} x"
+    assert understood(sentence) == ("note", {"text": f"x {text} x"})
+    said = plain(sentence)
+    assert all(
+        compiled(ENGLISH.pattern).fullmatch(said[:end], partial=True) for end in range(len(said))
+    )
+
+
+def test_a_file_of_ones_own_adds_a_language(tmp_path):
+    text = (
+        "commands:\n  set_timer: ['minuteur de {duration}']\n  stop: [arrête, no]\n"
+        "rules: {number: cinq, unit: heures}\nnumbers: {cinq: 5}\nunits: {heures: 3600}\n"
+    )
+    (tmp_path / "fr.yaml").write_text(text, "utf-8-sig", newline="\r\n")
+    both = Language([tmp_path / "fr.yaml"])
+    assert both.seconds(understood("Minuteur de cinq heures", both)[1]["duration"]) == 18_000
+    assert [understood(s, both)[0] for s in ("Arrête !", "no", "stop")] == ["stop"] * 3
+
+
+def chain(template, length):
+    """Rules, each of which uses the next."""
+    names = ["r" + "".join(each) for each in islice(product(ascii_lowercase, repeat=3), length)]
+    rules = {name: template.format(next=following) for name, following in pairwise(names)}
+    return json.dumps({"commands": {"stop": ["<raaa>"]}, "rules": rules | {names[-1]: "a"}})
+
+
+@pytest.mark.parametrize(
+    ("content", "named"),
+    [
+        ("commands: {dance: [go]}", "dance"),
+        ("commands: {stop: ['(halt']}", "halt"),
+        ("commands: {stop: ['<absent>']}", "absent"),
+        ("commands: {stop: ['{1}']}", "1"),
+        ("commands: {note: ['{text:absent}']}", "absent"),
+        ("rules: {timer: <timer>}", "timer"),
+        ("comands: {}", "comands"),
+        ("commands: [", "own.yaml"),
+        pytest.param(
+            f"commands: {{stop: ['{'(' * 2000}a{')' * 2000}']}}", "over 30", id="brackets"
+        ),
+        pytest.param(chain("<{next}>", 2000), "rules nested", id="rules"),
+        pytest.param(chain("(" * 25 + "{{x}} <{next}>" + ")" * 25, 25), "deep", id="both"),
+        pytest.param(chain("{{x}} <{next}> <{next}>", 25), "characters", id="doubling"),
+        pytest.param("- " * 95_000, "nested over 50", id="deep"),
+        pytest.param(f"commands: {{stop: [&a {'ha ' * 999}{', *a' * 999}]}}", "aliases", id="wide"),
+    ],
+)
+def test_a_faulty_file_is_refused_by_name(tmp_path, content, named):
+    (tmp_path / "own.yaml").write_text(content)
+    with pytest.raises(BadSentences, match=named):
+        Language([tmp_path / "own.yaml"])
