@@ -13,6 +13,7 @@ from benchmarks.rig import cpu_name
 NAMES = (
     "frameworks",
     "commands",
+    "sentences",
     "phrasings",
     "wake",
     "day",

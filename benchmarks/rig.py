@@ -14,6 +14,7 @@ import numpy as np
 
 from tests.fakes.glasses import Glasses, now
 from tests.fakes.live import FakeLive
+from tests.support.shared import RECORDINGS
 from tests.support.wearer import foreign_variables
 
 
@@ -42,6 +43,14 @@ def rounded(value):
 def median_ms(name, seconds, at_most=None):
     note = f"(median of {len(seconds)}; worst {rounded(max(seconds) * 1000)})"
     return Figure(name, statistics.median(seconds) * 1000, "ms", at_most, note)
+
+
+def public_set(variable, repository):
+    """A clone of other people's data, which stays outside the project."""
+    beside = RECORDINGS.parent / repository.partition("/")[2]
+    if not (folder := Path(os.environ.get(variable, beside))).is_dir():
+        raise SystemExit(f"First run: git clone https://github.com/{repository} {folder}")
+    return folder
 
 
 def cpu_name():
