@@ -114,6 +114,11 @@ class Media:
     tool_camera: ToolCamera
     camera_if_allowed: CameraIfAllowed
 
+    def set_private(self, private: bool) -> None:
+        """Privacy stops the devices, and every reader of their audio and frames."""
+        for source in self.devices, self.audio, self.frames:
+            source.set_private(private)
+
 
 def build_media(core: Core, chosen: Mapping[str, Device]) -> Media:
     settings, bus, problems = core.settings, core.bus, core.problems
@@ -237,7 +242,7 @@ def build_personal_data(core: Core, media: Media, actions: Actions, dialog: Dial
     erase_turns = TurnEraser(store, dialog.history, conversation).erase
     memories = Memories(store, core.announcements, problems, erase_turns)
     embeddings = EmbeddingIndex(settings, store, core.worker, problems)
-    sensors = media.devices.set_private, media.frames.set_private
+    sensors = [media.set_private]
     privacy = PrivateMode(
         settings.privacy, core.paths.privacy, conversation, sensors, problems, media.devices.how_to
     )

@@ -58,6 +58,7 @@ class FrameSelector:
         self._buffer = FrameBuffer()
         self._private = False
         self._attending = False
+        self._subscribers = 0
         self._waiters: list[asyncio.Future[None]] = []
         self._stirred = asyncio.Event()
         self._failure = ""
@@ -88,6 +89,16 @@ class FrameSelector:
         self._attending = attending
         self._stirred.set()
 
+    @contextmanager
+    def subscribe(self) -> Iterator[None]:
+        """Keep the camera running meanwhile, except during privacy. `view_at` gives its frames."""
+        self._subscribers += 1
+        self._stirred.set()
+        try:
+            yield
+        finally:
+            self._subscribers -= 1
+
     def set_private(self, private: bool) -> None:
         self._private = private
         self._forget()
@@ -104,7 +115,7 @@ class FrameSelector:
         If it is blurred, a sharp one of that scene serves, be it later or from as early as `since`.
         """
         earliest = moment - ABOUT_S - min(self._source.delay_s, SLOW_CAMERA_S)
-        if self._settings.send == "request" and not self._since(earliest):
+        if self._settings.send == "request" and not (self._subscribers or self._since(earliest)):
             raise NoPicture("The camera is used only when you look.")
         frames = await self._wait_for(earliest)
         about = _by_nearness([f for f in frames if f.captured_at <= moment + ABOUT_S], moment)
@@ -152,7 +163,7 @@ class FrameSelector:
     @property
     def _watching(self) -> bool:
         asked = self._attending and self._settings.send != "request"
-        return (asked or self._settings.always) and not self._private
+        return (asked or self._settings.always or self._subscribers > 0) and not self._private
 
     def _forget(self) -> None:
         self._buffer = FrameBuffer()

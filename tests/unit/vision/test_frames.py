@@ -62,6 +62,23 @@ async def test_the_camera_shoots_at_once_and_only_while_attended():
     assert camera.pulls == pytest.approx([woke, woke + 1, woke + 2], abs=0.01)
 
 
+async def test_the_camera_runs_while_any_subscriber_wants_it_but_not_in_privacy():
+    camera = Camera()
+    async with watching(camera, send="request") as frames:
+        began = now()
+        with frames.subscribe():
+            with frames.subscribe():
+                assert (await frames.view_at(now())).jpeg == camera.image
+                await asyncio.sleep(1.5)
+            await asyncio.sleep(1)
+            frames.set_private(True)
+            await asyncio.sleep(7.5)
+            frames.set_private(False)
+            await asyncio.sleep(0.5)
+        await asyncio.sleep(60)
+    assert [round(at - began) for at in camera.pulls] == [0, 1, 2, 10]
+
+
 async def test_on_request_only_a_look_pulls():
     camera = Camera()
     async with watching(camera, send="request") as frames:
