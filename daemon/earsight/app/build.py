@@ -23,6 +23,7 @@ from earsight.gemini.live.client import GeminiLive
 from earsight.gemini.search import SearchAccess
 from earsight.intents.device import DeviceIntents
 from earsight.intents.engine import IntentEngine
+from earsight.intents.listener import CommandListener
 from earsight.intents.reading import ReadingIntents
 from earsight.live.session import LiveSession
 from earsight.privacy.erasure import Eraser, TurnEraser
@@ -176,6 +177,7 @@ class Dialog:
 
     conversation: Conversation
     intents: IntentEngine
+    listener: CommandListener
     history: HistoryWriter
     retention: Retention
 
@@ -207,12 +209,15 @@ def build_dialog(
         settings.offline, sentences, runner, core.worker, problems, device, reading
     )
 
+    listener = CommandListener(media.audio, media.output, intents)
+
     conversation = Conversation(
         audio=media.audio,
         output=media.output,
         camera=media.frames,
         session=session,
         intents=intents,
+        listener=listener,
         slower_model=GeminiFallback(actions.interactions),
         queue=queue,
         tools=runner,
@@ -222,7 +227,7 @@ def build_dialog(
         bus=bus,
         announcing=announcing,
     )
-    return Dialog(conversation, intents, history, retention)
+    return Dialog(conversation, intents, listener, history, retention)
 
 
 @dataclass(frozen=True)

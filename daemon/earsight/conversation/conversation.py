@@ -20,6 +20,7 @@ from earsight.events import Bus, Event, Forgotten, Pressed, SettingsChanged, Sta
 from earsight.gemini.fallback import GeminiFallback
 from earsight.gemini.live import Cause, LiveError
 from earsight.intents.engine import IntentEngine
+from earsight.intents.listener import CommandListener
 from earsight.live.frames import FrameSender
 from earsight.live.question import Question, Recording
 from earsight.live.session import LiveSession
@@ -49,6 +50,7 @@ class Conversation:
         camera: FrameSelector,
         session: LiveSession,
         intents: IntentEngine,
+        listener: CommandListener,
         slower_model: GeminiFallback,
         queue: OfflineQueue,
         tools: ToolRunner,

@@ -19,6 +19,9 @@ UNCLEAR = "(unclear) "
 
 _LIKELY, _POSSIBLE = 7, 3
 """The head starts of commands. Any more, and other talk becomes one."""
+UNADDRESSED = 3
+"""The head start of the few commands that are heard with no wake word."""
+_LEAST_UNADDRESSED = -7
 _TELLING_WORDS = 3
 """A command of fewer words is more easily heard by chance, so it loses 1 for each that it lacks."""
 _LEAD, _LEAD_OF_A_NAME = 1.5, 3
@@ -77,12 +80,22 @@ def expected(language: "Language") -> list[Expected]:
 
 def words_of(guesses: Sequence[Hypothesis], language: "Language") -> str:
     """The best guess, after `UNCLEAR` if it is a command that might have been another. Blocks."""
-    readings = _readings(guesses, language)
+    readings = _readings(guesses, language, language.pattern)
     readings = [each for each in readings if not any(map(each.is_cut_from, readings))]
     if not readings:
         return ""
     best = max(readings, key=lambda reading: reading.score - reading.handicap)
     return best.text if best.is_talk or _is_clear(best, readings) else UNCLEAR + best.text
+
+
+def command_among(guesses: Sequence[Hypothesis], pattern: str, language: "Language") -> str:
+    """The best guess if it fits the pattern and no other command comes close, or else "". Blocks."""
+    readings = _readings(guesses, language, pattern)
+    readings = [each for each in readings if not any(map(each.is_cut_from, readings))]
+    best = max(readings, key=lambda reading: reading.score, default=None)
+    if not best or not best.command or best.log_probability < _LEAST_UNADDRESSED:
+        return ""
+    return best.text if _leads(best, readings, _LEAD) else ""
 
 
 def _is_clear(best: _Reading, readings: Sequence[_Reading]) -> bool:
@@ -98,14 +111,18 @@ def _is_clear(best: _Reading, readings: Sequence[_Reading]) -> bool:
         least, lead = _LEAST_FOR_A_NAME, _LEAD_OF_A_NAME
     else:
         least, lead = _LEAST_FOR_A_WORD * _count(best.text), _LEAD
+    return best.log_probability >= least and _leads(best, readings, lead)
+
+
+def _leads(best: _Reading, readings: Sequence[_Reading], lead: float) -> bool:
     rivals = (each for each in readings if each.command and each.score > best.score - lead)
-    return best.log_probability >= least and all(each.action == best.action for each in rivals)
+    return all(each.action == best.action for each in rivals)
 
 
-def _readings(guesses: Sequence[Hypothesis], language: "Language") -> list[_Reading]:
+def _readings(guesses: Sequence[Hypothesis], language: "Language", pattern: str) -> list[_Reading]:
     alike: dict[Hashable, _Reading] = {}
     for guess in guesses:
-        command = match(language.pattern, guess.text)
+        command = match(pattern, guess.text)
         action = command and _action(command, language)
         key = action, plain(_prose(command) if command else guess.text)
         alike.setdefault(key, _Reading(command, action, [])).guesses.append(guess)

@@ -1,7 +1,7 @@
 """Recognises commands on the device, and carries them out."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -52,7 +52,7 @@ class IntentEngine:
         """Put in the status now what would otherwise be found out in a tunnel."""
         self._model()
         if self._own_files():
-            await self._language()
+            await self.language()
 
     def warm(self) -> None:
         """Speech is about to need recognising, so load the model now."""
@@ -63,9 +63,16 @@ class IntentEngine:
         """The words in 16 kHz sound. Empty for noise, or if the model is missing."""
         if not self._model():
             return ""
-        language = await self._language()
+        language = await self.language()
         guesses = await self._recognize(audio, confidence.expected(language))
         return await asyncio.to_thread(confidence.words_of, guesses, language)
+
+    async def transcribe_among(self, audio: bytes, commands: Mapping[str, Sequence[str]]) -> str:
+        """The words, if they are clearly one of these commands. Other talk gives none."""
+        language = await self.language()
+        pattern = language.pattern_of(commands)
+        guesses = await self._recognize(audio, [Expected(pattern, confidence.UNADDRESSED)])
+        return await asyncio.to_thread(confidence.command_among, guesses, pattern, language)
 
     async def handle(
         self, text: str, question: str, *, urgent_only: bool, frame: QuestionFrame, last_answer: str
@@ -78,7 +85,7 @@ class IntentEngine:
             return Answer("", goodbye=True, by="device")
         context = IntentContext(
             Slots(command.name, command.slots),
-            await self._language(),
+            await self.language(),
             self._tools,
             question,
             frame,
@@ -114,7 +121,7 @@ class IntentEngine:
     async def _command_in(self, text: str) -> Intent | None:
         if len(text) > LONGEST_TEXT or text.startswith(confidence.UNCLEAR):
             return None
-        return await asyncio.to_thread(match, (await self._language()).pattern, text)
+        return await asyncio.to_thread(match, (await self.language()).pattern, text)
 
     def _model(self) -> Path | None:
         if self._settings.recognition:
@@ -125,7 +132,7 @@ class IntentEngine:
     async def _warm(self, model: Path) -> None:
         with suppress(WorkerError):  # recognising will fail in the same way, and report it
             _, language = await asyncio.gather(
-                self._worker.run(recognizer.prepare, model, urgent=True), self._language()
+                self._worker.run(recognizer.prepare, model, urgent=True), self.language()
             )
             await self._worker.run(
                 recognizer.prepare, model, confidence.expected(language), urgent=True
@@ -145,7 +152,7 @@ class IntentEngine:
         self._problems.clear("worker")
         return guesses
 
-    async def _language(self) -> "Language":
+    async def language(self) -> "Language":
         self._loading = self._loading or asyncio.create_task(self._load())
         return await asyncio.shield(self._loading)
 

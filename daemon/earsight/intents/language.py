@@ -39,10 +39,15 @@ class Language:
         self.likely_pattern = expression(
             whole.commands, whole.rules | whole.likely, any_words=False
         )
+        self._rules = whole.rules
         self._numbers, self._units, self._lists = whole.numbers, whole.units, whole.lists
         terms = sorted([*whole.numbers, *whole.units], key=len, reverse=True)
         self._term = re.compile(rf"\b(?:\d+(?:\.\d+)?|{'|'.join(map(re.escape, terms))})\b")
         compiled(self.pattern)
+
+    def pattern_of(self, commands: Mapping[str, Sequence[str]]) -> str:
+        """For other sentences than the usual ones. They may use the same rules."""
+        return expression(commands, self._rules)
 
     def list_in(self, slots: Mapping[str, str]) -> str:
         if "notes" in slots:
