@@ -62,6 +62,7 @@ class Conversation:
     ) -> None:
         self._output = output
         self._session = session
+        self._listener = listener
         self._tools = tools
         self._announcements = announcements
         self._bus = bus
@@ -110,6 +111,7 @@ class Conversation:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._scheduler.run())
                 tasks.create_task(self._answer_late_tool_calls())
+                tasks.create_task(self._listener.run())
                 if self._announcing:
                     tasks.create_task(self.queue.run(self._answer_queued))
                     tasks.create_task(self._announcer.run())
@@ -120,6 +122,7 @@ class Conversation:
             await self._session.shut_down()
 
     def on_event(self, event: Event) -> None:
+        self._listener.on_event(event)
         match event:
             case Pressed():
                 self.gesture(event.gesture)

@@ -89,7 +89,7 @@ def words_of(guesses: Sequence[Hypothesis], language: "Language") -> str:
 
 
 def command_among(guesses: Sequence[Hypothesis], pattern: str, language: "Language") -> str:
-    """The best guess if it fits the pattern and no other command comes close, or else "". Blocks."""
+    """The best guess, if it fits the pattern and no other command comes close. Blocks."""
     readings = _readings(guesses, language, pattern)
     readings = [each for each in readings if not any(map(each.is_cut_from, readings))]
     best = max(readings, key=lambda reading: reading.score, default=None)
