@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,14 +11,11 @@ from earsight.intents.context import IntentContext, NotDone, Slots
 from earsight.intents.device import DeviceIntents
 from earsight.intents.reading import ReadingIntents
 from earsight.problems import Problems
-from earsight.speech import recognizer
 from earsight.speech.grammar import BadSentences, Intent, match, plain
-from earsight.speech.recognizer import LONGEST_SOUND_S, Expected, Hypothesis
+from earsight.speech.stt import LONGEST_AUDIO_S, Expected, SpeechToText, is_too_long
 from earsight.tools.runner import ToolRunner
 from earsight.types import Answer, QuestionFrame
-from earsight.worker.models import RECOGNITION
-from earsight.worker.process import Worker, WorkerError
-from earsight_drivers.types import MIC_BYTES_PER_S
+from earsight.worker.process import Worker
 
 if TYPE_CHECKING:
     from earsight.intents.language import Language
@@ -39,10 +35,9 @@ class IntentEngine:
         controls: DeviceIntents,
         looking: ReadingIntents,
     ) -> None:
-        self._settings = settings
+        self._stt = SpeechToText(settings, worker, problems)
         self._sentences = sentences
         self._tools = tools
-        self._worker = worker
         self._problems = problems
         self._handlers = timers.HANDLERS | lists.HANDLERS | controls.handlers() | looking.handlers()
         self._loading: asyncio.Task[Language] | None = None
@@ -50,28 +45,28 @@ class IntentEngine:
 
     async def check(self) -> None:
         """Put in the status now what would otherwise be found out in a tunnel."""
-        self._model()
+        self._stt.available()
         if self._own_files():
             await self.language()
 
     def warm(self) -> None:
         """Speech is about to need recognising, so load the model now."""
-        if (model := self._model()) and (not self._warming or self._warming.done()):
-            self._warming = asyncio.create_task(self._warm(model))
+        if self._stt.available() and (not self._warming or self._warming.done()):
+            self._warming = asyncio.create_task(self._warm())
 
     async def transcribe(self, audio: bytes) -> str:
         """The words in 16 kHz sound. Empty for noise, or if the model is missing."""
-        if not self._model():
+        if not self._stt.available():
             return ""
         language = await self.language()
-        guesses = await self._recognize(audio, confidence.expected(language))
+        guesses = await self._stt.recognize(audio, confidence.expected(language))
         return await asyncio.to_thread(confidence.words_of, guesses, language)
 
     async def transcribe_among(self, audio: bytes, commands: Mapping[str, Sequence[str]]) -> str:
         """The words, if they are clearly one of these commands. Other talk gives none."""
         language = await self.language()
         pattern = language.pattern_of(commands)
-        guesses = await self._recognize(audio, [Expected(pattern, confidence.UNADDRESSED)])
+        guesses = await self._stt.recognize(audio, [Expected(pattern, confidence.UNADDRESSED)])
         return await asyncio.to_thread(confidence.command_among, guesses, pattern, language)
 
     async def handle(
@@ -106,16 +101,16 @@ class IntentEngine:
         """Why this sound and its transcript were not obeyed, if the wearer can help that."""
         if words.startswith(confidence.UNCLEAR):
             return "I am not sure what I heard. Please say it again."
-        if _is_too_long(audio) and self._model():
-            return f"By myself I can follow only {LONGEST_SOUND_S} seconds of speech."
+        if is_too_long(audio) and self._stt.available():
+            return f"By myself I can follow only {LONGEST_AUDIO_S} seconds of speech."
         return ""
 
     def passphrase(self) -> str | None:
         """Two random words, or None if speech cannot be recognised here."""
-        return passphrase.draw() if self._model() else None
+        return passphrase.draw() if self._stt.available() else None
 
     async def is_passphrase(self, audio: bytes, password: str) -> bool:
-        guesses = await self._recognize(audio, [passphrase.ANY_TWO])
+        guesses = await self._stt.recognize(audio, [passphrase.ANY_TWO])
         return bool(guesses) and plain(guesses[0].text) == plain(password)
 
     async def _command_in(self, text: str) -> Intent | None:
@@ -123,34 +118,9 @@ class IntentEngine:
             return None
         return await asyncio.to_thread(match, (await self.language()).pattern, text)
 
-    def _model(self) -> Path | None:
-        if self._settings.recognition:
-            return RECOGNITION.require(self._settings, self._problems)
-        self._problems.clear(RECOGNITION.part)
-        return None
-
-    async def _warm(self, model: Path) -> None:
-        with suppress(WorkerError):  # recognising will fail in the same way, and report it
-            _, language = await asyncio.gather(
-                self._worker.run(recognizer.prepare, model, urgent=True), self.language()
-            )
-            await self._worker.run(
-                recognizer.prepare, model, confidence.expected(language), urgent=True
-            )
-
-    async def _recognize(self, audio: bytes, expected: Sequence[Expected]) -> list[Hypothesis]:
-        if _is_too_long(audio) or not (model := self._model()):
-            return []
-        try:
-            guesses = await self._worker.run(
-                recognizer.recognize, model, audio, expected, urgent=True
-            )
-        except WorkerError as error:
-            fix = error.fix(f"delete {model}, and run: earsight models")
-            self._problems.report("worker", "Recognising speech on the device failed.", fix)
-            return []
-        self._problems.clear("worker")
-        return guesses
+    async def _warm(self) -> None:
+        _, language = await asyncio.gather(self._stt.preload(), self.language())
+        await self._stt.preload(confidence.expected(language))
 
     async def language(self) -> "Language":
         self._loading = self._loading or asyncio.create_task(self._load())
@@ -166,10 +136,6 @@ class IntentEngine:
 
     def _own_files(self) -> list[Path]:
         return sorted(self._sentences.glob("*.y*ml"))
-
-
-def _is_too_long(audio: bytes) -> bool:
-    return len(audio) > LONGEST_SOUND_S * MIC_BYTES_PER_S
 
 
 def _language(own_files: Sequence[Path]) -> "Language":

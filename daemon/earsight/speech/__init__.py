@@ -1,1 +1,1 @@
-"""Speech-to-text. All of this runs in the worker, but for `build`."""
+"""Speech-to-text. The daemon uses `stt` and `grammar`. The rest is behind them."""

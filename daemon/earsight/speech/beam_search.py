@@ -1,4 +1,4 @@
-"""What a model makes of a sound: its likeliest sentences, and how likely it finds given ones."""
+"""Grammar-constrained beam search over a decoder, and the scoring of given transcripts."""
 
 import json
 import re
@@ -15,9 +15,9 @@ from earsight.speech.grammar import plain
 
 Cache = dict[str, NDArray[Any]]
 
-_CHOICES = 100
+_TOP_K = 100
 _WIDEST_BEAM = 7
-"""A beginning that trails the best by more than this seldom catches up."""
+"""Beam pruning: a prefix that trails the best by more than this seldom catches up."""
 _CHUNK = re.compile(r" ?[^\W\d_]+| ?\d+|'[a-z]+|.")
 
 
@@ -58,14 +58,14 @@ class Sentence(NamedTuple):
 
 @dataclass(frozen=True)
 class BeamSearch:
-    """One model's view of one sound, before the first word."""
+    """One model's decoder state for one utterance, before the first token."""
 
     vocabulary: Vocabulary
-    odds: NDArray[Any]
+    log_probs: NDArray[Any]
     """The log-probability of each first token."""
     past: Cache
     advance: Callable[[Sequence[DecoderStep], Cache], NDArray[Any]]
-    """Gives the odds after each step, and brings the cache up to date."""
+    """Gives the log-probabilities after each step, and updates the key-value cache."""
 
     def search(
         self, allows: Callable[[str, bool], bool], beams: int, steps: int, floor: float, gap: float
@@ -75,17 +75,19 @@ class BeamSearch:
         Each is above `floor`, and is given up once it trails a whole one by `gap`.
         """
         live, ended = [Sentence("", 0)], []
-        odds, past, pieces = self.odds, dict(self.past), self.vocabulary.pieces
+        log_probs, past, pieces = self.log_probs, dict(self.past), self.vocabulary.pieces
         for _ in range(steps):
-            tokens = np.argpartition(-odds, _CHOICES)[:, :_CHOICES]
+            tokens = np.argpartition(-log_probs, _TOP_K)[:, :_TOP_K]
             choices = [
-                (begun.log_probability + float(odds[row, token]), DecoderStep(row, int(token)))
-                for row, begun in enumerate(live)
+                (
+                    prefix.log_probability + float(log_probs[row, token]),
+                    DecoderStep(row, int(token)),
+                )
+                for row, prefix in enumerate(live)
                 for token in tokens[row]
             ]
-            kept: dict[
-                str, tuple[Sentence, DecoderStep]
-            ] = {}  # by words, so no beam is spent on a comma
+            # Keyed by words, so that no beam is spent on a comma.
+            kept: dict[str, tuple[Sentence, DecoderStep]] = {}
             least = floor
             for total, step in sorted(choices, reverse=True):
                 if total <= max(floor, least) or len(kept) == beams:
@@ -101,28 +103,30 @@ class BeamSearch:
             if not kept:
                 break
             live = [sentence for sentence, _ in kept.values()]
-            odds = self.advance([step for _, step in kept.values()], past)
+            log_probs = self.advance([step for _, step in kept.values()], past)
         return sorted(ended, key=lambda sentence: -sentence.log_probability)
 
     def log_probabilities(self, texts: Sequence[str]) -> list[float]:
-        """Of each text, closed by the mark that the model likes best."""
+        """Of each text by teacher forcing, with the final punctuation that the model prefers."""
         words = self.vocabulary
-        unspoken = [[*words.tokens(text), words.end] for text in texts]
+        remaining = [[*words.tokens(text), words.end] for text in texts]
         totals, rows = [0.0] * len(texts), dict.fromkeys(range(len(texts)), 0)
         unclosed = set(rows)
-        odds, past = self.odds, dict(self.past)
+        log_probs, past = self.log_probs, dict(self.past)
         while True:
             steps: dict[DecoderStep, int] = {}  # texts that begin alike share a row
             for index, row in list(rows.items()):
-                if unspoken[index] == [words.end] and index in unclosed:
+                if remaining[index] == [words.end] and index in unclosed:
                     unclosed.remove(index)
-                    unspoken[index].insert(0, words.endings[odds[row, words.endings].argmax()])
-                token = unspoken[index].pop(0)
-                totals[index] += float(odds[row, token])
+                    remaining[index].insert(
+                        0, words.endings[log_probs[row, words.endings].argmax()]
+                    )
+                token = remaining[index].pop(0)
+                totals[index] += float(log_probs[row, token])
                 if token == words.end:
                     del rows[index]
                 else:
                     rows[index] = steps.setdefault(DecoderStep(row, token), len(steps))
             if not steps:
                 return totals
-            odds = self.advance(list(steps), past)
+            log_probs = self.advance(list(steps), past)

@@ -1,4 +1,4 @@
-"""Moonshine base and Whisper base.en, as `building` lays them out."""
+"""Moonshine base and Whisper base.en, encoder-decoder models as `build` converts them."""
 
 from collections.abc import Sequence
 from functools import cache, partial
@@ -17,7 +17,7 @@ Samples = NDArray[np.float32]
 
 
 class SpeechModel:
-    """What both have in common."""
+    """Runs the encoder once, and the decoder a token at a time with a key-value cache."""
 
     def __init__(self, folder: Path, end: int, width: int) -> None:
         self._vocabulary = Vocabulary(folder / "pieces.json", end)
@@ -25,26 +25,26 @@ class SpeechModel:
         self._decoder = onnx_session(folder / "decoder.onnx")
         self._embeddings, self._width = folder / "embeddings.data", width
 
-    def _hear(self, features: NDArray[np.float32], prompt: list[int]) -> BeamSearch:
+    def _encode(self, features: NDArray[np.float32], prompt: list[int]) -> BeamSearch:
         feed = {"features": features[None], "first_place": np.array([0])}
         names = [each.name for each in self._encoder.get_outputs()]
-        sound = dict(zip(names, self._encoder.run(None, feed), strict=True))
-        past = {name.replace("sound", "past"): held[:, :, :0] for name, held in sound.items()}
-        odds = self._decode(sound, [prompt], past)
-        return BeamSearch(self._vocabulary, odds, past, partial(self._advance, sound))
+        encoded = dict(zip(names, self._encoder.run(None, feed), strict=True))
+        past = {name.replace("sound", "past"): tensor[:, :, :0] for name, tensor in encoded.items()}
+        log_probs = self._decode(encoded, [prompt], past)
+        return BeamSearch(self._vocabulary, log_probs, past, partial(self._advance, encoded))
 
-    def _advance(self, sound: Cache, steps: Sequence[DecoderStep], past: Cache) -> NDArray[Any]:
+    def _advance(self, encoded: Cache, steps: Sequence[DecoderStep], past: Cache) -> NDArray[Any]:
         rows = [step.row for step in steps]
-        for name, held in past.items():
-            past[name] = held[rows]
-        return self._decode(sound, [[step.token] for step in steps], past)
+        for name, tensor in past.items():
+            past[name] = tensor[rows]
+        return self._decode(encoded, [[step.token] for step in steps], past)
 
-    def _decode(self, sound: Cache, tokens: list[list[int]], past: Cache) -> NDArray[Any]:
+    def _decode(self, encoded: Cache, tokens: list[list[int]], past: Cache) -> NDArray[Any]:
         feed = {
             "embeddings": np.array([[*map(self._embedded, row)] for row in tokens], np.float32),
             "first_place": np.array([next(iter(past.values())).shape[2]]),
         }
-        logits, *presents = self._decoder.run(None, feed | sound | past)
+        logits, *presents = self._decoder.run(None, feed | encoded | past)
         past.update(zip(list(past), presents, strict=True))
         logits -= logits.max(axis=1, keepdims=True)
         return np.asarray(logits - np.log(np.exp(logits).sum(axis=1, keepdims=True)))
@@ -55,53 +55,55 @@ class SpeechModel:
 
 
 class Moonshine(SpeechModel):
-    """It takes the sound as it is, so a short one costs little."""
+    """It takes the raw waveform at any length, so a short utterance costs little."""
 
     _START, _END = 1, 2
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder / "moonshine", self._END, width=416)
 
-    def hear(self, samples: Samples) -> BeamSearch:
-        return self._hear(samples[None], [self._START])
+    def encode(self, samples: Samples) -> BeamSearch:
+        return self._encode(samples[None], [self._START])
 
 
 class Whisper(SpeechModel):
-    """It hears a window of a few seconds, in place of the 30 that it was trained on."""
+    """It encodes a window of a few seconds, in place of the 30 that it was trained on."""
 
     _END, _START, _EARLIER_TEXT, _FIRST_TIME = 50256, 50257, 50360, 50363
-    _SUBJECT = "Voice commands: timer, add, list, undo, volume, scan."
+    _PROMPT = "Voice commands: timer, add, list, undo, volume, scan."
     """Single words, since it would repeat a whole command when it is unsure."""
     _SHORTEST_WINDOW_S = 6
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder / "whisper", self._END, width=512)
 
-    def hear(self, samples: Samples) -> BeamSearch:
+    def encode(self, samples: Samples) -> BeamSearch:
         window = max(self._SHORTEST_WINDOW_S, len(samples) // MIC_RATE + 2) * MIC_RATE
-        subject = self._vocabulary.tokens(self._SUBJECT)
+        hint = self._vocabulary.tokens(self._PROMPT)
         # Asked for times, it marks the sentence's end. Otherwise a short window makes it repeat.
-        prompt = [self._EARLIER_TEXT, *subject, self._START, self._FIRST_TIME]
-        return self._hear(_spectrogram(np.pad(samples, (0, window - len(samples)))), prompt)
+        prompt = [self._EARLIER_TEXT, *hint, self._START, self._FIRST_TIME]
+        return self._encode(_log_mel(np.pad(samples, (0, window - len(samples)))), prompt)
 
-    def _decode(self, sound: Cache, tokens: list[list[int]], past: Cache) -> NDArray[Any]:
-        odds = super()._decode(sound, tokens, past)
-        ending = np.exp(odds[:, self._END]) + np.exp(odds[:, self._FIRST_TIME :]).sum(axis=1)
-        odds[:, self._END] = np.log(ending + 1e-30)
-        return odds[:, : self._END + 1]
+    def _decode(self, encoded: Cache, tokens: list[list[int]], past: Cache) -> NDArray[Any]:
+        log_probs = super()._decode(encoded, tokens, past)
+        ending = np.exp(log_probs[:, self._END]) + np.exp(log_probs[:, self._FIRST_TIME :]).sum(
+            axis=1
+        )
+        log_probs[:, self._END] = np.log(ending + 1e-30)
+        return log_probs[:, : self._END + 1]
 
 
-def _spectrogram(samples: Samples) -> NDArray[np.float32]:
-    """The level in each band, every 10 ms."""
+def _log_mel(samples: Samples) -> NDArray[np.float32]:
+    """Whisper's log-mel spectrogram, with a hop of 10 ms."""
     frames = sliding_window_view(np.pad(samples, (200, 199)), 400)[::160]
     power = np.abs(np.fft.rfft(frames * np.hanning(401)[:-1].astype(np.float32))) ** 2
-    levels = np.log10(_bands() @ power.T + 1e-10)
+    levels = np.log10(_mel_filters() @ power.T + 1e-10)
     return np.asarray(levels.clip(min=levels.max() - 8) / 4 + 1, np.float32)
 
 
 @cache
-def _bands() -> NDArray[np.float32]:
-    """80 of them, on Slaney's mel scale: even up to 1 kHz, and logarithmic above."""
+def _mel_filters() -> NDArray[np.float32]:
+    """80 triangular filters on Slaney's mel scale: linear up to 1 kHz, and logarithmic above."""
     mels = np.linspace(0, 15 + 27 * np.log(8) / np.log(6.4), 82)
     edges = np.where(mels < 15, mels / 15, 6.4 ** ((mels - 15) / 27)) * 1000
     hertz = np.fft.rfftfreq(400, 1 / MIC_RATE)
