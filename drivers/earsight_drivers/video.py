@@ -9,8 +9,8 @@ from pathlib import Path
 import cv2
 from cv2.typing import MatLike
 
-from earsight_drivers.catalog import DEFAULT_WEBCAM
 from earsight_drivers.feed import STALL_S, Feed, parse_url
+from earsight_drivers.kinds import DEFAULT_WEBCAM
 from earsight_drivers.pictures import MAX_PIXELS
 from earsight_drivers.threads import call_from_thread, own_thread, silence_c_libraries
 from earsight_drivers.types import BadDevice, DeviceError

@@ -94,6 +94,7 @@ class Rig:
             problems=self.problems,
         )
         self.toolbox.add(*more)
+        self.toolbox.add_plugins()
         self.toolbox.check_names(settings)
         self.runner = self.toolbox.runner
 

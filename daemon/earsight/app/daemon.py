@@ -77,6 +77,7 @@ async def running(
         personal = build_personal_data(core, media, actions, dialog)
         maintenance = Maintenance(core.store, core.problems, core.announcements)
         conversation, history, privacy = dialog.conversation, dialog.history, personal.privacy
+        actions.toolbox.add_plugins()
         actions.toolbox.check_names(settings)
 
         for part in conversation, history, dialog.retention, privacy, media.frames, actions.reader:

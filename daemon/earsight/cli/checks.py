@@ -8,6 +8,7 @@ from typing import Any
 from earsight.audio.tts import CannotSpeak, synthesize
 from earsight.config.paths import Paths
 from earsight.config.settings import Settings
+from earsight.devices import catalog
 from earsight.devices.manager import Devices, choose_devices
 from earsight.events import Bus
 from earsight.gemini.live import NETWORK_FIX, LiveError, Setup
@@ -21,7 +22,6 @@ from earsight.tools.sandbox import Sandbox
 from earsight.vision.frames import FrameSelector
 from earsight.worker.process import Worker
 from earsight_drivers import sound_server
-from earsight_drivers.bluetooth.kinds import NOUNS
 from earsight_drivers.types import SPEAKER_BYTES_PER_S, DeviceError
 
 DIAL_S = 20
@@ -57,7 +57,7 @@ async def gemini(settings: Settings) -> list[Finding]:
 
 
 async def bluetooth(kinds: Collection[str]) -> list[Finding]:
-    if not any(kind in NOUNS for kind in kinds):
+    if catalog.bluetooth_kinds().keys().isdisjoint(kinds):
         return [Finding("bluetooth", None, "no Bluetooth glasses are chosen")]
     from earsight_drivers.bluetooth.bluez import Bluez
 

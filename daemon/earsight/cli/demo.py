@@ -18,8 +18,8 @@ from earsight.cli.console import Console
 from earsight.cli.demo_glasses import DemoGlasses
 from earsight.config.paths import Paths
 from earsight.config.settings import ListenSettings, Settings
+from earsight.devices import catalog
 from earsight.problems import StartupError
-from earsight_drivers import catalog
 from earsight_drivers.types import SPEAKER_RATE, BadDevice, Device
 
 LINES = (

@@ -4,6 +4,7 @@ import asyncio
 import json
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,8 +12,10 @@ from earsight.cli import options
 from earsight.cli.output import printable
 from earsight.config import paths as home
 from earsight.config.paths import Paths
+from earsight.devices import catalog
 from earsight.problems import StartupError
-from earsight_drivers.bluetooth.kinds import NOUNS, parse_address
+from earsight_drivers.bluetooth.kinds import parse_address
+from earsight_drivers.kinds import Kind
 from earsight_drivers.types import BadDevice, DeviceError
 
 if TYPE_CHECKING:
@@ -21,7 +24,11 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("address", nargs="?", default="", metavar="ADDRESS")
-    parser.add_argument("--kind", choices=NOUNS, help="look for this kind, or take ADDRESS for it")
+    parser.add_argument(
+        "--kind",
+        choices=catalog.bluetooth_kinds(),
+        help="look for this kind, or take ADDRESS for it",
+    )
     parser.add_argument("--again", action="store_true", help="forget an old pairing first")
     parser.add_argument("--config", type=Path, metavar="FILE", help="the settings file")
     options.add_json(parser)
@@ -57,22 +64,31 @@ async def pair(address: str, kind: str | None, *, again: bool) -> tuple[str, str
     from earsight_drivers.bluetooth.bluez import Bluez
     from earsight_drivers.bluetooth.pairing import Pairing
 
+    kinds = catalog.bluetooth_kinds()
     async with Bluez.open() as bluez:
         pairing = Pairing(bluez)
         print("Looking for glasses. Put them in pairing mode.", file=sys.stderr)
-        device = _choose(await pairing.scan(address), address, kind)
-        kind = kind or device.kind
-        assert kind
+        device, kind = _choose(await pairing.scan(address), address, kind, kinds)
         if again and device["Paired"]:
             await pairing.forget(device)
-            device = _choose(await pairing.scan(device["Address"]), device["Address"], kind)
-        return device["Alias"], f"{kind}:{await pairing.pair(device, kind)}"
+            address = device["Address"]
+            device, _ = _choose(await pairing.scan(address), address, kind, kinds)
+        return device["Alias"], f"{kind}:{await pairing.pair(device, bond=kinds[kind].bonds)}"
 
 
-def _choose(found: "list[Known]", address: str, kind: str | None) -> "Known":
-    if address and found and not (kind or found[0].kind):
+def _kind_of(device: "Known", kinds: Mapping[str, Kind]) -> str | None:
+    """A service of its own comes first, since such glasses may be a headset as well."""
+    offered = device["UUIDs"] or ()
+    return next((name for name in kinds if kinds[name].service.lower() in offered), device.kind)
+
+
+def _choose(
+    found: "list[Known]", address: str, kind: str | None, kinds: Mapping[str, Kind]
+) -> "tuple[Known, str]":
+    named = [(each, (address and kind) or _kind_of(each, kinds)) for each in found]
+    fitting = [(each, name) for each, name in named if name and kind in (None, name)]
+    if address and found and not fitting:
         raise StartupError(f"cannot tell what {address} is; say so with --kind")
-    fitting = [each for each in found if address or (each.kind and kind in (None, each.kind))]
     if not fitting:
         raise StartupError(
             f"{address or 'no glasses'} {'was not' if address else 'were'} found; "
@@ -80,8 +96,8 @@ def _choose(found: "list[Known]", address: str, kind: str | None) -> "Known":
         )
     if len(fitting) == 1:
         return fitting[0]
-    for number, each in enumerate(fitting, start=1):
-        line = f"{number}  {each['Address']}  {each.kind:9}  {' '.join(each['Alias'].split())}"
+    for number, (each, name) in enumerate(fitting, start=1):
+        line = f"{number}  {each['Address']}  {name:9}  {' '.join(each['Alias'].split())}"
         print(printable(line), file=sys.stderr)
     if sys.stdin.isatty():
         print("Which are yours? ", end="", file=sys.stderr, flush=True)

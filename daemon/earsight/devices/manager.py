@@ -9,7 +9,7 @@ from itertools import starmap
 from typing import Any
 
 from earsight.config.settings import DeviceSettings
-from earsight.devices import selftest
+from earsight.devices import catalog, selftest
 from earsight.devices.camera import CameraProxy
 from earsight.devices.connection import CAPTURING, DeviceConnection, PartProxy
 from earsight.devices.health import BatteryMonitor, DeviceHealth, Inputs, StuckThreads
@@ -19,7 +19,7 @@ from earsight.devices.speaker import SpeakerProxy
 from earsight.events import Bus
 from earsight.problems import Finding, Problems, StartupError
 from earsight.types import Announcement, NoPicture
-from earsight_drivers import catalog, threads
+from earsight_drivers import threads
 from earsight_drivers.phone.driver import Phone
 from earsight_drivers.types import BadDevice, Device, DeviceError
 
@@ -39,6 +39,7 @@ class Devices:
         bus: Bus,
         announcer: Callable[[Announcement], None],
     ) -> None:
+        catalog.kinds().report(problems)
         health = DeviceHealth(problems, announcer)
         self.sound_in = MicProxy(health, gated=settings.mic_gated)
         self.sound_out = SpeakerProxy(

@@ -4,19 +4,40 @@ import difflib
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 from pydantic_core import from_json, to_json
 
 from earsight.config.tools import Policy, ToolboxSettings
+from earsight.events import Bus
+from earsight.problems import Problems
 from earsight.text import well_formed
+from earsight.toolkit.folder import Folder
 from earsight.toolkit.tool import Effect, PlannedCall, Tool
-from earsight.types import Call, Declaration, ToolError
+from earsight.types import Announcer, Call, Declaration, ToolError
+from earsight.vision.tool_camera import ToolCamera, unless_denied
 
 MAX_ARGUMENT_BYTES = 1_000_000
 
+_TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]{0,63}")
 _STEM = 5
 """Letters compared, so that "translating" finds "translate"."""
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    """What an entry point of `earsight.tools` is called with, if it is a function."""
+
+    settings: ToolboxSettings
+    workspace: Folder
+    camera: ToolCamera
+    announcer: Announcer
+    bus: Bus
+    problems: Problems
+
+    def camera_if_allowed(self) -> ToolCamera | None:
+        return unless_denied(self.camera, self.settings)
 
 
 class ToolSource(Protocol):
@@ -37,10 +58,17 @@ class Catalog:
         self.briefings: list[Callable[[], str]] = []
 
     def add(self, *tools: Tool) -> None:
+        """All of them, or none. One that Live refuses would cost every connection."""
+        added = dict(self._tools)
         for each in tools:
-            if each.name in self._tools:
+            if not isinstance(each, Tool):
+                raise TypeError("it is not an earsight.toolkit.Tool")
+            if not _TOOL_NAME.fullmatch(each.declaration.name):
+                raise ValueError(f"{each.name!r} is not a name that Gemini takes for a tool")
+            if each.name in added:
                 raise ValueError(f"there is already a tool called {each.name}")
-            self._tools[each.name] = each
+            added[each.name] = each
+        self._tools = added
 
     def names(self) -> list[str]:
         """Of the tools that are always there."""

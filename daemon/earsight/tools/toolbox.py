@@ -6,7 +6,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+from earsight import plugins
 from earsight.config.paths import Paths
 from earsight.config.tools import ToolboxSettings
 from earsight.events import Bus
@@ -15,15 +17,12 @@ from earsight.storage.calls import ToolCall
 from earsight.storage.database import Store
 from earsight.toolkit.folder import Folder
 from earsight.toolkit.tool import Tool
-from earsight.tools.builtin.fetch import Fetcher
 from earsight.tools.builtin.files import Files
-from earsight.tools.builtin.glasses import basic_tools
 from earsight.tools.builtin.lists import Item, Lists
-from earsight.tools.builtin.openclaw import OpenClaw
 from earsight.tools.builtin.shell import Shell
 from earsight.tools.builtin.timers import Timer, Timers
 from earsight.tools.builtin.undo import Undo
-from earsight.tools.catalog import Catalog
+from earsight.tools.catalog import Catalog, ToolContext
 from earsight.tools.journal import Journal
 from earsight.tools.mcp.server import Server
 from earsight.tools.mcp.servers import Servers
@@ -32,7 +31,7 @@ from earsight.tools.sandbox import WORKSPACE, Sandbox
 from earsight.tools.skills.discovery import NO_FOLDER, find_skills
 from earsight.tools.skills.library import Library
 from earsight.types import Announcer, Approver
-from earsight.vision.tool_camera import ToolCamera, unless_denied
+from earsight.vision.tool_camera import ToolCamera
 
 SETTLE_S = 10
 
@@ -64,13 +63,10 @@ class Toolbox:
         self.undo = undo = Undo(store, {"file": files.take_back}, after=self._timers.reconsider)
 
         catalog = self._catalog = Catalog(settings)
-        catalog.add(*basic_tools(sight, bus))
-        fetcher = Fetcher(settings.fetch, bus)
-        for feature in self._timers, self._lists, files, undo, shell, fetcher, self._skills:
+        self._context = ToolContext(settings, self.workspace, sight, announcer, bus, problems)
+        self._plugin_failed = False
+        for feature in self._timers, self._lists, files, undo, shell, self._skills:
             catalog.add(*feature.tools())
-        if settings.openclaw:
-            camera = partial(unless_denied, sight, settings)
-            catalog.add(*OpenClaw(settings.openclaw, camera, problems, bus).tools())
         self._servers = Servers(settings.mcp, catalog, sight.fit, problems, bus)
         catalog.sources.append(self._servers)
         catalog.briefings.append(self._servers.briefing)
@@ -84,6 +80,16 @@ class Toolbox:
         """The tools of another part."""
         self._catalog.add(*tools)
 
+    def add_plugins(self) -> None:
+        """The entry points of `earsight.tools`. They come last, so a clash of names is theirs."""
+
+        def add(entry: Any) -> None:
+            self.add(*([entry] if isinstance(entry, Tool) else entry(self._context)))
+
+        found = plugins.load("tools", add)
+        found.report(self._problems)
+        self._plugin_failed = bool(found.failed)
+
     def check_names(self, settings: ToolboxSettings) -> None:
         """Raise `StartupError` for a mistyped name. A server's are checked once it has answered."""
         known = self._known_names()
@@ -92,7 +98,10 @@ class Toolbox:
             if name not in known and not name.startswith(prefixes):
                 close = difflib.get_close_matches(name, known, n=1)
                 hint = f"Did you mean {close[0]}?" if close else f"There are: {', '.join(known)}."
-                raise StartupError(f"The setting tools.{name} names no tool. {hint}")
+                message = f"The setting tools.{name} names no tool."
+                if not self._plugin_failed:  # or else it may be that plugin's
+                    raise StartupError(f"{message} {hint}")
+                self._problems.report(f"tools.{name}", message, hint)
 
     async def run(self) -> None:
         """For ever. Cancelling it also stops the calls that are going."""

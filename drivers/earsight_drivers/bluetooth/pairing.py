@@ -66,9 +66,9 @@ class Pairing:
     async def forget(self, device: Known) -> None:
         await self._bluez.call(device["Adapter"], ADAPTER, "RemoveDevice", "o", device.path)
 
-    async def pair(self, device: Known, kind: str) -> str:
+    async def pair(self, device: Known, *, bond: bool) -> str:
         """Return its lasting address, which pairing may only now have revealed."""
-        if kind != "omi" and not device["Paired"]:  # Omi's firmware takes any host as it comes
+        if bond and not device["Paired"]:
             await self._bond(device)
         await self._bluez.switch_on(device.path, DEVICE, "Trusted")
         return str((await self._bluez.device(device.path) or device)["Address"])

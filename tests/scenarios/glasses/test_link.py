@@ -9,9 +9,9 @@ import pytest
 from bleak import BleakClient
 
 from earsight.config.settings import DeviceSettings
+from earsight.devices import catalog
 from earsight.devices.manager import choose_devices
 from earsight.problems import StartupError
-from earsight_drivers import catalog
 from earsight_drivers.types import DeviceError
 from tests.fakes.bluez import ADAPTER, HCI
 from tests.fakes.brilliant import Halo

@@ -4,9 +4,9 @@ import sys
 import pytest
 
 from earsight.config.settings import DeviceSettings
+from earsight.devices import catalog
 from earsight.devices.manager import choose_devices
 from earsight.problems import StartupError
-from earsight_drivers import catalog
 
 URL = "http://127.0.0.1:1/shot"
 
@@ -70,7 +70,7 @@ def test_a_host_without_pyaudio_can_use_the_other_drivers():
     script = """
 import sys
 sys.modules["pyaudio"] = None
-from earsight_drivers import catalog
+from earsight.devices import catalog
 print(type(catalog.device("mic", "command:cat")).__name__)
 catalog.device("mic", "host")
 """

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from earsight.devices import catalog
 from earsight.types import NoPicture
-from earsight_drivers import catalog
 from tests.fakes.cameras import picture
 from tests.support.devices import listening, now, running, tone, until
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import soundfile
 
+from earsight.devices import catalog
 from earsight.types import NoPicture
-from earsight_drivers import catalog
 from earsight_drivers.sound import Converter, read_sound
 from earsight_drivers.types import BadDevice
 from tests.fakes.cameras import level_of, picture

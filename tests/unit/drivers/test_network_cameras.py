@@ -9,8 +9,8 @@ import trustme
 from hypothesis import given
 from hypothesis import strategies as st
 
+from earsight.devices import catalog
 from earsight.types import NoPicture
-from earsight_drivers import catalog
 from earsight_drivers.feed import parse_url
 from earsight_drivers.mjpeg import JpegSplitter
 from earsight_drivers.types import BadDevice, DeviceError

@@ -15,6 +15,7 @@ from yarl import URL
 from earsight.config.tools import FetchSettings
 from earsight.events import Bus, Sent
 from earsight.toolkit.tool import MAX_OUTPUT, Effect, Plan, Tool, clip, planner
+from earsight.tools.catalog import ToolContext
 from earsight.types import Action, ToolError
 
 MAX_BYTES = 3_000_000
@@ -43,13 +44,14 @@ _INLINE = {
 }
 
 
+def tools(context: ToolContext) -> list[Tool]:
+    return [planner(Fetcher(context.settings.fetch, context.bus).fetch_url)]
+
+
 class Fetcher:
     def __init__(self, settings: FetchSettings, bus: Bus) -> None:
         self._bus = bus
         self._settings = settings
-
-    def tools(self) -> list[Tool]:
-        return [planner(self.fetch_url)]
 
     def fetch_url(self, url: Annotated[str, Field(max_length=8000)]) -> Plan:
         """Read a web page."""

@@ -6,29 +6,30 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from earsight import clock
-from earsight.events import Bus, TextShown
+from earsight.events import TextShown
 from earsight.storage.costs import CostTracker
 from earsight.storage.receipt import KEPT_DAYS, Receipt
 from earsight.toolkit.tool import Effect, Tool, tool
+from earsight.tools.catalog import ToolContext
 from earsight.types import Image, Result
-from earsight.vision.tool_camera import SLOWEST_CAMERA_S, ToolCamera, in_time
+from earsight.vision.tool_camera import SLOWEST_CAMERA_S, in_time
 
 MOST_LISTED = 40
 
 
-def basic_tools(sight: ToolCamera, bus: Bus) -> list[Tool]:
+def basic_tools(context: ToolContext) -> list[Tool]:
     async def look(seconds_ago: Annotated[float, Field(ge=0, le=86_400)] = 0) -> Result:
         """See the wearer's view."""
         if seconds_ago:
-            view, age_s = await in_time(sight.look_back(seconds_ago))
+            view, age_s = await in_time(context.camera.look_back(seconds_ago))
             past = f"This is from {age_s:.0f} seconds ago, and is not the current view."
             return Result({"output": past}, [Image(view.jpeg)])
-        view = await in_time(sight.look())
+        view = await in_time(context.camera.look())
         return Result({"output": "This is the view now."}, [Image(view.jpeg)])
 
     async def show_text(text: Annotated[str, Field(min_length=1, max_length=20_000)]) -> str:
         """Display text."""
-        bus.publish(TextShown(text))
+        context.bus.publish(TextShown(text))
         return "Sent to the display, if there is one."
 
     async def end_conversation() -> Result:

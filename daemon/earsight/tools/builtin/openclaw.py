@@ -17,6 +17,7 @@ from earsight.events import Bus, Sent
 from earsight.problems import Problems
 from earsight.toolkit.tool import Effect, Plan, Tool, clip, planner
 from earsight.tools.builtin.fetch import on_receipt, read_at_most
+from earsight.tools.catalog import ToolContext
 from earsight.types import Action, ToolError
 from earsight.vision.tool_camera import CameraIfAllowed, ToolCamera, asked_about
 
@@ -37,6 +38,13 @@ _REFUSALS = {
 }
 
 
+def tools(context: ToolContext) -> list[Tool]:
+    if not (settings := context.settings.openclaw):
+        return []
+    gateway = OpenClaw(settings, context.camera_if_allowed, context.problems, context.bus)
+    return [planner(gateway.ask_openclaw)]
+
+
 class OpenClaw:
     def __init__(
         self, settings: OpenClawSettings, camera: CameraIfAllowed, problems: Problems, bus: Bus
@@ -45,9 +53,6 @@ class OpenClaw:
         self._settings = settings
         self._camera = camera
         self._problems = problems
-
-    def tools(self) -> list[Tool]:
-        return [planner(self.ask_openclaw)]
 
     def ask_openclaw(
         self, request: Annotated[str, Field(min_length=1, max_length=50_000)], picture: bool = True
