@@ -17,7 +17,6 @@ NAMES = (
     "phrasings",
     "wake",
     "day",
-    "smear",
     "latency",
     "first_sound",
     "faults",

@@ -10,7 +10,6 @@ import soundfile
 import soxr
 
 RATE = 16_000
-_QUALITY_80 = cv2.IMWRITE_JPEG_QUALITY, 80
 
 
 @cache
@@ -56,18 +55,6 @@ def picture(label, size=(640, 480), kind=".jpg"):
     cv2.rectangle(image, (150, 170), (490, 300), (255, 255, 255), -1)
     cv2.putText(image, label, (170, 255), cv2.FONT_HERSHEY_SIMPLEX, 1.8, (0, 0, 0), 4)
     return cv2.imencode(kind, image)[1].tobytes()
-
-
-def smeared(pixels, line, bow=0.0):
-    """As a camera sees it while turning along `line` (x + yj): in linear light, and with noise."""
-    moments = np.linspace(-0.5, 0.5, 400)
-    path = 260 + 260j + 8 * line * (moments + 1j * bow * moments**2)
-    trail = np.zeros((520, 520), np.float32)
-    np.add.at(trail, (path.imag.astype(int), path.real.astype(int)), 1)
-    trail = cv2.resize(trail, (65, 65), interpolation=cv2.INTER_AREA)
-    light = cv2.filter2D((pixels / 255) ** 2.2, -1, trail / trail.sum()).clip(0)
-    seen = 255 * light ** (1 / 2.2) + np.random.default_rng(0).normal(0, 2, pixels.shape)
-    return cv2.imencode(".jpg", seen.clip(0, 255).astype(np.uint8), _QUALITY_80)[1].tobytes()
 
 
 def from_speaker(pcm):

@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from PIL import ExifTags, Image, ImageOps
 
-from earsight.vision import smear
 from earsight_drivers.pictures import decode, open_picture
 
 QUALITY = 80
@@ -20,18 +19,6 @@ def fitted(image: bytes, size: int) -> bytes:
     if small_enough and _can_go_as_it_is(picture, len(image)):
         return image
     picture = _on_white(picture)  # in two steps, so that the original is freed
-    return _encoded(picture, size)
-
-
-def mended(image: bytes, size: int) -> bytes:
-    """As `fitted`, for a blurred frame: if a turn of the head smeared it, that is undone."""
-    picture = _on_white(decode(open_picture(image), smear.LARGEST))
-    picture.thumbnail((smear.LARGEST, smear.LARGEST))
-    sharper = smear.unsmeared(picture)
-    return _encoded(sharper, size) if sharper else fitted(image, size)
-
-
-def _encoded(picture: Image.Image, size: int) -> bytes:
     picture.thumbnail((size, size), Image.Resampling.BICUBIC)
     with suppress(Exception):  # a damaged EXIF fails in many ways, and the pixels are still good
         ImageOps.exif_transpose(picture, in_place=True)

@@ -15,10 +15,9 @@ from earsight.config.settings import CameraSettings
 from earsight.devices.camera import CameraProxy
 from earsight.events import Event, Forgotten, SettingsChanged
 from earsight.types import NoPicture, View
-from earsight.vision import change
-from earsight.vision.encoding import fitted, mended
-from earsight.vision.quality import sharpest
-from earsight.worker.process import Worker, WorkerError
+from earsight.vision.encoding import fitted
+from earsight.vision.quality import same_view, sharpest
+from earsight.worker.process import Worker
 from earsight_drivers.pictures import NotAPicture, decoded_pixels
 from earsight_drivers.types import Frame
 
@@ -48,8 +47,6 @@ MOST_BYTES = 16 * 2**20
 
 
 class FrameSelector:
-    """`ports.Sight`."""
-
     def __init__(self, frames: CameraProxy, settings: CameraSettings, worker: Worker) -> None:
         self._worker = worker
         self._source = frames
@@ -150,11 +147,9 @@ class FrameSelector:
 
     async def unchanged(self, first: View, second: View) -> bool:
         """Whether the two show the same. In doubt, they do not."""
-        with suppress(WorkerError):
-            return first == second or await self._worker.run(
-                change.unchanged, first.jpeg, second.jpeg
-            )
-        return False
+        return first == second or await asyncio.get_running_loop().run_in_executor(
+            self._thread, same_view, first.jpeg, second.jpeg
+        )
 
     async def fit(self, image: bytes) -> View:
         """Make an image in any common format ready to send, or raise `ValueError`."""
@@ -200,7 +195,7 @@ class FrameSelector:
     async def _choose(self, images: Sequence[bytes], spares: Sequence[bytes] = ()) -> View:
         def view(size: int) -> View:
             best = sharpest(images, spares)
-            return View((mended if best.blurred else fitted)(best.image, size), best.blurred)
+            return View(fitted(best.image, size), best.blurred)
 
         with _unless_unusable():
             return await self._decoding(view, [*images, *spares], self._settings.size)

@@ -1,17 +1,19 @@
-"""Chooses among frames by how sharp they are. It blocks, so it runs in a thread."""
+"""Scores frames for motion blur, and detects change. It blocks, so it runs in a thread."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageChops, ImageFilter
 
 from earsight_drivers.pictures import decode, open_picture
 
 CLEARLY_SHARPER = 1.3
 """A frame must beat a likelier one by this much. Less may be only another scene's detail."""
-_CRISP = 1.0  # photos from glasses score 1.2 and more, and 0.5 when smeared by a turn of the head
+_CRISP = 1.0  # photos from glasses score 1.2 and more, and 0.5 with motion blur from a head turn
 _ALIKE = 0.97  # with a pale label taken away from a bright scene, it can still be 0.96
+_NOISE = 16  # of 255: sensor noise and recompression stay below it, and a changed digit does not
+_MOST_COMPARED = 1280  # in pixels; scaling a larger frame down could hide a change in small print
 
 
 class SharpnessScore:
@@ -38,17 +40,32 @@ class SharpnessScore:
 
 def sharpest(images: Sequence[bytes], spares: Sequence[bytes] = ()) -> SharpnessScore:
     """The likeliest come first. A spare serves only to replace a blurred picture of its scene."""
-    best, *others = _whole(images) or [SharpnessScore(images[0])]
+    best, *others = _undamaged(images) or [SharpnessScore(images[0])]
     for other in others:
         if other.detail > best.detail * CLEARLY_SHARPER:
             best = other
-    spared = _whole(spares) if best.blurred else []
+    spared = _undamaged(spares) if best.blurred else []
     return next((each for each in spared if not each.blurred and each.resembles(best)), best)
 
 
-def _whole(images: Sequence[bytes]) -> list[SharpnessScore]:
-    studies = []
+def same_view(first: bytes, second: bytes) -> bool:
+    """Whether two JPEGs differ only by noise. Any movement counts as a change.
+
+    A new dose on a label changes a few dozen pixels, so the worst spot decides, not an average.
+    A wrong "changed" costs one frame; a wrong "same" costs a wrong answer.
+    """
+    pictures = open_picture(first), open_picture(second)
+    if pictures[0].size != pictures[1].size or max(pictures[0].size) > _MOST_COMPARED:
+        return False
+    smooth = (
+        decode(p, max(p.size)).convert("RGB").filter(ImageFilter.BoxBlur(1)) for p in pictures
+    )
+    return bool(np.asarray(ImageChops.difference(*smooth)).max() <= _NOISE)
+
+
+def _undamaged(images: Sequence[bytes]) -> list[SharpnessScore]:
+    scores = []
     for image in images:
         with suppress(ValueError):
-            studies.append(SharpnessScore(image))
-    return studies
+            scores.append(SharpnessScore(image))
+    return scores

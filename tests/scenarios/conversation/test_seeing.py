@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import subprocess
 from itertools import pairwise
 
 import cv2
@@ -68,14 +67,14 @@ async def test_a_blurred_frame_waits_for_a_sharp_one_of_its_scene(wear, gemini, 
     assert gemini.turns[0].frames == [sent]
 
 
-async def test_a_smeared_label_is_mended_and_not_replaced_by_a_view_without_it(wear, gemini):
+async def test_a_blurred_label_is_not_replaced_by_a_view_without_it(wear, gemini):
     scene = np.random.default_rng(1).integers(120, 256, (12, 16, 3), np.uint8)
     scene = cv2.resize(scene, (640, 480))
     scene[:, :200] //= 4
     labelled = cv2.rectangle(scene.copy(), (260, 200), (600, 290), (235, 235, 235), -1)
     cv2.putText(labelled, "Oregano 47", (290, 255), cv2.FONT_HERSHEY_SIMPLEX, 1, (20, 20, 20), 2)
     async with wear() as wearer:
-        wearer.glasses.view = smeared = cv2.imencode(".jpg", cv2.blur(labelled, (19, 1)))[
+        wearer.glasses.view = blurred = cv2.imencode(".jpg", cv2.blur(labelled, (19, 1)))[
             1
         ].tobytes()
         asking = asyncio.create_task(wearer.ask(LONG_QUESTION))
@@ -83,16 +82,7 @@ async def test_a_smeared_label_is_mended_and_not_replaced_by_a_view_without_it(w
         wearer.glasses.view = cv2.imencode(".jpg", scene)[1].tobytes()
         await asking
         await wearer.answered()
-    assert ["Oregano 47" in label_in(jpeg) for jpeg in (smeared, *gemini.turns[0].frames)] == [
-        False,
-        True,
-    ]
-
-
-def label_in(jpeg):
-    label = changed(jpeg, lambda picture: picture[210:280, 270:590])
-    read = subprocess.run(["tesseract", "-", "-", "--psm", "7"], input=label, capture_output=True)
-    return read.stdout.decode()
+    assert gemini.turns[0].frames == [blurred]
 
 
 async def test_a_camera_that_always_runs_has_the_view_from_the_wake_word(wear, gemini):

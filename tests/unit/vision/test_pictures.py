@@ -2,6 +2,7 @@ import io
 import os
 import struct
 import zlib
+from itertools import combinations
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from PIL import ExifTags, Image
 from earsight.config.settings import CameraSettings
 from earsight.events import Bus
 from earsight.vision.frames import FrameSelector
+from earsight.vision.quality import same_view
 from earsight.worker.process import Worker
 from tests.fakes.cameras import level_of, picture
 from tests.support.shared import recording
@@ -130,8 +132,8 @@ def moved(scene, right=5, down=-3, degrees=0.5):
     return cv2.warpAffine(scene, matrix, (width, height), borderMode=cv2.BORDER_REFLECT)
 
 
-def noisy(scene, seed=1):
-    noise = np.random.default_rng(seed).normal(0, 5, scene.shape)
+def noisy(scene, seed=1, level=5):
+    noise = np.random.default_rng(seed).normal(0, level, scene.shape)
     return (scene + noise).clip(0, 255).astype(np.uint8)
 
 
@@ -140,12 +142,18 @@ async def shoot(frames, scene, quality=80):
     return await frames.fit(jpeg.tobytes())
 
 
-async def test_noise_compression_exposure_and_a_nod_are_the_same_view(frames, scene):
+async def test_sensor_noise_is_the_same_view(frames, scene):
     scene = labelled(scene, "10 mg")
-    first = await shoot(frames, scene)
-    assert await frames.unchanged(first, await shoot(frames, scene, quality=50))
-    for again in (noisy(scene), cv2.convertScaleAbs(scene, alpha=0.92), moved(noisy(scene), 12)):
-        assert await frames.unchanged(first, await shoot(frames, again))
+    first, second = [await shoot(frames, noisy(scene, seed, level=2)) for seed in (1, 2)]
+    assert first != second and await frames.unchanged(first, second)
+
+
+@pytest.mark.parametrize(("scale", "ink"), [(0.6, 20), (0.3, 20), (0.6, 150)])
+def test_no_changed_digit_is_the_same_view(scale, ink):
+    paper = np.full((480, 640, 3), 128, np.uint8)
+    labels = [labelled(paper, f"{digit}0 mg", scale, (ink,) * 3)[280:380] for digit in range(10)]
+    jpegs = [cv2.imencode(".jpg", label)[1].tobytes() for label in labels]
+    assert not any(same_view(*pair) for pair in combinations(jpegs, 2))
 
 
 @pytest.mark.parametrize(
@@ -163,21 +171,9 @@ async def test_a_small_light_that_changes_colour_is_a_change(frames, scene):
     assert not await frames.unchanged(await shoot(frames, green), await shoot(frames, red))
 
 
-async def test_a_slow_turn_of_the_head_adds_up_to_a_change(frames, scene):
-    views = [await shoot(frames, moved(scene, right, 0, 0)) for right in range(0, 61, 10)]
-    assert await frames.unchanged(views[0], views[1])
-    assert not await frames.unchanged(views[0], views[-1])
-
-
-async def test_real_head_movement_is_often_the_same_view_but_never_with_another_label(frames):
-    above_the_hand = [frame[:280] for frame in glasses_video()]
-    same = 0
-    for at in range(10, 42, 2):
-        before, after = above_the_hand[at], above_the_hand[at + 5]
-        same += await frames.unchanged(await shoot(frames, after), await shoot(frames, before))
-        salt, sugar = labelled(before, "SALT", top=200), labelled(after, "SUGAR", top=200)
-        assert not await frames.unchanged(await shoot(frames, sugar), await shoot(frames, salt))
-    assert same >= 6
+async def test_a_turn_of_the_head_is_a_change(frames, scene):
+    scene = labelled(scene, "10 mg")
+    assert not await frames.unchanged(await shoot(frames, scene), await shoot(frames, moved(scene)))
 
 
 def jpeg_claiming(side, **options):
