@@ -137,9 +137,14 @@ class AudioInput:
         woke = self._wants_wake_word and await self._hears_wake_word(frame, at) and not deaf
         woke &= self._wants_wake_word  # privacy may have begun meanwhile
         own_voice = near_own_voice and self._own_voice.lingers(at)
-        judged = AudioFrame(frame, at, woke, own.speech, own.began_at, own_voice)
+        judged = AudioFrame(frame, at, woke, own.speech, own.began_at, own_voice, own.pausing)
         if self._subscriptions and not self._private:
-            theirs = replace(judged, speech=shared.speech, speech_began_at=shared.began_at)
+            theirs = replace(
+                judged,
+                speech=shared.speech,
+                speech_began_at=shared.began_at,
+                pausing=shared.pausing,
+            )
             for subscription in self._subscriptions:
                 subscription.put(theirs)
         return judged

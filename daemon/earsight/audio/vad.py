@@ -32,6 +32,8 @@ class AudioFrame:
     speech_began_at: float = 0.0
     own_voice: bool = False
     """The daemon's voice, or its echo, may be in it."""
+    pausing: bool = False
+    """Half of the silence that would end the utterance has passed."""
 
 
 class Endpointer:
@@ -46,8 +48,12 @@ class Endpointer:
     def _silence_s(self) -> float:
         listen = self._settings.listen
         server_ms = listen.server_silence_ms + _SERVER_MARGIN_MS
-        silence_ms = server_ms if self._settings.server_turns else listen.silence_ms
-        return silence_ms / 1000 - _DETECTOR_LAG_S
+        return (server_ms if self._settings.server_turns else listen.silence_ms) / 1000
+
+    @property
+    def pausing(self) -> bool:
+        quiet = self.speech is Speech.SURE and self._quiet_frames > 0
+        return quiet and self._quiet_frames * FRAME_S + _DETECTOR_LAG_S >= self._silence_s / 2
 
     def reset(self) -> None:
         self.speech = Speech.NONE
@@ -66,6 +72,7 @@ class Endpointer:
         else:
             self._quiet_frames += 1
             # A whole word earns a pause for breath, even one that might have been an echo.
-            patience_s = self._silence_s if self._voiced_s >= _SURE_AFTER_S else _LAPSE_AFTER_S
+            whole_word = self._voiced_s >= _SURE_AFTER_S
+            patience_s = self._silence_s - _DETECTOR_LAG_S if whole_word else _LAPSE_AFTER_S
             if self._quiet_frames * FRAME_S >= patience_s:
                 self.speech = Speech.NONE

@@ -133,6 +133,8 @@ class ListenSettings(Section):
     """Who decides that a turn has ended: the daemon or Gemini."""
     silence_ms: int = Field(default=500, ge=100, le=5000)
     """The pause that ends a turn."""
+    ask_early: bool = True
+    """A question is put halfway through that pause, and put again if you go on speaking."""
     follow_up_s: float = Field(default=4, ge=0, le=600)
     """How long it listens after a reply."""
     max_follow_ups: int = Field(default=30, ge=0, le=1000)

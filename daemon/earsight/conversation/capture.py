@@ -58,6 +58,12 @@ class Capture:
         self._recording = question.audio
         return question
 
+    def end_early(self) -> None:
+        self._recording.end_early()
+
+    def go_on(self) -> None:
+        self._recording.go_on()
+
     def end(self) -> None:
         self._recording.end()
 

@@ -17,7 +17,7 @@ from earsight.gemini.live import Cause, LiveError
 from earsight.intents.engine import IntentEngine
 from earsight.live import prompt
 from earsight.live.frames import FrameSender
-from earsight.live.question import Question
+from earsight.live.question import Question, Recording
 from earsight.live.request import LiveRequest
 from earsight.live.session import LiveSession
 from earsight.live.tool_calls import ToolCalls
@@ -145,7 +145,6 @@ class FallbackChain:
         try:
             return await first_of(self._by_live(turn), self._by_device_if_urgent(turn))
         except LiveError as error:
-            await turn.question.audio.until_ended()
             return (
                 await self._by_device(turn)
                 or await self._by_slower_model(turn, error)
@@ -162,8 +161,9 @@ class FallbackChain:
         came_whole = question.audio.ended
 
         async def overdue() -> None:
-            await question.audio.until_ended()
+            await question.audio.until_early_end()
             if came_whole or not session.unavailable:
+                await question.audio.until_ended()
                 await asyncio.sleep(_SIGN_OF_LIFE_S)
 
         if question.text is None:
@@ -217,8 +217,7 @@ class FallbackChain:
         question = turn.question
         if question.text is None and turn.local_transcript is None:
             self._intents.warm()
-            await question.audio.until_ended()
-            turn.local_transcript = await self._intents.transcribe(bytes(question.audio))
+            turn.local_transcript = await self._transcribe(question.audio)
         if not (words := question.text or turn.local_transcript):
             return None
         answer = await self._intents.handle(
@@ -234,6 +233,14 @@ class FallbackChain:
                 self._bus.publish(Transcript("wearer", turn.local_transcript))
             self._session.record({"wearer": turn.words, "device": answer.text}, told=False)
         return answer
+
+    async def _transcribe(self, audio: Recording) -> str:
+        """Begins at an early end, and returns only after the real one."""
+        while True:
+            early_end = await audio.until_early_end()
+            words = await self._intents.transcribe(bytes(audio))
+            if not early_end or await early_end.holds():
+                return words
 
     # 3. A slower model
 

@@ -204,6 +204,10 @@ class TurnScheduler:
                 self._cancel_job()
                 question = self._capture.begin(command, self._turns.unanswered)
                 self._start(self._answer_spoken(self._turns.begin_spoken(question)))
+            case Do.END_EARLY:
+                self._capture.end_early()
+            case Do.GO_ON:
+                self._capture.go_on()
             case Do.END_TURN:
                 self._capture.end()
             case Do.PAUSE:

@@ -6,8 +6,12 @@
 
 Being awake runs across all of these: the wearer has addressed the daemon, so speech alone opens
 a turn. Idle and awake is `listening`; idle and not is `asleep`.
+
+Halfway through the pause, the turn may end early, so that work on it can begin. It is still
+CAPTURING then, and if the wearer goes on, the early end is taken back.
 """
 
+from collections import deque
 from dataclasses import dataclass
 from enum import Enum, auto
 from math import inf
@@ -23,6 +27,8 @@ FIRST_WAITING_SOUND_S = 2
 NEXT_WAITING_SOUND_S = 4
 _BREATH_S = 0.3  # a shorter gap in the daemon's speech is no change of state
 _LAST_SYLLABLE_S = 0.2  # a button's release arrives ahead of the sound from that moment
+_LONGEST_EARLY_S = 15  # a longer question would be slow to send again
+_PAUSES_REMEMBERED, _MOST_INNER_PAUSES = 8, 2
 
 
 class TurnPhase(Enum):
@@ -37,6 +43,8 @@ class Do(Enum):
     WAKE = auto()  # get the connection and the camera ready
     SLEEP = auto()
     SLEEP_CONNECTED = auto()  # keep the connection a moment: a key or a button may ask again
+    END_EARLY = auto()
+    GO_ON = auto()  # the early end was only a pause
     END_TURN = auto()
     STOP = auto()  # end whatever has the turn, and fall silent
     PAUSE = auto()
@@ -59,6 +67,35 @@ class BeginTurn:
 TurnCommand = Do | BeginTurn | Earcon
 
 
+class EarlyEnding:
+    """When a pause may be taken for the end of a turn. Each mistake is paid for with a request."""
+
+    def __init__(self, settings: ListenSettings) -> None:
+        self._settings = settings
+        self._inner: deque[bool] = deque(maxlen=_PAUSES_REMEMBERED)  # whether the wearer went on
+        self._began_at = 0.0
+        self._pausing = False
+
+    def begin(self, now: float) -> None:
+        self._began_at, self._pausing = now, False
+
+    def on_audio(self, frame: AudioFrame) -> list[TurnCommand]:
+        """Pauses are counted even while it backs off, so that it can begin again."""
+        if frame.pausing == self._pausing:
+            return []
+        self._pausing = frame.pausing
+        if not frame.pausing:
+            self._inner.append(True)
+            return [Do.GO_ON]
+        fluent = sum(self._inner) <= _MOST_INNER_PAUSES
+        short = frame.at <= self._began_at + _LONGEST_EARLY_S
+        return [Do.END_EARLY] if self._settings.ask_early and fluent and short else []
+
+    def end(self) -> None:
+        if self._pausing:
+            self._inner.append(False)
+
+
 class TurnState:
     def __init__(self, settings: ListenSettings) -> None:
         self._settings = settings
@@ -67,6 +104,7 @@ class TurnState:
         self._awake = False
         self._deadline = inf  # for a first word, a turn's end or a waiting sound, by the phase
         self._turns = 0  # since the wearer last addressed the daemon
+        self._early = EarlyEnding(settings)
         self._held = False
         self._paused = False
         self._speaking = False
@@ -118,7 +156,9 @@ class TurnState:
             if frame.wake_word:
                 self._turns = 1
             ended = frame.speech is Speech.NONE and not self._held
-            return self.end_turn(frame.at) if ended or frame.at >= self._deadline else []
+            if ended or frame.at >= self._deadline:
+                return self.end_turn(frame.at)
+            return [] if self._held else self._early.on_audio(frame)
         if frame.wake_word and not (self.phase is TurnPhase.BUSY and self._gestures_only):
             return [Do.STOP, *self._listen(frame.at)]
         if self._hears_new_speech:
@@ -164,6 +204,7 @@ class TurnState:
 
     def end_turn(self, now: float) -> list[TurnCommand]:
         self._spent_utterance = self._utterance
+        self._early.end()
         self.take(TurnPhase.BUSY, wait_from=now)
         return [Do.END_TURN]
 
@@ -250,6 +291,7 @@ class TurnState:
         self._turns += 1
         self._enter(TurnPhase.CAPTURING, now + self._settings.max_turn_s)
         self._held = push_to_talk
+        self._early.begin(began_at)
         return [BeginTurn(began_at, follow_up, push_to_talk)]
 
     def _sleep(self, how: Do) -> list[TurnCommand]:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Coroutine
 from contextlib import AsyncExitStack
 from typing import Any
 
+from earsight.clock import now
 from earsight.events import Usage
 from earsight.gemini import live
 from earsight.gemini.live import Cause, LiveClient, LiveError, LiveLink, Setup
@@ -37,6 +38,8 @@ class LiveConnection:
     ) -> None:
         self.setup = setup
         self.error: LiveError | None = None
+        self.connect_s = 0.0
+        """How long it took to open."""
         self.going_away = False
         """The server has announced that it will close this connection."""
         self.mid_turn = False
@@ -155,11 +158,13 @@ class LiveConnection:
             async with AsyncExitStack() as stack:
                 if after:  # a resume is refused while the old socket is open
                     await asyncio.wait([after.task])
+                began_at = now()
                 try:
                     async with asyncio.timeout(STALL_S):
                         self._link = await stack.enter_async_context(client.connect(self.setup))
                 except TimeoutError:
                     raise LiveError.unreachable() from None
+                self.connect_s = now() - began_at
                 self._settled.set()
                 async for event in self._link.events():
                     await self._dispatch(event)

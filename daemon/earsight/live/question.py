@@ -15,14 +15,32 @@ _LARGEST_CHUNK = MIC_BYTES_PER_S // 10  # Live takes 100 ms at most
 _OLD_S = 120
 
 
+class EarlyEnd:
+    """A pause that is probably a question's end. Nothing may come of it until it `holds`."""
+
+    def __init__(self) -> None:
+        self.held = False
+        self._decided = asyncio.Event()
+
+    def decide(self, *, held: bool) -> None:
+        self.held = held
+        self._decided.set()
+
+    async def holds(self) -> bool:
+        await self._decided.wait()
+        return self.held
+
+
 class Recording:
     """The audio of a question, which can be streamed while it still grows."""
 
     def __init__(self, pcm: bytes = b"") -> None:
         self._pcm = bytearray(pcm)
-        self._grew = asyncio.Event()
+        self._changed = asyncio.Event()
         self._ended = asyncio.Event()
         self.ended_at: float | None = None
+        self.early_end: EarlyEnd | None = None
+        """While it is undecided."""
         self.has_wake_word = False
 
     @classmethod
@@ -46,26 +64,49 @@ class Recording:
         self.has_wake_word |= wake_word
         if not self.ended:
             self._pcm += pcm
-            self._grew.set()
+            self._changed.set()
+
+    def end_early(self) -> None:
+        if not self.ended:
+            self.early_end = EarlyEnd()
+            self._changed.set()
+
+    def go_on(self) -> None:
+        self._decide(held=False)
 
     def end(self) -> None:
+        self._decide(held=True)
         self.ended_at = self.ended_at or now()
         self._ended.set()
-        self._grew.set()
+        self._changed.set()
 
     async def until_ended(self) -> None:
         await self._ended.wait()
 
-    async def stream(self, offset: int) -> AsyncIterator[bytes]:
+    async def until_early_end(self) -> EarlyEnd | None:
+        """None once it has really ended."""
+        while not (self.early_end or self.ended):
+            await self._next_change()
+        return self.early_end
+
+    async def stream(self, offset: int, *, to_early_end: bool) -> AsyncIterator[bytes]:
         """What has been said so far, then the rest as it comes."""
-        while offset < len(self._pcm) or not self.ended:
+        while offset < len(self._pcm) or not (self.ended or (to_early_end and self.early_end)):
             if chunk := bytes(self._pcm[offset : offset + _LARGEST_CHUNK]):
                 offset += len(chunk)
                 yield chunk
                 await asyncio.sleep(0)  # a backlog must not hold up the event loop
             else:
-                self._grew.clear()
-                await self._grew.wait()
+                await self._next_change()
+
+    def _decide(self, *, held: bool) -> None:
+        if self.early_end:
+            self.early_end.decide(held=held)
+            self.early_end = None
+
+    async def _next_change(self) -> None:
+        self._changed.clear()
+        await self._changed.wait()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

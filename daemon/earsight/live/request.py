@@ -14,7 +14,7 @@ from earsight.gemini.live import Cause, LiveError
 from earsight.live import prompt
 from earsight.live.connection import LiveConnection
 from earsight.live.frames import FrameChoice, FrameSender
-from earsight.live.question import Question
+from earsight.live.question import EarlyEnd, Question
 from earsight.live.reply import ReplyInput, ReplyState, ReplyStep, answer_in, entry_for
 from earsight.live.session import LiveSession
 from earsight.live.tool_calls import ToolCalls
@@ -28,6 +28,10 @@ log = logging.getLogger(__name__)
 _SLOWEST_UPLINK = 4 * MIC_BYTES_PER_S  # bytes of audio a second
 _OFFLINE_RETRY_S = 0.5  # how long after its end a question goes on trying to connect
 _TRIES = {Cause.DROPPED: 4, Cause.STALLED: 2, Cause.EMPTY: 2, Cause.REJECTED: 2}
+
+
+class _WentOn(Exception):
+    """The wearer went on speaking after the question had been ended early."""
 
 
 class Retry(Enum):
@@ -89,6 +93,7 @@ class LiveRequest:
         """On the connection where it was last asked."""
         self.played = False
         """Some of an answer has been played."""
+        self._early_end: EarlyEnd | None = None  # on which it was last asked
         self._taken_up: bool = earlier._taken_up if earlier else False
 
     @property
@@ -125,6 +130,9 @@ class LiveRequest:
             while True:
                 try:
                     return await self._try(already_sent)
+                except _WentOn:
+                    session.disconnect()  # with its reply and calls, to half of a question
+                    continue
                 except LiveError as error:
                     log.info("%s %s", error.message, error.fix)
                     manual = bool(session.connection and not session.connection.setup.server_turns)
@@ -139,7 +147,7 @@ class LiveRequest:
                 await asyncio.sleep(policy.wait_s)
 
     async def _try(self, already_sent: bool) -> Answer:
-        session = self._session
+        session, self._early_end = self._session, None
         if already_sent and (connection := session.connection):
             connection.expect_reply()
             upload = None
@@ -157,6 +165,8 @@ class LiveRequest:
         except asyncio.CancelledError:
             session.record(entry_for(self.words, reply, self._output.cut_bytes), told=True)
             session.turn_interrupted(used_tools=reply.used_tools)
+            if self._early_end and not self._early_end.held:
+                session.disconnect()  # or a hold would add the rest as a turn of its own
             raise
         finally:
             if upload:
@@ -221,11 +231,13 @@ class LiveRequest:
             await question.audio.until_ended()  # or the server would answer at the first pause
         await connection.begin_speech()
         frame_due = True
-        async for pcm in question.audio.stream(sent):
+        early = not connection.setup.server_turns and self._session.can_spare(connection)
+        async for pcm in question.audio.stream(sent, to_early_end=early):
             if frame_due and self.choice.final and self._frames.slot_is_free:
                 frame_due = False
                 await self._send_frame(connection)
             await connection.send_audio(question, pcm)
+        self._early_end = question.audio.early_end
         if frame_due:
             await self._send_frame(connection)
         await connection.end_speech()
@@ -256,6 +268,8 @@ class LiveRequest:
                 event = await connection.receive()
         except TimeoutError:
             return reply.on_deadline(now())
+        if self._early_end and not await self._early_end.holds():
+            raise _WentOn
         step = reply.on(event, now())
         self._taken_up |= isinstance(event, live.Called) or bool(reply.said.strip())
         self._act_on(event, connection, wanted=step is ReplyStep.PLAY)

@@ -7,6 +7,7 @@ import asyncio
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import inf
 
 from earsight.clock import now
 from earsight.config.settings import Settings
@@ -27,6 +28,8 @@ log = logging.getLogger(__name__)
 _TURNS, _TURNS_AT_MOST = 4, 6
 _IDLE_RECONNECTS = 3  # past this, the next question does the connecting
 _MOST_UNTOLD = 20
+_QUICK_CONNECT_S = 1.0  # about a word and the pause after it, which is all that can hide the wait
+_RATIONED_S = 600
 
 
 class LiveSession:
@@ -52,6 +55,7 @@ class LiveSession:
         self._disconnect_timer: asyncio.TimerHandle | None = None
         self._called = asyncio.Event()
         self._last_failure: Cause | None = None
+        self._turned_away_at = -inf
         self._server_turns_forced = False
 
         self._recap = Recap()
@@ -69,6 +73,11 @@ class LiveSession:
     @property
     def has_call(self) -> bool:
         return bool(self.connection and self.connection.has_call)
+
+    def can_spare(self, connection: LiveConnection) -> bool:
+        """Another could take its place unnoticed, since they come quickly and are not rationed."""
+        quick = connection.connect_s <= _QUICK_CONNECT_S
+        return quick and now() > self._turned_away_at + _RATIONED_S
 
     async def next_call(self) -> None:
         """Wait for a call from the model, or for a turn to end with one still unread."""
@@ -249,6 +258,8 @@ class LiveSession:
             self._open(old.setup.server_turns, after=old)
 
     def _on_session_event(self, connection: LiveConnection, event: SessionEvent) -> None:
+        if isinstance(event, LiveError) and (event.cause.lasting or not connection.established):
+            self._turned_away_at = now()
         if isinstance(event, Usage):
             self._bus.publish(event)
         elif connection is not self.connection:
