@@ -89,9 +89,9 @@ class Recording:
             await self._next_change()
         return self.early_end
 
-    async def stream(self, offset: int, *, to_early_end: bool) -> AsyncIterator[bytes]:
+    async def stream(self, offset: int) -> AsyncIterator[bytes]:
         """What has been said so far, then the rest as it comes."""
-        while offset < len(self._pcm) or not (self.ended or (to_early_end and self.early_end)):
+        while offset < len(self._pcm) or not self.ended:
             if chunk := bytes(self._pcm[offset : offset + _LARGEST_CHUNK]):
                 offset += len(chunk)
                 yield chunk

@@ -231,17 +231,24 @@ class LiveRequest:
             await question.audio.until_ended()  # or the server would answer at the first pause
         await connection.begin_speech()
         frame_due = True
-        early = not connection.setup.server_turns and self._session.can_spare(connection)
-        async for pcm in question.audio.stream(sent, to_early_end=early):
+        async for pcm in question.audio.stream(sent):
             if frame_due and self.choice.final and self._frames.slot_is_free:
                 frame_due = False
                 await self._send_frame(connection)
             await connection.send_audio(question, pcm)
-        self._early_end = question.audio.early_end
+            if question.audio.early_end and self._may_end_early(connection):
+                self._early_end = question.audio.early_end
+                break
         if frame_due:
             await self._send_frame(connection)
         await connection.end_speech()
         connection.expect_reply(upload_s=backlog / _SLOWEST_UPLINK)
+
+    def _may_end_early(self, connection: LiveConnection) -> bool:
+        """Not while a better frame may come, which is worth more than the time."""
+        all_sent = connection.bytes_sent(self.question) == self.question.audio.size
+        manual = not connection.setup.server_turns
+        return all_sent and manual and self.choice.final and self._session.can_spare(connection)
 
     async def _send_frame(self, connection: LiveConnection) -> None:
         if view := await self.choice.due_on(connection):

@@ -94,8 +94,8 @@ async def test_speech_interrupts_a_loudspeaker_once_its_echo_is_cancelled(
         await asyncio.sleep(4)
         await wearer.say(words)
         await until(lambda: wearer.heard(DEFAULT_REPLY))
-    assert gemini.interruptions == 1
-    assert media.excerpt(gemini.turns[1].audio, media.speech(words)) is not None
+    assert gemini.interruptions == wearer.heard(DEFAULT_REPLY) == 1
+    assert media.excerpt(gemini.turns[-1].audio, media.speech(words)) is not None
 
 
 async def hears_the_story_again(wearer, seconds):

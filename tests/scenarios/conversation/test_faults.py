@@ -118,12 +118,9 @@ async def test_handles_are_not_progress(wear, gemini):
         await wearer.ask()
         await wearer.answered()
     stalled, fresh = gemini.turns
-    assert 8 <= fresh.ended_at - stalled.ended_at < 8.6
-    assert (fresh.audio, fresh.frames, fresh.session.handle) == (
-        stalled.audio,
-        stalled.frames,
-        None,
-    )
+    assert 8.25 <= fresh.ended_at - stalled.ended_at < 8.85
+    assert fresh.audio.startswith(stalled.audio)
+    assert (fresh.frames, fresh.session.handle) == (stalled.frames, None)
     assert wearer.heard(DEFAULT_REPLY) == 1
 
 

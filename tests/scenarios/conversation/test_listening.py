@@ -25,7 +25,7 @@ async def test_wake_word_and_question_in_one_breath(wear, gemini):
     (turn,) = gemini.turns
     assert media.holds(turn.audio, media.speech(QUESTION))
     assert turn.frames == [wearer.glasses.view]
-    assert 0.45 < turn.ended_at - last_word < 0.6
+    assert 0.2 < turn.ended_at - last_word < 0.35
     assert wearer.heard(DEFAULT_REPLY) == 1
     assert wearer.states == ["listening", "thinking", "speaking", "listening", "asleep"]
     assert wearer.earcons == ["listening", "sleeping"]
@@ -247,7 +247,7 @@ async def test_a_double_tap_says_the_last_answer_again(wear, gemini):
 async def test_the_conversation_ends_only_after_the_goodbye(wear, gemini):
     gemini.script.append(calls("end_conversation", then="Goodbye."))
     async with wear() as wearer:
-        await wearer.ask("That is all, thanks.")
+        await wearer.ask("That is all for now.")
         assert await wearer.answered() == "asleep"
     assert wearer.heard("Goodbye.") == 1
 

@@ -26,7 +26,7 @@ async def three_questions(wearer):
     await wearer.say("And what is in it?")
     await wearer.answered()
     wearer.glasses.view = SOAP
-    await asyncio.sleep(0.3)
+    await asyncio.sleep(0.6)  # so that the nearest frame shows it, whenever the camera shoots
     await wearer.say("And what about this one?")
     await wearer.answered()
 

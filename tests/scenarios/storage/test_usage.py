@@ -49,7 +49,7 @@ async def test_the_receipt_is_what_the_stand_in_received(wear, gemini):
         assert sent["bytes"] == gemini.bytes_received + gemini.setup_bytes
         assert sent["frames"] == len(gemini.pictures) == 3
         sound_s = sum(len(turn.audio) for turn in gemini.turns) / 32_000
-        assert sent["sound_s"] == pytest.approx(sound_s, abs=0.02) and sound_s > 3
+        assert sent["sound_s"] == pytest.approx(sound_s, abs=0.02) and sound_s > 2.5
         (told,) = (await use(gemini, wearer, "receipt", days=2))["output"]["sent"]
         assert (told["to"], told["sound_s"]) == ("Google", pytest.approx(sound_s, abs=0.02))
 

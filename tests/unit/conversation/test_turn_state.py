@@ -31,7 +31,7 @@ class Room:
         self.listen, self.turn = listen, TurnState(listen)
         self.now = 0.0
         self.turn_began = None
-        self.paused = self.read_back = False
+        self.paused = self.read_back = self.ended_early = False
         self.allowance = 0  # turns that speech may still open
 
     def move(self, move):
@@ -55,18 +55,21 @@ class Room:
             began_at = self.now
             for speech in [Speech.MAYBE] * (move != "silence") + [Speech.SURE] * sure:
                 self.frame(speech=speech if turn.wants_speech else Speech.NONE, began_at=began_at)
+                if speech is Speech.SURE and turn.wants_speech:
+                    self.frame(speech=speech, began_at=began_at, pausing=True)
             self.frame()
 
     def addressed(self, really):
         if really:
             self.allowance = 2 + self.listen.max_follow_ups  # the turn under way may count too
 
-    def frame(self, wake_word=False, speech=Speech.NONE, began_at=0):
+    def frame(self, wake_word=False, speech=Speech.NONE, began_at=0, pausing=False):
         self.now += FRAME_S
-        sound = AudioFrame(b"", self.now, wake_word, speech, began_at)
+        sound = AudioFrame(b"", self.now, wake_word, speech, began_at, pausing=pausing)
         self.handle(self.turn.on_audio(sound, speaking=self.turn.phase is TurnPhase.BUSY))
         if self.turn_began is not None:
             assert self.now - self.turn_began <= self.listen.max_turn_s
+            assert pausing or not self.ended_early, "the wearer went on, and was not heard"
         assert not (self.paused and speech is Speech.NONE), "playback was left paused"
 
     def handle(self, commands):
@@ -74,7 +77,11 @@ class Room:
             if isinstance(command, BeginTurn):
                 self.allowance -= 1
                 assert self.allowance >= 0 or self.listen.mode == "open", "nobody addressed it"
-                self.turn_began, self.paused = self.now, False
+                self.turn_began, self.paused, self.ended_early = self.now, False, False
+            elif command in (Do.END_EARLY, Do.GO_ON):
+                assert self.turn_began is not None
+                assert not (self.ended_early and command is Do.END_EARLY)
+                self.ended_early = command is Do.END_EARLY
             elif command is Do.END_TURN:
                 assert self.turn_began is not None
                 self.turn_began = None
