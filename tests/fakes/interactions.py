@@ -1,8 +1,8 @@
 """Gemini's Interactions API, served beside Live.
 
 A test scripts it with one `Work` for each create, and with `trouble` for the next requests of a
-kind. Unscripted, a create gets a 503. A request that the real service would refuse is also noted in
-`refusals`.
+kind. Unscripted, a create gets what `otherwise` makes of it, or a 503. A request that the real
+service would refuse is also noted in `refusals`.
 """
 
 import asyncio
@@ -133,6 +133,8 @@ class FakeInteractions:
     def __init__(self, key, refusals):
         self.tier = Tier()
         self.script = deque()
+        self.otherwise = None
+        """Given the body of a create, it returns the `Work`."""
         self.trouble = defaultdict(deque)
         """Responses to give first, under the name of a handler, such as `create` or `get`."""
         self.requests = []  # (when, handler)
@@ -205,9 +207,9 @@ class FakeInteractions:
         if lost_environment or (previous and previous not in self.held):
             return error(404, "not_found")
         self._check_chain(body, self.held.get(previous))
-        if not self.script:
+        if not (self.script or self.otherwise):
             return error(503, "service_unavailable")
-        held = self._take(body, self.script.popleft())
+        held = self._take(body, self.script.popleft() if self.script else self.otherwise(body))
         if held.work.fault == "slow":
             await held.work.release.wait()
         if held.work.fault == "reset":
@@ -302,7 +304,7 @@ class FakeInteractions:
             for part in step["content"]:
                 await send("step.delta", index=index, delta=part)
             await send("step.stop", index=index)
-        ending = {"id": held.id, "status": held.work.status, "usage": USAGE}
+        ending = {"id": held.id, "status": held.work.status, "usage": USAGE} | held.work.more
         await send("interaction.completed", interaction=ending)
         await response.write(b"event: done\ndata: [DONE]\n\n")
         return response

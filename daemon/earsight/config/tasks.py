@@ -12,12 +12,12 @@ Kind = Literal["think", "research", "agent", "image", "music"]
 ModelId = Annotated[str, StringConstraints(pattern=r"^[\w./-]{1,200}\Z")]
 Domain = Annotated[str, StringConstraints(to_lower=True, pattern=r"^(\*|(\*\.)?[\w.-]+)\Z")]
 
-Purpose = Kind | Literal["answer", "read"]
-"""It chooses the model. Nothing of an `answer` or a `read` is stored at Google."""
+Purpose = Kind | Literal["answer", "read", "watch"]
+"""It chooses the model. Nothing of an `answer`, a `read` or a `watch` is stored at Google."""
 
 
 class ModelSettings(Section):
-    """The model or agent for each kind of task, for the fallback, and for careful reading."""
+    """The model or agent for each kind of task, the fallback, careful reading and watching."""
 
     think: ModelId = "gemini-3.8-flash"
     """For `think` tasks."""
@@ -33,6 +33,8 @@ class ModelSettings(Section):
     """Answers when Live cannot."""
     read: ModelId = "gemini-3.8-flash"
     """Transcribes small print."""
+    watch: ModelId = "gemini-3.5-flash-lite"
+    """Looks at the frames of the `watch` mode."""
 
 
 class RemoteServerSettings(Section):

@@ -176,6 +176,7 @@ async def test_the_sdk_knows_each_request_and_sends_it_alike(google):
         InteractionRequest("image", text="Go."),
         InteractionRequest("music", text="Go."),
         InteractionRequest("read", "Read.", media=[Media(jpeg)], schema={"type": "object"}),
+        InteractionRequest("watch", "Look.", "A pot.", [Media(jpeg)], schema={"type": "object"}),
     ]
     settings = Settings(tasks={"mcp": {"shop": {"url": "https://shop.example"}}})
     options = types.HttpOptions(api_version="v1beta", retry_options={"attempts": 1})

@@ -33,8 +33,8 @@ from earsight_drivers.types import seconds_of
 STREAM_S = 600
 _WORKSPACE = "workspace"
 _MOST_PAGES = 20
-_WHY = {"answer": "fallback answer", "read": "careful reading"}
-_PARTS = {"answer": "fallback", "read": "reading"}
+_WHY = {"answer": "fallback answer", "read": "careful reading", "watch": "watching"}
+_PARTS = {"answer": "fallback", "read": "reading", "watch": "watching"}
 """In the status. A task reports its own failures."""
 
 

@@ -26,6 +26,7 @@ _MANNER: Mapping[Purpose, Json] = {
     "music": _STREAMED | {"response_format": {"type": "audio"}},
     "answer": _UNSTORED,
     "read": _UNSTORED,
+    "watch": _UNSTORED,
 }
 
 
@@ -48,7 +49,7 @@ def body_of(request: InteractionRequest, settings: Settings, *, search: bool) ->
     body = _MANNER[purpose] | {
         doer: model_of(request, settings),
         "system_instruction": instruction,
-        "input": _input(request),
+        "input": _input(request, _resolution(purpose, settings)),
         "previous_interaction_id": request.previous,
         "continuation_token": request.continuation,
         "tools": _tools(request, settings, search),
@@ -63,12 +64,19 @@ def body_of(request: InteractionRequest, settings: Settings, *, search: bool) ->
     return {key: value for key, value in body.items() if value not in ("", [])}
 
 
-def _input(request: InteractionRequest) -> list[Json]:
+def _resolution(purpose: Purpose, settings: Settings) -> str | None:
+    """Left unsaid, a picture costs four times what a frame does on Live."""
+    if purpose == "watch":
+        return "low" if settings.camera.resolution == "default" else settings.camera.resolution
+    return "ultra_high" if purpose == "read" else None
+
+
+def _input(request: InteractionRequest, resolution: str | None) -> list[Json]:
     if request.results:
         return [_function_result(call, result) for call, result in request.results]
     content = [_media(each) for each in request.media]
-    if request.purpose == "read":
-        content = [picture | {"resolution": "ultra_high"} for picture in content]
+    if resolution:
+        content = [picture | {"resolution": resolution} for picture in content]
     if request.video:
         content.append({"type": "video", "uri": request.video})
     if request.text:

@@ -148,6 +148,8 @@ class Setup:
     tools: Sequence[Declaration]
     server_turns: bool
     handle: str | None = field(default=None, repr=False)
+    interpreting: bool = False
+    """It gets no Google Search, and is kept apart in the receipt and the costs."""
 
 
 class LiveLink(Protocol):

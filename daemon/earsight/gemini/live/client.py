@@ -61,16 +61,21 @@ class GeminiLive:
     @asynccontextmanager
     async def connect(self, setup: Setup) -> AsyncIterator[LiveLink]:
         async with AsyncExitStack() as stack:
-            yield await self._search.attempt(
-                self._settings.gemini.model,
-                lambda search: stack.enter_async_context(self._connect(setup, search)),
-            )
+
+            async def connect(search: bool) -> LiveLink:
+                return await stack.enter_async_context(self._connect(setup, search))
+
+            if setup.interpreting:
+                yield await connect(False)
+            else:
+                yield await self._search.attempt(self._settings.gemini.model, connect)
 
     @asynccontextmanager
     async def _connect(self, setup: Setup, search: bool) -> AsyncIterator[LiveLink]:
         model = model_for(self._settings.gemini.model, self._settings.gemini.thinking)
         prompt_size = len(setup.instruction) + len(str(setup.tools))
-        meter = Meter(self._bus, self._budget, Estimate(model.prices, prompt_size))
+        estimate = Estimate(model.prices, prompt_size)
+        meter = Meter(self._bus, self._budget, estimate, interpreting=setup.interpreting)
         if refusal := meter.refusal():
             raise refusal
         access = await self._credentials.access()

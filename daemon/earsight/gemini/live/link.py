@@ -71,7 +71,7 @@ class SdkLink:
         async for message in self._messages():
             self._meter.charge_searches(message.server_content)
             for event in events_in(message, self._model, self._settings):
-                for each in self._meter.estimate.received(event):
+                for each in self._meter.received(event):
                     yield each
 
     async def _messages(self) -> AsyncIterator[types.LiveServerMessage]:

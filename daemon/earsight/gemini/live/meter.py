@@ -86,8 +86,12 @@ class Estimate:
 
 
 class Meter:
-    def __init__(self, bus: Bus, budget: CostTracker | None, estimate: Estimate) -> None:
+    def __init__(
+        self, bus: Bus, budget: CostTracker | None, estimate: Estimate, *, interpreting: bool
+    ) -> None:
         self._bus = bus
+        self._why = "interpreting" if interpreting else "conversation"
+        self._kind = "interpret" if interpreting else "live"
         self._budget = budget
         self.estimate = estimate
         self.unreported_bytes = 0
@@ -109,6 +113,10 @@ class Meter:
         if not sound_s or self._unreported_sound_s >= REPORT_EVERY_S:
             self._report(frames)
 
+    def received(self, event: live.LiveEvent) -> list[live.LiveEvent]:
+        events = self.estimate.received(event)
+        return [replace(e, kind=self._kind) if isinstance(e, Usage) else e for e in events]
+
     def charge_searches(self, content: types.LiveServerContent | None) -> None:
         """Each distinct query of a turn is billed. Sources with no query count as one."""
         if not content:
@@ -125,11 +133,11 @@ class Meter:
     def close(self) -> None:
         self._report()
         if guess := self.estimate.close():
-            self._bus.publish(guess)
+            self._bus.publish(replace(guess, kind=self._kind))
 
     def _report(self, frames: int = 0) -> None:
         if size := self.unreported_bytes:
-            self._bus.publish(Sent(GOOGLE, "conversation", size, self._unreported_sound_s, frames))
+            self._bus.publish(Sent(GOOGLE, self._why, size, self._unreported_sound_s, frames))
             self.unreported_bytes, self._unreported_sound_s = 0, 0
 
 

@@ -22,7 +22,7 @@ def connect_config(
     config: dict[str, Any] = {
         "response_modalities": ["AUDIO"],
         "system_instruction": setup.instruction
-        if search
+        if search or setup.interpreting
         else f"{setup.instruction}\n{CANNOT_SEARCH}",
         "tools": _tools(setup, model, settings, search),
         "input_audio_transcription": {},
