@@ -104,7 +104,9 @@ class AudioInput:
         while True:
             if self._wake_word.name != self._listen.wake_word:
                 self._wake_word = await asyncio.to_thread(WakeWord, self._listen.wake_word)
-            alert = self._wants_speech or self._echo.possible(now())
+            alert = (
+                self._wants_speech or self._subscribers_want_speech or self._echo.possible(now())
+            )
             missing_s = max(0.01, FRAME_S - len(pending) / MIC_BYTES_PER_S)
             pcm = await self._mic.read(missing_s if alert else _DOZING_READ_S)
             read_at = now()

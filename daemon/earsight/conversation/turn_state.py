@@ -101,6 +101,8 @@ class TurnState:
         self._settings = settings
         self.phase = TurnPhase.IDLE
         self.private = False
+        self.interpreting = False
+        """Others are talking to the device, so only the wake word or a hold addresses it."""
         self._awake = False
         self._deadline = inf  # for a first word, a turn's end or a waiting sound, by the phase
         self._turns = 0  # since the wearer last addressed the daemon
@@ -140,7 +142,7 @@ class TurnState:
 
     @property
     def wants_wake_word(self) -> bool:
-        return self._settings.mode == "wake" and not self.private
+        return self._mode == "wake" and not self.private
 
     @property
     def wants_speech(self) -> bool:
@@ -184,7 +186,7 @@ class TurnState:
             case Gesture.DOUBLE_TAP, TurnPhase.CONFIRMING:
                 return [Do.APPROVE]
             case Gesture.TAP, TurnPhase.IDLE if not self._awake:
-                return self._listen(now)
+                return [] if self.interpreting else self._listen(now)
             case Gesture.TAP, _:
                 return self.abandon()
             case Gesture.DOUBLE_TAP, TurnPhase.IDLE if not self._awake:
@@ -225,6 +227,11 @@ class TurnState:
         return resume
 
     @property
+    def _mode(self) -> str:
+        mode = self._settings.mode
+        return "wake" if mode == "open" and self.interpreting else mode
+
+    @property
     def _gestures_only(self) -> bool:
         return self._settings.barge_in == "gesture"
 
@@ -234,7 +241,7 @@ class TurnState:
 
     @property
     def _speech_opens_turn(self) -> bool:
-        always = self._settings.mode == "open" and not self.private
+        always = self._mode == "open" and not self.private
         if self.phase is TurnPhase.IDLE:
             return always or self._awake
         if self.phase is TurnPhase.BUSY and not self._gestures_only:

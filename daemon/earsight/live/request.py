@@ -25,7 +25,7 @@ from earsight_drivers.types import MIC_BYTES_PER_S
 
 log = logging.getLogger(__name__)
 
-_SLOWEST_UPLINK = 4 * MIC_BYTES_PER_S  # bytes of audio a second
+SLOWEST_UPLINK = 4 * MIC_BYTES_PER_S  # bytes of audio a second
 _OFFLINE_RETRY_S = 0.5  # how long after its end a question goes on trying to connect
 _TRIES = {Cause.DROPPED: 4, Cause.STALLED: 2, Cause.EMPTY: 2, Cause.REJECTED: 2}
 
@@ -242,7 +242,7 @@ class LiveRequest:
         if frame_due:
             await self._send_frame(connection)
         await connection.end_speech()
-        connection.expect_reply(upload_s=backlog / _SLOWEST_UPLINK)
+        connection.expect_reply(upload_s=backlog / SLOWEST_UPLINK)
 
     def _may_end_early(self, connection: LiveConnection) -> bool:
         """Not while a better frame may come, which is worth more than the time."""

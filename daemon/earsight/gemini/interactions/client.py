@@ -21,7 +21,7 @@ from earsight.gemini.interactions import (
 )
 from earsight.gemini.interactions.requests import body_of, model_of, wants_search
 from earsight.gemini.interactions.responses import Assembly, interaction_in
-from earsight.gemini.interactions.transport import HttpResponse, Transport, parsing
+from earsight.gemini.interactions.transport import HttpResponse, Transport, access, parsing
 from earsight.gemini.live.meter import GOOGLE
 from earsight.gemini.prices import price_interaction
 from earsight.gemini.search import SearchAccess
@@ -54,6 +54,10 @@ class GeminiInteractions:
         self._problems = problems or Problems(bus)
         self._wire = Transport(bus)
         self._priced: deque[str] = deque(maxlen=256)
+
+    def require_access(self) -> None:
+        """With no network, raise the `InteractionError` that a missing key would cause."""
+        access()
 
     async def create(
         self, request: InteractionRequest, log: CreateLog | None = None

@@ -120,7 +120,7 @@ class Transport:
         before: Callable[[], Awaitable[None]] | None = None,
     ) -> AsyncIterator[HttpResponse]:
         """A failure in the block is an `InteractionError` too: the request may have been taken."""
-        (key, to), sent = _access(), False
+        (key, to), sent = access(), False
         self._tls = self._tls or await asyncio.to_thread(ssl.create_default_context)
         data = await asyncio.to_thread(lambda: body and json.dumps(body).encode())
 
@@ -161,7 +161,7 @@ class Transport:
             raise internal(sent=sent) from None
 
 
-def _access() -> tuple[str, Endpoint]:
+def access() -> tuple[str, Endpoint]:
     if on_vertex():
         raise vertex_error()
     try:
