@@ -62,6 +62,11 @@ class Paths:
         return self.data_dir / "privacy"
 
     @property
+    def spool(self) -> Path:
+        """Audio that waits to be transcribed."""
+        return self.data_dir / "spool"
+
+    @property
     def workspace(self) -> Path:
         return self.data_dir / "workspace"
 

@@ -4,7 +4,7 @@ import asyncio
 import json
 import sqlite3
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from earsight import clock
@@ -26,6 +26,8 @@ _NOUNS = {
     "memories": ("memory", "memories"),
     "list_items": ("list item", "list items"),
     "tasks": ("task", "tasks"),
+    "photos": ("photo", "photos"),
+    "notes": ("transcript", "transcripts"),
 }
 _COUNTS = """WITH span (since) AS (VALUES (?)) SELECT
     (SELECT count(*) FROM turns WHERE ended_at >= since) AS turns,
@@ -89,10 +91,14 @@ class Eraser:
     """Each deletes what it has kept since a moment, and counts it."""
     clear_google: Callable[[], Awaitable[int]]
     sent_since: Callable[[float], Awaitable[Sequence[Mapping[str, Any]]]]
+    counters: Mapping[str, Callable[[float], Awaitable[int]]] = field(default_factory=dict)
+    """For the preview, of what is kept outside the database."""
 
     async def preview(self, minutes: float) -> Preview:
-        (row,) = await self.store.execute(_COUNTS, cutoff_of(minutes).since)
-        return Preview(dict(row))
+        since = cutoff_of(minutes).since
+        (row,) = await self.store.execute(_COUNTS, since)
+        files = {name: await count(since) for name, count in self.counters.items()}
+        return Preview(dict(row) | files)
 
     async def forget_last(self, minutes: float) -> Erasure:
         return await self.forget(cutoff_of(minutes))
@@ -119,7 +125,7 @@ def cutoff_of(minutes: float) -> Cutoff:
 
 
 def _in_words(counts: Mapping[str, int]) -> str:
-    return ", ".join(counted(counts[name], *_NOUNS[name]) for name in _NOUNS if counts[name])
+    return ", ".join(counted(counts[name], *_NOUNS[name]) for name in _NOUNS if counts.get(name))
 
 
 def _sent(totals: Sequence[Mapping[str, Any]]) -> str:

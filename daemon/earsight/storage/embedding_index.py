@@ -30,7 +30,6 @@ RELATED = 0.25
 """The least cosine that is worth showing to the model."""
 
 _CHUNK = 512
-_OLDEST_TURN = f"max({PassageKind.HISTORY.first}, (SELECT max(id) FROM passages) - {RECENT_TURNS})"
 
 
 class EmbeddingIndex(StoreJob):
@@ -100,10 +99,13 @@ def closest(db: sqlite3.Connection, vector: bytes, scope: Scope, limit: int) -> 
 
 
 def _without_vectors(db: sqlite3.Connection) -> list[sqlite3.Row]:
-    """Memories first. Turns that have grown old give their vectors up."""
-    db.execute(
-        f"DELETE FROM meanings WHERE id >= {PassageKind.HISTORY.first} AND id < {_OLDEST_TURN}"
-    )
+    """Memories first. Turns and transcripts that have grown old give their vectors up."""
+    for kind in PassageKind.HISTORY, PassageKind.TRANSCRIPT:
+        db.execute(
+            """DELETE FROM meanings WHERE id >= ?
+               AND id < (SELECT max(id) FROM passages WHERE id <= ?) - ?""",
+            (kind.first, kind.last, RECENT_TURNS),
+        )
     sql = """SELECT id, text FROM meanings INDEXED BY meanings_wanted JOIN passages USING (id)
              WHERE vector IS NULL ORDER BY id LIMIT ?"""
     return db.execute(sql, [BATCH]).fetchall()

@@ -28,6 +28,7 @@ class PassageKind(IntEnum):
     NOTE = 1
     TASK = 2
     HISTORY = 3
+    TRANSCRIPT = 4
 
     @property
     def first(self) -> int:

@@ -10,6 +10,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from earsight.types import ToolError
 
@@ -24,21 +25,21 @@ class Folder:
         self.root = root
         self.mount = mount
 
-    def read(self, path: str) -> bytes | None:
+    def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
         """None if there is no such file."""
-        with _explained(path), suppress(FileNotFoundError), self._parent(path) as (parent, name):
-            # Without O_NONBLOCK, opening a named pipe would wait for ever.
-            flags = os.O_NOFOLLOW | os.O_NONBLOCK
-            with open(name, "rb", opener=lambda n, f: os.open(n, f | flags, dir_fd=parent)) as file:
-                status = os.fstat(file.fileno())
-                if not stat.S_ISREG(status.st_mode):
-                    raise ToolError(f"{path} is not an ordinary file.")
-                if status.st_nlink > 1:
-                    raise ToolError(f"{path} is a hard link, so it may be a file from outside.")
-                if status.st_size > MAX_FILE_BYTES:
-                    raise ToolError(f"{path} is over {MAX_FILE_BYTES // 10**6} MB.")
-                return file.read(MAX_FILE_BYTES)
+        with _explained(path), suppress(FileNotFoundError), self._file(path, "rb") as file:
+            if os.fstat(file.fileno()).st_size > limit:
+                raise ToolError(f"{path} is over {limit // 10**6} MB.")
+            return file.read(limit)
         return None
+
+    def append(self, path: str, content: bytes) -> None:
+        """To a file that exists, durably."""
+        with _explained(path), self._file(path, "r+b") as file:
+            file.seek(0, os.SEEK_END)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
 
     def entries(self, path: str) -> list[str] | None:
         """None if it is not a folder. The name of a folder in it ends with a slash."""
@@ -87,6 +88,20 @@ class Folder:
         if path.startswith("~/") or not target.is_relative_to(root):
             raise ToolError(f"{path} is outside {self.mount}.")
         return target.relative_to(root).parts
+
+    @contextmanager
+    def _file(self, path: str, mode: str) -> Iterator[IO[bytes]]:
+        flags = os.O_NOFOLLOW | os.O_NONBLOCK  # or opening a named pipe would wait for ever
+        with (
+            self._parent(path) as (parent, name),
+            open(name, mode, opener=lambda n, f: os.open(n, f | flags, dir_fd=parent)) as file,
+        ):
+            status = os.fstat(file.fileno())
+            if not stat.S_ISREG(status.st_mode):
+                raise ToolError(f"{path} is not an ordinary file.")
+            if status.st_nlink > 1:
+                raise ToolError(f"{path} is a hard link, so it may be a file from outside.")
+            yield file
 
     @contextmanager
     def _parent(self, path: str, create: bool = False) -> Iterator[tuple[int, str]]:

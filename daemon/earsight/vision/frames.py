@@ -36,6 +36,7 @@ CURRENT_S = 8
 NEAR_S = 3
 """Nobody knows more exactly how long ago they saw something."""
 STILL_SIZE = 3072
+JPEG_LONGEST_SIDE = 65_500
 LIGHT_PIXELS = 2_500_000
 """So many can be decoded beside the worker's models."""
 MAX_PULLS = 3
@@ -150,6 +151,15 @@ class FrameSelector:
         return first == second or await asyncio.get_running_loop().run_in_executor(
             self._thread, same_view, first.jpeg, second.jpeg
         )
+
+    async def photo(self) -> bytes:
+        """As `look`, but a JPEG of the camera's full size."""
+        image = (await self._wait_for(now()))[0].data
+        with _unless_unusable():
+            if not image.startswith(b"\xff\xd8"):
+                return await self._decoding(partial(fitted, image), [image], JPEG_LONGEST_SIDE)
+            await self.fit(image)  # only to find any damage
+            return image
 
     async def fit(self, image: bytes) -> View:
         """Make an image in any common format ready to send, or raise `ValueError`."""

@@ -35,6 +35,9 @@ class ToolCamera:
     async def still(self) -> bytes:
         return await self._audibly(self._camera.still())
 
+    async def photo(self) -> bytes:
+        return await self._audibly(self._camera.photo())
+
     async def fit(self, image: bytes) -> View:
         return await self._camera.fit(image)
 

@@ -1,0 +1,73 @@
+"""The wearer's photos, at the camera's full size, in the workspace."""
+
+import asyncio
+
+from earsight.config.tools import ToolboxSettings
+from earsight.storage.dated_files import DatedFile, DatedFiles, new_id
+from earsight.toolkit.folder import Folder
+from earsight.toolkit.tool import Effect, Plan, Tool, planner
+from earsight.types import Action, NotFound, ToolError
+from earsight.vision.tool_camera import SLOWEST_CAMERA_S, ToolCamera, in_time, question_frame
+from earsight_drivers.pictures import MAX_BYTES
+
+
+class Photos:
+    """Its methods raise `ToolError`."""
+
+    def __init__(self, workspace: Folder, camera: ToolCamera, settings: ToolboxSettings) -> None:
+        self._files = DatedFiles(workspace, "photos", ".jpg")
+        self._camera = camera
+        self._settings = settings
+        self._changing = asyncio.Lock()
+
+    def tools(self) -> list[Tool]:
+        def take_photo() -> Plan:
+            """Save a photo."""
+            self._require_camera()
+            if (frame := question_frame.get()) and frame.fixed:
+                raise ToolError("No photo was taken, since the question is not about now.")
+
+            async def run() -> str:
+                return f"Saved as {(await self.take())[0].path}."
+
+            must_ask = self._settings.policy_of("look") == "ask"
+            return Plan(Effect.LOCAL, run, Action("take a photo"), must_ask=must_ask)
+
+        return [planner(take_photo, patience_s=SLOWEST_CAMERA_S + 5)]
+
+    async def take(self) -> tuple[DatedFile, bytes]:
+        self._require_camera()
+        async with self._changing:  # so that `forget` also finds one that is on its way
+            jpeg = await in_time(self._camera.photo())
+            file = self._files.named(new_id())
+            await asyncio.to_thread(self._files.write, file, jpeg)
+        return file, jpeg
+
+    async def all(self) -> list[DatedFile]:
+        """Newest first."""
+        return await asyncio.to_thread(self._files.all)
+
+    async def read(self, id: int) -> bytes:
+        file = await asyncio.to_thread(self._files.get, id)
+        jpeg = await asyncio.to_thread(self._files.workspace.read, file.path, MAX_BYTES)
+        if jpeg is None:
+            raise NotFound(f"There is no photo {id}.")
+        return jpeg
+
+    async def delete(self, id: int) -> None:
+        async with self._changing:
+            await asyncio.to_thread(lambda: self._files.delete(self._files.get(id)))
+
+    async def count_since(self, since: float) -> int:
+        return sum(file.at >= since for file in await self.all())
+
+    async def forget(self, since: float) -> int:
+        async with self._changing:
+            recent = [file for file in await self.all() if file.at >= since]
+            for file in recent:
+                await asyncio.to_thread(self._files.delete, file)
+        return len(recent)
+
+    def _require_camera(self) -> None:
+        if self._settings.denies("look"):
+            raise ToolError("Your settings forbid the camera.")
