@@ -11,10 +11,10 @@ import soundfile
 
 from tests.fakes.interactions import answers, makes
 from tests.fakes.live import calls
-from tests.scenarios.tasks.test_reading import shot
 from tests.support import media
 from tests.support.api import paired
 from tests.support.installed import earsight
+from tests.support.tasks import shot
 
 NAMES = {"agents": "builder", "turns": "picture.jpg"}
 

@@ -18,8 +18,8 @@ from benchmarks.jobs import Jobs
 from benchmarks.rig import Figure, fake_gemini, rss_mib
 from tests.fakes.glasses import now
 from tests.fakes.live import says
-from tests.scenarios.api.test_phone import relay
 from tests.support import media
+from tests.support.api import relay
 from tests.support.installed import NO_DEVICES, daemon
 
 MCP_SERVER = Path(__file__).parents[1] / "tests/fakes/mcp_server.py"

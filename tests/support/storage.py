@@ -1,4 +1,10 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
 from tests.fakes.live import says
+
+RELEASES = sorted(Path(__file__).with_name("releases").glob("*.db.gz"))
 
 
 async def chat(gemini, wearer, question, reply):
@@ -49,3 +55,16 @@ def traces(home, secret):
     """The files that hold it. The index shortens words, so its start is looked for."""
     needle = secret.lower().encode()[:-2]
     return [f.name for f in home.rglob("*") if f.is_file() and needle in f.read_bytes().lower()]
+
+
+def damage(path, table, size=4096):
+    with closing(sqlite3.connect(path)) as db:
+        sql = "SELECT rootpage FROM sqlite_schema WHERE name = ?"
+        (page,) = db.execute(sql, [table]).fetchone()
+    overwrite(path, (page - 1) * 4096, b"\xff" * size)
+
+
+def overwrite(path, offset, content):
+    with path.open("r+b") as file:
+        file.seek(offset)
+        file.write(content)

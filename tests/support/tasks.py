@@ -4,6 +4,7 @@ import asyncio
 import json
 
 from tests.fakes.glasses import now
+from tests.fakes.interactions import answers
 from tests.fakes.live import calls
 from tests.support.wearer import until
 
@@ -62,3 +63,7 @@ def relayed(gemini, words):
 def result_of(held):
     (step,) = held.request["input"]
     return json.loads(step["result"][0]["text"])
+
+
+def shot(lines, problem="none", language="en"):
+    return answers(json.dumps({"lines": lines, "problem": problem, "language": language}))

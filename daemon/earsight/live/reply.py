@@ -1,4 +1,4 @@
-"""x
+"""Decides when a reply is over, from its events and the time; no I/O.
 
 `turnComplete` alone does not say so. It also ends a turn that the question interrupted, a filler,
 and the silent turn in which a call was made.
@@ -22,7 +22,7 @@ _LATE_TOOL_CALL_S = 1.5
 _LATE_TURN_COMPLETE_S = 2.0
 LONGEST_S = 600.0
 
-_SHORTEST_SOUND = SPEAKER_BYTES_PER_S // 200  # a reply's first chunk can be a single sample
+_SHORTEST_AUDIO = SPEAKER_BYTES_PER_S // 200  # a reply's first chunk can be a single sample
 
 
 @dataclass(frozen=True)
@@ -202,7 +202,7 @@ def answer_in(reply: ReplyState, effects: Sequence[str]) -> Answer | None:
     results = [sent.result for sent in reply.results]
     goodbye = any(result.ends_conversation for result in results)
     announced_later = any(result.pending for result in results)
-    audible = len(reply.audio.strip(b"\0")) >= _SHORTEST_SOUND
+    audible = len(reply.audio.strip(b"\0")) >= _SHORTEST_AUDIO
     answer = Answer(reply.said.strip(), bytes(reply.audio) if audible else b"", goodbye=goodbye)
     if reply.muted or goodbye or announced_later:
         return answer

@@ -10,10 +10,10 @@ from yarl import URL
 from earsight.events import Problem
 from tests.fakes.interactions import makes
 from tests.fakes.live import calls, says
-from tests.scenarios.cli.test_end_to_end import resemblance
 from tests.support import media
 from tests.support.api import LOOPBACK_HTTPS, link, phone_as_glasses
 from tests.support.browser import DESKTOP, PHONE, chromium, opened
+from tests.support.media import resemblance
 from tests.support.wearer import QUESTION, until
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from contextlib import asynccontextmanager
 
 import aiohttp
 import pytest
@@ -10,49 +9,10 @@ import pytest
 from tests.fakes.live import DEFAULT_REPLY, says
 from tests.fakes.live_turn import voice_for
 from tests.support import media
-from tests.support.api import phone_as_glasses
+from tests.support.api import HELLO, phone_as_glasses, relay
 from tests.support.wearer import QUESTION, until
 
 pytestmark = pytest.mark.fast_clock
-
-HELLO = {"type": "hello", "mic_rate": 16_000, "speaker": True, "camera": True}
-
-
-class Relay:
-    def __init__(self, socket):
-        self.socket, self.played, self.told = socket, bytearray(), []
-
-    async def listen(self):
-        async for message in self.socket:
-            if message.type is aiohttp.WSMsgType.BINARY:
-                self.played += message.data[1:]
-                continue
-            self.told.append(json.loads(message.data)["type"])
-            if self.told[-1] == "capture":
-                await self.socket.send_bytes(b"\x02" + media.picture("TEA"))
-
-    async def press(self, kind):
-        await self.socket.send_json({"type": "gesture", "kind": kind})
-
-    async def ask(self):
-        await self.press("hold")
-        pcm = media.speech(QUESTION).tobytes()
-        for start in range(0, len(pcm), 640):
-            await self.socket.send_bytes(b"\x01" + pcm[start : start + 640])
-            await asyncio.sleep(0.02)
-        await asyncio.sleep(0.5)
-        await self.press("release")
-
-
-@asynccontextmanager
-async def relay(wearer, **changes):
-    async with wearer.http.ws_connect("/v1/phone/socket") as socket:
-        await socket.send_json(HELLO | changes)
-        phone = Relay(socket)
-        listening = asyncio.create_task(phone.listen())
-        await until(lambda: "ready" in phone.told, 6)
-        yield phone
-    await listening
 
 
 async def test_a_relay_is_heard_seen_and_answered(wear, gemini):

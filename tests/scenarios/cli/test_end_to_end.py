@@ -9,26 +9,11 @@ import soundfile
 from tests.fakes.pulse import Pulse
 from tests.support import media
 from tests.support.installed import daemon
+from tests.support.media import resemblance
 from tests.support.shared import recording
 from tests.support.wearer import until
 
 REPLY = "That is a window, and I have put glass cleaner on your list."
-
-
-def loudness(samples, rate):
-    """An outline that survives resampling, in steps of 20 ms."""
-    step = rate // 50
-    return np.abs(samples[: len(samples) // step * step].astype(float)).reshape(-1, step).mean(1)
-
-
-def resemblance(heard, said, rate):
-    """How well the best-matching stretch of what was heard follows what was said, up to 1."""
-    heard, said = loudness(np.frombuffer(heard, "<i2", len(heard) // 2), rate), loudness(said, rate)
-    padded = np.pad(heard, 25) + np.resize([0, 1], len(heard) + 50)
-    if len(padded) < len(said):
-        return 0
-    stretches = np.lib.stride_tricks.sliding_window_view(padded, len(said))
-    return max(np.corrcoef(stretch, said)[0, 1] for stretch in stretches)
 
 
 async def test_a_spoken_question_about_the_view_is_answered_aloud(gemini, home, tmp_path):

@@ -16,24 +16,21 @@ from earsight.storage.backup import FORMAT, back_up, restore
 from earsight.storage.database import Store
 from tests.fakes.interactions import answers
 from tests.support import installed
-from tests.support.storage import chat, heard, memories, recalled, send, traces, use
+from tests.support.storage import (
+    chat,
+    damage,
+    heard,
+    memories,
+    overwrite,
+    recalled,
+    send,
+    traces,
+    use,
+)
 from tests.support.wearer import until
 
 fast = pytest.mark.fast_clock
 ADD = "INSERT INTO memories (at, text, told) VALUES (0, ?, 1)"
-
-
-def damage(path, table, size=4096):
-    with closing(sqlite3.connect(path)) as db:
-        sql = "SELECT rootpage FROM sqlite_schema WHERE name = ?"
-        (page,) = db.execute(sql, [table]).fetchone()
-    overwrite(path, (page - 1) * 4096, b"\xff" * size)
-
-
-def overwrite(path, offset, content):
-    with path.open("r+b") as file:
-        file.seek(offset)
-        file.write(content)
 
 
 async def test_a_backup_of_a_running_daemon_moves_it_to_another_folder(gemini, home, tmp_path):

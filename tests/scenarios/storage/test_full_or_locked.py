@@ -13,9 +13,7 @@ from earsight.clock import now
 from earsight.config import paths as data_folder
 from earsight.config.paths import Paths
 from earsight.storage import connection
-from tests.scenarios.storage.test_backup import damage
-from tests.scenarios.storage.test_survival import RELEASES
-from tests.support.storage import chat, heard, memories, send, traces, use
+from tests.support.storage import RELEASES, chat, damage, heard, memories, send, traces, use
 from tests.support.wearer import until
 
 pytestmark = pytest.mark.fast_clock

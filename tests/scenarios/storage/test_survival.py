@@ -6,17 +6,15 @@ import json
 import resource
 import signal
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
 from earsight.problems import StartupError
 from tests.support import installed
-from tests.support.storage import chat, heard, memories, recalled, send, use
+from tests.support.storage import RELEASES, chat, heard, memories, recalled, send, use
 from tests.support.wearer import until
 
 fast = pytest.mark.fast_clock
-RELEASES = sorted((Path(__file__).parents[2] / "support" / "releases").glob("*.db.gz"))
 
 
 @contextmanager

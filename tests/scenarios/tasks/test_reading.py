@@ -1,6 +1,5 @@
 import asyncio
 import io
-import json
 import re
 import subprocess
 
@@ -13,14 +12,10 @@ from earsight.audio.tts import synthesize
 from earsight.vision.transcripts import VOICES, marked, pieces_of
 from tests.fakes.interactions import answers
 from tests.support import media
-from tests.support.tasks import model_calls, post
+from tests.support.tasks import model_calls, post, shot
 from tests.support.wearer import until
 
 LABEL = ["Amoxil capsules for Room Four.", "Take 250 mg twice a day.", "Use by 12 May 2027."]
-
-
-def shot(lines, problem="none", language="en"):
-    return answers(json.dumps({"lines": lines, "problem": problem, "language": language}))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The wake word in poor sound."""
+"""The wake word, in synthesised speech and in poor recordings."""
 
 import numpy as np
 import pytest
@@ -10,7 +10,7 @@ from tests.support.shared import recording
 
 
 def by_telephone(samples):
-    """A headset with the older codec, and Frame, give sound of 8 kHz."""
+    """A headset with the older codec, and Frame, give audio of 8 kHz."""
     hertz = np.fft.rfftfreq(len(samples), 1 / media.RATE) + 1e-9
     gain = (hertz < 4000) / np.sqrt((1 + (300 / hertz) ** 8) * (1 + (hertz / 3400) ** 60))
     return np.fft.irfft(np.fft.rfft(samples) * gain, len(samples)).round().astype("<i2")
@@ -31,8 +31,19 @@ async def wakes(name, samples, hears_again=True):
     return sum([await wake_word.heard_in(frame, detector) for frame in frames])
 
 
+@pytest.mark.parametrize(
+    ("words", "count"),
+    [(["Okay Nabu"], 1), (["Okay Nabu"] * 2, 2), (["Okay, now what?", "Hey Jarvis"], 0), ([], 0)],
+)
+async def test_each_wake_word_fires_once_and_nothing_else_does(words, count):
+    parts = [part for each in words for part in (media.speech(each), media.silence(2))]
+    samples = np.concatenate([media.silence(2), *parts])
+    hiss = np.random.default_rng(0).normal(0, 10, len(samples))
+    assert await wakes("okay_nabu", samples + hiss) == count
+
+
 @pytest.mark.parametrize("name", ["okay_nabu", "hey_jarvis"])
-async def test_narrow_sound_in_noise_wakes_it_and_other_words_do_not(name):
+async def test_narrowband_audio_in_noise_wakes_it_and_other_words_do_not(name):
     for take in 1, 2:
         for noise in "city", "coffee-shop", "wind":
             assert await wakes(name, by_telephone(in_noise(f"{name}-{take}", noise))) == 1
@@ -46,7 +57,7 @@ async def test_it_is_heard_through_birdsong_and_clatter(noise):
         assert await wakes("okay_nabu", in_noise("okay_nabu-2", noise, from_s)) == 1
 
 
-async def test_a_doubtful_one_does_not_count_in_the_middle_of_a_sentence():
+async def test_a_borderline_one_does_not_count_in_the_middle_of_a_sentence():
     conversation = media.read(recording("media/speech/arctic-aew-a0003.wav"))[8000:45_000] / 3
     heard = []
     for from_s in range(7):
