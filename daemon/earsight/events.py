@@ -25,6 +25,7 @@ class Earcon(StrEnum):
     ERROR = "error"
     ALARM = "alarm"
     SHUTTER = "shutter"
+    CAPTURING = "capturing"
 
 
 @dataclass(frozen=True)
@@ -146,6 +147,14 @@ class Forgotten(Event):
 
 
 @dataclass(frozen=True)
+class ModeChanged(Event):
+    type = "mode"
+    id: int
+    mode: str
+    on: bool
+
+
+@dataclass(frozen=True)
 class Signal(Event):
     """It passes between the parts, and is not among the server-sent events."""
 
@@ -153,6 +162,11 @@ class Signal(Event):
 @dataclass(frozen=True)
 class PrivacyEndRequested(Signal):
     """The wearer has made the gesture that ends privacy."""
+
+
+@dataclass(frozen=True)
+class BriefingChanged(Signal):
+    """What an open connection's instruction says of the modes no longer holds."""
 
 
 class Bus:

@@ -107,6 +107,8 @@ class Result:
     ends_conversation: bool = False
     announcement: str = ""
     """What the device says of it in its own voice, since the model may misreport it."""
+    announces_itself: bool = False
+    """The work that it began tells the wearer, so even a late result needs no telling."""
 
 
 # Announcements

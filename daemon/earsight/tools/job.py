@@ -80,6 +80,7 @@ class Job:
         withdrawn = draft.outcome is Outcome.CANCELLED and not self.call_ids
         draft.untold = (self.deferred and not withdrawn) or draft.outcome is Outcome.UNKNOWN
         draft.untold |= bool(result.announcement) and not dictated.get()
+        draft.untold &= not result.announces_itself
         if self.erased:
             draft.arguments, draft.response = {}, None
             draft.untold = draft.outcome is Outcome.UNKNOWN

@@ -22,7 +22,7 @@ from earsight.tools.builtin.lists import Item, Lists
 from earsight.tools.builtin.shell import Shell
 from earsight.tools.builtin.timers import Timer, Timers
 from earsight.tools.builtin.undo import Undo
-from earsight.tools.catalog import Catalog, ToolContext
+from earsight.tools.catalog import Catalog, ToolSource, ToolContext
 from earsight.tools.journal import Journal
 from earsight.tools.mcp.server import Server
 from earsight.tools.mcp.servers import Servers
@@ -139,6 +139,10 @@ class Toolbox:
         self.runner.forget(since)
         await self._journal.forget(since)
         return await self._lists.forget(since)
+
+    def add_source(self, source: ToolSource) -> None:
+        """Another part's tools that come and go."""
+        self._catalog.sources.append(source)
 
     def add_briefing(self, briefing: Callable[[], str]) -> None:
         """Have another part add to the instruction."""

@@ -26,3 +26,15 @@ ALTER TABLE memories ADD COLUMN dismissed INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE list_items ADD COLUMN confirmed INTEGER NOT NULL DEFAULT 0;
 -- The change was taken back, and this row holds what it takes to restore it.
 ALTER TABLE changes ADD COLUMN undone INTEGER NOT NULL DEFAULT 0;
+
+
+-- Modes that are on, or have yet to finish.
+CREATE TABLE modes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    at REAL NOT NULL,
+    mode TEXT NOT NULL,
+    about TEXT NOT NULL,
+    seconds REAL NOT NULL,  -- its time limit
+    announced INTEGER NOT NULL DEFAULT 0,
+    state TEXT NOT NULL DEFAULT '{}'  -- JSON, which only the mode reads
+);
