@@ -26,6 +26,9 @@ from earsight.intents.engine import IntentEngine
 from earsight.intents.listener import CommandListener
 from earsight.intents.reading import ReadingIntents
 from earsight.live.session import LiveSession
+from earsight.modes import ModeHost
+from earsight.modes.manager import Modes
+from earsight.modes.tools import mode_tools
 from earsight.privacy.erasure import Eraser, TurnEraser
 from earsight.privacy.mode import PrivateMode
 from earsight.privacy.tools import privacy_tools
@@ -230,6 +233,33 @@ def build_dialog(
     return Dialog(conversation, intents, listener, history, retention)
 
 
+def build_modes(core: Core, media: Media, actions: Actions, dialog: Dialog) -> Modes:
+    toolbox = actions.toolbox
+    host = ModeHost(
+        settings=core.settings,
+        paths=core.paths,
+        bus=core.bus,
+        problems=core.problems,
+        store=core.store,
+        worker=core.worker,
+        costs=core.costs,
+        announcer=core.announcements,
+        audio=media.audio,
+        output=media.output,
+        frames=media.frames,
+        interactions=actions.interactions,
+        workspace=toolbox.workspace,
+        conversation=dialog.conversation,
+        intents=dialog.intents,
+        listener=dialog.listener,
+    )
+    modes = Modes(host, core.announcements.post)
+    toolbox.add(*mode_tools(modes, dialog.conversation))
+    toolbox.add_source(modes)
+    toolbox.add_briefing(modes.briefing)
+    return modes
+
+
 @dataclass(frozen=True)
 class PersonalData:
     """Memories and past conversations, and the wearer's ways to stop capture and to erase."""
@@ -241,18 +271,21 @@ class PersonalData:
     eraser: Eraser
 
 
-def build_personal_data(core: Core, media: Media, actions: Actions, dialog: Dialog) -> PersonalData:
+def build_personal_data(
+    core: Core, media: Media, actions: Actions, dialog: Dialog, modes: Modes
+) -> PersonalData:
     settings, store, problems = core.settings, core.store, core.problems
     toolbox, tasks, conversation = actions.toolbox, actions.tasks, dialog.conversation
     erase_turns = TurnEraser(store, dialog.history, conversation).erase
     memories = Memories(store, core.announcements, problems, erase_turns)
     embeddings = EmbeddingIndex(settings, store, core.worker, problems)
-    sensors = [media.set_private]
+    sensors = [media.set_private, modes.set_private]
     privacy = PrivateMode(
         settings.privacy, core.paths.privacy, conversation, sensors, problems, media.devices.how_to
     )
     stores = {
         "turns": dialog.history.forget,
+        "modes": modes.forget,
         "tasks": tasks.forget,  # ahead of the journal, which keeps an open task's calls
         "list_items": toolbox.forget,
         "memories": memories.forget,  # once the calls that could add one are stopped

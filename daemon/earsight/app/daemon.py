@@ -13,6 +13,7 @@ from earsight.api.routes.config import ConfigApi
 from earsight.api.routes.conversation import ConversationApi, PictureApi
 from earsight.api.routes.history import HistoryApi
 from earsight.api.routes.memories import MemoryApi
+from earsight.api.routes.modes import ModeApi
 from earsight.api.routes.phone import PhoneApi
 from earsight.api.routes.privacy import PrivacyApi
 from earsight.api.routes.status import StatusApi
@@ -29,6 +30,7 @@ from earsight.app.build import (
     build_actions,
     build_dialog,
     build_media,
+    build_modes,
     build_personal_data,
     open_core,
 )
@@ -38,6 +40,7 @@ from earsight.config.paths import Paths
 from earsight.config.settings import Settings
 from earsight.events import Bus
 from earsight.gemini.models import model_for
+from earsight.modes.manager import Modes
 from earsight.storage.maintenance import Maintenance
 from earsight_drivers.types import Device
 
@@ -50,6 +53,7 @@ class Running:
     media: Media
     actions: Actions
     dialog: Dialog
+    modes: Modes
     personal: PersonalData
 
 
@@ -74,7 +78,8 @@ async def running(
         dialog = build_dialog(
             core, media, actions, config_file or paths.config, announcing=announcing
         )
-        personal = build_personal_data(core, media, actions, dialog)
+        modes = build_modes(core, media, actions, dialog)
+        personal = build_personal_data(core, media, actions, dialog, modes)
         maintenance = Maintenance(core.store, core.problems, core.announcements)
         conversation, history, privacy = dialog.conversation, dialog.history, personal.privacy
         actions.toolbox.add_plugins()
@@ -82,6 +87,7 @@ async def running(
 
         for part in conversation, history, dialog.retention, privacy, media.frames, actions.reader:
             stack.enter_context(bus.subscribed(part.on_event))
+        stack.enter_context(bus.subscribed(modes.on_event))
         stack.push_async_callback(maintenance.snapshot_at_exit)
         stack.push_async_callback(history.settle)
         await dialog.intents.check()
@@ -98,8 +104,9 @@ async def running(
             await media.devices.settled()
             start(media.frames.run(), conversation.run())
             if announcing:
-                start(actions.tasks.run(), actions.reader.run())
-            yield Running(core, media, actions, dialog, personal)
+                await modes.load()
+                start(modes.run(), actions.tasks.run(), actions.reader.run())
+            yield Running(core, media, actions, dialog, modes, personal)
 
 
 @asynccontextmanager
@@ -162,7 +169,7 @@ def _apis(parts: Running, chosen: Mapping[str, Device], config_file: Path) -> li
     conversation = parts.dialog.conversation
     checks = check_settings, actions.toolbox.check_names
     return [
-        StatusApi(conversation, media.devices, core.problems, core.bus),
+        StatusApi(conversation, media.devices, core.problems, core.bus, parts.modes),
         ConversationApi(conversation, media.frames),
         ApprovalApi(actions.approvals),
         RecordApi(actions.toolbox),
@@ -172,6 +179,7 @@ def _apis(parts: Running, chosen: Mapping[str, Device], config_file: Path) -> li
         PhoneApi(chosen, conversation),
         HistoryApi(personal.archive, conversation),
         MemoryApi(personal.memories),
+        ModeApi(parts.modes),
         PrivacyApi(personal.privacy, personal.eraser),
         UsageApi(core.receipt, core.costs),
     ]

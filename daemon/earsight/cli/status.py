@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from earsight.cli import options
 from earsight.cli.client import call
+from earsight.cli.mode import described
 from earsight.cli.output import printable
 from earsight.config.paths import Paths
 
@@ -21,6 +22,8 @@ def main(args: Namespace) -> None:
     print(status["state"])
     if waiting := status["waiting_questions"]:
         print("questions waiting for the network:", waiting)
+    for run in status["modes"]:
+        print(described(run))
     for device in status["devices"]:
         figures = {"battery": device["battery_percent"], "sound lost": device["loss_percent"]}
         if known := [f"{name} {value}%" for name, value in figures.items() if value is not None]:

@@ -16,7 +16,16 @@ from earsight.conversation.offline_queue import OfflineQueue
 from earsight.conversation.pipeline import FallbackChain
 from earsight.conversation.scheduler import Private, TurnLost, TurnScheduler
 from earsight.conversation.turns import TurnRunner
-from earsight.events import Bus, Event, Forgotten, Pressed, SettingsChanged, State, Transcript
+from earsight.events import (
+    BriefingChanged,
+    Bus,
+    Event,
+    Forgotten,
+    Pressed,
+    SettingsChanged,
+    State,
+    Transcript,
+)
 from earsight.gemini.fallback import GeminiFallback
 from earsight.gemini.live import Cause, LiveError
 from earsight.intents.engine import IntentEngine
@@ -63,6 +72,7 @@ class Conversation:
         self._output = output
         self._session = session
         self._listener = listener
+        self._intents = intents
         self._tools = tools
         self._announcements = announcements
         self._bus = bus
@@ -126,7 +136,7 @@ class Conversation:
         match event:
             case Pressed():
                 self.gesture(event.gesture)
-            case SettingsChanged():
+            case SettingsChanged() | BriefingChanged():
                 self._session.retire()
             case Forgotten():
                 self._capture.clear()
@@ -167,6 +177,21 @@ class Conversation:
                 return Answer("Privacy is on.", by="device")
             why = _ERASED if self._erasures != erasures else "The wearer interrupted the answer."
             raise Unanswered(why, "Ask again.") from None
+
+    async def command(self) -> str:
+        """The name of the command that the device itself finds in the question in hand, if any."""
+        question = self._turns.current
+        if not question or question.system_initiated or question.is_old:
+            return ""
+        await question.audio.until_ended()
+        words = question.text or await self._intents.transcribe(bytes(question.audio))
+        command = await self._intents.command_in(words)
+        return command.name if command else ""
+
+    async def end(self) -> None:
+        """Go to sleep at the next quiet moment, with no wait for a follow-up."""
+        with suppress(TurnLost, Private):
+            await self._scheduler.when_free(self._scheduler.say_goodbye)
 
     def set_private(self, private: bool, saying: str = "") -> None:
         """Drop the question in hand and the connection, and hold all announcements but alarms."""

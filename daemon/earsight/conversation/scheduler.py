@@ -170,6 +170,10 @@ class TurnScheduler:
         self._goodbye = aloud and answer.goodbye
         return answer
 
+    async def say_goodbye(self) -> None:
+        """A job that only ends the conversation."""
+        self._goodbye = True
+
     def begin_confirming(self) -> None:
         """The read-back has been heard whole, so a double tap now approves."""
         self._turn.take(TurnPhase.CONFIRMING)

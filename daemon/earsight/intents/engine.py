@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from earsight.config.settings import OfflineSettings
-from earsight.intents import confidence, lists, passphrase, timers
+from earsight.intents import confidence, lists, modes, passphrase, timers
 from earsight.intents.context import IntentContext, NotDone, Slots
 from earsight.intents.device import DeviceIntents
 from earsight.intents.reading import ReadingIntents
@@ -40,6 +40,7 @@ class IntentEngine:
         self._tools = tools
         self._problems = problems
         self._handlers = timers.HANDLERS | lists.HANDLERS | controls.handlers() | looking.handlers()
+        self._handlers |= modes.HANDLERS
         self._loading: asyncio.Task[Language] | None = None
         self._warming: asyncio.Task[None] | None = None
 
@@ -73,7 +74,7 @@ class IntentEngine:
         self, text: str, question: str, *, urgent_only: bool, frame: QuestionFrame, last_answer: str
     ) -> Answer | None:
         """Carry out a command, or give None if it is not one. Only stop and private are urgent."""
-        command = await self._command_in(text)
+        command = await self.command_in(text)
         if not command or (urgent_only and command.name not in _URGENT):
             return None
         if command.name == "stop":
@@ -94,7 +95,7 @@ class IntentEngine:
 
     async def is_retraction(self, text: str) -> bool:
         """Whether it takes a question back, as "never mind" does."""
-        command = await self._command_in(text)
+        command = await self.command_in(text)
         return command is not None and "retraction" in command.slots
 
     def rejection_reason(self, audio: bytes, words: str) -> str:
@@ -113,7 +114,7 @@ class IntentEngine:
         guesses = await self._stt.recognize(audio, [passphrase.ANY_TWO])
         return bool(guesses) and plain(guesses[0].text) == plain(password)
 
-    async def _command_in(self, text: str) -> Intent | None:
+    async def command_in(self, text: str) -> Intent | None:
         if len(text) > LONGEST_TEXT or text.startswith(confidence.UNCLEAR):
             return None
         return await asyncio.to_thread(match, (await self.language()).pattern, text)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, time, timedelta
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from earsight.config import safe_yaml
 from earsight.speech.grammar import BadSentences, compiled, expression, plain
 
 BUNDLED = Path(__file__).with_name("en.yaml")
+MODES = Path(__file__).with_name("modes.yaml")
 LARGEST_FILE = 200_000
 _LONGEST_NAP = timedelta(hours=3)
 
@@ -32,7 +33,10 @@ class _File:
 class Language:
     def __init__(self, own_files: Sequence[Path] = ()) -> None:
         """Blocks. Raises `BadSentences`."""
-        whole = _read(BUNDLED)
+        whole, modes = _read(BUNDLED), _read(MODES)
+        whole = replace(
+            whole, commands=modes.commands | whole.commands, rules=whole.rules | modes.rules
+        )
         for path in own_files:
             _extend(whole, path)
         self.pattern = expression(whole.commands, whole.rules)

@@ -22,7 +22,7 @@ from earsight.tools.builtin.lists import Item, Lists
 from earsight.tools.builtin.shell import Shell
 from earsight.tools.builtin.timers import Timer, Timers
 from earsight.tools.builtin.undo import Undo
-from earsight.tools.catalog import Catalog, ToolSource, ToolContext
+from earsight.tools.catalog import Catalog, ToolContext, ToolSource
 from earsight.tools.journal import Journal
 from earsight.tools.mcp.server import Server
 from earsight.tools.mcp.servers import Servers

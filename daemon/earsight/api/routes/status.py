@@ -9,10 +9,12 @@ from typing import Any
 from aiohttp import web
 
 from earsight.api.route import route
+from earsight.api.routes.modes import ModeResponse
 from earsight.api.schemas import Listing, Response
 from earsight.conversation.conversation import Conversation
 from earsight.devices.manager import Devices
 from earsight.events import Bus, Event, Problem, Signal, State, StateChanged
+from earsight.modes.manager import Modes
 from earsight.problems import Finding, Problems
 
 _BACKLOG = 500
@@ -26,6 +28,7 @@ class HealthResponse(Response):
 class StatusResponse(Response):
     state: State
     waiting_questions: int
+    modes: list[ModeResponse]
     problems: list[Problem]
     devices: list[dict[str, Any]]
 
@@ -36,6 +39,7 @@ class StatusApi:
     devices: Devices
     problems: Problems
     bus: Bus
+    modes: Modes
 
     @route("GET", "/healthz")
     async def health(self) -> HealthResponse:
@@ -44,10 +48,11 @@ class StatusApi:
 
     @route("GET", "/v1/status")
     async def status(self) -> StatusResponse:
-        """The state, the devices, how many questions wait, and each problem with its fix."""
+        """The state, devices, modes and waiting questions, and each problem with its fix."""
         return StatusResponse(
             state=self.conversation.state,
             waiting_questions=len(self.conversation.queue.waiting),
+            modes=ModeResponse.each(self.modes.runs),
             problems=self.problems.current,
             devices=self.devices.status(),
         )

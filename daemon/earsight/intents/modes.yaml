@@ -1,0 +1,38 @@
+# The sentences that start and stop modes, in the syntax of en.yaml. They are tried before its own.
+# What a guide understands with no wake word is in modes/guide.py.
+
+rules:
+  gathering: "meeting | lecture | talk | call | conversation | class | interview | lesson"
+  tongue: >-
+    english | spanish | french | german | italian | portuguese | dutch | polish | russian
+    | ukrainian | turkish | greek | arabic | hebrew | hindi | chinese | mandarin | cantonese
+    | japanese | korean | vietnamese | thai | indonesian | swedish
+  two_tongues: "<tongue> and <tongue>"
+  describing: "keep (describing | telling me) what (i | you) see"
+  when_it_boils: "when (it | the (water | kettle | pot | milk)) (boils | is boiling | starts to boil)"
+  cease: "stop | end | finish | quit"
+
+commands:
+  start_notes:
+    - >-
+      (take | start taking | begin taking) (notes | minutes)
+      [(of | on | for | during) (this | the | my | our) {about_mode:gathering}] [for {duration}]
+    - "transcribe (this | the | my | our) {about_mode:gathering}"
+  stop_notes:
+    - "<cease> (taking (notes | minutes) | transcribing | [the] notes)"
+  start_interpret:
+    - "(interpret | start interpreting | translate) between {about_mode:two_tongues} [for {duration}]"
+  stop_interpret:
+    - "<cease> (interpreting | translating)"
+  start_guide:
+    - "(guide | walk | talk) me through [the | my] {about_mode:few} [recipe]"
+  stop_guide:
+    - "<cease> (guiding [me] | [the | this] (guide | recipe))"
+  start_watch:
+    - "{about_mode:describing}"
+    - "(tell me | let me know) {about_mode:when_it_boils}"
+    - "(watch for | keep an eye out for | watch <the> <few> and tell me) {about_mode:phrase}"
+  stop_watch:
+    - "<cease> (watching | describing) [it | that | what i see]"
+  stop_mode:
+    - "<cease> (the | this) mode"
