@@ -13,13 +13,19 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import regex
 
-_WORD = re.compile(r"%|(?:(?<!\w)-)?\d+(?:[.:,]\d+)*|[^\W\d_]+(?:['\u2019][^\W\d_]+)*")
+_FIGURE = r"(?:(?<!\w)-)?(?:(?<![\d.])\.)?\d+(?:[-\u2013+.:,/]\d+)*"
+"""One word with its signs, or ".5" would be 5, and "4/1" two numbers."""
+_WORD = re.compile(rf"%|{_FIGURE}|[^\W\d_]+(?:['\u2019][^\W\d_]+)*")
 _PIECE = re.compile(r"<([a-z_]+)>|\{([a-z_]+)(?::([a-z_]+))?\}|([][()|])|([^][()|<>{}]+)|(.)")
 _SIGNS = {"(": "(?:", ")": ")", "[": "(?:", "]": "|)", "|": "|"}
 """The engine saves the state of every `(x)?` whenever it calls a rule, but not that of `(x|)`."""
-_DIGITS = r"\d{1,4}(?:[.:]\d\d?)? "
+_FIGURES = {
+    "digits": r"\d{1,4}(?:[.:]\d\d?)? ",
+    "decimal": r"(?:\d{1,4}(?:\.\d\d?)?|\.\d\d?) ",
+    "date_in_figures": r"(?:\d\d?/\d\d?(?:/\d\d(?:\d\d)?)?|\d{4}-\d\d-\d\d) ",
+}
 _ANY_WORD, _NO_WORD = r"\S+ ", "(?!)"
-_COMMAND = "command_"
+_COMMAND, _RULE = "command_", "rule_"
 PROSE = ("text", "label")
 _LONGEST_MATCH_S = 2
 DEEPEST = 30
@@ -35,7 +41,7 @@ class BadSentences(Exception):
 class Intent:
     name: str
     slots: Mapping[str, str]
-    """As they were written, with their case and inner punctuation."""
+    """As they were written, with case and inner punctuation. One that is filled twice has both."""
 
 
 def plain(text: str) -> str:
@@ -50,7 +56,7 @@ def expression(
 
     A rule is written once and called, which keeps compiling quick.
     """
-    built_in = {"word": _ANY_WORD if any_words else _NO_WORD, "digits": _DIGITS}
+    built_in = {"word": _ANY_WORD if any_words else _NO_WORD} | _FIGURES
     called: dict[str, str] = {}
     characters = 0
 
@@ -60,15 +66,12 @@ def expression(
         if name not in rules or name in within:
             raise BadSentences(f"the rule <{name}> is unknown, or uses itself")
         if name not in called:
-            body = translate(rules[name], (*within, name))
-            if "(?P<" in body:  # what a called group captures is lost on its return
-                return body
-            called[name] = body
-        return f"(?&rule_{name})"
+            called[name] = translate(rules[name], (*within, name))
+        return f"(?&{_RULE}{name})"
 
     def translate(template: str, within: tuple[str, ...] = ()) -> str:
         nonlocal characters
-        characters += len(template) + 1  # a rule with slots counts at each of its uses
+        characters += len(template) + 1
         _check_size(characters, within)
         _check_brackets(template)
         pieces = []
@@ -87,10 +90,11 @@ def expression(
     )
     before, after, last = (rule(name, ()) for name in ("before", "after", "last"))
     whole = f"{before}(?:{choices})(?P<after>{after}){last}"
-    return whole + f"(?(DEFINE){''.join(f'(?P<rule_{n}>{body})' for n, body in called.items())})"
+    definitions = "".join(f"(?P<{_RULE}{name}>{body})" for name, body in called.items())
+    return f"{whole}(?(DEFINE){definitions})"
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)
 def compiled(pattern: str) -> "regex.Pattern[str]":
     import regex
 
@@ -109,23 +113,27 @@ def match(pattern: str, text: str) -> Intent | None:
     if not found:
         return None
     words = list(_WORD.finditer(text))
+
+    def as_written(group: str, begin: int, finish: int) -> str:
+        if group in PROSE and finish == found.start("after"):
+            finish = found.end("after")  # "Ann has a parcel for me" needs its last words
+        first, after = said.count(" ", 0, begin), said.count(" ", 0, finish)
+        sign = text[words[first - 1].end() if first else 0 : words[first].start()]
+        rest = text[words[first].start() : words[after].start() if words[after:] else len(text)]
+        return sign.lstrip(".,:;").lstrip() + re.sub(r"[\s.,:;!?]+$", "", rest)
+
     name, slots = "", {}
-    for group, value in found.groupdict().items():
-        if value and group.startswith(_COMMAND):
+    for group in found.re.groupindex:  # only `spans` has what a called rule captured
+        spans = [(begin, finish) for begin, finish in found.spans(group) if begin < finish]
+        if spans and group.startswith(_COMMAND):
             name = group.removeprefix(_COMMAND)
-        elif value and group != "after":
-            begin, finish = found.span(group)
-            if group in PROSE and finish == found.start("after"):
-                finish = found.end("after")  # "Ann has a parcel for me" needs its last words
-            first, after = said.count(" ", 0, begin), said.count(" ", 0, finish)
-            start = words[first - 1].end() if first else 0
-            end = words[after].start() if after < len(words) else len(text)
-            slots[group] = re.sub(r"^[.,:;]*\s*|[\s.,:;!?]+$", "", text[start:end])
+        elif spans and group != "after" and not group.startswith(_RULE):
+            slots[group] = " ".join(as_written(group, *span) for span in spans)
     return None if name == "not_a_command" else Intent(name, slots)
 
 
 def _literal(words: str) -> str:
-    return plain(words).replace(".", r"\.")
+    return re.sub(r"[.+]", r"\\\g<0>", plain(words))
 
 
 def _check_size(characters: int, within: Sequence[str]) -> None:

@@ -183,6 +183,14 @@ def chain(template, length):
 
 
 @pytest.mark.parametrize(
+    "template", ["(" * 25 + "{{x}} <{next}>" + ")" * 25, "{{x}} <{next}> <{next}>"]
+)
+def test_a_rule_with_slots_is_written_once_however_often_it_is_used(tmp_path, template):
+    (tmp_path / "own.yaml").write_text(chain(template, 25))
+    assert len(Language([tmp_path / "own.yaml"]).pattern) < len(ENGLISH.pattern) + 10_000
+
+
+@pytest.mark.parametrize(
     ("content", "named"),
     [
         ("commands: {dance: [go]}", "dance"),
@@ -197,8 +205,7 @@ def chain(template, length):
             f"commands: {{stop: ['{'(' * 2000}a{')' * 2000}']}}", "over 30", id="brackets"
         ),
         pytest.param(chain("<{next}>", 2000), "rules nested", id="rules"),
-        pytest.param(chain("(" * 25 + "{{x}} <{next}>" + ")" * 25, 25), "deep", id="both"),
-        pytest.param(chain("{{x}} <{next}> <{next}>", 25), "characters", id="doubling"),
+        pytest.param(f"commands: {{stop: [{'ha ' * 40_000}]}}", "characters", id="long"),
         pytest.param("- " * 95_000, "nested over 50", id="deep"),
         pytest.param(f"commands: {{stop: [&a {'ha ' * 999}{', *a' * 999}]}}", "aliases", id="wide"),
     ],
