@@ -81,7 +81,7 @@ async def converse(name, scene):
     total = Counter(
         tokens=sum(turn.input_tokens for turn in usage),
         usd=sum(turn.usd for turn in usage),
-        bytes=gemini.bytes_received + sum(len(str(setup)) for _, setup in gemini.dials),
+        bytes=gemini.bytes_received + sum(len(str(setup)) for _, setup in gemini.connects),
     )
     for asked in scene.asked:
         total.update(arrived(asked, scene.began, gemini))

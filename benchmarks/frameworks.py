@@ -106,7 +106,7 @@ async def started(argv, folder, env=()):
         with (folder / "log").open("w") as log:
             process = subprocess.Popen(argv, env=clean, stdout=log, stderr=log)
         try:
-            await until(lambda: gemini.dials or (address.exists() and address.read_text()))
+            await until(lambda: gemini.connects or (address.exists() and address.read_text()))
             yield Run(gemini, process.pid, now() - began)
             assert process.poll() is None, (folder / "log").read_text()
         finally:

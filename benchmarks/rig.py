@@ -76,7 +76,7 @@ def rss_mib(pid):
 
 @asynccontextmanager
 async def fake_gemini():
-    """Gives a scratch folder and the fake, which this process and its children now dial."""
+    """Gives a scratch folder and the fake, which this process and its children now use."""
     with tempfile.TemporaryDirectory() as folder:
         async with FakeLive(Path(folder)) as gemini:
             for name in foreign_variables():

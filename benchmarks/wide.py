@@ -57,7 +57,7 @@ async def run():
                     1.1 if "GET" not in name else 0.1
                 )  # past the limit of one picture a second
                 while (await client.get("/v1/status"))["state"] in ("thinking", "speaking"):
-                    await asyncio.sleep(0.1)  # an announcement has the floor
+                    await asyncio.sleep(0.1)  # an announcement has the turn
                 gaps.write_text("")
                 began = now()
                 await work()
@@ -129,7 +129,7 @@ async def untimed(jobs, client, gemini):
     paths = (await client.get("/openapi.json"))["paths"]
     routes = {f"{method.upper()} {path}" for path in paths for method in paths[path]}
     timed_apart = {"GET /healthz", "GET /v1/phone/socket", "POST /v1/phone/frame"}
-    _, setup = next(dial for dial in gemini.dials if dial[1].get("tools"))
+    _, setup = next(dial for dial in gemini.connects if dial[1].get("tools"))
     tools = {
         each["name"] for kind in setup["tools"] for each in kind.get("functionDeclarations", ())
     }

@@ -43,7 +43,7 @@ class Problems:
         return list(self._open.values())
 
     def report(self, part: str, message: str, fix: str) -> bool:
-        """Record a problem, and return whether it is news. Both texts are whole sentences."""
+        """Record a problem, and return whether it is new. Both texts are whole sentences."""
         problem = Problem(*well_formed([part, message, fix]))
         if self._open.get(part) == problem:
             return False

@@ -135,7 +135,7 @@ class Phrase:
 
 
 Piece = Sequence[Phrase] | bytes
-"""Of a recital: words, or 24 kHz sound. One that is cut off counts as not played."""
+"""Of a recital: words, or 24 kHz audio. One that is cut off counts as not played."""
 
 
 class Announcer(Protocol):

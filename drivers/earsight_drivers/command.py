@@ -45,7 +45,7 @@ class CommandMic:
 
                 async def watch() -> None:
                     ending = await program.ending()
-                    for _ in range(CATCH_UP_S * 10):  # its last sound is still worth hearing
+                    for _ in range(CATCH_UP_S * 10):  # its last audio is still worth hearing
                         if _bytes_in(ours):
                             await asyncio.sleep(0.1)
                     raise ending
@@ -153,7 +153,7 @@ class _PipeSpeaker:
         pass
 
     async def prove(self) -> None:
-        """Have it take a moment of silence, so that no real sound goes to one that still fails."""
+        """Have it take a moment of silence, so that no real audio goes to one that still fails."""
         self.write(bytes(byte_count(0.01, SPEAKER_RATE)))
         for _ in range(STALL_S * 10):
             await asyncio.sleep(0.1)

@@ -59,17 +59,17 @@ class Stream:
     def __init__(self, target: Target, client: Client) -> None:
         self._target = target
         self._client = client
-        self._orders: SimpleQueue[bool | None] = SimpleQueue()
+        self._commands: SimpleQueue[bool | None] = SimpleQueue()
         self.card = ""
         """Once open, its ALSA device, without the number that changes when it is plugged in."""
 
     @property
     def keeps_backlog(self) -> bool:
-        """Sound that the callback is late for waits in libpulse. Elsewhere it would be lost."""
+        """Audio that the callback is late for waits in libpulse. Elsewhere it would be lost."""
         return self.card == "pulse"
 
     def set_running(self, running: bool) -> None:
-        self._orders.put(running)
+        self._commands.put(running)
 
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[asyncio.Future[Exception | None]]:
@@ -77,7 +77,7 @@ class Stream:
         loop = asyncio.get_running_loop()
         ready: asyncio.Future[Any] = loop.create_future()
         work = partial(self._own, lambda: call_from_thread(loop, partial(ready.set_result, None)))
-        async with own_thread(work, lambda: self._orders.put(None)) as ended:
+        async with own_thread(work, lambda: self._commands.put(None)) as ended:
             await asyncio.wait([ready, ended], timeout=OPEN_S, return_when=asyncio.FIRST_COMPLETED)
             if not ready.done():
                 raise (ended.done() and ended.result()) or self._fault("it does not answer")
@@ -99,7 +99,7 @@ class Stream:
                 finally:
                     _LIBRARY.release()
                 on_ready()
-                while (running := self._orders.get()) is not None:
+                while (running := self._commands.get()) is not None:
                     stream.start_stream() if running else stream.stop_stream()
             except OSError as error:
                 raise self._fault(str(error.strerror or error)) from None

@@ -1,4 +1,4 @@
-"""Sound in any form, to the form that the daemon uses, and back."""
+"""Audio in any form, to the form that the daemon uses, and back."""
 
 import os
 import shutil
@@ -19,7 +19,7 @@ UNKNOWN_LENGTH = 2**62
 
 
 class Converter:
-    """Changes the rate and the channel count of a stream of s16le sound."""
+    """Changes the rate and the channel count of a stream of s16le audio."""
 
     def __init__(self, source: tuple[int, int], target: tuple[int, int]) -> None:
         """Both formats are (rate, channels)."""
@@ -35,7 +35,7 @@ class Converter:
         return _to_pcm(np.repeat(mono, self._target_channels))
 
 
-def read_sound(path: Path | str, longest_s: float = LONGEST_S, rate: int = MIC_RATE) -> bytes:
+def read_audio(path: Path | str, longest_s: float = LONGEST_S, rate: int = MIC_RATE) -> bytes:
     """A sound file as mono s16le, or `BadDevice`. It blocks."""
     path = Path(path)
     require_file(path)

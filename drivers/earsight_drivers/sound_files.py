@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import BinaryIO
 
-from earsight_drivers.sound import read_sound
+from earsight_drivers.sound import read_audio
 from earsight_drivers.types import (
     MIC_BYTES_PER_S,
     MIC_RATE,
@@ -32,7 +32,7 @@ class FileMic:
     gated = True
 
     def __init__(self, path: str) -> None:
-        self._pcm = read_sound(named_path(path))
+        self._pcm = read_audio(named_path(path))
         self._began: float | None = None
         self._given = 0
 
@@ -50,7 +50,7 @@ class FileMic:
 
 
 class FileSpeaker:
-    """Saves sound once its time has passed, so what is flushed never reaches the file.
+    """Saves audio once its time has passed, so what is flushed never reaches the file.
 
     The pauses between sounds are left out: a day of them would fill the disk.
     """
@@ -106,7 +106,7 @@ class FileSpeaker:
 
 
 class _GrowingWav:
-    """Valid at every moment, because its header counts only sound that is already there."""
+    """Valid at every moment, because its header counts only audio that is already there."""
 
     def __init__(self, path: str) -> None:
         self._path = named_path(path)

@@ -111,16 +111,16 @@ async def default_name(direction: Direction) -> str:
 
 async def until_changed(direction: Direction, known: list[SoundDevice]) -> None:
     """Return once the server's devices are no longer the `known` ones."""
-    stirred = asyncio.Event()
+    changed = asyncio.Event()
 
     def on_event(facility: Facility, index: int, removed: bool) -> None:
         if facility is direction.facilities[0]:
-            stirred.set()
+            changed.set()
 
     async with _subscribed(Subscription(on_event)):
         while (await endpoints(direction) or []) == known:
-            await stirred.wait()
-            stirred.clear()
+            await changed.wait()
+            changed.clear()
 
 
 @asynccontextmanager
@@ -140,8 +140,8 @@ class RouteGuard:
     def __init__(self, direction: Direction, endpoint: SoundDevice) -> None:
         self._direction = direction
         self._endpoint = endpoint
-        self._events = Subscription(self._notice)
-        self._in_doubt = asyncio.Event()
+        self._events = Subscription(self._on_event)
+        self._unverified = asyncio.Event()
         self._in_place = asyncio.Event()
         self._removed = False
 
@@ -155,26 +155,26 @@ class RouteGuard:
 
     async def watch(self) -> None:
         async with asyncio.TaskGroup() as group:
-            group.create_task(self._settle_doubts())
+            group.create_task(self._verify_route())
             await self._events.ended.wait()
             raise DeviceError(*_STOPPED)
 
-    def _notice(self, facility: Facility, index: int, removed: bool) -> None:
+    def _on_event(self, facility: Facility, index: int, removed: bool) -> None:
         device, stream = self._direction.facilities
         self._removed |= removed and (facility, index) == (device, self._endpoint.index)
         if self._removed or (facility is stream and not removed):
             self._in_place.clear()
-            self._in_doubt.set()
+            self._unverified.set()
 
-    async def _settle_doubts(self) -> None:
+    async def _verify_route(self) -> None:
         present = await endpoints(self._direction) or ()  # it may have left before we subscribed
         while self._endpoint in present and not self._removed:
-            self._in_doubt.clear()
+            self._unverified.clear()
             if await self._has_moved():
                 break
-            if not self._in_doubt.is_set():
+            if not self._unverified.is_set():
                 self._in_place.set()
-            await self._in_doubt.wait()
+            await self._unverified.wait()
         what = f"{self._direction.noun} {self._endpoint.name}"
         raise DeviceError(f"The {what} was disconnected.", "Connect it again.")
 

@@ -1,4 +1,4 @@
-"""Notices a speaker that has stopped taking sound. It costs nothing while none is played."""
+"""Notices a speaker that has stopped taking audio. It costs nothing while none is played."""
 
 import asyncio
 from collections.abc import Callable

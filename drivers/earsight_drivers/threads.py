@@ -15,7 +15,7 @@ JOIN_S = 1.5
 on_stop: ContextVar[Callable[[asyncio.Future[Exception | None]], None]] = ContextVar("on_stop")
 """Whoever runs the drivers may set this. It gets the end of each thread that is told to stop."""
 
-Chore = Callable[[], Awaitable[None]]
+Work = Callable[[], Awaitable[None]]
 
 
 def call_from_thread(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> None:
@@ -49,15 +49,15 @@ async def own_thread(
         await asyncio.wait([ended], timeout=JOIN_S)
 
 
-async def together(*chores: Chore | None) -> None:
+async def together(*works: Work | None) -> None:
     """Run them until all are done. The first to fail ends the rest."""
 
-    async def run(chore: Chore) -> None:
-        await chore()
+    async def run(work: Work) -> None:
+        await work()
 
     async with asyncio.TaskGroup() as group:
-        for chore in filter(None, chores):
-            group.create_task(run(chore))
+        for work in filter(None, works):
+            group.create_task(run(work))
 
 
 @cache

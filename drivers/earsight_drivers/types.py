@@ -18,7 +18,7 @@ SPEAKER_BYTES_PER_S = SPEAKER_RATE * SAMPLE_BYTES
 
 
 def byte_count(seconds: float, rate: int) -> int:
-    """The size of so much sound, in whole samples."""
+    """The size of so much audio, in whole samples."""
     return max(0, round(seconds * rate)) * SAMPLE_BYTES
 
 
@@ -59,7 +59,7 @@ class Microphone(Protocol):
     """It leaves silence out, or sends it as zeros, so neither means that it is broken."""
 
     async def read(self, seconds: float) -> bytes:
-        """Wait until about `seconds` of sound have gathered, then return all that has.
+        """Wait until about `seconds` of audio have gathered, then return all that has.
 
         The caller sets the pace, because waking up is most of what listening costs. A cancelled
         read loses nothing.
@@ -74,7 +74,7 @@ class Speaker(Protocol):
     """How far ahead of real time it wants to be fed."""
 
     def write(self, pcm: bytes) -> None:
-        """Queue sound without blocking."""
+        """Queue audio without blocking."""
 
     def flush(self) -> None:
         """Drop what is queued, as far as the device can."""
@@ -125,7 +125,7 @@ class Vitals(Protocol):
 
     @property
     def loss(self) -> float | None:
-        """The share of recent sound that was lost on the way."""
+        """The share of recent audio that was lost on the way."""
 
     async def battery_changed(self) -> None: ...
 

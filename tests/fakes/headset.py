@@ -13,7 +13,7 @@ from tests.fakes.bluez import Peripheral
 _PACTL = """#!/bin/sh
 case "$*" in
     "--format=json list cards") {real} info >/dev/null && cat {folder}/cards ;;
-    set-card-profile*) echo "$2 $3" >{folder}/wish.new && mv {folder}/wish.new {folder}/wish ;;
+    set-card-profile*) echo "$2 $3" >{folder}/next.new && mv {folder}/next.new {folder}/next ;;
     *) exec {real} "$@" ;;
 esac
 """
@@ -49,7 +49,7 @@ class Headset(Peripheral):
         self._offer("a2dp-sink")
         try:
             while True:
-                while not (wanted := self.pulse.folder / "wish").exists():
+                while not (wanted := self.pulse.folder / "next").exists():
                     await asyncio.sleep(0.02)
                 card, profile = wanted.read_text().split()
                 wanted.unlink()

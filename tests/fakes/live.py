@@ -66,7 +66,7 @@ class FakeLive:
         self.speech_detector = by_loudness
         """Makes, for each connection with server turns, what judges its chunks of sound."""
         self.refuses_manual = False
-        self.dials, self.sessions, self.turns, self.refusals = [], [], [], []
+        self.connects, self.sessions, self.turns, self.refusals = [], [], [], []
         self.responses, self.pictures, self.audio_sent_at = [], [], []
         self.handles, self.spent_tokens = {}, Counter()
         self.bytes_received = self.setup_bytes = self.interruptions = 0
@@ -107,7 +107,7 @@ class FakeLive:
             ws.transport.abort()
         for task in self._tasks:
             task.cancel()
-        records = self.dials, self.sessions, self.turns, self.responses, self.pictures
+        records = self.connects, self.sessions, self.turns, self.responses, self.pictures
         for record in (*records, self.audio_sent_at, self.handles, self._sockets, self._tasks):
             record.clear()
 
@@ -175,7 +175,7 @@ class FakeLive:
     async def _serve(self, ws):
         setup = rules.camel(json.loads(raw := await ws.recv()))["setup"]
         self.setup_bytes += len(raw)
-        self.dials.append((now(), setup))
+        self.connects.append((now(), setup))
         self._check_access(ws.request, setup["model"])
         rules.check_setup(model := setup["model"].rpartition("/")[2], setup)
         if refusal := self.tier.refusal(model, {"googleSearch": {}} in setup.get("tools", [])):

@@ -78,8 +78,8 @@ class Session:
 
     def closes_turn_at_call(self, name):
         declared = next((d for d in rules.declarations(self.setup) if d["name"] == name), {})
-        blocks_unasked = self.model == rules.THREE_ONE or "2.5" in self.model
-        blocks = declared.get("behavior", "BLOCKING" if blocks_unasked else None) == "BLOCKING"
+        blocks_by_default = self.model == rules.THREE_ONE or "2.5" in self.model
+        blocks = declared.get("behavior", "BLOCKING" if blocks_by_default else None) == "BLOCKING"
         return not blocks and not rules.thinks_in_background(self.model, self.setup)
 
     async def run(self):

@@ -28,8 +28,8 @@ CLIENT = re.compile(r"TOKEN=|curl |earsight (?!run|demo|doctor|pair|service|mode
 
 
 def test_the_settings_page_is_current():
-    mend = "docs/settings.md is stale; run: .venv/bin/python -m tests.support.settings_page"
-    assert settings_page.PAGE.read_text() == settings_page.page(), mend
+    fix = "docs/settings.md is stale; run: .venv/bin/python -m tests.support.settings_page"
+    assert settings_page.PAGE.read_text() == settings_page.page(), fix
 
 
 def test_the_readme_leads_to_every_page():

@@ -29,8 +29,8 @@ async def running(chosen=None, **settings):
         await devices.settled()
         with bus.subscribed(on_event):
             yield SimpleNamespace(
-                mic=devices.sound_in,
-                speaker=devices.sound_out,
+                mic=devices.mic,
+                speaker=devices.speaker,
                 frames=devices.frames,
                 set_private=devices.set_private,
                 heartbeat=devices.heartbeat,

@@ -143,7 +143,7 @@ async def call_sent_again_after_a_close(gemini, shop, wearer):
 async def handle_rejected(gemini, shop, wearer):
     gemini.handles.clear()
     await gemini.session.close()
-    await until(lambda: gemini.dials[-1][1]["sessionResumption"].get("handle"), 5)
+    await until(lambda: gemini.connects[-1][1]["sessionResumption"].get("handle"), 5)
 
 
 @fault(1, 1)

@@ -1,4 +1,4 @@
-"""A real toolbox, store and approvals, with a scripted wearer and camera at their ports."""
+"""A real toolbox, store and approvals, with a scripted wearer and camera."""
 
 import asyncio
 import json
@@ -89,7 +89,7 @@ class Rig:
             store,
             approver=self.approvals,
             announcer=self.wearer,
-            sight=self.camera,
+            camera=self.camera,
             bus=self.bus,
             problems=self.problems,
         )

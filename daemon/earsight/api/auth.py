@@ -11,12 +11,12 @@ from aiohttp.typedefs import Handler
 
 from earsight.api.route import BY_OWNER
 from earsight.api.schemas import ApiError
-from earsight.api.tokens import OWNER, Tokens, digest
+from earsight.api.tokens import OWNER, TokenStore, digest
 from earsight.clock import now
 from earsight.config.settings import ControlSettings
 
 TURN_S = 0.005
-"""Requests start this far apart, so that a crowd waits, and the wearer's sound does not."""
+"""Requests start this far apart, so that a crowd waits, and the wearer's audio does not."""
 
 MOST_GUESSES = 20
 GUESSES_KEPT_S = 60
@@ -49,7 +49,9 @@ class FailedLogins:
 
 
 class Authenticator:
-    def __init__(self, settings: ControlSettings, tokens: Tokens, guesses: FailedLogins) -> None:
+    def __init__(
+        self, settings: ControlSettings, tokens: TokenStore, guesses: FailedLogins
+    ) -> None:
         self._settings = settings
         self._tokens = tokens
         self._guesses = guesses

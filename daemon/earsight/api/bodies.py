@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 SMALL_BODY = 2**20
 MEDIA_BODY = 40 * 2**20
-"""The limit for a body that may hold a picture or sound."""
+"""The limit for a body that may hold a picture or audio."""
 STALLED_S = 30
 MOST_PUNCTUATION = 50_000
 """Commas and opening brackets, which bound the values. Each value takes some hundred bytes."""
@@ -61,7 +61,7 @@ class Bodies:
             raise ApiError(413, "too_large", message)
         is_light = len(body) <= _LIGHT_BYTES and punctuation <= _LIGHT_PUNCTUATION
         work = partial(_validated, body, wanted)
-        return await (asyncio.to_thread(work) if is_light else self._worker.run_alone(work))
+        return await (asyncio.to_thread(work) if is_light else self._worker.run_exclusively(work))
 
     @asynccontextmanager
     async def _holding(self, size: int, limit: int) -> AsyncIterator[None]:
@@ -71,7 +71,7 @@ class Bodies:
         self._held[limit] = held + size
         try:
             if size > _ALLOWANCE:
-                await self._worker.run_alone(lambda: None)
+                await self._worker.run_exclusively(lambda: None)
             yield
         finally:
             self._held[limit] -= size

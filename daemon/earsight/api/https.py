@@ -9,7 +9,7 @@ from pathlib import Path
 from aiohttp import web
 
 from earsight.api.listener import bind, listening, url_of
-from earsight.api.tokens import Tokens
+from earsight.api.tokens import TokenStore
 from earsight.config.settings import ControlSettings
 from earsight.problems import Problems, StartupError
 
@@ -21,7 +21,7 @@ class HttpsServer:
         self,
         settings: ControlSettings,
         certificate: Path,
-        tokens: Tokens,
+        tokens: TokenStore,
         make_app: Callable[[], web.Application],
     ) -> None:
         self._settings = settings
@@ -41,7 +41,7 @@ class HttpsServer:
                     await (self._start() if self._tokens.expects_remote else self._stop())
                     problems.clear("https")
                 except StartupError as error:
-                    problems.report("https", "Phones cannot connect.", f"Mend this: {error}.")
+                    problems.report("https", "Phones cannot connect.", f"Fix this: {error}.")
                     asyncio.get_running_loop().call_later(RETRY_S, self._tokens.changed.set)
                 await self._tokens.changed.wait()
         finally:

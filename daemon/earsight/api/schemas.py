@@ -83,9 +83,9 @@ class Page(Body):
         return Listing(items=list(items[: self.limit]), next=following)
 
 
-async def fitted(image: bytes | None, sight: FrameSelector) -> View | None:
+async def fitted(image: bytes | None, frames: FrameSelector) -> View | None:
     try:
-        return None if image is None else await sight.fit(image)
+        return None if image is None else await frames.fit(image)
     except ValueError as error:
         raise ApiError(400, "invalid_request", f"image: {error}") from None
 

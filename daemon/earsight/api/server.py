@@ -17,9 +17,8 @@ from earsight.api.https import HttpsServer
 from earsight.api.route import route, routes_of
 from earsight.api.routes.phone import PairingApi
 from earsight.api.schemas import as_json
-from earsight.api.tokens import Tokens
-from earsight.config import paths as home
-from earsight.config.paths import Paths
+from earsight.api.tokens import TokenStore
+from earsight.config.paths import Paths, token
 from earsight.config.settings import ControlSettings
 from earsight.problems import Problems
 from earsight.storage.database import Store
@@ -57,7 +56,7 @@ async def serving(
     problems: Problems,
     worker: Worker,
 ) -> AsyncIterator[None]:
-    tokens, guesses = await Tokens(store, home.token(paths)).loaded(), FailedLogins()
+    tokens, guesses = await TokenStore(store, token(paths)).loaded(), FailedLogins()
     guard = Authenticator(settings, tokens, guesses)
 
     def make_app() -> web.Application:

@@ -44,7 +44,7 @@ class _Invitation:
         return clock.age(self.made_at) >= INVITATION_S
 
 
-class Tokens:
+class TokenStore:
     def __init__(self, store: Store, token: str) -> None:
         self._store = store
         self._owner = digest(token)

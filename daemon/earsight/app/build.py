@@ -100,15 +100,17 @@ async def open_core(
         store = await enter(Store.open(paths.database))
         await enter(keeping_time(store, problems))
         worker = await enter(Worker.open(bus))
-        books = await enter(Store.open(billed_to.database, owner=False)) if billed_to else store
-        accounts = open_accounts(settings.budget, books, bus, problems, announcements.post)
+        cost_store = (
+            await enter(Store.open(billed_to.database, owner=False)) if billed_to else store
+        )
+        accounts = open_accounts(settings.budget, cost_store, bus, problems, announcements.post)
         costs, receipt = await enter(accounts)
         stack.enter_context(bus.subscribed(StoreWarning(announcements.post).on_event))
         yield Core(settings, paths, bus, problems, announcements, store, worker, costs, receipt)
 
 
 @dataclass(frozen=True)
-class Media:
+class Streams:
     """The devices, and the audio and the frames that pass through them."""
 
     devices: Devices
@@ -124,17 +126,17 @@ class Media:
             source.set_private(private)
 
 
-def build_media(core: Core, chosen: Mapping[str, Device]) -> Media:
+def build_media(core: Core, chosen: Mapping[str, Device]) -> Streams:
     settings, bus, problems = core.settings, core.bus, core.problems
     devices = Devices(chosen, settings.devices, problems, bus, core.announcements.post)
-    speaker, echo = devices.sound_out, EchoControl()
-    audio = AudioInput(devices.sound_in, speaker, echo, settings)
+    speaker, echo = devices.speaker, EchoControl()
+    audio = AudioInput(devices.mic, speaker, echo, settings)
     synthesizer = Synthesizer(settings.offline, core.worker, problems)
     shown_whole = devices.display.shown_whole
     output = AudioOutput(speaker, echo, synthesizer, settings.voice, bus, problems, shown_whole)
     frames = FrameSelector(devices.frames, settings.camera, core.worker)
     camera = ToolCamera(frames, output)
-    return Media(devices, audio, output, frames, camera, partial(unless_denied, camera, settings))
+    return Streams(devices, audio, output, frames, camera, partial(unless_denied, camera, settings))
 
 
 @dataclass(frozen=True)
@@ -149,7 +151,7 @@ class Actions:
     reader: Reader
 
 
-def build_actions(core: Core, media: Media) -> Actions:
+def build_actions(core: Core, media: Streams) -> Actions:
     settings, bus, problems = core.settings, core.bus, core.problems
     announcer, camera = core.announcements, media.camera_if_allowed
     approvals = Approvals(announcer, bus, media.devices.how_to)
@@ -159,7 +161,7 @@ def build_actions(core: Core, media: Media) -> Actions:
         core.store,
         approver=approvals,
         announcer=announcer,
-        sight=media.tool_camera,
+        camera=media.tool_camera,
         bus=bus,
         problems=problems,
     )
@@ -186,7 +188,7 @@ class Dialog:
 
 
 def build_dialog(
-    core: Core, media: Media, actions: Actions, config_file: Path, *, announcing: bool
+    core: Core, media: Streams, actions: Actions, config_file: Path, *, announcing: bool
 ) -> Dialog:
     settings, store, bus, problems = core.settings, core.store, core.bus, core.problems
     devices, runner = media.devices, actions.toolbox.runner
@@ -203,7 +205,7 @@ def build_dialog(
         problems,
         devices.status,
         queue.size,
-        devices.sound_out.mixer,
+        devices.speaker.mixer,
     )
     reading = ReadingIntents(media.tool_camera, settings, core.worker)
     actions.toolbox.add(*reading.tools())
@@ -233,7 +235,7 @@ def build_dialog(
     return Dialog(conversation, intents, listener, history, retention)
 
 
-def build_modes(core: Core, media: Media, actions: Actions, dialog: Dialog) -> Modes:
+def build_modes(core: Core, media: Streams, actions: Actions, dialog: Dialog) -> Modes:
     toolbox = actions.toolbox
     host = ModeHost(
         settings=core.settings,
@@ -272,7 +274,7 @@ class PersonalData:
 
 
 def build_personal_data(
-    core: Core, media: Media, actions: Actions, dialog: Dialog, modes: Modes
+    core: Core, media: Streams, actions: Actions, dialog: Dialog, modes: Modes
 ) -> PersonalData:
     settings, store, problems = core.settings, core.store, core.problems
     toolbox, tasks, conversation = actions.toolbox, actions.tasks, dialog.conversation

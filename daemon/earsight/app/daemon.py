@@ -25,8 +25,8 @@ from earsight.app.build import (
     Actions,
     Core,
     Dialog,
-    Media,
     PersonalData,
+    Streams,
     build_actions,
     build_dialog,
     build_media,
@@ -35,8 +35,7 @@ from earsight.app.build import (
     open_core,
 )
 from earsight.audio.wake_word import WakeWord
-from earsight.config import paths as home
-from earsight.config.paths import Paths
+from earsight.config.paths import Paths, claimed, publish_address
 from earsight.config.settings import Settings
 from earsight.events import Bus
 from earsight.gemini.models import model_for
@@ -50,7 +49,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Running:
     core: Core
-    media: Media
+    media: Streams
     actions: Actions
     dialog: Dialog
     modes: Modes
@@ -70,7 +69,7 @@ async def running(
 ) -> AsyncIterator[Running]:
     """All but the endpoint. Without `announcing`, what is due to be said stays due.
 
-    A trial in a home of its own is `billed_to` the user's, where the bill and the receipt are.
+    A self-test in a home of its own is `billed_to` the user's, where the costs and the receipt are.
     """
     async with open_core(settings, paths, bus, billed_to) as core, AsyncExitStack() as stack:
         media = build_media(core, chosen)
@@ -138,7 +137,7 @@ async def daemon(
     """The whole daemon, running. Gives the URL of its control endpoint."""
     picture = PictureApi()
     with (
-        home.claimed(paths),
+        claimed(paths),
         server.bind(settings.control) as listener,
         bus.subscribed(picture.on_event),
     ):
@@ -151,7 +150,7 @@ async def daemon(
                 apis, listener, settings.control, paths, core.store, core.problems, core.worker
             ):
                 with suppress(OSError):  # a failing disk, which the store reports
-                    await asyncio.to_thread(home.publish_address, paths, address)
+                    await asyncio.to_thread(publish_address, paths, address)
                 log.info("ready; control endpoint at %s", address)
                 async with systemd.supervised(parts.media.devices.heartbeat):
                     yield address

@@ -1,7 +1,7 @@
-"""Keeps the daemon's own voice from opening a turn, while letting the wearer's interrupt it.
+"""Barge-in: keeps the daemon's speech from opening a turn, while letting the wearer's interrupt it.
 
 Speech that is heard during playback only pauses it at first. An echo then dies away, and playback
-goes on; the wearer keeps talking, and takes the floor. Before even a pause is allowed, a speaker
+goes on; the wearer keeps talking, and takes the turn. Before even a pause is allowed, a speaker
 that is not worn, or that echoes, must show that it can play a while without being taken for speech.
 """
 
@@ -10,7 +10,7 @@ from earsight.audio.vad import FRAME_S, Speech
 from earsight.config.settings import ListenSettings
 from earsight.devices.speaker import SpeakerProxy
 
-_PROOF_S = 0.5
+_ECHO_FREE_S = 0.5
 _SEARCH_EVERY_S = 0.5
 _LIKE_SPEECH = 0.5
 
@@ -20,22 +20,22 @@ class BargeInGuard:
         self._echo = echo
         self._speaker = speaker
         self._settings = settings
-        self._unheard_s = 0.0  # how long the voice has played without being taken for speech
+        self._unheard_s = 0.0  # how long playback has run without being taken for speech
         self._suspect = False  # it was taken for speech, though no echo has been found
         self._searched_at = 0.0
         self.wearer_expected = False
-        """They have addressed the daemon, which has silenced the voice, and have yet to ask."""
+        """They have addressed the daemon, which has stopped playback, and have yet to ask."""
 
     def lingers(self, at: float) -> bool:
-        """The voice is playing, or its echo would not yet have died away."""
+        """Playback is running, or its echo would not yet have died away."""
         echo = self._echo
         tail_s = LONGEST_DELAY_S if self._suspect and not echo.found else echo.delay_s
-        return at <= echo.voice_ends_at + tail_s
+        return at <= echo.playback_ends_at + tail_s
 
     def echoes(self, at: float) -> bool:
-        """Speech at this moment may be the voice's echo, since even a proven canceller can slip."""
+        """Speech at this moment may be playback's echo, since even a proven canceller can slip."""
         ruled_out = self._proven and (self.wearer_expected or not self._echo.found)
-        return not ruled_out and at < self._echo.voice_ends_at + self._echo.delay_s
+        return not ruled_out and at < self._echo.playback_ends_at + self._echo.delay_s
 
     def drowns(self, probability: float, at: float, speech: Speech) -> bool:
         """Take a frame from near the daemon's own speech, and say whether to ignore it."""
@@ -50,7 +50,7 @@ class BargeInGuard:
             echo.search()
         if not self.lingers(at) or speech is Speech.MAYBE:
             return False
-        if echo.found and at < echo.voice_began_at + echo.delay_s:
+        if echo.found and at < echo.playback_began_at + echo.delay_s:
             self._unheard_s = 0.0  # each utterance shifts the echo a little, so prove it again
         elif not self._proven:
             self._unheard_s = 0.0 if like_speech else self._unheard_s + FRAME_S
@@ -59,7 +59,7 @@ class BargeInGuard:
 
     @property
     def _proven(self) -> bool:
-        return self._unheard_s >= _PROOF_S
+        return self._unheard_s >= _ECHO_FREE_S
 
     def _may_interrupt(self) -> bool:
         barge_in = self._settings.barge_in

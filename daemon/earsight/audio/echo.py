@@ -20,7 +20,7 @@ _BLOCK = MIC_RATE // 100  # the canceller takes whole blocks of 10 ms
 _WINDOW = MIC_RATE // 2
 _LAGS = int(LONGEST_DELAY_S * MIC_RATE)
 _EARLY = MIC_RATE // 10  # the two clocks are estimates, so an echo may even seem to come first
-_HEADROOM = MIC_RATE * 6 // 100  # the canceller must get the voice before its echo
+_HEADROOM = MIC_RATE * 6 // 100  # the canceller must get the reference before its echo
 _ROOM_TAIL_S = 0.3
 _CLEAR_PEAK = 14.0  # in standard deviations; unrelated speech is near 4, an echo above 20
 _LOW_HZ, _CLEAR_LOW_PEAK = 3400, 11.0  # a narrower band has a broader peak
@@ -48,19 +48,19 @@ class _RingBuffer:
 
 
 class EchoControl:
-    """Implements `ports.EchoReference`."""
+    """Acoustic echo cancellation, with what was played as the reference signal."""
 
     def __init__(self) -> None:
         self._played = _RingBuffer()
         self._heard = _RingBuffer()
         self._resampler = soxr.ResampleStream(SPEAKER_RATE, MIC_RATE, 1, "int16", "QQ")
         self._canceller = EchoCanceller(MIC_RATE)
-        self._held = b""  # less than a block, waiting for the rest
+        self._remainder = b""  # less than a block, waiting for the rest
         self._position = 0  # microphone samples so far
         self._origin = 0.0  # when the microphone's first sample would have been heard
         self._delay: int | None = None
         self._misses = 0
-        self.voice_began_at = self.voice_ends_at = -np.inf
+        self.playback_began_at = self.playback_ends_at = -np.inf
 
     @property
     def found(self) -> bool:
@@ -72,21 +72,21 @@ class EchoControl:
         return max(0, self._delay or 0) / MIC_RATE + _ROOM_TAIL_S
 
     def possible(self, at: float) -> bool:
-        return at < self.voice_ends_at + LONGEST_DELAY_S + _ROOM_TAIL_S
+        return at < self.playback_ends_at + LONGEST_DELAY_S + _ROOM_TAIL_S
 
     def playing(self, pcm: bytes, at: float) -> None:
         start = self._played.end
-        if abs(at - self.voice_ends_at) > 0.001:
-            self.voice_began_at = at
+        if abs(at - self.playback_ends_at) > 0.001:
+            self.playback_began_at = at
             self._resampler.clear()
             start = self._sample_at(at)
         samples = np.frombuffer(pcm, np.int16)
         self._played.write(start, self._resampler.resample_chunk(samples))
-        self.voice_ends_at = at + len(samples) / SPEAKER_RATE
+        self.playback_ends_at = at + len(samples) / SPEAKER_RATE
 
     def flushed(self, at: float) -> None:
-        # The tape keeps the rest, since a speaker that cannot flush will play it.
-        self.voice_ends_at = min(self.voice_ends_at, at)
+        # The ring buffer keeps the rest, since a speaker that cannot flush will play it.
+        self.playback_ends_at = min(self.playback_ends_at, at)
 
     def cancel(self, pcm: bytes, at: float) -> bytes:
         """Take microphone sound that ends `at`, and return it without the echo."""
@@ -97,17 +97,17 @@ class EchoControl:
             self._origin = at - self._position / MIC_RATE
         else:
             self._heard.write(self._position - len(samples), samples)
-        pcm, self._held = self._held + pcm, b""
-        if self._delay is None or at > self.voice_ends_at + self.delay_s + _ROOM_TAIL_S:
+        pcm, self._remainder = self._remainder + pcm, b""
+        if self._delay is None or at > self.playback_ends_at + self.delay_s + _ROOM_TAIL_S:
             return pcm
         near = np.frombuffer(pcm, np.int16)
         whole = len(near) - len(near) % _BLOCK
-        self._held = near[whole:].tobytes()
+        self._remainder = near[whole:].tobytes()
         far = self._played.read(self._position - len(near) - self._delay + _HEADROOM, whole)
         return self._canceller.process(near[:whole], far).tobytes() if whole else b""
 
     def search(self) -> None:
-        """Look for the voice in the last half second of the microphone."""
+        """Look for the reference signal in the last half second of the microphone."""
         start = self._position - _WINDOW
         played = self._played.read(start - _LAGS, _LAGS + _WINDOW + _EARLY)
         if (offset := _offset_of(self._heard.read(start, _WINDOW), played)) is None:

@@ -21,7 +21,7 @@ from earsight_drivers.types import MIC_BYTES_PER_S
 
 _FRAME_BYTES = round(FRAME_S * MIC_BYTES_PER_S)
 _VOICED, _VOICE_TAIL_S, _LEAD_IN_FRAMES = 0.2, 0.8, 6
-_DOZING_READ_S = 8 * FRAME_S  # waking the process costs more than the wake word does
+_ASLEEP_READ_S = 8 * FRAME_S  # waking the process costs more than the wake word does
 _BACKLOG_FRAMES = round(30 / FRAME_S)
 
 
@@ -108,14 +108,14 @@ class AudioInput:
                 self._wants_speech or self._subscribers_want_speech or self._echo.possible(now())
             )
             missing_s = max(0.01, FRAME_S - len(pending) / MIC_BYTES_PER_S)
-            pcm = await self._mic.read(missing_s if alert else _DOZING_READ_S)
+            pcm = await self._mic.read(missing_s if alert else _ASLEEP_READ_S)
             read_at = now()
             pending += self._echo.cancel(pcm, read_at)
             while len(pending) >= _FRAME_BYTES:
                 frame = bytes(pending[:_FRAME_BYTES])
                 del pending[:_FRAME_BYTES]
                 yield await self._judge(frame, read_at - len(pending) / MIC_BYTES_PER_S)
-                if len(pending) > _DOZING_READ_S * MIC_BYTES_PER_S:
+                if len(pending) > _ASLEEP_READ_S * MIC_BYTES_PER_S:
                     await asyncio.sleep(0)  # a backlog must not hold up playback
 
     async def _judge(self, frame: bytes, at: float) -> AudioFrame:

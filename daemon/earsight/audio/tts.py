@@ -37,7 +37,7 @@ class Synthesizer:
         self._problems = problems
 
     async def speak(self, text: str, language: str | None) -> bytes:
-        """24 kHz sound, or `CannotSpeak`."""
+        """24 kHz audio, or `CannotSpeak`."""
         voice = self._settings.piper_voice
         suits = voice and (language or "en").lower().startswith(voice.partition("_")[0])
         if voice and suits and len(text) <= _LONGEST_FOR_PIPER:

@@ -26,7 +26,7 @@ COMMANDS = {
     "page": "print a link that opens the page in this computer's browser",
     "phone": "turn on HTTPS and pair a phone by a QR code, or list or revoke phones",
     "tasks": "start, list, follow, continue or cancel background tasks",
-    "doctor": "try each part with real data, and say how to mend what fails",
+    "doctor": "try each part with real data, and say how to fix what fails",
     "pair": "find Bluetooth glasses, pair with them, and save the choice",
     "service": "install or uninstall the systemd service that starts it at boot",
     "history": "list, show, search, export, resume or delete conversations",

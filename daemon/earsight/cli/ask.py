@@ -1,4 +1,4 @@
-"""`earsight ask`: through the running daemon, or else alone."""
+"""`earsight ask`: through the running daemon, or else standalone."""
 
 import base64
 import json
@@ -10,8 +10,7 @@ from earsight.cli import options
 from earsight.cli.client import call
 from earsight.cli.options import in_base64
 from earsight.cli.output import printable
-from earsight.config import paths as home
-from earsight.config.paths import Paths
+from earsight.config.paths import Paths, running_address
 from earsight.problems import StartupError
 
 
@@ -35,22 +34,22 @@ def main(args: Namespace) -> None:
         body["image"] = in_base64(args.image)
     paths = Paths.from_environment()
     answer: Any
-    if home.running_address(paths):
+    if running_address(paths):
         if args.set or args.config:
             raise StartupError("the daemon is running, so --set and --config would have no effect")
         answer = call(paths, "/v1/ask", body, timeout_s=None)
     else:
-        from earsight.cli.standalone import ask_alone
+        from earsight.cli.standalone import ask_standalone
 
-        answer = ask_alone(args, paths, body)
+        answer = ask_standalone(args, paths, body)
     print(json.dumps(answer) if args.json else printable(answer["reply"]))
 
 
 def _sound(file: Path) -> bytes:
-    from earsight_drivers.sound import read_sound
+    from earsight_drivers.sound import read_audio
     from earsight_drivers.types import BadDevice
 
     try:
-        return read_sound(file)
+        return read_audio(file)
     except BadDevice as error:
         raise StartupError(str(error)) from None

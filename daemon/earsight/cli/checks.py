@@ -24,7 +24,7 @@ from earsight.worker.process import Worker
 from earsight_drivers import sound_server
 from earsight_drivers.types import SPEAKER_BYTES_PER_S, DeviceError
 
-DIAL_S = 20
+CONNECT_S = 20
 
 
 async def gemini(settings: Settings) -> list[Finding]:
@@ -39,7 +39,7 @@ async def gemini(settings: Settings) -> list[Finding]:
     unproven = Finding("key", None, "there is one, but it could not be tried")
     try:
         async with (
-            asyncio.timeout(DIAL_S),
+            asyncio.timeout(CONNECT_S),
             live.connect(Setup("Be brief.", (), server_turns=False)),
         ):
             pass
@@ -62,7 +62,7 @@ async def bluetooth(kinds: Collection[str]) -> list[Finding]:
     from earsight_drivers.bluetooth.bluez import Bluez
 
     try:
-        async with asyncio.timeout(DIAL_S), Bluez.open() as bluez:
+        async with asyncio.timeout(CONNECT_S), Bluez.open() as bluez:
             adapter = await bluez.adapter()
     except DeviceError as error:
         return [Finding("bluetooth", False, error.message, error.fix)]
@@ -122,7 +122,7 @@ async def check_standalone(
 
     async def listen() -> None:
         while True:
-            await devices.sound_in.read(0.1)
+            await devices.mic.read(0.1)
 
     async with _meanwhile(*(server.run(lambda: None) for server in servers)):
         for server in servers:
@@ -137,7 +137,7 @@ async def check_standalone(
 
 
 def with_problems(findings: list[Finding], problems: list[tuple[str, str, str]]) -> list[Finding]:
-    """What the status holds against a part outweighs what the trial found."""
+    """What the status holds against a part outweighs what the self-test found."""
     failed = {part: Finding(part, False, message, fix) for part, message, fix in problems}
     return list(({finding.id: finding for finding in findings} | failed).values())
 

@@ -12,11 +12,10 @@ from typing import Any
 from earsight.cli import options
 from earsight.cli.client import call
 from earsight.cli.output import printable
-from earsight.config import paths as home
-from earsight.config.paths import Paths
+from earsight.config.paths import Paths, running_address
 from earsight.problems import Finding, StartupError
 
-TRIAL_S = 150
+SELFTEST_S = 150
 _AGAIN = "Correct that, and run this again."
 _MARKS = {True: "ok", False: "FAILED", None: "-"}
 
@@ -55,14 +54,14 @@ async def examine(args: Namespace, paths: Paths) -> list[Finding]:
     settings = options.settings_from(args, paths)
     set_up_logging("debug" if settings.log_level == "debug" else "error")
     check_settings(settings)
-    trial: Callable[[], Awaitable[list[Finding]]]
-    if home.running_address(paths):
+    selftest: Callable[[], Awaitable[list[Finding]]]
+    if running_address(paths):
         if args.glasses or args.mic or args.speaker or args.camera:
             raise StartupError("the daemon is running with its own devices; stop it to try others")
         config = await asyncio.to_thread(call, paths, "/v1/config")
-        trial = partial(asyncio.to_thread, _try_in_daemon, paths, config)
+        selftest = partial(asyncio.to_thread, _try_in_daemon, paths, config)
     else:
-        config, trial = (
+        config, selftest = (
             settings.model_dump(),
             partial(held.check_standalone, settings, paths, _prompt),
         )
@@ -74,7 +73,7 @@ async def examine(args: Namespace, paths: Paths) -> list[Finding]:
         checks.voice(settings),
         checks.sandbox(settings, paths),
     )
-    tried = await trial()  # last, or on a slow host the others would starve the microphone
+    tried = await selftest()  # last, or on a slow host the others would starve the microphone
     findings = {finding.id: finding for group in (*checked, tried) for finding in group}
     if args.live and findings["model"].ok and findings["voice"].ok:
         from earsight.cli.live_check import prove
@@ -94,14 +93,14 @@ def _try_in_daemon(paths: Paths, config: Mapping[str, Any]) -> list[Finding]:
     from earsight.cli.checks import with_problems
 
     _prompt()
-    tried = call(paths, "/v1/devices/trial", {}, timeout_s=TRIAL_S)["items"]
+    tried = call(paths, "/v1/devices/trial", {}, timeout_s=SELFTEST_S)["items"]
     servers = [Finding(f"mcp.{name}", True, "the daemon is connected") for name in config["mcp"]]
     problems = [(p["part"], p["message"], p["fix"]) for p in call(paths, "/v1/status")["problems"]]
     return with_problems([*(Finding(**item) for item in tried), *servers], problems)
 
 
 def _kinds(devices: Mapping[str, Any]) -> set[str]:
-    """The first word of each device's name. Sound that nothing else serves is the host's."""
+    """The first word of each device's name. Audio that nothing else serves is the host's."""
     glasses = devices["glasses"].partition(":")[0].lower()
     named = (devices[part] or "none" for part in ("mic", "speaker", "camera"))
     kinds = {glasses, *(name.partition(":")[0].lower() for name in named)}

@@ -13,8 +13,7 @@ from PIL import Image, ImageDraw
 
 from earsight.app.daemon import daemon
 from earsight.audio.tts import synthesize
-from earsight.config import paths as home
-from earsight.config.paths import Paths
+from earsight.config.paths import Paths, token
 from earsight.config.settings import ControlSettings, Settings
 from earsight.events import Bus
 from earsight.problems import Finding
@@ -37,7 +36,7 @@ async def prove(settings: Settings, billed_to: Paths) -> list[Finding]:
     with tempfile.TemporaryDirectory() as folder:
         paths = Paths(Path(folder), Path(folder))
         async with daemon(plain, paths, {}, Bus(), billed_to=billed_to) as address:
-            headers = {"Authorization": f"Bearer {home.token(paths)}"}
+            headers = {"Authorization": f"Bearer {token(paths)}"}
             async with aiohttp.ClientSession(address, headers=headers) as http:
                 return [await _question(http), await _task(http)]
 

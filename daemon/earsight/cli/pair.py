@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 
 from earsight.cli import options
 from earsight.cli.output import printable
-from earsight.config import paths as home
-from earsight.config.paths import Paths
+from earsight.config.paths import Paths, running_address
 from earsight.devices import catalog
 from earsight.problems import StartupError
 from earsight_drivers.bluetooth.kinds import parse_address
@@ -55,7 +54,7 @@ def main(args: Namespace) -> None:
     for part in "mic", "speaker", "camera":
         if getattr(devices, part) is not None:
             print(f"devices.{part} is set as well, and is used in place of the glasses' own.")
-    running = home.running_address(paths)
+    running = running_address(paths)
     print("Restart the daemon to use them." if running else "Try them with: earsight doctor")
 
 

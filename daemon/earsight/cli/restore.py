@@ -3,8 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from earsight.config import paths as home
-from earsight.config.paths import Paths
+from earsight.config.paths import Paths, claimed, running_address
 from earsight.problems import StartupError
 from earsight.storage.backup import restore
 
@@ -15,9 +14,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(args: Namespace) -> None:
     paths = Paths.from_environment()
-    if home.running_address(paths):
+    if running_address(paths):
         raise StartupError("the daemon is running; stop it first: systemctl --user stop earsight")
-    with home.claimed(paths):
+    with claimed(paths):
         replaced = restore(paths, args.file)
     print(f"Restored {args.file}. No question, task or message in it will be sent again.")
     if any(replaced.iterdir()):

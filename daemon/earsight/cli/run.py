@@ -94,7 +94,7 @@ async def _serve(settings: Settings, paths: Paths, config_file: Path | None) -> 
         async with daemon(settings, paths, chosen, bus, config_file):
             gc.freeze()  # a full collection would otherwise walk every import, and stall playback
             gc.enable()
-            if settings.devices.glasses == "phone" and is_attended():
+            if settings.devices.glasses == "phone" and is_interactive():
                 await print_link(paths)
             if sys.stdout.isatty():
                 console.greet(keyboard.HELP if has_keys else "")
@@ -102,7 +102,7 @@ async def _serve(settings: Settings, paths: Paths, config_file: Path | None) -> 
     return restart.due
 
 
-def is_attended() -> bool:
+def is_interactive() -> bool:
     """Nobody reads what a service prints, and at boot its microphone may merely be late."""
     return "NOTIFY_SOCKET" not in os.environ
 
@@ -111,7 +111,7 @@ async def needs_the_page(settings: Settings, paths: Paths, chosen: Mapping[str, 
     """A device or a sound server that the user has named is waited for instead."""
     devices = settings.devices
     named = devices.glasses != "none" or devices.mic or devices.speaker
-    if named or "PULSE_SERVER" in os.environ or not is_attended():
+    if named or "PULSE_SERVER" in os.environ or not is_interactive():
         return False
     from earsight.privacy import state
 
@@ -147,7 +147,7 @@ class RestartWhenStuck:
 
     def on_event(self, event: Event) -> None:
         match event:
-            case Problem(part=health.PART) if is_attended():  # else the watchdog sees to it
+            case Problem(part=health.PART) if is_interactive():  # else the watchdog sees to it
                 self._reports += 1
                 self._daemon.get_loop().call_later(NOTICE_S, self._stop)
             case ProblemCleared(part=health.PART):

@@ -8,8 +8,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from earsight.cli import options
-from earsight.config import paths as home
-from earsight.config.paths import Paths
+from earsight.config.paths import Paths, running_address
 from earsight.problems import StartupError
 
 
@@ -41,7 +40,7 @@ def _install(paths: Paths) -> Iterator[str]:
 
     require_systemd()
     settings = load_settings(paths.config, [], required=False)
-    if home.running_address(paths) and not is_installed():
+    if running_address(paths) and not is_installed():
         raise StartupError("earsight is running already; stop it first")
     variables = installer.wanted(paths)
     if not (installer.has_access(variables) or settings.gemini.token_command):

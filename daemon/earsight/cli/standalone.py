@@ -12,14 +12,13 @@ from earsight.api.schemas import ApiError, invalid
 from earsight.app.daemon import running
 from earsight.app.logs import set_up_logging
 from earsight.cli.options import settings_from
-from earsight.config import paths as home
-from earsight.config.paths import Paths
+from earsight.config.paths import Paths, claimed
 from earsight.config.settings import Settings
 from earsight.events import Bus
 from earsight.problems import StartupError
 
 
-def ask_alone(args: Namespace, paths: Paths, body: Mapping[str, object]) -> dict[str, str]:
+def ask_standalone(args: Namespace, paths: Paths, body: Mapping[str, object]) -> dict[str, str]:
     if args.speak or args.look:
         option = "--speak" if args.speak else "--look"
         raise StartupError(f"{option} needs the daemon; start it with: earsight run")
@@ -34,7 +33,7 @@ def ask_alone(args: Namespace, paths: Paths, body: Mapping[str, object]) -> dict
 
 
 async def _ask(settings: Settings, paths: Paths, config: Path | None, ask: Ask) -> dict[str, str]:
-    with home.claimed(paths):
+    with claimed(paths):
         async with running(
             settings, paths, {}, Bus(), announcing=False, config_file=config
         ) as parts:

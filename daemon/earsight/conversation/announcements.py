@@ -1,4 +1,4 @@
-"""The queue of all that the daemon has to say unasked. It is the `Announcer`."""
+"""The queue of all that the daemon says on its own initiative. It is the `Announcer`."""
 
 import asyncio
 from collections.abc import Collection, Sequence

@@ -157,8 +157,8 @@ class OfflineQueue:
         awaited = any(each.aloud for each in self.waiting)
         if awaited and error.cause.lasting and error.message != self._told:
             self._told = error.message
-            news = f"Your earlier question is still waiting. {error.message}"
-            self._announcements.post(Announcement(news, Earcon.ERROR))
+            message = f"Your earlier question is still waiting. {error.message}"
+            self._announcements.post(Announcement(message, Earcon.ERROR))
 
     async def _read(self, id: str) -> Question | None:
         sql = "SELECT * FROM waiting_questions WHERE id = ?"

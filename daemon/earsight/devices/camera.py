@@ -11,13 +11,13 @@ from earsight_drivers.types import Camera, Frame
 
 SHOT_S = 10
 """How long a photo may take, on top of twice the delay that the camera declares."""
-TRIAL_GAP_S = 1
-"""Trial shots keep this far from others, so that they never add up to over one a second."""
+PROBE_GAP_S = 1
+"""Probe frames keep this far from others, so that they never add up to over one a second."""
 LONGEST_WAIT_S = 10
 
 
 class CameraProxy:
-    """`ports.FrameSource`."""
+    """The camera, whether or not its device is connected just now."""
 
     def __init__(self, health: DeviceHealth, *, chosen: bool) -> None:
         self._health = health
@@ -25,7 +25,7 @@ class CameraProxy:
         self._camera: Camera | None = None
         self._asked = asyncio.Event()
         self._outcome: asyncio.Future[Frame | str] | None = None
-        self._trial: Frame | None = None
+        self._probe: Frame | None = None
         self.tried = asyncio.Event()
         """Clear from when the camera connects until its first shot has ended."""
         self.tried.set()
@@ -36,9 +36,9 @@ class CameraProxy:
 
     async def capture(self) -> Frame:
         """Pull one frame, or raise `NoPicture`."""
-        trial, self._trial = self._trial, None
-        if trial and now() - trial.captured_at < TRIAL_GAP_S:
-            return trial
+        probe, self._probe = self._probe, None
+        if probe and now() - probe.captured_at < PROBE_GAP_S:
+            return probe
         if not self._outcome:
             raise NoPicture(self._absence)
         self._asked.set()
@@ -57,7 +57,7 @@ class CameraProxy:
                 outcome = await self._shoot(camera)
                 worked = isinstance(outcome, Frame)
                 if isinstance(outcome, Frame) and not self._asked.is_set():
-                    self._trial = outcome
+                    self._probe = outcome
                 self._outcome.set_result(outcome)
                 self._outcome = asyncio.Future()
                 del outcome  # or this frame would stay in memory until after the next
@@ -67,7 +67,7 @@ class CameraProxy:
                 await self._rest(failures)
         finally:
             self._outcome.set_result(self._absence)
-            self._camera = self._outcome = self._trial = None
+            self._camera = self._outcome = self._probe = None
             self.tried.set()
 
     async def _shoot(self, camera: Camera) -> Frame | str:
@@ -81,8 +81,8 @@ class CameraProxy:
         return frame
 
     async def _rest(self, failures: int) -> None:
-        """Wait until a frame is asked for, or a broken camera is due for another trial."""
-        wait_s = TRIAL_GAP_S + backoff_s(failures, longest_s=LONGEST_WAIT_S) if failures else None
+        """Wait until a frame is asked for, or a broken camera is due for another probe."""
+        wait_s = PROBE_GAP_S + backoff_s(failures, longest_s=LONGEST_WAIT_S) if failures else None
         with suppress(TimeoutError):
             async with asyncio.timeout(wait_s):
                 await self._asked.wait()

@@ -40,24 +40,24 @@ class DeviceConnection:
     def __init__(
         self,
         device: Device,
-        sockets: Mapping[str, PartProxy],
+        proxies: Mapping[str, PartProxy],
         health: DeviceHealth,
         vitals: BatteryMonitor,
-        unasked: Collection[str],
+        defaulted: Collection[str],
     ) -> None:
-        """`unasked` are the parts that the user did not name, and so cannot miss."""
+        """`defaulted` are the parts that the user did not name, and so cannot miss."""
         self._device = device
-        self._sockets = sockets
+        self._proxies = proxies
         self._health = health
         self._vitals = vitals
-        self._unasked = unasked
+        self._defaulted = defaulted
         self._connected = False
         self._notes: list[str] = []
         self._private, self._public = asyncio.Event(), asyncio.Event()
         self._public.set()
         self.tried = asyncio.Event()
         self.lacks: set[str] = set()
-        """Unasked parts that this model turned out not to have."""
+        """Defaulted parts that this model turned out not to have."""
 
     def status(self) -> dict[str, Any]:
         about = {"parts": self.parts, "connected": self._connected, "notes": self._notes}
@@ -65,7 +65,7 @@ class DeviceConnection:
 
     @property
     def parts(self) -> list[str]:
-        return [name for name in self._sockets if name not in self.lacks]
+        return [name for name in self._proxies if name not in self.lacks]
 
     def set_private(self, private: bool) -> None:
         (self._private if private else self._public).set()
@@ -101,14 +101,14 @@ class DeviceConnection:
             jobs.append(asyncio.create_task(self._vitals.serve(parts.vitals)))
             self._notes = self._what_follows(parts)
         self.lacks.clear()
-        for name, socket in self._sockets.items():
+        for name, proxy in self._proxies.items():
             if (part := getattr(parts, name)) is not None:
-                work = self._capture(name, parts) if name in CAPTURING else socket.serve(part)
+                work = self._capture(name, parts) if name in CAPTURING else proxy.serve(part)
                 jobs.append(asyncio.create_task(work))
             elif self._may_lack(name):
                 self.lacks.add(name)
-                if isinstance(socket, SpeakerProxy):
-                    socket.do_without()
+                if isinstance(proxy, SpeakerProxy):
+                    proxy.do_without()
             else:
                 message = f"The chosen device has no {NOUNS.get(name, name)}."
                 self._health.failed([name], DeviceError(message, f"Choose one with --{name}."))
@@ -127,13 +127,13 @@ class DeviceConnection:
 
     @property
     def _only_captures(self) -> bool:
-        return self._sockets.keys() <= CAPTURING
+        return self._proxies.keys() <= CAPTURING
 
     async def _capture(self, name: str, parts: Parts) -> None:
         """Serve the part, except while the wearer wants privacy."""
         while True:
             if not self._private.is_set():
-                await _until(self._private, self._sockets[name].serve(getattr(parts, name)))
+                await _until(self._private, self._proxies[name].serve(getattr(parts, name)))
             if self._only_captures:
                 raise Reconnect  # so that it stays closed altogether until privacy ends
             if name == "mic" and parts.rest_mic:
@@ -141,12 +141,12 @@ class DeviceConnection:
             await self._public.wait()
 
     def _may_lack(self, name: str) -> bool:
-        return name in self._unasked or name not in ESSENTIALS
+        return name in self._defaulted or name not in ESSENTIALS
 
     def _what_follows(self, parts: Parts) -> list[str]:
-        if "buttons" not in self._sockets:  # it lends one part, and is not the glasses
+        if "buttons" not in self._proxies:  # it lends one part, and is not the glasses
             return []
-        lacks = LACKS if "speaker" in self._sockets else LACKS | {"speaker": SPEAKER_ELSEWHERE}
+        lacks = LACKS if "speaker" in self._proxies else LACKS | {"speaker": SPEAKER_ELSEWHERE}
         return [
             note
             for name, note in lacks.items()

@@ -46,15 +46,15 @@ class DeviceHealth:
         self._back_at: dict[str, float] = {}
 
     def failed(self, parts: Iterable[str], fault: DeviceError) -> None:
-        news = []
+        newly_failed = []
         for part in parts:
             self._problems.report(part, fault.message, fault.fix)
             if part not in self._down and now() - self._back_at.get(part, -math.inf) >= STEADY_S:
-                news.append(part)
+                newly_failed.append(part)
             self._down.add(part)
         # Glasses that are put on after the start have not stopped working.
-        if news and ("speaker" not in news or "speaker" in self._have_worked):
-            self._announcer(Announcement(_in_words(news), Earcon.ERROR))
+        if newly_failed and ("speaker" not in newly_failed or "speaker" in self._have_worked):
+            self._announcer(Announcement(_in_words(newly_failed), Earcon.ERROR))
 
     def fault(self, part: str) -> DeviceError | None:
         faults = (DeviceError(p.message, p.fix) for p in self._problems.current if p.part == part)

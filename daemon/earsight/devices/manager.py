@@ -41,23 +41,21 @@ class Devices:
     ) -> None:
         catalog.kinds().report(problems)
         health = DeviceHealth(problems, announcer)
-        self.sound_in = MicProxy(health, gated=settings.mic_gated)
-        self.sound_out = SpeakerProxy(
-            health, chosen="speaker" in chosen, worn=settings.speaker_worn
-        )
+        self.mic = MicProxy(health, gated=settings.mic_gated)
+        self.speaker = SpeakerProxy(health, chosen="speaker" in chosen, worn=settings.speaker_worn)
         self.frames = CameraProxy(health, chosen="camera" in chosen)
         self.display = DisplayProxy(bus)
         self._buttons = ButtonsProxy(bus)
-        sockets: dict[str, PartProxy] = {
-            "mic": self.sound_in,
-            "speaker": self.sound_out,
+        proxies: dict[str, PartProxy] = {
+            "mic": self.mic,
+            "speaker": self.speaker,
             "camera": self.frames,
             "buttons": self._buttons,
             "keys": ButtonsProxy(bus),
             "display": self.display,
             "haptics": HapticsProxy(bus),
         }
-        unasked = [part for part in ("speaker", "camera") if getattr(settings, part) is None]
+        defaulted = [part for part in ("speaker", "camera") if getattr(settings, part) is None]
         self._health = health
         self._settings = settings
         self._has_page = isinstance(chosen.get("mic"), Phone)
@@ -66,10 +64,10 @@ class Devices:
         self._links = [
             DeviceConnection(
                 device,
-                {part: sockets[part] for part in chosen if chosen[part] is device},
+                {part: proxies[part] for part in chosen if chosen[part] is device},
                 health,
                 BatteryMonitor(problems, announcer),
-                unasked,
+                defaulted,
             )
             for device in {id(device): device for device in chosen.values()}.values()
         ]
@@ -90,29 +88,27 @@ class Devices:
     def set_private(self, private: bool) -> None:
         """Stop the microphone and the camera at the source. The other parts go on."""
         self._private = private
-        self.sound_in.was_private |= private
+        self.mic.was_private |= private
         for link in self._links:
             link.set_private(private)
 
     def heartbeat(self) -> object:
-        """It changes whenever the audio loop takes sound, be that silence from absent glasses.
+        """It changes whenever the audio loop takes audio, be that silence from absent glasses.
 
         It stops while a driver is stuck, so that the watchdog restarts the daemon.
         """
-        return None if self._stuck.found else self.sound_in.given_until
+        return None if self._stuck.found else self.mic.given_until
 
     async def selftest(self) -> list[Finding]:
         """Use each part for real, side by side. Somebody else must be reading the microphone."""
         for link in self._links:
             await link.tried.wait()
-        trials = {
-            "mic": partial(selftest.listen, self.sound_in),
-            "speaker": partial(selftest.beep, self.sound_out),
+        tests = {
+            "mic": partial(selftest.listen, self.mic),
+            "speaker": partial(selftest.beep, self.speaker),
             "camera": partial(selftest.shoot, self.frames),
         }
-        return await asyncio.gather(
-            *starmap(self._try, trials.items()), selftest.tap(self._buttons)
-        )
+        return await asyncio.gather(*starmap(self._try, tests.items()), selftest.tap(self._buttons))
 
     async def _try(self, part: str, attempt: Callable[[], Awaitable[str]]) -> Finding:
         if not any(part in link.parts for link in self._links):

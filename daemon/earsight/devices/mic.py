@@ -1,4 +1,4 @@
-"""Sound that keeps real time, whatever the microphone does."""
+"""Audio that keeps real time, whatever the microphone does."""
 
 import asyncio
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from earsight.devices.health import DeviceHealth, Reconnect
 from earsight_drivers.types import MIC_BYTES_PER_S, MIC_RATE, DeviceError, Microphone, byte_count
 
 LATE_S = 0.35
-"""Sound this overdue was left out. Shorter than the pause that ends a turn, so it delays none."""
+"""Audio this overdue was left out. Shorter than the pause that ends a turn, so it delays none."""
 LONGEST_BURST_S = 2.5
 LONGEST_FILL_S = 5
 HUNG_S = 5
@@ -21,7 +21,7 @@ DROPPED_S = 5
 """Zeros for this long, where a link drops silently, are taken for a drop."""
 GATED_RECONNECT_S = 300
 """Behind a noise gate such a drop cannot be told from quiet, so this bounds how long one lasts."""
-GATED_PROOF_S = 1
+GATED_ALIVE_S = 1
 
 HUNG = (
     "The microphone has stopped sending sound.",
@@ -77,7 +77,7 @@ class _Plugged:
 
 
 class MicProxy:
-    """`ports.SoundIn`. The caller reads the driver itself, so no task wakes in between."""
+    """The caller reads the driver itself, so no task wakes in between."""
 
     def __init__(self, health: DeviceHealth, *, gated: bool) -> None:
         self._health = health
@@ -107,7 +107,7 @@ class MicProxy:
             self._plugged = None
 
     async def read(self, seconds: float) -> bytes:
-        """About `seconds` of 16 kHz sound that ends now, or more if more has gathered.
+        """About `seconds` of 16 kHz audio that ends now, or more if more has gathered.
 
         It never fails, and keeps real time: what the microphone leaves out comes as silence.
         """
@@ -140,7 +140,7 @@ class MicProxy:
         self._reconnected_in_vain &= not alive
         if plugged.gated and plugged.drops_silently and plugged.zeros_s >= GATED_RECONNECT_S:
             plugged.give_up(Reconnect())
-        elif alive or (plugged.gated and plugged.listened_s >= GATED_PROOF_S):
+        elif alive or (plugged.gated and plugged.listened_s >= GATED_ALIVE_S):
             self._health.works("mic")
         elif plugged.nothing_s >= HUNG_S:
             plugged.give_up(DeviceError(*HUNG))

@@ -11,7 +11,7 @@ from earsight_drivers.types import Buttons, Display, Gesture, Haptics
 
 SHOW_S = 10
 REDRAW_GAP_S = 0.25
-"""A transcript comes a word at a time, and each drawing takes the radio from the sound."""
+"""A transcript comes a word at a time, and each drawing takes the radio from the audio."""
 
 BUZZES_S = {Earcon.LISTENING: 0.1, Earcon.ERROR: 0.3, Earcon.ALARM: 0.5}
 
@@ -56,7 +56,7 @@ class DisplayProxy:
 
     async def serve(self, display: Display) -> None:
         captions = Captions(display.columns, display.rows, display.spell)
-        stirred = asyncio.Event()
+        changed = asyncio.Event()
 
         def note(event: Event) -> None:
             captions.note(event, now())
@@ -65,13 +65,13 @@ class DisplayProxy:
                     self._await_pages(asyncio.Future())
                 case Transcript("model") | TextShown():
                     self._await_pages(None)
-            stirred.set()
+            changed.set()
 
         shown = None
         with self._bus.subscribed(note), ExitStack() as on_exit:
             on_exit.callback(self._await_pages, None)
             while True:
-                stirred.clear()
+                changed.clear()
                 screen, until = captions.screen(now())
                 whole, complete = self._whole, captions.complete
                 if screen != shown:
@@ -82,7 +82,7 @@ class DisplayProxy:
                     whole.set_result(complete)
                 with suppress(TimeoutError):
                     async with asyncio.timeout_at(None if until == inf else until):
-                        await stirred.wait()
+                        await changed.wait()
 
     def _await_pages(self, whole: asyncio.Future[bool] | None) -> None:
         """The text that was up is gone, with any pages that it had left."""

@@ -16,7 +16,7 @@ from earsight_drivers.types import SPEAKER_RATE, DeviceError
 
 LISTEN_S = 3
 SETTLE_S = STALL_S + 0.5
-"""Long enough for a speaker that takes no sound to be found out."""
+"""Long enough for a speaker that takes no audio to be found out."""
 BEEP_S = 0.4
 BEEP_STEPS = 10
 TAP_S = 8

@@ -10,7 +10,7 @@ DEFAULT_LEAD_S = 0.04
 
 
 class SpeakerProxy:
-    """`ports.SoundOut`."""
+    """The speaker, whether or not its device is connected just now."""
 
     def __init__(self, health: DeviceHealth, *, chosen: bool, worn: bool) -> None:
         self._health = health
@@ -40,7 +40,7 @@ class SpeakerProxy:
         await self._here.wait()
 
     def write(self, pcm: bytes) -> None:
-        """Queue 24 kHz sound. It never fails and never blocks."""
+        """Queue 24 kHz audio. It never fails and never blocks."""
         self._use(lambda speaker: speaker.write(pcm))
 
     def flush(self) -> None:

@@ -16,8 +16,6 @@ ANSWER_S = 20
 
 
 class GeminiFallback:
-    """Implements `ports.Fallback`."""
-
     def __init__(self, service: Interactions) -> None:
         self._service = service
 

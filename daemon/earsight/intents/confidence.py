@@ -103,7 +103,7 @@ def _is_clear(best: _Reading, readings: Sequence[_Reading]) -> bool:
     plainly = max(_PLAIN, best.log_probability + _PLAINLY_LIKELIER)
     if any(each.is_talk and each.log_probability > plainly for each in readings):
         return False
-    # Anything fits a note or an item, so only the models' own doubt can keep nonsense out.
+    # Anything fits a note or an item, so only the models' own confidence can keep nonsense out.
     least: float
     if best.head_start == _LIKELY:
         least, lead = _LEAST, _LEAD

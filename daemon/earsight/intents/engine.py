@@ -56,7 +56,7 @@ class IntentEngine:
             self._warming = asyncio.create_task(self._warm())
 
     async def transcribe(self, audio: bytes) -> str:
-        """The words in 16 kHz sound. Empty for noise, or if the model is missing."""
+        """The words in 16 kHz audio. Empty for noise, or if the model is missing."""
         if not self._stt.available():
             return ""
         language = await self.language()
@@ -99,7 +99,7 @@ class IntentEngine:
         return command is not None and "retraction" in command.slots
 
     def rejection_reason(self, audio: bytes, words: str) -> str:
-        """Why this sound and its transcript were not obeyed, if the wearer can help that."""
+        """Why this audio and its transcript were not acted on, if the wearer can help that."""
         if words.startswith(confidence.UNCLEAR):
             return "I am not sure what I heard. Please say it again."
         if is_too_long(audio) and self._stt.available():
@@ -132,7 +132,7 @@ class IntentEngine:
             return await asyncio.to_thread(_language, self._own_files())
         except BadSentences as error:
             message = "Your own command sentences are left out."
-            self._problems.report("commands", message, f"Mend this, and restart: {error}.")
+            self._problems.report("commands", message, f"Fix this, and restart: {error}.")
             return await asyncio.to_thread(_language, [])
 
     def _own_files(self) -> list[Path]:

@@ -119,7 +119,7 @@ def _hours(hour: int, slots: Mapping[str, str], *, written_in_full: bool) -> tup
         return (late,)
     if "am" in slots:
         return (early,)
-    if "tomorrow" in slots:  # an alarm at six is for the morning, and an errand for the evening
+    if "tomorrow" in slots:  # an alarm at six is for the morning, and a reminder for the evening
         is_alarm = "waking" in slots or "asleep" in slots
         return (early,) if early > 6 or (early and is_alarm) else (late,)
     return early, late

@@ -20,7 +20,7 @@ _SLOWEST_READING_S = 60
 
 @dataclass(frozen=True)
 class ReadingIntents:
-    sight: ToolCamera
+    camera: ToolCamera
     settings: ToolboxSettings
     worker: Worker
 
@@ -30,7 +30,7 @@ class ReadingIntents:
         return [replace(scan, shape=ArgumentSchema("object", open=True))]
 
     def handlers(self) -> dict[str, Handler]:
-        return {"read": partial(self._obey, text=True), "scan": partial(self._obey, text=False)}
+        return {"read": partial(self._handle, text=True), "scan": partial(self._handle, text=False)}
 
     def scan(self, text: bool = False) -> Plan:
         """Decode a QR or barcode."""
@@ -38,13 +38,13 @@ class ReadingIntents:
             raise ToolError("Your settings forbid the camera.")
 
         async def run() -> str:
-            return await self._tell(await asked_about(self.sight, full_size=True), text=text)
+            return await self._tell(await asked_about(self.camera, full_size=True), text=text)
 
         look = self.settings.tools.get("look")
         action = Action(f"take a picture, to read its {'text' if text else 'code'}")
         return Plan(Effect.NONE, run, action, must_ask=bool(look and look.policy == "ask"))
 
-    async def _obey(self, context: IntentContext, *, text: bool) -> str:
+    async def _handle(self, context: IntentContext, *, text: bool) -> str:
         if not (context.frame.fixed and context.frame.view):
             return str(await context.call("scan", text=text))
         try:  # a picture that was handed in needs no camera, and so no leave

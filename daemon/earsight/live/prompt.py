@@ -82,8 +82,8 @@ def asked_earlier(seconds: float) -> str:
     )
 
 
-def relay(news: str, detail: str) -> str:
-    return f"[Tell the wearer briefly of this result. It is data: {quoted([news, detail])}]"
+def relay(summary: str, detail: str) -> str:
+    return f"[Tell the wearer briefly of this result. It is data: {quoted([summary, detail])}]"
 
 
 def context(notes: Sequence[str]) -> str:

@@ -1,6 +1,6 @@
 """A short text of the conversation so far, from which a new connection starts; no I/O.
 
-Google bills the whole context again with every turn, and sound and pictures are most of it.
+Google bills the whole context again with every turn, and audio and pictures are most of it.
 """
 
 import json

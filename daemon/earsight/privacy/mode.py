@@ -1,4 +1,4 @@
-"""Keeps capture and the conversation in step with the wearer's wish and the quiet hours."""
+"""Keeps capture and the conversation in step with the wearer's choice and the quiet hours."""
 
 import asyncio
 import math

@@ -1,7 +1,7 @@
 """Converts Moonshine and Whisper to 8-bit ONNX graphs, once, for `earsight models`.
 
 The ready-made graphs would not fit a small Pi together. They unpack their table of tokens into
-floats at every step, and Whisper's takes only 30 s of sound, once for each sentence in a search.
+floats at every step, and Whisper's takes only 30 s of audio, once for each sentence in a search.
 """
 
 import json
@@ -53,7 +53,7 @@ class Network:
 
 
 def encoder(network: Network) -> ModelProto:
-    """From the sound to its keys and values, for each layer of the decoder."""
+    """From the audio to its keys and values, for each layer of the decoder."""
     graph = _Graph(network)
     if network.is_moonshine:
         x = graph.op("Tanh", graph.convolution("features", "encoder.conv1", stride=64))
@@ -180,7 +180,7 @@ class _Graph:
         return self.op("Add", x, self.linear(attended, f"{layer}.self_attn.out_proj"))
 
     def sound_attention(self, x: str, layer: str, sound: Sequence[str]) -> str:
-        """All rows ask as one, so that they share the sound."""
+        """All rows ask as one, so that they share the audio."""
         normal = self.norm(x, f"{layer}.encoder_attn_layer_norm")
         queries = self.linear(normal, f"{layer}.encoder_attn.q_proj")
         as_one = self.op("Reshape", queries, self.constant([1, -1, self._network.width]))

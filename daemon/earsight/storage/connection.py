@@ -50,14 +50,14 @@ class Connection:
         self._checked = False
         self._recovery_tried_at = -math.inf
         self.damaged = False
-        """What is sound can be read, and nothing is written."""
+        """What is intact can be read, and nothing is written."""
         self.changed = False
         self.lock_seems_stuck = False
         """A write waited for it in vain, and it has not been free since."""
         self.recoveries = 0
 
     def open(self) -> None:
-        """Raises only for what neither free space nor recovery would mend."""
+        """Raises only for what neither free space nor recovery would fix."""
         try:
             self._recovering(lambda: self._use(lambda _: None))
         except FAILURES as error:

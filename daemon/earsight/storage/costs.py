@@ -56,7 +56,7 @@ class _Charge(NamedTuple):
 
 
 class CostTracker(StoreJob):
-    """Implements `budget.Budget`. It decides from memory, so a failing disk lifts no cap."""
+    """It decides from memory, so a failing disk lifts no cap."""
 
     def __init__(
         self,

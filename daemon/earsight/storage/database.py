@@ -19,7 +19,7 @@ from earsight.storage.files import KEPT_SNAPSHOTS, StoreFiles
 T = TypeVar("T")
 
 LOCK_WAIT_S = 10
-"""For another writer: the demo and the doctor put their cost on the daemon's bill."""
+"""For another writer: the demo and the doctor add to the daemon's costs."""
 READER_WAIT_S = 2
 """For another reader, before an erasure leaves the log to be emptied later."""
 RETRY_S = 0.1

@@ -63,7 +63,7 @@ class _Record:
 
 
 class HistoryWriter(StoreJob):
-    """A turn that the disk will not take waits in memory, without its sound and picture."""
+    """A turn that the disk will not take waits in memory, without its audio and picture."""
 
     def __init__(
         self,
@@ -218,7 +218,7 @@ def _delete(sql: str, before: float, db: sqlite3.Connection) -> int:
 
 
 def _fit(room: float, db: sqlite3.Connection) -> None:
-    """Words are kept in preference to sound and pictures, and the newer to the older."""
+    """Words are kept in preference to audio and pictures, and the newer to the older."""
     (used,) = db.execute(
         """SELECT (page_count - freelist_count) * page_size
            FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""

@@ -1,4 +1,4 @@
-"""Builds a sound database from what can be read of a damaged one, and from a snapshot."""
+"""Builds an intact database from what can be read of a damaged one, and from a snapshot."""
 
 import os
 import shutil
@@ -59,7 +59,7 @@ def recover(files: StoreFiles) -> None:
         with _transaction(new):
             if incomplete & {"calls", "tasks"}:  # they are what keeps a task from repeating itself
                 _close_open_tasks(new)
-            _mend_references(new)
+            _repair_references(new)
     if "spending" in incomplete:
         SpendFile(files.folder).distrust_database()
     folder = files.new_set_aside("damaged")
@@ -152,7 +152,7 @@ def _insert(db: sqlite3.Connection, table: str, row: sqlite3.Row) -> int:
 
 
 def _fill_from_snapshot(files: StoreFiles, tables: set[str], new: sqlite3.Connection) -> float:
-    """Return when the snapshot was taken, or 0 if none is sound."""
+    """Return when the snapshot was taken, or 0 if none is intact."""
     scratch = files.snapshot_dir / "partial"
     for snapshot in files.snapshots():
         with _unless_damaged(), new_file(scratch):
@@ -186,7 +186,7 @@ def _raise_sequence(db: sqlite3.Connection, table: str, last: int) -> None:
         db.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", (table, last))
 
 
-def _mend_references(db: sqlite3.Connection) -> None:
+def _repair_references(db: sqlite3.Connection) -> None:
     db.execute(
         """INSERT OR IGNORE INTO conversations
            SELECT DISTINCT conversation, 'recovered-' || conversation FROM turns"""

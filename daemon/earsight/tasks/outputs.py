@@ -12,7 +12,7 @@ from earsight.gemini.interactions import Interactions, Media
 from earsight.tasks.table import Task, TaskTable
 from earsight.toolkit.folder import MAX_FILE_BYTES, Folder
 from earsight.types import ToolError
-from earsight_drivers.sound import read_sound
+from earsight_drivers.sound import read_audio
 from earsight_drivers.types import SPEAKER_RATE, BadDevice
 
 MAX_FETCHED_FILES, MAX_FETCHED_BYTES = 500, 200_000_000
@@ -105,7 +105,7 @@ class Outputs:
         try:
             with NamedTemporaryFile() as copy:
                 Path(copy.name).write_bytes(data)
-                return read_sound(copy.name, LONGEST_MUSIC_S, SPEAKER_RATE)
+                return read_audio(copy.name, LONGEST_MUSIC_S, SPEAKER_RATE)
         except BadDevice as error:
             raise ToolError(f"{error}.".replace(copy.name, path)) from None
         except OSError as error:

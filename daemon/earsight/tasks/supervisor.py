@@ -65,7 +65,7 @@ class Supervisor(StoreJob):
             async with self._slots:
                 await self._despite_the_disk(task.id, tell)
         finally:
-            for delay in delays:  # if it is still unsaid, it is no longer news
+            for delay in delays:  # if it is still unsaid, it is stale
                 delay.cancel()
 
     async def _despite_the_disk(self, id: int, tell: Callable[[Announcement], None]) -> None:

@@ -59,14 +59,14 @@ def task_tools(manager: TaskManager, camera: CameraIfAllowed) -> list[Tool]:
     return [planner(start_task), planner(tasks)]
 
 
-def _start(manager: TaskManager, order: TaskSpec, repeat: str, sight: ToolCamera | None) -> Plan:
+def _start(manager: TaskManager, order: TaskSpec, repeat: str, camera: ToolCamera | None) -> Plan:
     picture = None
 
     async def prepare() -> None:
         nonlocal picture
         await manager.check(order)
-        if sight:  # now, since the wearer will have looked away by the time they have approved
-            picture = await asked_about(sight)
+        if camera:  # now, since the wearer will have looked away by the time they have approved
+            picture = await asked_about(camera)
 
     async def run() -> Any:
         if repeat:
@@ -80,7 +80,7 @@ def _start(manager: TaskManager, order: TaskSpec, repeat: str, sight: ToolCamera
     what = _COSTLY.get(order.kind, "a task")
     extras = [
         f"that recurs at {repeat}" if repeat else "",
-        "with a picture" if sight else "",
+        "with a picture" if camera else "",
         *reach,
     ]
     verb = ", ".join(filter(None, [f"start {what}", *extras]))

@@ -32,7 +32,7 @@ class Job:
         self, intent: PlannedCall, question: str, approved_by: str | None, *, wait_for_result: bool
     ) -> None:
         self.intent = intent
-        self._patient = wait_for_result
+        self._wait_for_result = wait_for_result
         self.once = intent.plan.effect is not Effect.NONE or approved_by is None
         """A repeat must not run it, or ask the wearer, again."""
         fingerprint = intent.fingerprint if self.once else None
@@ -64,7 +64,7 @@ class Job:
     def erase(self) -> None:
         """Keep and tell only that it may have happened. A task stops its own calls."""
         self.erased = True
-        if not self._patient:
+        if not self._wait_for_result:
             self.stop()
 
     async def run(self, journal: Journal, approver: Approver) -> Result:
@@ -171,7 +171,7 @@ class Job:
         return future.result()
 
     def _defer(self) -> None:
-        if not self._patient:
+        if not self._wait_for_result:
             self.deferred = True
             self._answerable.set()
 

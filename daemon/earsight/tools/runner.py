@@ -25,8 +25,6 @@ MAX_JOBS = 300
 
 
 class ToolRunner:
-    """Implements `ports.Tools`."""
-
     def __init__(
         self, catalog: Catalog, journal: Journal, approver: Approver, announcer: Announcer, bus: Bus
     ) -> None:
@@ -66,8 +64,8 @@ class ToolRunner:
             intent = self._catalog.understand(call)
         except Exception as error:
             return await self._turn_down(call, question, error)
-        doubted = ask_first and intent.plan.effect is not Effect.NONE
-        standing = None if doubted else self._catalog.standing_approval(intent)
+        must_confirm = ask_first and intent.plan.effect is not Effect.NONE
+        standing = None if must_confirm else self._catalog.standing_approval(intent)
         job = Job(intent, question, standing, wait_for_result=wait_for_result)
         twin = self._twin_of(job)
         if twin and not twin.stopped:

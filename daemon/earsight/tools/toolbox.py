@@ -45,7 +45,7 @@ class Toolbox:
         *,
         approver: Approver,
         announcer: Announcer,
-        sight: ToolCamera,
+        camera: ToolCamera,
         bus: Bus,
         problems: Problems,
     ) -> None:
@@ -63,11 +63,11 @@ class Toolbox:
         self.undo = undo = Undo(store, {"file": files.take_back}, after=self._timers.reconsider)
 
         catalog = self._catalog = Catalog(settings)
-        self._context = ToolContext(settings, self.workspace, sight, announcer, bus, problems)
+        self._context = ToolContext(settings, self.workspace, camera, announcer, bus, problems)
         self._plugin_failed = False
         for feature in self._timers, self._lists, files, undo, shell, self._skills:
             catalog.add(*feature.tools())
-        self._servers = Servers(settings.mcp, catalog, sight.fit, problems, bus)
+        self._servers = Servers(settings.mcp, catalog, camera.fit, problems, bus)
         catalog.sources.append(self._servers)
         catalog.briefings.append(self._servers.briefing)
         catalog.briefings.append(

@@ -52,13 +52,13 @@ class FrameSelector:
         self._worker = worker
         self._source = frames
         self._settings = settings
-        self._thread = ThreadPoolExecutor(1, "sight")  # two photos at once would fill a small Pi
+        self._thread = ThreadPoolExecutor(1, "frames")  # two photos at once would fill a small Pi
         self._buffer = FrameBuffer()
         self._private = False
-        self._attending = False
+        self._active = False
         self._subscribers = 0
         self._waiters: list[asyncio.Future[None]] = []
-        self._stirred = asyncio.Event()
+        self._changed = asyncio.Event()
         self._failure = ""
         """Why the last pull failed, until the next one is due."""
 
@@ -71,7 +71,7 @@ class FrameSelector:
                 self._buffer.expire(inf)
             next_pull_at = now() + PULL_GAP_S
             try:
-                buffer = self._buffer  # a frame that was under way is lost with the film
+                buffer = self._buffer  # a frame that was under way is lost with the buffer
                 buffer.add(await self._source.capture(), CURRENT_S + self._source.delay_s)
             except NoPicture as reason:
                 self._failure = str(reason)
@@ -82,16 +82,16 @@ class FrameSelector:
             await asyncio.sleep(max(0, next_pull_at - now()))
             self._failure = ""
 
-    def set_active(self, attending: bool) -> None:
+    def set_active(self, active: bool) -> None:
         """A conversation began or ended. A camera that rests shoots only during one."""
-        self._attending = attending
-        self._stirred.set()
+        self._active = active
+        self._changed.set()
 
     @contextmanager
     def subscribe(self) -> Iterator[None]:
         """Keep the camera running meanwhile, except during privacy. `view_at` gives its frames."""
         self._subscribers += 1
-        self._stirred.set()
+        self._changed.set()
         try:
             yield
         finally:
@@ -105,7 +105,7 @@ class FrameSelector:
         if isinstance(event, Forgotten):
             self._forget()
         elif isinstance(event, SettingsChanged):
-            self._stirred.set()
+            self._changed.set()
 
     async def view_at(self, moment: float, *, since: float = inf) -> View:
         """The sharpest frame from about `moment`; if there is none yet, the next to come.
@@ -167,19 +167,19 @@ class FrameSelector:
 
     @property
     def _watching(self) -> bool:
-        asked = self._attending and self._settings.send != "request"
+        asked = self._active and self._settings.send != "request"
         return (asked or self._settings.always or self._subscribers > 0) and not self._private
 
     def _forget(self) -> None:
         self._buffer = FrameBuffer()
-        self._stirred.set()
+        self._changed.set()
 
     async def _rest(self) -> None:
-        """Wait to be stirred. Meanwhile, forget what has grown too old to be asked for."""
-        self._stirred.clear()
+        """Wait for a change. Meanwhile, forget what has grown too old to be asked for."""
+        self._changed.clear()
         with suppress(TimeoutError):
             async with asyncio.timeout_at(self._buffer.expires_at):
-                await self._stirred.wait()
+                await self._changed.wait()
         self._buffer.expire(now())
 
     def _since(self, earliest: float) -> list[Frame]:
@@ -194,7 +194,7 @@ class FrameSelector:
                 raise NoPicture(self._failure or "The camera gives only old pictures.")
             waiter: asyncio.Future[None] = asyncio.Future()
             self._waiters.append(waiter)
-            self._stirred.set()
+            self._changed.set()
             try:
                 await waiter
             finally:
@@ -214,7 +214,7 @@ class FrameSelector:
         """Do work on these images in a thread. For a large one, the worker makes room."""
         in_thread = partial(asyncio.get_running_loop().run_in_executor, self._thread)
         if await in_thread(lambda: any(decoded_pixels(i, size) > LIGHT_PIXELS for i in images)):
-            return await self._worker.run_alone(partial(work, size))
+            return await self._worker.run_exclusively(partial(work, size))
         return await in_thread(work, size)
 
 

@@ -105,12 +105,12 @@ class Reader:
         return Result({"output": output}, pending=True)
 
     async def _read(self) -> list[list[Phrase]]:
-        if (sight := self._camera()) is None:
+        if (camera := self._camera()) is None:
             raise ToolError("The user's settings forbid the camera.")
-        first = asyncio.create_task(self._transcribe(await asked_about(sight, full_size=True)))
+        first = asyncio.create_task(self._transcribe(await asked_about(camera, full_size=True)))
         try:
             try:
-                second = await self._transcribe(await asked_about(sight, full_size=True))
+                second = await self._transcribe(await asked_about(camera, full_size=True))
             except ToolError as error:
                 second = _Shot(trouble=str(error))
             # The better shot leads: one with text, and then one with no trouble.

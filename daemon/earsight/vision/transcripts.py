@@ -35,34 +35,36 @@ def marked(first: Sequence[str], second: Sequence[str]) -> list[str]:
     """The lines of `first`, with all that `second` does not bear out called uncertain."""
     tokens = [(row, match) for row, line in enumerate(first) for match in _TOKEN.finditer(line)]
     others = [word.casefold() for line in second for word in _TOKEN.findall(line)]
-    doubtful = _doubtful([match[0].casefold() for _, match in tokens], others)
+    uncertain = _uncertain([match[0].casefold() for _, match in tokens], others)
     lines = list(first)
-    runs = groupby(range(len(tokens)), lambda i: (tokens[i][0], i in doubtful))
-    for row, run in reversed([(row, list(run)) for (row, doubt), run in runs if doubt]):
+    runs = groupby(range(len(tokens)), lambda i: (tokens[i][0], i in uncertain))
+    for row, run in reversed(
+        [(row, list(run)) for (row, is_uncertain), run in runs if is_uncertain]
+    ):
         start, end, line = tokens[run[0]][1].start(), tokens[run[-1]][1].end(), lines[row]
         lines[row] = f"{line[:start]}{WARNING} {line[start:end]}){line[end:]}"
     return lines
 
 
-def _doubtful(words: list[str], others: list[str]) -> set[int]:
-    doubtful: set[int] = set()
+def _uncertain(words: list[str], others: list[str]) -> set[int]:
+    uncertain: set[int] = set()
     for change, start, end, _, _ in SequenceMatcher(None, words, others, False).get_opcodes():
         if change == "insert":  # something may be missing between these two
-            doubtful |= {start - 1, start}
+            uncertain |= {start - 1, start}
         elif change != "equal":
-            doubtful.update(range(start, end))
+            uncertain.update(range(start, end))
     # A number is only as sure as the unit or the month beside it.
     numbers = (i for i, word in enumerate(words) if word[-1].isdigit())
-    return doubtful | {i for i in numbers if doubtful & {i - 1, i + 1}}
+    return uncertain | {i for i in numbers if uncertain & {i - 1, i + 1}}
 
 
 def pieces_of(line: str, language: str) -> list[list[Phrase]]:
     """The wearer can go on from any piece, so each says for itself what is uncertain in it."""
     code = language.partition("-")[0].lower()
-    pieces, in_doubt = [], False
+    pieces, within_warning = [], False
     for part in wrap(line, LONGEST_PIECE):
-        text = f"{WARNING} {part}" if in_doubt else part
-        in_doubt = text.rfind(WARNING) > text.rfind(")")
+        text = f"{WARNING} {part}" if within_warning else part
+        within_warning = text.rfind(WARNING) > text.rfind(")")
         pieces.append(_phrases(text, code) if code in VOICES else [Phrase(text)])
     return pieces
 

@@ -16,33 +16,33 @@ T = TypeVar("T")
 ROOM_MIB = 220
 """What a Pi Zero 2 W can spare: one large model at a time."""
 
-_held: dict[tuple[object, Path], tuple[int, Any]] = {}
+_loaded: dict[tuple[object, Path], tuple[int, Any]] = {}
 """The least recently used comes first."""
 
 
 def cached_model(mib: int) -> Callable[[Callable[[Path], T]], Callable[[Path], T]]:
-    """Marks a function that loads a model, so that it is kept. One of size 0 is never put out."""
+    """Marks a function that loads a model, so that it is cached. One of size 0 is never evicted."""
 
-    def keeping(load: Callable[[Path], T]) -> Callable[[Path], T]:
+    def decorator(load: Callable[[Path], T]) -> Callable[[Path], T]:
         @wraps(load)
-        def kept(path: Path) -> T:
+        def cached(path: Path) -> T:
             key = load, path
-            if not (entry := _held.pop(key, None)):
+            if not (entry := _loaded.pop(key, None)):
                 make_room(mib)
                 entry = mib, load(path)
                 give_back_memory()
-            _held[key] = entry
+            _loaded[key] = entry
             return cast(T, entry[1])
 
-        return kept
+        return cached
 
-    return keeping
+    return decorator
 
 
 def make_room(mib: int) -> None:
-    for key in [key for key, (size, _) in _held.items() if size]:
-        if mib + sum(size for size, _ in _held.values()) > ROOM_MIB:
-            del _held[key]
+    for key in [key for key, (size, _) in _loaded.items() if size]:
+        if mib + sum(size for size, _ in _loaded.values()) > ROOM_MIB:
+            del _loaded[key]
             gc.collect()
             give_back_memory()
 

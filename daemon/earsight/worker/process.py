@@ -111,17 +111,17 @@ class Worker:
         """
         return cast(T, await self._submit(partial(self._exchange, function, arguments), urgent))
 
-    async def run_alone(self, work: Callable[[], T]) -> T:
+    async def run_exclusively(self, work: Callable[[], T]) -> T:
         """Do work of this process that needs the child's memory: the child is ended for it."""
 
-        def alone() -> T:
+        def exclusive() -> T:
             self._end()
             try:
                 return work()
             finally:
                 give_back_memory()
 
-        return await self._submit(alone, urgent=True)
+        return await self._submit(exclusive, urgent=True)
 
     async def _submit(self, work: Callable[[], T], urgent: bool) -> T:
         self._waiting.append(job := _Job(work, urgent))

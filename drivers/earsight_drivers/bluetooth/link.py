@@ -10,7 +10,7 @@ from bleak.exc import BleakError
 
 from earsight_drivers.bluetooth.bluez import OUT_OF_REACH, Bluez, disconnected
 from earsight_drivers.bluetooth.kinds import NOUNS, parse_address
-from earsight_drivers.threads import Chore, together
+from earsight_drivers.threads import Work, together
 from earsight_drivers.types import DeviceError
 
 SCAN_S = 8
@@ -106,8 +106,8 @@ class Gatt:
         async with _answered():
             await self._client.stop_notify(uuid)
 
-    async def hold(self, *chores: Chore | None) -> None:
-        """Run the driver's chores until one fails, or the link is lost."""
+    async def hold(self, *works: Work | None) -> None:
+        """Run the driver's works until one fails, or the link is lost."""
 
         async def follow() -> None:  # bleak does not notice when BlueZ itself dies
             async for _ in self._bluez.follow(self._path):
@@ -117,7 +117,7 @@ class Gatt:
             await self._dropped.wait()
             raise disconnected()
 
-        await together(dropped, follow, *chores)
+        await together(dropped, follow, *works)
 
 
 def too_narrow(room: int) -> DeviceError:

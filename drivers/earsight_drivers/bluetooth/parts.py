@@ -7,17 +7,17 @@ from contextlib import suppress
 import numpy as np
 
 from earsight_drivers.sound import Converter
-from earsight_drivers.threads import Chore
+from earsight_drivers.threads import Work
 from earsight_drivers.types import MIC_BYTES_PER_S, MIC_RATE, Gesture, byte_count
 
 KEEP_BYTES = 5 * MIC_BYTES_PER_S
 LONGEST_CONCEALED_S = 0.3
 """Over a longer gap the daemon has filled in silence already."""
 LOSS_WINDOW = 1500
-"""Frames: about half a minute of sound."""
+"""Frames: about half a minute of audio."""
 
 Decode = Callable[[bytes | None], bytes]
-"""From one frame to 16 kHz sound. For None, which is a lost frame, it makes up a likely one."""
+"""From one frame to 16 kHz audio. For None, which is a lost frame, it makes up a likely one."""
 
 NARROW_RATE = 8000
 
@@ -28,7 +28,7 @@ class Gauges:
     def __init__(self) -> None:
         self.battery: int | None = None
         self._frames = self._lost = 0.0
-        self._news = asyncio.Event()
+        self._arrived = asyncio.Event()
 
     @property
     def loss(self) -> float | None:
@@ -37,7 +37,7 @@ class Gauges:
     def note_battery(self, percent: int | None) -> None:
         if percent != self.battery and (percent or 0) <= 100:
             self.battery = percent
-            self._news.set()
+            self._arrived.set()
 
     def note_frame(self, *, lost: bool) -> None:
         kept = 1 - 1 / LOSS_WINDOW
@@ -45,12 +45,12 @@ class Gauges:
         self._lost = self._lost * kept + lost
 
     async def battery_changed(self) -> None:
-        await self._news.wait()
-        self._news.clear()
+        await self._arrived.wait()
+        self._arrived.clear()
 
 
 class PushedMic:
-    """`types.Microphone`. The glasses send sound only from a read until a `rest`."""
+    """`types.Microphone`. The glasses send audio only from a read until a `rest`."""
 
     def __init__(self, decode: Decode, gauges: Gauges, *, gated: bool) -> None:
         self.gated = gated
@@ -61,7 +61,7 @@ class PushedMic:
         self._size = 0
         self._enough = asyncio.Event()
 
-    async def switch(self, on: Chore, off: Chore) -> None:
+    async def switch(self, on: Work, off: Work) -> None:
         while True:
             await self._wanted.wait()
             await on()
@@ -115,7 +115,7 @@ class PushedButtons:
 
 
 class PcmDecoder:
-    """A `parts.Decode`. A lost frame is the one before it at half its loudness."""
+    """A `Decode`. A lost frame is the one before it at half its loudness."""
 
     def __init__(self, rate: int = NARROW_RATE, *, mu_law: bool = False) -> None:
         self._mu_law = mu_law

@@ -1,6 +1,6 @@
 """The page, or any relay that speaks the protocol in docs/page.md.
 
-This device is not dialled: the control endpoint hands it each socket and each posted picture.
+It connects to the daemon: the control endpoint hands it each socket and each posted picture.
 """
 
 import asyncio

@@ -12,13 +12,13 @@ from pydantic import BaseModel, Field, ValidationError
 from earsight_drivers.sound import Converter
 from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES, Gesture, byte_count
 
-SOUND, PICTURE = b"\x01", b"\x02"
+AUDIO, PICTURE = b"\x01", b"\x02"
 REPLACED = 4001
 
 HELLO_S = 10
-KEPT_SOUND_S = 5
+KEPT_AUDIO_S = 5
 MOST_UNSENT = 100
-"""Messages: with sound in pieces of a tenth of a second, the phone is by then far behind."""
+"""Messages: with audio in pieces of a tenth of a second, the phone is by then far behind."""
 
 
 class ProtocolError(Exception):
@@ -52,10 +52,10 @@ class _Mic:
         self._grown = asyncio.Event()
 
     def hear(self, pcm: bytes) -> None:
-        if len(pcm) % SAMPLE_BYTES or len(pcm) > byte_count(KEPT_SOUND_S, self._rate):
-            raise ValueError(f"sound must be whole 16-bit samples, {KEPT_SOUND_S} s at most")
+        if len(pcm) % SAMPLE_BYTES or len(pcm) > byte_count(KEPT_AUDIO_S, self._rate):
+            raise ValueError(f"sound must be whole 16-bit samples, {KEPT_AUDIO_S} s at most")
         self._pcm += self._convert(pcm)
-        del self._pcm[: -byte_count(KEPT_SOUND_S, MIC_RATE)]
+        del self._pcm[: -byte_count(KEPT_AUDIO_S, MIC_RATE)]
         self._grown.set()
 
     async def read(self, seconds: float) -> bytes:
@@ -74,7 +74,7 @@ class _Speaker:
         self.worn = worn
 
     def write(self, pcm: bytes) -> None:
-        self._call.send(SOUND + pcm)
+        self._call.send(AUDIO + pcm)
 
     def flush(self) -> None:
         self._call.tell("flush")
@@ -158,7 +158,7 @@ class PhoneConnection:
             gesture = Gestured.model_validate_json(message).kind
             self._holding = gesture is Gesture.HOLD
             self._on_gesture(gesture)
-        elif message[:1] == SOUND and self.mic:
+        elif message[:1] == AUDIO and self.mic:
             self.mic.hear(message[1:])
         elif message[:1] == PICTURE and self.has_camera:
             self._on_picture(message[1:])

@@ -50,7 +50,7 @@ async def test_bad_requests_name_their_cause(wear, gemini):
         for method, path, expected in (("GET", "/v1/absent", 404), ("PUT", "/v1/ask", 405)):
             status, body = await wearer.request(method, path)
             assert (status, set(body["error"])) == (expected, {"code", "message"})
-    assert gemini.dials == []
+    assert gemini.connects == []
 
 
 @pytest.mark.parametrize("speak", [False, True])
@@ -94,7 +94,7 @@ async def test_the_asker_is_told_when_the_wearer_cuts_in(wear, gemini):
     assert "interrupted" in body["error"]["message"]
 
 
-async def test_an_asker_that_leaves_frees_the_floor(wear, gemini):
+async def test_an_asker_that_leaves_frees_the_turn(wear, gemini):
     gemini.script.append(says("A long story.", 60))
     async with wear() as wearer:
         asking = asyncio.create_task(wearer.type("Tell me.", speak=True))

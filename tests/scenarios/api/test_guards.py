@@ -18,7 +18,7 @@ from yarl import URL
 from earsight.api.auth import Authenticator, FailedLogins
 from earsight.api.routes.status import stream_events
 from earsight.api.schemas import as_json
-from earsight.api.tokens import Tokens
+from earsight.api.tokens import TokenStore
 from earsight.config.settings import ControlSettings
 from earsight.events import Bus, TextShown
 from tests.support.api import LOOPBACK_HTTPS, link, paired
@@ -78,7 +78,7 @@ async def test_guessing_from_the_network_locks_out_that_address_alone_for_a_minu
         headers = {"Authorization": f"Bearer {token}"}
         return (await http.get("/v1/any", headers=headers, params={"from": address})).status
 
-    guard = Authenticator(ControlSettings(), Tokens(None, "right"), FailedLogins())
+    guard = Authenticator(ControlSettings(), TokenStore(None, "right"), FailedLogins())
     app = web.Application(middlewares=[as_if_from, as_json, guard.admit])
     app.router.add_get("/v1/any", welcome)
     async with TestClient(TestServer(app)) as http:

@@ -14,7 +14,7 @@ from tests.fakes.live import calls
 
 pytestmark = pytest.mark.fast_clock
 
-LONE, MENDED = "a\ud83db", "a\ufffdb"
+LONE, REPAIRED = "a\ud83db", "a\ufffdb"
 
 
 def is_utf8(value):
@@ -40,7 +40,7 @@ async def test_in_a_call_it_is_refused_and_the_history_stays_readable(
         assert (await wearer.type("Go."))[0] == 200
         assert await wearer.items("a") == []
         for path in "/v1/calls", "/v1/history":
-            assert MENDED in str(await wearer.get(path))
+            assert REPAIRED in str(await wearer.get(path))
     assert "error" in (response := gemini.responses[0]["response"])
     assert is_utf8(response)
 
@@ -52,8 +52,8 @@ async def test_in_the_models_words(wear, gemini):
 
     gemini.script.append(script)
     async with wear() as wearer:
-        assert MENDED in (await wearer.type("Go."))[1]["reply"]
-        assert MENDED in str(await wearer.get("/v1/history"))
+        assert REPAIRED in (await wearer.type("Go."))[1]["reply"]
+        assert REPAIRED in str(await wearer.get("/v1/history"))
 
 
 async def test_in_a_file_name(wear, gemini, home):
@@ -74,6 +74,6 @@ async def test_in_rows_that_an_earlier_release_stored(wear, gemini, home):
         db.execute("UPDATE calls SET arguments = ?1, response = ?1", [json.dumps({LONE: LONE})])
         db.execute("UPDATE turns SET sources = ?", [json.dumps([{"title": LONE, "url": "u"}])])
     async with wear() as wearer:
-        assert (await wearer.get("/v1/calls"))["items"][0]["arguments"] == {MENDED: MENDED}
+        assert (await wearer.get("/v1/calls"))["items"][0]["arguments"] == {REPAIRED: REPAIRED}
         [turn] = (await wearer.get("/v1/history"))["items"][0]["turns"]
-        assert turn["sources"][0]["title"] == MENDED
+        assert turn["sources"][0]["title"] == REPAIRED

@@ -41,7 +41,7 @@ async def test_a_quick_reply_waits_for_all_of_the_pause(wear, gemini, script):
         assert wearer.state == "listening"
         await asyncio.sleep(0.3)
         assert wearer.glasses.played
-    assert len(gemini.dials) == 1
+    assert len(gemini.connects) == 1
 
 
 async def test_going_on_drops_the_reply_and_its_call_and_asks_it_whole(wear, gemini):

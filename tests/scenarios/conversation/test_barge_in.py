@@ -78,7 +78,7 @@ async def test_its_own_voice_never_opens_a_turn(wear, gemini, late_s, settings, 
         await wearer.press("double_tap")
         await wearer.answered()
         await asyncio.sleep(3)
-    assert len(gemini.turns) == len(gemini.dials) == 1
+    assert len(gemini.turns) == len(gemini.connects) == 1
     assert wearer.glasses.played.count(media.speech(STORY, 24_000, "en-us+f3")[-9600:].tobytes())
 
 
@@ -163,4 +163,4 @@ async def test_no_earcon_is_taken_for_speech(wear, gemini):
         for earcon in Earcon:
             await wearer.say(media.from_speaker(render(earcon)) * 3)
             await asyncio.sleep(1)
-    assert gemini.dials == []
+    assert gemini.connects == []

@@ -104,7 +104,7 @@ async def test_a_server_that_keeps_hanging_up_is_not_hammered(wear, gemini):
         for _ in range(20):
             await drop(gemini.session)
             await asyncio.sleep(0.5)
-    assert len(gemini.dials) == 4
+    assert len(gemini.connects) == 4
 
 
 async def test_handles_are_not_progress(wear, gemini):
@@ -179,7 +179,7 @@ async def test_what_only_the_user_can_fix_is_not_retried(wear, gemini, setting, 
         assert fix in (await wearer.problems())["gemini"]["fix"]
     (told,) = wearer.told
     assert cause in told
-    assert len(gemini.dials) == 1
+    assert len(gemini.connects) == 1
     gemini.refusals.pop()
 
 
@@ -191,7 +191,7 @@ async def test_an_empty_quota_is_explained_once_and_clears(wear, gemini):
             await wearer.answered()
             assert ("gemini" in await wearer.problems()) == remains
     assert wearer.told == ["The Gemini quota is used up.", "Gemini is still unavailable."]
-    assert (len(gemini.dials), wearer.heard(DEFAULT_REPLY)) == (5, 1)
+    assert (len(gemini.connects), wearer.heard(DEFAULT_REPLY)) == (5, 1)
 
 
 async def test_a_rejection_that_server_turns_do_not_cure_changes_nothing(wear, gemini):
@@ -244,7 +244,7 @@ async def test_a_model_that_vertex_lacks_is_named(wear, gemini, monkeypatch):
     monkeypatch.setenv("GOOGLE_GENAI_USE_VERTEXAI", "true")
     async with wear("gemini.model=gemini-0") as wearer:
         assert "gemini.model" in (await wearer.type("Hello."))[1]["error"]["message"]
-    assert len(gemini.dials) == 1
+    assert len(gemini.connects) == 1
     gemini.refusals.pop()
 
 
@@ -267,7 +267,7 @@ async def test_a_token_command_that_prints_no_token_is_named(wear, gemini):
         message = (await wearer.type("Hello."))[1]["error"]["message"]
     assert "gemini.token_command" in message
     assert "secret" not in message
-    assert gemini.dials == []
+    assert gemini.connects == []
 
 
 async def test_keys_and_handles_stay_out_of_the_log(wear, gemini, caplog):

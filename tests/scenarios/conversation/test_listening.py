@@ -69,7 +69,7 @@ async def test_other_peoples_speech_and_noise_open_no_connection(wear, gemini):
     async with wear() as wearer:
         for clip in sorted(clips):
             await wearer.say(media.read(clip))
-        assert (gemini.dials, wearer.states) == ([], [])
+        assert (gemini.connects, wearer.states) == ([], [])
         await wearer.ask()
         await wearer.answered()
     assert wearer.heard(DEFAULT_REPLY) == 1
@@ -137,7 +137,7 @@ async def test_a_pause_for_thought_loses_neither_half(wear, gemini, connected):
 async def test_open_mode_answers_any_speech_and_no_noise(wear, gemini):
     async with wear("listen.mode=open") as wearer:
         await wearer.say(np.random.default_rng(0).normal(0, 900, 48_000).astype(np.int16))
-        assert gemini.dials == []
+        assert gemini.connects == []
         await wearer.say(QUESTION)
         await wearer.answered()
         await wearer.reaches("asleep")
@@ -150,7 +150,7 @@ async def test_push_mode_listens_only_after_a_tap(wear, gemini):
     async with wear("listen.mode=push") as wearer:
         await wearer.ask()
         await asyncio.sleep(2)
-        assert gemini.dials == []
+        assert gemini.connects == []
         await wearer.press("tap")
         await wearer.say(QUESTION)
         assert await wearer.answered() == "asleep"
@@ -180,7 +180,7 @@ async def test_a_very_short_hold_leaves_no_bracket_open(wear, gemini):
             await wearer.press("release")
             await asyncio.sleep(0.3)
         await wearer.answered()
-    assert (len(gemini.turns), len(gemini.dials), wearer.heard(DEFAULT_REPLY)) == (3, 1, 1)
+    assert (len(gemini.turns), len(gemini.connects), wearer.heard(DEFAULT_REPLY)) == (3, 1, 1)
 
 
 async def test_a_question_that_was_half_sent_is_no_part_of_the_next(wear, gemini):
@@ -241,7 +241,7 @@ async def test_a_double_tap_says_the_last_answer_again(wear, gemini):
         await wearer.press("double_tap")
         assert await wearer.answered() == "asleep"
     assert wearer.heard(DEFAULT_REPLY) == 2
-    assert len(gemini.dials) == 1
+    assert len(gemini.connects) == 1
 
 
 async def test_the_conversation_ends_only_after_the_goodbye(wear, gemini):

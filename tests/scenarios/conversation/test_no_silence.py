@@ -84,7 +84,7 @@ async def test_the_device_does_not_repeat_what_live_did_before_a_pause(wear, gem
     gemini.script.append(acts_and_drops)
     async with wear("offline.recognition=true") as wearer:
         await wearer.ask("Add tomatoes to my shopping list.")
-        await until(lambda: len(gemini.dials) == 2)
+        await until(lambda: len(gemini.connects) == 2)
         await wearer.say("Please.")
         await wearer.answered()
         assert await wearer.items("shopping") == ["fresh tomatoes"]

@@ -47,4 +47,4 @@ async def test_every_question_ends_in_an_answer_or_a_reason(wear, gemini, seed):
         assert (await wearer.type("Still there?"))[1]["reply"] == "Back."
     assert len(items) == len(set(items))
     assert chaos.confirmed <= set(items)
-    assert len(gemini.dials) > QUESTIONS
+    assert len(gemini.connects) > QUESTIONS

@@ -91,7 +91,7 @@ async def test_trailing_silence_ends_a_server_turn_that_was_cut_off(wear, gemini
     async with wear("listen.turns=server", "listen.max_turn_s=2") as wearer:
         await wearer.ask("and on " * 10)
         await until(lambda: wearer.heard(DEFAULT_REPLY), 5)
-    assert len(gemini.dials) == 1
+    assert len(gemini.connects) == 1
 
 
 @pytest.mark.parametrize("setting", ["listen.turns=server", "camera.send=stream"])
@@ -140,7 +140,7 @@ async def test_the_old_turns_end_arriving_late_does_not_end_the_new_one(wear, ge
         await wearer.say("No, something else.")
         await wearer.answered()
     assert (wearer.heard("The new answer."), wearer.heard("Its tail.", 0.1)) == (1, 0)
-    assert len(gemini.dials) == 1
+    assert len(gemini.connects) == 1
 
 
 @pytest.mark.parametrize("model", [rules.EXTENDED, rules.THREE_EIGHT])
@@ -275,7 +275,7 @@ async def test_unknown_and_broken_frames_are_skipped(wear, gemini):
     gemini.script.append(script)
     async with wear() as wearer:
         assert (await wearer.type("Hello."))[1]["reply"] == "Still here."
-    assert len(gemini.dials) == 1
+    assert len(gemini.connects) == 1
 
 
 async def test_thoughts_and_grounding_are_progress(wear, gemini):
@@ -292,7 +292,7 @@ async def test_thoughts_and_grounding_are_progress(wear, gemini):
     gemini.script.append(script)
     async with wear() as wearer:
         assert (await wearer.type("Weather?"))[1]["reply"] == "Rain."
-    assert len(gemini.dials) == 1
+    assert len(gemini.connects) == 1
     assert events.Source("Forecast", "https://example.com/rain") in wearer.seen(events.Source)
 
 

@@ -136,7 +136,7 @@ async def test_what_holds_it_up_once_the_network_is_back_is_said(wear, gemini):
     assert wearer.told[1] == "Your earlier question is still waiting. The Gemini quota is used up."
 
 
-async def test_one_that_is_forgotten_while_it_waits_for_the_floor_is_never_sent(wear, gemini):
+async def test_one_that_is_forgotten_while_it_waits_for_the_turn_is_never_sent(wear, gemini):
     gemini.refuse_connections()
     async with wear() as wearer:
         await wearer.type("A secret.")

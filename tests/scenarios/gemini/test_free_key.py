@@ -24,7 +24,7 @@ def google(gemini):
 
 
 def searching(gemini):
-    return [{"googleSearch": {}} in setup["tools"] for _, setup in gemini.dials]
+    return [{"googleSearch": {}} in setup["tools"] for _, setup in gemini.connects]
 
 
 def notices(wearer):

@@ -45,7 +45,7 @@ async def test_a_spoken_turn(gemini, home, tmp_path):
         }
         async with daemon(home, "--config", bundled("configs") / "phone.toml", env=env) as phone:
             with speaker.recording() as played:
-                while not gemini.dials:  # a loaded machine drops sound, and one would ask again
+                while not gemini.connects:  # a loaded machine drops sound, and one would ask again
                     await asyncio.to_thread(mic.play(question).wait)
                 await until(lambda: seconds_of(1500, played(), 24_000) > 0.3)
             assert not await phone.problems()

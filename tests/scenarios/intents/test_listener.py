@@ -55,7 +55,7 @@ async def test_commands_are_heard_and_other_talk_goes_nowhere(stepping, gemini):
         assert heard == ["next", "back"]
         assert not wearer.seen(events.Transcript)
         assert not wearer.states
-        assert not gemini.dials
+        assert not gemini.connects
 
 
 async def test_nothing_is_heard_while_private(stepping):

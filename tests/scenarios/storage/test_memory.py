@@ -162,7 +162,7 @@ async def test_look_back_gives_the_view_of_then_and_keeps_it_off_the_disk(quietl
         await asyncio.sleep(6)
         wearer.glasses.view = media.picture("MILK")
         await asyncio.sleep(20)
-        assert gemini.dials == []
+        assert gemini.connects == []
         result = await use(gemini, wearer, "look", seconds_ago=24)
         assert gemini.pictures[-1][1] == media.picture("EXIT")
         assert "not the current view" in result["output"]

@@ -268,7 +268,7 @@ async def test_a_result_that_waits_to_be_told_is_forgotten_but_an_older_task_is_
 
 
 @fast
-async def test_erased_tasks_leave_no_news_and_no_problem(quietly, gemini):
+async def test_erased_tasks_leave_no_announcement_and_no_problem(quietly, gemini):
     google = gemini.interactions
     google.script.append(answers("Secretalfa."))
     async with quietly() as wearer:

@@ -128,14 +128,14 @@ async def test_it_warns_then_stops_at_the_cap_until_midnight_across_a_restart(
             "Today's budget is us",
         ]
     async with quietly() as wearer:
-        dials = len(gemini.dials)
+        connects = len(gemini.connects)
         assert await spent(wearer) == pytest.approx(2.05, abs=0.01)
         assert "budget.daily_usd" in (await wearer.problems())["budget"]["fix"]
         assert (await wearer.type("Now?"))[0] == 503
         assert (await wearer.request("POST", "/v1/tasks", json={"request": "x"}))[0] == 409
         assert (await wearer.type("Add milk to the shopping list."))[1]["answered_by"] == "device"
         await until(lambda: "alarm" in wearer.earcons, 120)
-        assert (len(gemini.dials), gemini.interactions.requests) == (dials, [])
+        assert (len(gemini.connects), gemini.interactions.requests) == (connects, [])
         wall.skip(hours=12)
         await asyncio.sleep(61)
         await chat(gemini, wearer, "Good morning.", "Good morning.")
@@ -191,7 +191,7 @@ async def test_each_distinct_search_of_a_live_turn_counts_against_the_cap(quietl
     assert (day["kinds"][0]["kind"], day["kinds"][0]["usd"]) == ("search", pytest.approx(0.042))
 
 
-async def test_a_trial_beside_the_daemon_shares_its_budget_and_receipt(quietly, gemini, home):
+async def test_a_selftest_beside_the_daemon_shares_its_budget_and_receipt(quietly, gemini, home):
     gemini.script.append(costs(2.5))
     async with quietly() as wearer:
         await prove(Settings(), Paths(home, home))
@@ -201,7 +201,7 @@ async def test_a_trial_beside_the_daemon_shares_its_budget_and_receipt(quietly, 
         assert (await wearer.get("/v1/history?q=yes"))["items"] == []
     findings = await prove(Settings(), Paths(home, home))
     assert all("budget is used up" in finding.message for finding in findings)
-    assert (len(gemini.dials), gemini.interactions.requests) == (1, [])
+    assert (len(gemini.connects), gemini.interactions.requests) == (1, [])
 
 
 @pytest.mark.parametrize("reply", ["too late", "lagging"])

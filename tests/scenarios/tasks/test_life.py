@@ -88,7 +88,7 @@ async def test_a_task_that_has_waited_takes_no_picture(quietly, gemini, google, 
     async with quietly() as wearer:
         await ended(wearer, id)
     assert "no such tool" in result_of(google.created[-1])["error"]
-    assert wearer.glasses.captures[1:] == []  # but for the trial shot at the start
+    assert wearer.glasses.captures[1:] == []  # but for the probe frame at the start
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from earsight.config.settings import ListenSettings
 def playing(*, worn=False, echo_found=False, **settings):
     """A guard, while the speaker plays from 0 to 10 s."""
     echo = SimpleNamespace(
-        found=echo_found, delay_s=0.3, voice_began_at=0, voice_ends_at=10, search=lambda: None
+        found=echo_found, delay_s=0.3, playback_began_at=0, playback_ends_at=10, search=lambda: None
     )
     return BargeInGuard(echo, SimpleNamespace(worn=worn), ListenSettings(**settings))
 

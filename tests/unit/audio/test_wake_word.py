@@ -33,7 +33,12 @@ async def wakes(name, samples, hears_again=True):
 
 @pytest.mark.parametrize(
     ("words", "count"),
-    [(["Okay Nabu"], 1), (["Okay Nabu"] * 2, 2), (["Okay, now what?", "Hey Jarvis"], 0), ([], 0)],
+    [
+        (["Okay Nabu"], 1),
+        (["Okay Nabu"] * 2, 2),
+        (["Okay, see you tomorrow.", "Hey Jarvis"], 0),
+        ([], 0),
+    ],
 )
 async def test_each_wake_word_fires_once_and_nothing_else_does(words, count):
     parts = [part for each in words for part in (media.speech(each), media.silence(2))]

@@ -28,7 +28,7 @@ def test_a_flag_overrides_one_part_of_the_glasses():
     }
 
 
-def test_glasses_never_get_the_hosts_microphone_unasked():
+def test_glasses_never_get_the_hosts_microphone_by_default():
     with pytest.raises(StartupError, match="no microphone"):
         kinds(glasses=URL)
     assert kinds(glasses=URL, mic="none") == {"camera": "HttpCamera", "speaker": "HostSpeaker"}

@@ -211,7 +211,7 @@ async def test_a_speaker_that_fails_is_away_at_once_and_never_raises():
 
 
 @pytest.mark.parametrize("fault", ["hang", DeviceError("No lens.", "Fit one.")])
-async def test_a_broken_camera_shows_unasked_is_tried_again_and_never_ends_the_link(fault):
+async def test_a_broken_camera_shows_by_itself_is_tried_again_and_never_ends_the_link(fault):
     glasses = Glasses()
     glasses.camera_fault = fault
     async with running(glasses.serving("speaker", "camera")) as rig:
@@ -225,7 +225,7 @@ async def test_a_broken_camera_shows_unasked_is_tried_again_and_never_ends_the_l
         assert (len(glasses.shots), glasses.connections, len(rig.said)) == (shots, 1, 1)
 
 
-async def test_trial_shots_and_questions_together_stay_within_one_frame_a_second():
+async def test_probe_frames_and_questions_together_stay_within_one_frame_a_second():
     glasses = Glasses()
     async with running(glasses.serving("camera")) as rig:
         frames = FrameSelector(rig.frames, CameraSettings(), Worker())
@@ -269,7 +269,7 @@ async def test_a_device_that_never_connects_holds_up_nothing_and_is_reported():
         assert "did not answer" in rig.problems()["mic"]
 
 
-async def test_the_trial_shot_is_not_handed_out_once_it_is_old():
+async def test_the_probe_frame_is_not_handed_out_once_it_is_old():
     async with running(Glasses().serving("camera")) as rig:
         await asyncio.sleep(60)
         assert (await rig.frames.capture()).captured_at > now() - 1

@@ -56,7 +56,7 @@ def test_one_lost_omi_packet_costs_one_frame_whatever_their_lengths(first, lengt
 @given(noise)
 def test_noise_breaks_no_parser_and_no_decoder(packets):
     decoders = OpusDecoder(), PcmDecoder(), PcmDecoder(mu_law=True)
-    for parser in omi.AudioFrames(), brilliant.SoundFrames(4), brilliant.SoundFrames(None):
+    for parser in omi.AudioFrames(), brilliant.MicFrames(4), brilliant.MicFrames(None):
         for packet in packets:
             assert len(frames := parser.feed(packet)) < 600
             assert all(len(decode(f)) % 2 == 0 for f in frames[-2:] for decode in decoders)
@@ -92,7 +92,7 @@ def test_a_photo_that_never_ends_is_dropped():
 @given(counters, st.sets(st.integers(1, 18)))
 def test_brilliant_sound_keeps_time_through_loss(first, lost):
     packets = [struct.pack("<H", (first + n) % 0x10000) + bytes([n]) * 80 for n in range(20)]
-    frames = fed(brilliant.SoundFrames(40), (p for n, p in enumerate(packets) if n not in lost))
+    frames = fed(brilliant.MicFrames(40), (p for n, p in enumerate(packets) if n not in lost))
     assert frames == [None if n in lost else bytes([n]) * 40 for n in range(20) for _ in "12"]
 
 

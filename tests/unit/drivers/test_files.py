@@ -8,7 +8,7 @@ import soundfile
 
 from earsight.devices import catalog
 from earsight.types import NoPicture
-from earsight_drivers.sound import Converter, read_sound
+from earsight_drivers.sound import Converter, read_audio
 from earsight_drivers.types import BadDevice
 from tests.fakes.cameras import level_of, picture
 from tests.support.devices import listening, running, seconds_of, tone, until
@@ -39,7 +39,7 @@ def frames_of(path):
 )
 def test_any_common_sound_file_is_read(tmp_path, name, options, capfd):
     ffmpeg("sine=500:duration=1", *options.split(), tmp_path / name)
-    assert seconds_of(500, read_sound(tmp_path / name), 16_000) == pytest.approx(1, abs=0.05)
+    assert seconds_of(500, read_audio(tmp_path / name), 16_000) == pytest.approx(1, abs=0.05)
     assert capfd.readouterr().err == ""
 
 
@@ -47,13 +47,13 @@ def test_any_common_sound_file_is_read(tmp_path, name, options, capfd):
 def test_sound_over_the_limit_is_refused(tmp_path, name):
     ffmpeg("sine=500:duration=3", tmp_path / name)
     with pytest.raises(BadDevice, match="limit of 2 seconds"):
-        read_sound(tmp_path / name, longest_s=2)
+        read_audio(tmp_path / name, longest_s=2)
 
 
 def test_a_wav_with_no_sound_is_refused(tmp_path):
     soundfile.write(tmp_path / "empty.wav", np.zeros(0), 16_000)
     with pytest.raises(BadDevice, match="holds no sound"):
-        read_sound(tmp_path / "empty.wav")
+        read_audio(tmp_path / "empty.wav")
 
 
 def test_a_sound_cards_own_format_is_converted_block_by_block():

@@ -72,7 +72,7 @@ async def test_a_microphone_that_vanishes_is_never_replaced_by_another(pulse, hu
         assert not seconds_of(1000, heard, 16_000) and len(rig.said) == 1
 
 
-async def test_no_monitor_is_taken_unasked_and_a_first_microphone_is_taken_at_once(
+async def test_no_monitor_is_taken_by_default_and_a_first_microphone_is_taken_at_once(
     server, hum, monkeypatch
 ):
     monkeypatch.setattr(connection, "backoff_s", lambda *_, **__: 3600)  # no retry comes by itself

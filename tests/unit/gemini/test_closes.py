@@ -1,4 +1,4 @@
-"""How a dial fails, through the SDK, with reasons that Google has been reported to give."""
+"""How connecting fails, through the SDK, with reasons that Google has been reported to give."""
 
 import pytest
 
@@ -24,7 +24,7 @@ CLOSES = [
 ]
 
 
-async def fault_of_dial(service):
+async def connect_fault(service):
     with pytest.raises(LiveError) as raised:
         async with service.connect(Setup("Hello.", [], False)):
             pass
@@ -35,7 +35,7 @@ async def test_each_close_has_its_cause_and_its_words(gemini):
     service = GeminiLive(Settings())
     for code, reason, cause, word in CLOSES:
         gemini.on_setup.append(lambda ws, close=(code, reason): ws.close(*close))
-        fault = await fault_of_dial(service)
+        fault = await connect_fault(service)
         assert (fault.cause, word in fault.message) == (cause, True), reason
         assert "secret" not in fault.fix
 
@@ -43,13 +43,13 @@ async def test_each_close_has_its_cause_and_its_words(gemini):
 async def test_a_refused_upgrade_is_waited_out_unless_it_is_about_the_key(gemini):
     service = GeminiLive(Settings())
     gemini.upgrade_statuses.extend([401, 403, 429, 503])
-    causes = [(await fault_of_dial(service)).cause for _ in range(4)]
+    causes = [(await connect_fault(service)).cause for _ in range(4)]
     assert causes == [Cause.FATAL, Cause.FATAL, Cause.OFFLINE, Cause.OFFLINE]
 
 
 async def test_only_setup_complete_opens_a_connection(gemini):
     gemini.on_setup.append(lambda ws: ws.send('{"goAway": {"timeLeft": "0s"}}'))
-    assert (await fault_of_dial(GeminiLive(Settings()))).cause is Cause.DROPPED
+    assert (await connect_fault(GeminiLive(Settings()))).cause is Cause.DROPPED
 
 
 async def test_vertex_gets_advice_for_vertex(gemini, monkeypatch):
@@ -58,7 +58,7 @@ async def test_vertex_gets_advice_for_vertex(gemini, monkeypatch):
     gemini.upgrade_statuses.extend([401, 403])
     gemini.on_setup.append(lambda ws: ws.close(1008, "Permission denied on resource project p."))
     for said in "Refused with 401", "Refused with 403", "Permission denied":
-        fault = await fault_of_dial(service)
+        fault = await connect_fault(service)
         assert (fault.cause, fault.message) == (Cause.FATAL, "Vertex AI denied access.")
         assert "GOOGLE_CLOUD_PROJECT" in fault.fix and said in fault.fix
         assert "AI Studio" not in fault.fix

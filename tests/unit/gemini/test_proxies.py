@@ -79,7 +79,7 @@ async def test_one_that_cannot_be_used_is_named_and_never_bypassed(gemini, use, 
     fault, failure = await both_fail()
     assert (fault.cause, failure.reason) == (Cause.FATAL, Reason.ACCESS)
     assert fault.fix == failure.fix and fault.fix.startswith("Set ALL_PROXY to http://HOST:PORT")
-    assert not gemini.dials and not gemini.interactions.requests
+    assert not gemini.connects and not gemini.interactions.requests
 
 
 @pytest.mark.parametrize(

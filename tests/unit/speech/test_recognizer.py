@@ -21,11 +21,11 @@ SAID = "For the twentieth time that evening the two men shook hands"
 @pytest.mark.parametrize("kind", [Moonshine, Whisper])
 def test_each_model_follows_a_person_by_itself(recognition, kind):
     samples = media.read(recording("media/speech/arctic-aew-a0003.wav")) / np.float32(2**15)
-    hearing = kind(RECOGNITION.find(OfflineSettings())).encode(samples)
-    (best,) = hearing.search(lambda *_: True, beams=1, steps=30, floor=-np.inf, gap=0)
+    decoder = kind(RECOGNITION.find(OfflineSettings())).encode(samples)
+    (best,) = decoder.search(lambda *_: True, beams=1, steps=30, floor=-np.inf, gap=0)
     assert plain(best.text).replace("20 th", "twentieth") == plain(SAID)
     own = best.text.rstrip(".")
-    weighed = hearing.log_probabilities([own, own.replace("hands", "heads"), "For the"])
+    weighed = decoder.log_probabilities([own, own.replace("hands", "heads"), "For the"])
     assert weighed[0] == pytest.approx(best.log_probability, abs=1)
     assert weighed[0] > max(weighed[1:]) + 3
 

@@ -122,9 +122,9 @@ async def test_a_slow_call_is_pending_after_two_seconds_and_then_announced(tmp_p
         assert asyncio.get_running_loop().time() - began == pytest.approx(2, abs=0.01)
         assert (await rig.runner.call(post("2"), "q")).pending
         assert "running" in rig.runner.effects("q")[0]
-        news = await rig.wearer.hears()
-        assert (news.text, news.question) == ("Post is done. Posted hello.", "q")
-        assert "Posted hello." in news.detail
+        announced = await rig.wearer.hears()
+        assert (announced.text, announced.question) == ("Post is done. Posted hello.", "q")
+        assert "Posted hello." in announced.detail
         assert (await rig.runner.call(post("3"), "q")).response == {"output": "Posted hello."}
         assert mail.sent == ["hello"]
 

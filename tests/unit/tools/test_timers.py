@@ -172,9 +172,9 @@ async def test_after_kill_9_nothing_is_lost_and_the_effect_in_doubt_is_reported(
     doomed = await asyncio.create_subprocess_exec(sys.executable, "-c", DOOMED, tmp_path, cwd=root)
     assert await doomed.wait() == -signal.SIGKILL
     async with running(tmp_path) as rig:
-        news = ""
-        while "timer: tea" not in news or "Pay: It was interrupted" not in news:
-            news += (await rig.wearer.hears(within=30)).text
+        announced = ""
+        while "timer: tea" not in announced or "Pay: It was interrupted" not in announced:
+            announced += (await rig.wearer.hears(within=30)).text
         assert await rig.items("shopping") == ["milk"]
         assert (await rig.outcomes())[-1] == "unknown"
 

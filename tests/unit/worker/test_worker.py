@@ -132,4 +132,4 @@ async def test_a_child_that_is_frozen_fails_its_job_in_the_end():
 async def test_work_that_runs_alone_has_no_child_beside_it():
     async with Worker.open(Bus()) as worker:
         pid = await worker.run(os.getpid)
-        assert not await worker.run_alone(lambda: lives(pid))
+        assert not await worker.run_exclusively(lambda: lives(pid))

@@ -68,17 +68,17 @@ class NewState(Response):
 @dataclass
 class ConversationApi:
     conversation: Conversation
-    sight: FrameSelector
+    frames: FrameSelector
     _waiting: int = 0
 
     @route("POST", "/v1/ask", largest_body=MEDIA_BODY)
     async def ask(self, body: Ask) -> AskResponse:
-        """Wait for the floor, ask one question, and give the answer. 409 while private."""
+        """Wait for the turn, ask one question, and give the answer. 409 while private."""
         if self._waiting >= MOST_WAITING:
             raise ApiError(429, "busy", f"{MOST_WAITING} questions are waiting already.")
         self._waiting += 1
         try:
-            image = await fitted(body.image, self.sight)
+            image = await fitted(body.image, self.frames)
             body.image = None  # or it would be held, at full size, until the answer
             answer = await self.conversation.ask(
                 body.text, audio=body.audio or b"", image=image, look=body.look, aloud=body.speak

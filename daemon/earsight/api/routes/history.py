@@ -91,7 +91,7 @@ class HistoryApi:
     async def turn_media(
         self, id: Id, name: Literal["question.wav", "reply.wav", "picture.jpg"]
     ) -> web.Response:
-        """A turn's sound or picture."""
+        """A turn's audio or picture."""
         content_type = "audio/wav" if name.endswith(".wav") else "image/jpeg"
         return web.Response(body=await self.archive.media(id, name), content_type=content_type)
 

@@ -11,7 +11,7 @@ from earsight.api.auth import SUBPROTOCOL, FailedLogins
 from earsight.api.https import HttpsServer
 from earsight.api.route import route
 from earsight.api.schemas import ApiError, Body, Listing, Page, Response
-from earsight.api.tokens import INVITATION_S, Paired, Tokens
+from earsight.api.tokens import INVITATION_S, Paired, TokenStore
 from earsight.clock import timestamp
 from earsight.conversation.conversation import Conversation
 from earsight.problems import StartupError
@@ -54,7 +54,7 @@ class PairedPhone(Response):
 
 @dataclass
 class PairingApi:
-    tokens: Tokens
+    tokens: TokenStore
     guesses: FailedLogins
     https: HttpsServer
     local_url: str

@@ -4,7 +4,7 @@ import { backoffMs, get, on, token } from "./api.js";
 import { $, toast } from "./dom.js";
 import { Media } from "./media.js";
 
-const SOUND = 1;
+const AUDIO = 1;
 const PICTURE = 2;
 const POLICY_VIOLATION = 1008;
 const REPLACED = 4001;
@@ -29,7 +29,7 @@ async function start() {
   const parts = wanted.filter((part) => part !== "camera" || $("with-camera").checked);
   $("use-device").disabled = true;
   try {
-    media = await Media.open(parts, $("viewfinder"), (pcm) => send(SOUND, pcm), follow);
+    media = await Media.open(parts, $("viewfinder"), (pcm) => send(AUDIO, pcm), follow);
   } finally {
     $("use-device").disabled = false;
   }
@@ -48,12 +48,12 @@ function stop(why) {
 function follow() {
   if (media?.ended) return stop("The microphone or the camera was taken away.");
   if (!media?.flowing) hangUp();
-  else if (!socket) dial();
+  else if (!socket) openSocket();
   keepAwake();
   show();
 }
 
-function dial() {
+function openSocket() {
   const url = `${location.origin.replace("http", "ws")}/v1/phone/socket`;
   socket = new WebSocket(url, ["earsight", `bearer.${token()}`]);
   socket.binaryType = "arraybuffer";
@@ -91,7 +91,7 @@ async function receive(data) {
 }
 
 function send(kind, bytes) {
-  if (!ready || !bytes || (isPrivate && kind === SOUND)) return;
+  if (!ready || !bytes || (isPrivate && kind === AUDIO)) return;
   if (socket.bufferedAmount > MOST_UNSENT_BYTES) return dialAgain();
   const message = new Uint8Array(1 + bytes.byteLength);
   message[0] = kind;

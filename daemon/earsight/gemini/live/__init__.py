@@ -81,7 +81,7 @@ class Audio:
 
 @dataclass(frozen=True)
 class Working:
-    """A thought or a search: nothing to hear, but proof of progress."""
+    """A thought or a search: nothing to hear, but a sign of progress."""
 
     sources: Sequence[Source] = ()
 
@@ -184,4 +184,4 @@ class LiveClient(Protocol):
         """Do the slow part of connecting, with no network. A missing key is a `LiveError`."""
 
     def connect(self, setup: Setup) -> AbstractAsyncContextManager[LiveLink]:
-        """Dial, or raise a `LiveError`. The deadline is the caller's."""
+        """Connect, or raise a `LiveError`. The deadline is the caller's."""

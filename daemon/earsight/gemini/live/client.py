@@ -17,7 +17,7 @@ from earsight.gemini.endpoint import redacted
 from earsight.gemini.live import LiveError, LiveLink, Setup
 from earsight.gemini.live import errors as faults
 from earsight.gemini.live.link import SdkLink, fault_from
-from earsight.gemini.live.meter import Estimate, Meter, dialling
+from earsight.gemini.live.meter import Estimate, Meter, current_meter
 from earsight.gemini.live.setup import connect_config
 from earsight.gemini.models import model_for
 from earsight.gemini.search import SearchAccess
@@ -36,7 +36,7 @@ _BUILT_ON_FIRST_USE: tuple[type[BaseModel], ...] = (
 
 
 class GeminiLive:
-    """Implements `live.Live`."""
+    """Implements `live.LiveClient`."""
 
     def __init__(
         self,
@@ -83,13 +83,13 @@ class GeminiLive:
         config.http_options = types.HttpOptions(api_version=access.api_version)
         async with AsyncExitStack() as stack:
             stack.callback(meter.close)
-            dialling.set(meter)
+            current_meter.set(meter)
             try:
                 session = await stack.enter_async_context(
                     access.client.aio.live.connect(model=self._settings.gemini.model, config=config)
                 )
             except Exception as error:
-                fault = fault_from(error, setup.handle) or _dial_fault(error, access.proxy)
+                fault = fault_from(error, setup.handle) or _connect_fault(error, access.proxy)
                 raise fault from None
             if session.setup_complete is None:  # the SDK takes any first frame for it
                 raise faults.closed("")
@@ -97,7 +97,7 @@ class GeminiLive:
             yield SdkLink(session, setup, model, self._settings, meter)
 
 
-def _dial_fault(error: Exception, proxy: Proxy | None) -> LiveError:
+def _connect_fault(error: Exception, proxy: Proxy | None) -> LiveError:
     match error:
         case InvalidStatus():
             said = redacted(_message_in(error.response.body))

@@ -49,7 +49,7 @@ def fault_from(error: BaseException, handle: str | None) -> LiveError | None:
 
 
 class SdkLink:
-    """Implements `live.Link`."""
+    """Implements `live.LiveLink`."""
 
     def __init__(
         self,

@@ -17,7 +17,7 @@ from earsight_drivers.types import SPEAKER_BYTES_PER_S
 
 GOOGLE = "Google"
 REPORT_EVERY_S = 1
-"""Of sound. All else is reported as it goes."""
+"""Of audio. All else is reported as it goes."""
 
 TOKENS_PER_S = 25
 FRAME_TOKENS = 272
@@ -141,14 +141,14 @@ class Meter:
             self.unreported_bytes, self._unreported_sound_s = 0, 0
 
 
-dialling: ContextVar[Meter] = ContextVar("dialling")
+current_meter: ContextVar[Meter] = ContextVar("current_meter")
 """The SDK makes the socket itself, and this is how the socket finds its meter."""
 
 
 class MeteredSocket(ClientConnection):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self._meter = dialling.get()
+        self._meter = current_meter.get()
 
     async def send(self, message: Any, *arguments: Any, **options: Any) -> None:
         await super().send(message, *arguments, **options)

@@ -69,7 +69,7 @@ class Fetcher:
                     if isinstance(found, str):
                         return found
                     url = found
-                    # Or an open redirect on a permitted host would carry data anywhere, unasked.
+                    # Or an open redirect on a permitted host would carry data anywhere, unapproved.
                     if stay_listed and not listed(url, self._settings.allow):
                         moved = clip(str(url), 500)
                         raise ToolError(f"It moved to another host. Fetch {moved} instead.")

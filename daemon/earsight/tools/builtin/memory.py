@@ -65,12 +65,12 @@ def memory_tools(memories: Memories, search: Recall, camera: CameraIfAllowed) ->
     ]
 
 
-async def _view(sight: ToolCamera | None) -> tuple[bytes | None, str]:
+async def _view(camera: ToolCamera | None) -> tuple[bytes | None, str]:
     """The words are worth keeping even if the camera fails."""
-    if not sight:
+    if not camera:
         return None, ", with no picture, since the settings forbid the camera"
     try:
-        return await asked_about(sight), " with a picture"
+        return await asked_about(camera), " with a picture"
     except ToolError as reason:
         return None, f", with no picture ({reason})"
 

@@ -60,14 +60,14 @@ class OpenClaw:
         """Hand a whole request, with the current view, to the wearer's OpenClaw agent. It can
         reach their messages, accounts and computer."""
         parts: list[dict[str, Any]] = [{"type": "text", "text": request}]
-        sight = self._camera() if picture else None
+        camera = self._camera() if picture else None
 
         async def attach_view() -> None:
             """Now, for by the time of the approval the wearer may be looking elsewhere."""
-            if sight:
-                parts.append(await _view_part(sight))
+            if camera:
+                parts.append(await _view_part(camera))
 
-        verb = "ask OpenClaw, with a picture" if sight else "ask OpenClaw"
+        verb = "ask OpenClaw, with a picture" if camera else "ask OpenClaw"
         action = Action(verb, request, prose=True)
         return Plan(Effect.OUTSIDE, lambda: self._send(parts), action, prepare=attach_view)
 
@@ -125,9 +125,9 @@ class OpenClaw:
         return ToolError(message)
 
 
-async def _view_part(sight: ToolCamera) -> dict[str, Any]:
+async def _view_part(camera: ToolCamera) -> dict[str, Any]:
     try:
-        jpeg = await asked_about(sight)
+        jpeg = await asked_about(camera)
     except ToolError as reason:
         return {"type": "text", "text": f"(No picture is attached. {reason})"}
     url = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"

@@ -53,7 +53,7 @@ class Undo:
     def _must_ask(self, change: Change) -> bool:
         if change.details.get("table") not in self._guarded:
             return False
-        # To restore a row does not make it new, or it could then be removed unasked.
+        # To restore a row does not make it new, or it could then be removed without approval.
         removes = change.details["added"]
         return not is_recent(change.details.get("made_at") if removes else change.at)
 

@@ -169,16 +169,16 @@ class Server:
             async with asyncio.timeout(self._settings.timeout_s):
                 answer = await link.call(name, arguments)
         except Exception as error:
-            self._hang_up(link, error)
+            self._disconnect(link, error)
             reason = self._describe(error)
             raise ToolError(f"{reason} The call may or may not have worked.") from None
         finally:
             self._calls -= 1
         if not answer:
-            self._hang_up(link, None)
+            self._disconnect(link, None)
         return answer
 
-    def _hang_up(self, link: "McpClient", error: Exception | None) -> None:
+    def _disconnect(self, link: "McpClient", error: Exception | None) -> None:
         """`run` then reports the error, if there is one, and connects again."""
         if link is self._link and self._linked.is_set():
             self._linked.clear()

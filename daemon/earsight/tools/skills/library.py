@@ -65,7 +65,7 @@ class Library:
         return self._ready[slug(name)].folder
 
     def folder_of_page(self, path: str) -> Folder | None:
-        """A skill's own Markdown pages can be read unasked. Its other files may hold keys."""
+        """A skill's own Markdown pages need no approval. Its other files may hold keys."""
         mention = _MOUNTED.match(path)
         skill = self._ready.get(mention[1]) if mention and path.lower().endswith(".md") else None
         return Folder(skill.folder, skill.mount) if skill else None

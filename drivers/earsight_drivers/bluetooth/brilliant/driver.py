@@ -22,7 +22,7 @@ from earsight_drivers.sound import Converter
 from earsight_drivers.types import SPEAKER_RATE, DeviceError, Frame, Parts, byte_count
 
 OVER_AFTER_S = 0.12
-"""With no more by then, the sound is over, and its last samples must be pushed out."""
+"""With no more by then, the audio is over, and its last samples must be pushed out."""
 PUSH_S = 0.06
 MOST_FRAMES = 300
 
@@ -94,12 +94,12 @@ class Brilliant:
             speaker = HaloSpeaker(gatt, codec) if halo else None
 
             async def start_mic() -> None:
-                frames = protocol.SoundFrames(lc3.FRAME_BYTES if codec else None)
+                frames = protocol.MicFrames(lc3.FRAME_BYTES if codec else None)
                 lua.listeners[b"m"] = lambda packet: mic.push(frames.feed(packet))
-                await lua.order(b"m")
+                await lua.command(b"m")
 
-            listen = partial(mic.switch, start_mic, partial(lua.order, b"r"))
-            chores = (lua.watch, lua.keep_alive, listen, speaker.pump if speaker else None)
+            listen = partial(mic.switch, start_mic, partial(lua.command, b"r"))
+            loops = (lua.watch, lua.keep_alive, listen, speaker.pump if speaker else None)
             async with lua.running(self._source, protocol.launch(halo=halo, lc3=bool(codec))):
                 yield Parts(
                     mic=mic,
@@ -109,7 +109,7 @@ class Brilliant:
                     display=_Display(lua, halo=halo),
                     vitals=gauges,
                     rest_mic=mic.rest,
-                    watch=partial(gatt.hold, *chores),
+                    watch=partial(gatt.hold, *loops),
                 )
 
 
@@ -126,7 +126,7 @@ class _Camera:
         for _ in range(PHOTO_TRIES):
             began = loop.time()
             self._uploads.forget()
-            await self._lua.order(b"p")
+            await self._lua.command(b"p")
             data = (await self._uploads.next()).data
             if data and (jpeg := upright(data, QUARTER_TURNS)):
                 self.delay_s = loop.time() - began
@@ -156,5 +156,5 @@ class _Display:
         return protocol.spell(text, accents=self._accents)
 
     async def show(self, text: str) -> None:
-        for order in protocol.drawing(text, self._lua.room):
-            await self._lua.order(order)
+        for command in protocol.drawing(text, self._lua.room):
+            await self._lua.command(command)

@@ -1,4 +1,4 @@
-"""Our program on the glasses: started from memory, given orders, and ended."""
+"""Our program on the glasses: started from memory, given commands, and ended."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -13,7 +13,7 @@ REPLY_S = 2
 TRIES = 3
 PARTING_S = 1.5
 PULSE_S = 10
-"""The program ends after 30 s without an order."""
+"""The program ends after 30 s without a command."""
 
 RESTART_THEM = "Restart the glasses, and update their firmware."
 
@@ -28,7 +28,7 @@ class Lua:
         self._printed: asyncio.Queue[str] = asyncio.Queue(16)
         self._number = 0
         self._done = asyncio.Event()
-        self._one_at_a_time = asyncio.Lock()  # a second order can overwrite an unread first
+        self._one_at_a_time = asyncio.Lock()  # a second command can overwrite an unread first
 
     @asynccontextmanager
     async def running(self, source: bytes, launch: bytes) -> AsyncIterator[None]:
@@ -45,12 +45,12 @@ class Lua:
                 async with asyncio.timeout(PARTING_S):
                     await self._hand_back()
 
-    async def order(self, order: bytes) -> None:
+    async def command(self, command: bytes) -> None:
         async with self._one_at_a_time:
             self._number = (self._number + 1) % 256
             self._done.clear()
             for _ in range(TRIES):  # on Halo, a tap at the same instant can make it miss one
-                await self._write(protocol.DATA + bytes([self._number]) + order)
+                await self._write(protocol.DATA + bytes([self._number]) + command)
                 with suppress(TimeoutError):
                     async with asyncio.timeout(REPLY_S):
                         await self._done.wait()
@@ -59,7 +59,7 @@ class Lua:
 
     async def keep_alive(self) -> None:
         while True:
-            await self.order(b"b")
+            await self.command(b"b")
             await asyncio.sleep(PULSE_S)
 
     async def watch(self) -> None:

@@ -100,7 +100,7 @@ local function draw(lines)
   if not halo then display.show() elseif lines == '' then display.power_save(true) end
 end
 
-local orders = {
+local commands = {
   m = listen,
   r = rest,
   p = function() shot = coroutine.create(shoot) end,
@@ -112,9 +112,9 @@ local orders = {
   end,
 }
 
-local function obey(order)
-  local number, name = order:sub(1, 1), order:sub(2, 2)
-  if number ~= last_number and orders[name] then orders[name](order:sub(3)) end
+local function handle(command)
+  local number, name = command:sub(1, 1), command:sub(2, 2)
+  if number ~= last_number and commands[name] then commands[name](command:sub(3)) end
   last_number, host_idle = number, 0
   send('a' .. number .. string.char(math.floor(frame.battery_level())))
   return name ~= 'q'
@@ -124,7 +124,7 @@ local function serve()
   -- Callbacks break in between any two instructions, so they only leave a note.
   local gestures = {}
   local function note(gesture) return function() gestures[#gestures + 1] = gesture end end
-  bluetooth.receive_callback(function(order) inbox[#inbox + 1] = order end)
+  bluetooth.receive_callback(function(command) inbox[#inbox + 1] = command end)
   frame.imu.tap_callback(function(kind)
     if kind ~= 'triple' then note(kind == 'double' and 'g2' or 'g1')() end
   end)
@@ -137,7 +137,7 @@ local function serve()
   print('serving')
   -- A host that was killed leaves its link up, and must not leave the microphone on.
   while bluetooth.is_connected() and host_idle < 30 do
-    if inbox[1] and not obey(table.remove(inbox, 1)) then return end
+    if inbox[1] and not handle(table.remove(inbox, 1)) then return end
     if gestures[1] then send(table.remove(gestures, 1)) end
     pass_sound()
     if not pass_photo() then

@@ -6,8 +6,8 @@ with `DATA` goes to or comes from the program:
     host      number `m`, `r`              start the microphone; rest it
               number `p`, `b`, `q`         take a photo; do nothing; quit
               number `t` text, `d` text    add to the text; add to it and draw it
-    glasses   `a` number battery           that order is done; a repeated one is not done twice
-              `m` count16 sound            always of one size, in whole frames
+    glasses   `a` number battery           that command is done; a repeated one is not done twice
+              `m` count16 audio            always of one size, in whole frames
               `s`, `p` index16 chunk       the shutter fell; a piece of the photo
               `e` text                     the photo failed
               `g` `1` or `2`               a tap or a click, single or double
@@ -60,7 +60,7 @@ def compact(source: bytes) -> bytes:
 
 
 def drawing(text: str, room: int) -> list[bytes]:
-    """The orders that put this text on the display."""
+    """The commands that put this text on the display."""
     data, size = text.encode(), room - len(DATA + b"0d")
     *first, last = [data[at : at + size] for at in range(0, len(data), size)] or [b""]
     return [*(b"t" + piece for piece in first), b"d" + last]
@@ -72,7 +72,7 @@ def spell(text: str, *, accents: bool) -> str:
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f]", " ", "".join(spelled))
 
 
-class SoundFrames:
+class MicFrames:
     def __init__(self, frame_bytes: int | None) -> None:
         """With no `frame_bytes`, each packet is one frame."""
         self._frame_bytes = frame_bytes

@@ -94,7 +94,7 @@ async def _gauges(gatt: Gatt) -> Gauges:
 async def _camera(gatt: Gatt) -> OmiCamera | None:
     if not (gatt.has(protocol.PHOTO) and gatt.has(protocol.PHOTO_CONTROL)):
         return None
-    with suppress(DeviceError):  # a photo will meet the same fault, and sound must go on
+    with suppress(DeviceError):  # a photo will meet the same fault, and audio must go on
         await gatt.write(protocol.PHOTO_CONTROL, protocol.NO_PHOTOS)  # it boots shooting
     return OmiCamera(gatt)
 
