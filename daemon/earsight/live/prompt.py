@@ -62,6 +62,11 @@ def interpreter(languages: str) -> str:
     )
 
 
+def with_skills(briefing: str, skills: Sequence[str]) -> str:
+    opening = "You have loaded these skills. Follow one only while it applies:"
+    return "\n".join([briefing, opening, *skills]) if skills else briefing
+
+
 def local_time() -> str:
     return f"It is {clock.local().astimezone():%A %Y-%m-%d %H:%M %Z}."
 

@@ -7,26 +7,41 @@ import json
 from collections.abc import Sequence
 
 Entry = dict[str, str]
-"""One turn or announcement, keyed by who spoke: `wearer`, `tools`, `you` or `device`."""
+"""One turn or announcement, keyed by who spoke: `wearer`, `tools`, `you` or `device`.
+
+Under `skills` are the instructions that the turn loaded, which are never clipped.
+"""
 
 FORGET_AFTER_S = 30 * 60
 _BUDGET = 3000  # characters
 _NEWEST_SHARE, _OLDEST_SHARE = 1500, 500
 _WHOLE, _BRIEF = 450, 160
 MOST_ENTRIES = 200
+_MOST_SKILLS, _SKILL_LASTS_S = 3, 4 * 3600
 
 
 class Recap:
     def __init__(self) -> None:
         self._entries: list[tuple[float, Entry]] = []
+        self._skills: dict[str, float] = {}  # when each was loaded, oldest first
 
     def add(self, entry: Entry, now: float) -> Entry:
         """Record an entry, and return it as it is kept."""
+        entry = dict(entry)
+        skills = entry.pop("skills", "")
         kept = {who: _clipped(text, _WHOLE) for who, text in entry.items() if text.strip()}
         self._entries = [*self._current(now), (now, kept)]
         if len(self._entries) > MOST_ENTRIES:
             del self._entries[MOST_ENTRIES // 4]
-        return kept
+        if not skills:
+            return kept
+        self._skills.pop(skills, None)
+        self._skills = dict([*self._skills.items(), (skills, now)][-_MOST_SKILLS:])
+        return kept | {"skills": skills}
+
+    def skills(self, now: float) -> list[str]:
+        """They outlast the turns: a cake may be in the oven for an hour."""
+        return [text for text, at in self._skills.items() if now - at < _SKILL_LASTS_S]
 
     def text(self, now: float) -> str:
         """The newest and the first turns whole. Between them, what the wearer said, if it fits."""
@@ -53,6 +68,7 @@ class Recap:
 
     def forget(self, since: float) -> None:
         self._entries = [(at, entry) for at, entry in self._entries if at < since]
+        self._skills = {text: at for text, at in self._skills.items() if at < since}
 
     def _current(self, now: float) -> list[tuple[float, Entry]]:
         recent = self._entries and now - self._entries[-1][0] < FORGET_AFTER_S

@@ -232,7 +232,14 @@ def entry_for(words: str, reply: ReplyState, cut_bytes: int | None = None) -> En
         [sent.called.call.name, sent.called.call.arguments, sent.result.response]
         for sent in reply.results
     ]
+    skills = [
+        output
+        for sent in reply.results
+        if sent.called.call.name == "use_skill"
+        and isinstance(output := sent.result.response.get("output"), str)
+    ]
     return {
+        "skills": "\n".join(skills),
         "wearer": words,
         "tools": quoted(calls) if calls else "",
         "you": said,

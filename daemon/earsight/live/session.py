@@ -235,7 +235,8 @@ class LiveSession:
         self._untold = self._since_handle if self._handle else []
         self._since_handle = self._untold
         self._told_time = "" if self._handle else prompt.local_time()
-        text = prompt.instruction(self._settings, self._tools.briefing(), self.recap)
+        briefing = prompt.with_skills(self._tools.briefing(), self._recap.skills(now()))
+        text = prompt.instruction(self._settings, briefing, self.recap)
         setup = Setup(text, self._tools.declarations(), server_turns, self._handle)
         self._handle = None  # it gets one try
         self.connection = LiveConnection(self._client, setup, self._on_session_event, after)

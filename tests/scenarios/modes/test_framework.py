@@ -128,7 +128,7 @@ async def test_it_starts_and_stops_by_commands_with_no_key(wear, no_key, monkeyp
         await wearer.type("Take notes of this lecture for ten minutes")
         await until(lambda: Recorder.frames)
         assert (await wearer.get("/v1/modes"))["items"][0]["about"] == "lecture"
-        assert (await wearer.type("Stop watching"))[1]["answer"] == "That is not on."
+        assert (await wearer.type("Stop watching"))[1]["reply"] == "That is not on."
         await wearer.type("Stop taking notes")
         await until_told(wearer, "I kept something.")
         assert wearer.told == [STARTING, Recorder.stopped, "I kept something."]

@@ -73,7 +73,8 @@ async def test_after_a_long_bake_the_model_still_has_the_steps_and_the_place(qui
         await wearer.type("Help me bake a sponge.")
         await until_told(wearer, "Step 1 of 5.")
         await wearer.type("Skip ahead to the baking.")
-        await asyncio.sleep(31 * 60)
+        asyncio.get_running_loop().skip(31 * 60)
+        await asyncio.sleep(30)
         await wearer.type("Is it done?")
         setup = str(gemini.turns[-1].session.setup)
         assert "on step 3" in setup and all(step in setup for step in STEPS)
@@ -104,3 +105,18 @@ async def test_the_command_starts_one_that_outlives_a_real_kill(home, no_key):
     async with daemon(home, *devices):
         assert (await earsight(home, "mode")).out.startswith("guide ")
         assert (await earsight(home, "mode", "stop")).out == "Stopped guide.\n"
+
+
+@pytest.mark.fast_clock
+async def test_a_skill_stays_whole_on_later_connections_until_an_erasure(quietly, gemini):
+    gemini.script.extend(calls("use_skill", {"name": name}) for name in ("cooking", "shopping"))
+    async with quietly() as wearer:
+        for _ in range(9):
+            await wearer.type("And then?")
+        asyncio.get_running_loop().skip(3600)
+        await asyncio.sleep(30)
+        await wearer.type("Is it done?")
+        assert "core temperature" in str(gemini.turns[-1].session.setup)
+        await wearer.request("POST", "/v1/forget", json={"minutes": 120})
+        await wearer.type("Is it done?")
+        assert "core temperature" not in str(gemini.turns[-1].session.setup)

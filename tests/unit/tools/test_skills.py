@@ -191,7 +191,7 @@ async def test_the_bundled_skills_are_offered_and_name_only_real_tools(tmp_path,
         await wearer.type("Hello.")
     # The names of the tools and of their arguments, and the choices for those.
     declared = set(re.findall(r"'([a-z_]+)'", str(declarations(gemini.session.setup))))
-    values = {"recipes", "shopping", "todo", "fetch", "play", "unschedule"}
+    values = {"guide", "interpret", "recipes", "shopping", "todo", "fetch", "play", "unschedule"}
     async with running(tmp_path) as rig:
         for name in BUNDLED:
             assert f"{name} (" in rig.runner.briefing()
