@@ -19,7 +19,9 @@ from earsight.cli.demo_glasses import DemoGlasses
 from earsight.config.paths import Paths
 from earsight.config.settings import ListenSettings, Settings
 from earsight.devices import catalog
+from earsight.modes.manager import Modes
 from earsight.problems import StartupError
+from earsight.worker.models import RECOGNITION
 from earsight_drivers.types import SPEAKER_RATE, BadDevice, Device
 
 LINES = (
@@ -28,6 +30,8 @@ LINES = (
     "Read this label.",
     "Set a timer for three seconds.",
 )
+RECIPE = "1. Pour the soup into a pan. 2. Stir it over a low heat."
+GUIDED = ("Next step.", "Stop the guide.")
 _PATIENCE_S = 90
 _BREATH_S = 1.5
 
@@ -79,6 +83,8 @@ async def play(
                 print(trouble)
             try:
                 await _act(scene, audience)
+                if settings.offline.recognition and RECOGNITION.find(settings.offline):
+                    await _follow_a_guide(scene, audience, parts.modes)
             except TimeoutError:
                 raise StartupError(" ".join(["The scene did not play out.", *troubles])) from None
     soundfile.write(out, scene.recording(), SPEAKER_RATE, format="WAV")
@@ -103,6 +109,17 @@ async def _act(scene: DemoGlasses, audience: "_Audience") -> None:
     await audience.until(lambda seen: alarm in seen and audience.asleep)
 
 
+async def _follow_a_guide(scene: DemoGlasses, audience: "_Audience", modes: Modes) -> None:
+    print(f'\nThe wearer types: earsight mode start guide "{RECIPE}"', flush=True)
+    await modes.start("guide", RECIPE)
+    for step, line in enumerate(GUIDED, 1):
+        await audience.until_told(f"Step {step} ")
+        await asyncio.sleep(_BREATH_S)
+        print(f'\nThe wearer says, with no wake word: "{line}"', flush=True)
+        await scene.say(line)
+    await audience.until_told(modes.named("guide").stopped)
+
+
 class _Audience:
     def __init__(self) -> None:
         self.seen: list[events.Event] = []
@@ -123,6 +140,12 @@ class _Audience:
             case events.Transcript("model"):
                 self.heard_gemini = True
         self._stirred.set()
+
+    async def until_told(self, words: str) -> None:
+        def told(event: events.Event) -> bool:
+            return isinstance(event, events.Transcript) and event.text.startswith(words)
+
+        await self.until(lambda seen: any(map(told, seen)) and self.asleep)
 
     async def until(self, condition: Callable[[list[events.Event]], bool]) -> None:
         async with asyncio.timeout(_PATIENCE_S):

@@ -4,8 +4,8 @@ import asyncio
 import json
 import logging
 import sqlite3
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +15,7 @@ from earsight.modes.mode import Ending, Mode, ModeHost, ModeRun
 from earsight.problems import log_without_message
 from earsight.storage.costs import OverBudget
 from earsight.storage.errors import StoreError, report_store
+from earsight.storage.jobs import RECHECK_S
 from earsight.toolkit.tool import Tool
 from earsight.types import Announcement, NotFound, ToolError
 from earsight.waits import first_of, forever
@@ -85,7 +86,9 @@ class Modes:
         self._loaded = True
         with suppress(StoreError):
             for row in await self._host.store.execute("SELECT * FROM modes ORDER BY id"):
-                if row["mode"] in self._kinds:
+                if row["mode"] not in self._kinds:
+                    continue
+                with self._contained(row["mode"]):
                     active = self._activate(row)
                     if active.mode.captures:
                         active.stop(RESTARTED)
@@ -140,15 +143,27 @@ class Modes:
             for active in doomed:
                 await asyncio.shield(active.ended)
             await self._host.store.execute("DELETE FROM modes WHERE at >= ?", since)
-            return sum([await self.named(name).forget(since) for name in self._kinds])
+            count = 0
+            for name in self._kinds:
+                with self._contained(name):
+                    count += await self.named(name).forget(since)
+            return count
 
     # For the model
 
     def briefing(self) -> str:
-        return " ".join(self.named(run.mode).context(run) for run in self.runs)
+        contexts = []
+        for run in self.runs:
+            with self._contained(run.mode):
+                contexts.append(self.named(run.mode).context(run))
+        return " ".join(contexts)
 
     def tools(self) -> Sequence[Tool]:
-        return [tool for run in self.runs for tool in self.named(run.mode).tools(run)]
+        tools: list[Tool] = []
+        for run in self.runs:
+            with self._contained(run.mode):
+                tools += self.named(run.mode).tools(run)
+        return tools
 
     declared = tools
 
@@ -211,7 +226,7 @@ class Modes:
             if run.announced:
                 ending = await active.mode.finish(run)
         except Exception as error:
-            ending = Ending(self._explain(run, error))
+            ending = Ending(self._explain(run.mode, error))
         if ending.text and not active.erased:
             self._post(Announcement(ending.text))
         try:
@@ -225,8 +240,8 @@ class Modes:
         mode, run = active.mode, active.run
         active.work = work = asyncio.create_task(self._announce_and_run(mode, run))
         try:
-            if run.left_s > 0:
-                await asyncio.wait([work], timeout=run.left_s)
+            while not work.done() and run.left_s > 0:  # the loop's clock stops in a suspend
+                await asyncio.wait([work], timeout=min(run.left_s, RECHECK_S))
             if not work.done():
                 active.stop(TIME_IS_UP)
         finally:
@@ -235,7 +250,7 @@ class Modes:
             await asyncio.wait([work])
         if not work.cancelled():
             if error := work.exception():
-                active.stop(self._explain(run, error))
+                active.stop(self._explain(run.mode, error))
             elif active.reason is None:
                 active.reason = work.result()
         active.stop()
@@ -267,12 +282,24 @@ class Modes:
         run.context_changed()
         self._host.bus.publish(ModeChanged(run.id, run.mode, on))
 
-    def _explain(self, run: ModeRun, error: BaseException) -> str:
+    @contextmanager
+    def _contained(self, name: str) -> Iterator[None]:
+        """A plugin's bug ends its own mode, and holds up no question or erasure."""
+        try:
+            yield
+        except StoreError:
+            raise
+        except Exception as error:
+            why = self._explain(name, error)
+            if active := self._active.get(name):
+                active.stop(why)
+
+    def _explain(self, name: str, error: BaseException) -> str:
         if isinstance(error, ToolError):
             return str(error)
-        log_without_message(log, f"The mode {run.mode}", error)
-        message = f"The mode {run.mode} failed with {type(error).__name__}."
-        self._host.problems.report(f"mode.{run.mode}", message, "See the log, and start it again.")
+        log_without_message(log, f"The mode {name}", error)
+        message = f"The mode {name} failed with {type(error).__name__}."
+        self._host.problems.report(f"mode.{name}", message, "See the log, and start it again.")
         return BROKE
 
 

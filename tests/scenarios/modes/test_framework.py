@@ -163,3 +163,14 @@ async def test_a_mode_that_breaks_says_so_and_harms_nothing(quietly):
         assert "mode.notes" in await wearer.problems()
         await start(wearer, "notes")
         assert "mode.notes" not in await wearer.problems()
+
+
+async def test_its_bugs_hold_up_no_question_and_no_erasure(quietly, monkeypatch):
+    for method in "context", "forget":
+        monkeypatch.setattr(Recorder, method, lambda *_: 1 / 0)
+    async with quietly() as wearer:
+        await start(wearer, "notes")
+        assert (await wearer.type("Hello?"))[0] == 200
+        await until_told(wearer, manager.BROKE)
+        _, erasure = await wearer.request("POST", "/v1/forget", json={"minutes": 5})
+        assert erasure["erased"]["turns"] == 1
