@@ -7,13 +7,13 @@ that an interruption can silence them at once.
 import asyncio
 import unicodedata
 from collections import deque
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from anyascii import anyascii
 
-from earsight.audio import earcons
+from earsight.audio import earcons, time_stretch
 from earsight.audio.echo import EchoControl
 from earsight.audio.tts import CannotSpeak, Synthesizer
 from earsight.clock import now
@@ -21,9 +21,19 @@ from earsight.config.settings import VoiceSettings
 from earsight.devices.speaker import SpeakerProxy
 from earsight.events import Bus, Earcon, EarconPlayed, Transcript
 from earsight.problems import Problems
+from earsight.types import Phrase, Piece
 from earsight_drivers.types import SAMPLE_BYTES, SPEAKER_BYTES_PER_S, SPEAKER_RATE
 
+NOTHING_HEARD = "I have not answered anything yet."
 _LAST_LATIN = "\u024f"
+_STRETCH_BYTES = SPEAKER_BYTES_PER_S // 20
+
+
+@dataclass(frozen=True)
+class RecordedPhrase(Phrase):
+    """It is played in the voice that first said it."""
+
+    pcm: bytes = field(default=b"", repr=False)
 
 
 class AudioOutput:
@@ -39,10 +49,13 @@ class AudioOutput:
     ) -> None:
         self._playback = Playback(speaker, echo, settings)
         self._speaker = speaker
+        self._settings = settings
         self._synthesizer = synthesizer
         self._bus = bus
         self._problems = problems
         self._shown_whole = shown_whole
+        self.last_heard: Sequence[Piece] = ()
+        """The last answer, announcement or recital. `AnswerPlayer` alone writes it."""
         self.pause = self._playback.pause
         self.resume = self._playback.resume
         self.stop = self._playback.stop
@@ -63,7 +76,24 @@ class AudioOutput:
         return self._playback.cut_bytes
 
     def play(self, pcm: bytes) -> None:
-        self._playback.add(pcm, words=True)
+        """Queue speech, which is played at `voice.speed`."""
+        if self._settings.speed == 1 or time_stretch.library():
+            self._problems.clear("speed")
+        else:
+            self._problems.report("speed", time_stretch.NOT_INSTALLED, time_stretch.FIX)
+        self._playback.add(pcm, words=True, stretched=True)
+
+    async def play_piece(self, piece: Piece) -> bool:
+        """Wait, and return whether all of it could be heard. Bare sound may be music."""
+        if isinstance(piece, bytes):
+            self._playback.add(piece, words=True)
+        else:
+            for phrase in piece:
+                if isinstance(phrase, RecordedPhrase):
+                    self.play(phrase.pcm)
+                else:
+                    await self.say(phrase.text, phrase.language)
+        return await self.played()
 
     def chime(self, earcon: Earcon) -> None:
         self._playback.add(earcons.render(earcon), words=False)
@@ -112,6 +142,27 @@ class _Clip:
     pcm: bytearray
     words: bool
     """Speech, as opposed to an earcon."""
+    stretched: bool = False
+    """It follows `voice.speed`."""
+    ready: bytearray = field(default_factory=bytearray)
+    """What comes before `pcm`, and is at its final speed."""
+    stretcher: time_stretch.TimeStretcher | None = None
+
+    def take(self, size: int, speed: float, *, flush: bool) -> bytes:
+        """Up to `size` bytes. Stretching only what is due keeps a long clip off the event loop."""
+        while len(self.ready) < size and (whole := len(self.pcm) - len(self.pcm) % SAMPLE_BYTES):
+            if self.stretched and speed != 1 and (sonic := time_stretch.library()):
+                self.stretcher = self.stretcher or time_stretch.TimeStretcher(sonic)
+            step = min(whole, _STRETCH_BYTES if self.stretcher else size)
+            pcm = bytes(self.pcm[:step])
+            del self.pcm[:step]
+            self.ready += self.stretcher.process(pcm, speed) if self.stretcher else pcm
+        if flush and self.stretcher and not self.ready:
+            self.ready += self.stretcher.flush()
+            self.stretcher = None
+        taken = bytes(self.ready[:size])
+        del self.ready[:size]
+        return taken
 
 
 class Playback:
@@ -135,19 +186,20 @@ class Playback:
     def speaking(self) -> bool:
         return now() < self._words_end_at or any(clip.words for clip in self._queue)
 
-    def add(self, pcm: bytes, *, words: bool) -> None:
+    def add(self, pcm: bytes, *, words: bool, stretched: bool = False) -> None:
         if self._idle.is_set():
             self.audible = True
             self._idle.clear()
-        if self._queue and self._queue[-1].words == words:
+        if self._queue and (self._queue[-1].words, self._queue[-1].stretched) == (words, stretched):
             self._queue[-1].pcm += pcm
         else:
-            self._queue.append(_Clip(bytearray(pcm), words))
+            self._queue.append(_Clip(bytearray(pcm), words, stretched))
         self._feed()
 
     def pause(self) -> None:
         if unplayed := _length(self._words_end_at - now()):
-            self._queue.appendleft(_Clip(bytearray(self._last_words[-unplayed:]), words=True))
+            taken_back = bytearray(self._last_words[-unplayed:])
+            self._queue.appendleft(_Clip(bytearray(), words=True, ready=taken_back))
         self._paused = True
         self._silence()
 
@@ -156,8 +208,12 @@ class Playback:
         self._feed()
 
     def stop(self) -> None:
-        queued = sum(len(clip.pcm) for clip in self._queue if clip.words)
-        self.cut_bytes = queued + _length(self._words_end_at - now())
+        speed = self._settings.speed  # `cut_bytes` counts the speech as it came
+        self.cut_bytes = _length((self._words_end_at - now()) * speed) + sum(
+            len(clip.pcm) + _length(len(clip.ready) / SPEAKER_BYTES_PER_S * speed)
+            for clip in self._queue
+            if clip.words
+        )
         self._queue.clear()
         self._silence()
         self.resume()
@@ -178,15 +234,20 @@ class Playback:
         if self._paused:
             return
         lead_s, moment = self._speaker.lead_s, now()
+        margin_s = lead_s * 2 / 3
         while self._queue and (room := _length(min(lead_s, moment + lead_s - self._ends_at))):
             clip = self._queue[0]
-            if size := min(room, len(clip.pcm) - len(clip.pcm) % SAMPLE_BYTES):
-                self._write(bytes(clip.pcm[:size]), clip.words, max(moment, self._ends_at))
-                del clip.pcm[:size]
-            if not size or not clip.pcm:
+            # A flush in mid-word would click, so more speech is given a moment to arrive.
+            flush = len(self._queue) > 1 or self._ends_at - moment < lead_s / 2
+            if pcm := clip.take(room, self._settings.speed, flush=flush):
+                self._write(pcm, clip.words, max(moment, self._ends_at))
+            elif clip.stretcher:
+                margin_s = lead_s / 3
+                break
+            if len(clip.pcm) < SAMPLE_BYTES and not (clip.ready or clip.stretcher):
                 self._queue.popleft()
         if self._queue or self._ends_at - moment > 0.001:
-            due = self._ends_at - (lead_s * 2 / 3 if self._queue else 0)
+            due = self._ends_at - (margin_s if self._queue else 0)
             self._timer = asyncio.get_running_loop().call_at(due, self._feed)
         else:
             self.audible &= not self._speaker.away

@@ -12,6 +12,7 @@ SPEAKER_STEP = 0.1
 """Enough to move a headset, which has 15 steps."""
 SPEAKER_FLOOR = 0.2
 """-42 dB. Some headsets are silent below it."""
+_FAINT, _SPEAKER_LEAP, _GAIN_LEAP = 0.3, 0.3, 2
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,27 @@ class Volume:
         if level <= self.level:  # their scales differ, so trading one for the other could be louder
             speaker = min(speaker, self.speaker)
         return Volume(1, speaker)._with_gain(level / speaker)
+
+    def by(self, change: float) -> "Volume":
+        """Neither of the two moves against the change."""
+        level = max(self.level + change, min(self.level, QUIETEST))
+        if self.speaker is None:
+            return self._with_gain(level)
+        if change > 0:
+            gain = max(self.gain, min(level / max(self.speaker, SPEAKER_FLOOR), 1))
+            speaker = max(self.speaker, min(level / gain, 1), SPEAKER_FLOOR)
+            return Volume(gain, round(speaker, 2))._with_gain(max(level / speaker, gain))
+        if not self.speaker:
+            return self
+        gain = min(self.gain, max(level / self.speaker, 1))
+        speaker = min(self.speaker, max(level / gain, SPEAKER_FLOOR))
+        return Volume(gain, round(speaker, 2))._with_gain(level / speaker)
+
+    def is_drastic_after(self, before: "Volume") -> bool:
+        """It may be too faint to notice, or much louder than the wearer expects."""
+        rise = round((self.speaker or 0) - (before.speaker or 0), 2)
+        fades = round(self.level, 2) < _FAINT and self.level < before.level
+        return fades or rise > _SPEAKER_LEAP or self.gain > before.gain * _GAIN_LEAP
 
     def _with_gain(self, gain: float) -> "Volume":
         return replace(self, gain=round(min(max(gain, QUIETEST), LOUDEST), 3))

@@ -150,9 +150,14 @@ class ListenSettings(Section):
         return self.server.silence_ms or self.silence_ms
 
 
+SLOWEST, FASTEST = 0.5, 3
+
+
 class VoiceSettings(Section):
     volume: float = Field(default=1, ge=0.05, le=2)
     """The factor by which all sound is scaled."""
+    speed: float = Field(default=1, ge=SLOWEST, le=FASTEST)
+    """How fast Gemini and the device speak, at the same pitch."""
 
 
 class GeminiSettings(Section):

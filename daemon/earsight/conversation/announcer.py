@@ -15,7 +15,7 @@ from earsight.gemini.live import LiveError
 from earsight.live import prompt
 from earsight.live.question import Question
 from earsight.live.session import LiveSession
-from earsight.types import Announcement
+from earsight.types import Announcement, Phrase
 from earsight.waits import first_of
 
 _AGAIN_AFTER_S = 3
@@ -84,6 +84,7 @@ class AnnouncementPlayer:
         relays = bool(announcement.detail) and not self._scheduler.private
         told = relays and await self._relay(announcement)
         if not told:
+            self._player.remember([[Phrase(announcement.text)]])
             item.heard = await self._output.read_out(announcement.text)
         if await self._output.played():
             if not told:
@@ -97,13 +98,9 @@ class AnnouncementPlayer:
         item.settle()
 
     async def _play_pieces(self, item: QueuedAnnouncement) -> None:
+        self._player.remember(item.pieces)
         for piece in item.pieces:
-            if isinstance(piece, bytes):
-                self._output.play(piece)
-            else:
-                for phrase in piece:
-                    await self._output.say(phrase.text, phrase.language)
-            if not await self._output.played():
+            if not await self._output.play_piece(piece):
                 break
             item.recited += 1
 

@@ -82,16 +82,16 @@ class Conversation:
 
         frames = FrameSender(camera, session, settings.camera, bus)
         self._calls = calls = ToolCalls(tools, frames, settings.gemini)
-        self._player = player = AnswerPlayer(output, settings.gemini)
+        self._player = player = AnswerPlayer(output, announcements, settings.gemini)
         self._chain = chain = FallbackChain(
             session=session,
             frames=frames,
             calls=calls,
             intents=intents,
+            listener=listener,
             slower_model=slower_model,
             queue=queue if announcing else None,
             tools=tools,
-            player=player,
             output=output,
             settings=settings,
             bus=bus,

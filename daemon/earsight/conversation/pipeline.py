@@ -9,12 +9,12 @@ from functools import partial
 from earsight import clock
 from earsight.audio.output import AudioOutput
 from earsight.config.settings import Settings
-from earsight.conversation.delivery import AnswerPlayer
 from earsight.conversation.offline_queue import OfflineQueue
 from earsight.events import Bus, Earcon, Transcript
 from earsight.gemini.fallback import GeminiFallback
 from earsight.gemini.live import Cause, LiveError
 from earsight.intents.engine import IntentEngine
+from earsight.intents.listener import CommandListener
 from earsight.live import prompt
 from earsight.live.frames import FrameSender
 from earsight.live.question import Question, Recording
@@ -70,10 +70,10 @@ class FallbackChain:
         frames: FrameSender,
         calls: ToolCalls,
         intents: IntentEngine,
+        listener: CommandListener,
         slower_model: GeminiFallback,
         queue: OfflineQueue | None,
         tools: ToolRunner,
-        player: AnswerPlayer,
         output: AudioOutput,
         settings: Settings,
         bus: Bus,
@@ -81,10 +81,10 @@ class FallbackChain:
         self._session = session
         self._frames = frames
         self._intents = intents
+        self._listener = listener
         self._slower_model = slower_model
         self._queue = queue
         self._tools = tools
-        self._player = player
         self._output = output
         self._settings = settings
         self._bus = bus
@@ -138,6 +138,8 @@ class FallbackChain:
         raise failure
 
     async def _by_anyone(self, turn: PendingTurn) -> Answer:
+        if answer := await self._by_listener(turn):
+            return answer
         if not await self._connects_in_time(turn.question):
             if answer := await self._by_device(turn):  # a command need not wait for a dead network
                 return answer
@@ -151,6 +153,16 @@ class FallbackChain:
                 or await self._by_live_later(turn, error)
                 or self._give_up(turn, error)
             )
+
+    async def _by_listener(self, turn: PendingTurn) -> Answer | None:
+        """A command that needs no wake word does the same when it has opened a turn."""
+        question = turn.question
+        if not (words := await self._listener.offer(question.text or question.audio.stream(0))):
+            return None
+        if question.text is None:
+            turn.local_transcript = words
+            self._bus.publish(Transcript("wearer", words))
+        return Answer("", goodbye=True, by="device")  # whoever waited for it will speak
 
     # 1. Live
 
@@ -226,7 +238,12 @@ class FallbackChain:
             # After an effect, the device would word it differently, and so do it a second time.
             urgent_only=urgent_only or self._has_acted(turn),
             frame=turn.request.frame,
-            last_answer=self._player.last_answer.text,
+            last_answer=" ".join(
+                p.text
+                for piece in self._output.last_heard
+                if not isinstance(piece, bytes)
+                for p in piece
+            ),
         )
         if answer:
             if turn.local_transcript:

@@ -189,7 +189,7 @@ class TurnState:
                 return [] if self.interpreting else self._listen(now)
             case Gesture.TAP, _:
                 return self.abandon()
-            case Gesture.DOUBLE_TAP, TurnPhase.IDLE if not self._awake:
+            case Gesture.DOUBLE_TAP, TurnPhase.IDLE:
                 self.take(TurnPhase.BUSY)
                 return [Do.REPEAT]
         return []

@@ -149,6 +149,8 @@ class TurnRunner:
             return  # the wearer only paused, and the whole question is recorded once
         reply = turn.request.reply
         so_far = answer or (Answer(reply.said, bytes(reply.audio)) if reply else Answer(""))
+        if turn.request.played and not answer:
+            self._player.remember(so_far)
         self._record(turn, as_played(so_far, self._output.cut_bytes), "interrupted")
 
     def _record(self, turn: PendingTurn, answer: Answer, outcome: _Outcome) -> None:

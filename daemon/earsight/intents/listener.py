@@ -5,7 +5,7 @@ All other talk ends here: it is not sent, stored, published or logged.
 
 import asyncio
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
 
@@ -16,8 +16,9 @@ from earsight.clock import now
 from earsight.events import Event, Forgotten, State, StateChanged, Transcript
 from earsight.intents.engine import IntentEngine
 from earsight.speech.grammar import Intent, match, plain
+from earsight_drivers.types import MIC_BYTES_PER_S
 
-LONGEST_COMMAND_S = 4
+_LONGEST_S = 4
 """With its pre-roll and the pause that ends it. Longer talk is not even transcribed."""
 _PRE_ROLL_FRAMES = 16
 _NOT_OURS = (State.LISTENING, State.CONFIRMING, State.PRIVATE)
@@ -57,9 +58,11 @@ class CommandListener:
             if not self._waiters:
                 self._wanted.clear()
 
-    async def offer(self, said: str | bytes) -> str:
+    async def offer(self, said: str | AsyncIterator[bytes]) -> str:
         """Hand over a question that opened a turn. Give its words if it was a wanted command."""
-        words = said if isinstance(said, str) else await self._transcribe(said)
+        if not self.wanted:
+            return ""
+        words = said if isinstance(said, str) else await self._transcribe_if_short(said)
         return words if await self._deliver(words) else ""
 
     def on_event(self, event: Event) -> None:
@@ -98,6 +101,14 @@ class CommandListener:
         if began_at >= self._deaf_until and not may_be_echo:
             await self._deliver(words)
 
+    async def _transcribe_if_short(self, stream: AsyncIterator[bytes]) -> str:
+        audio = bytearray()
+        async for pcm in stream:
+            audio += pcm
+            if len(audio) > _LONGEST_S * MIC_BYTES_PER_S:
+                return ""
+        return await self._transcribe(bytes(audio))
+
     async def _transcribe(self, audio: bytes) -> str:
         commands: dict[str, list[str]] = {}
         for waiter in self._waiters:
@@ -119,7 +130,7 @@ class _Segmenter:
     """Cuts frames into utterances that are short enough to be a command; no I/O."""
 
     def __init__(self) -> None:
-        self._frames: deque[AudioFrame] = deque(maxlen=round(LONGEST_COMMAND_S / FRAME_S))
+        self._frames: deque[AudioFrame] = deque(maxlen=round(_LONGEST_S / FRAME_S))
         self._sure = False
 
     def add(self, frame: AudioFrame) -> list[AudioFrame] | None:

@@ -58,6 +58,20 @@ async def test_commands_are_heard_and_other_talk_goes_nowhere(stepping, gemini):
         assert not gemini.connects
 
 
+async def test_a_command_that_opens_a_turn_stays_on_the_device(stepping, gemini):
+    async with stepping() as (wearer, heard):
+        await wearer.ask()
+        assert await wearer.answered() == "listening"
+        await say_each(wearer, "Next step.")
+        await wearer.reaches("asleep")
+        await wearer.ask("Go back.")
+        await wearer.answered()
+        await wearer.type("next")
+        await asyncio.sleep(3)
+    assert heard == ["next", "back", "next"]
+    assert len(gemini.turns) == 1
+
+
 async def test_nothing_is_heard_while_private(stepping):
     async with stepping() as (wearer, heard):
         await wearer.request("PUT", "/v1/privacy", json={"private": True})

@@ -51,6 +51,18 @@ def test_marking_loses_nothing_and_lets_no_unconfirmed_digit_pass(first, second)
 
 
 @pytest.mark.fast_clock
+async def test_a_double_tap_repeats_a_reading(quietly, gemini, google):
+    google.script.extend([shot(LABEL)] * 2)
+    async with quietly() as wearer:
+        await model_calls(gemini, wearer, "read_text")
+        await until(lambda: len(wearer.told) == len(LABEL))
+        await wearer.reaches("asleep")
+        await wearer.press("double_tap")
+        await wearer.answered()
+    assert wearer.told == LABEL * 2
+
+
+@pytest.mark.fast_clock
 async def test_a_label_is_read_word_for_word_with_continue_and_repeat(quietly, gemini, google):
     google.script.extend([shot(LABEL), shot([line.replace("250", "260") for line in LABEL])])
     spoken = [LABEL[0], "Take (uncertain: 250) mg twice a day.", LABEL[2]]

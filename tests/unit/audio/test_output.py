@@ -3,6 +3,7 @@
 import asyncio
 import random
 
+import numpy as np
 import pytest
 
 from earsight.audio.echo import EchoControl
@@ -39,6 +40,36 @@ async def test_a_pause_loses_nothing_that_the_speaker_had_been_given():
     playback.resume()
     await playback.drained()
     assert len(speaker.heard) == pytest.approx(len(words), abs=4)
+
+
+@pytest.mark.fast_clock
+@pytest.mark.parametrize("speed", [0.5, 1.25, 3])
+@pytest.mark.parametrize("chunk", [1920, 200_000])
+async def test_speed_changes_the_length_and_not_the_pitch(speed, chunk):
+    tone = (np.sin(2 * np.pi * 200 * np.arange(96_000) / 24_000) * 9000).astype("<i2").tobytes()
+    speaker = FlushingSpeaker()
+    playback = Playback(speaker, EchoControl(), VoiceSettings(speed=speed))
+    for start in range(0, len(tone), chunk):
+        playback.add(tone[start : start + chunk], words=True, stretched=True)
+        await asyncio.sleep(0.005)
+    assert speaker.heard  # before the stream has ended
+    await playback.drained()
+    heard = np.frombuffer(speaker.heard, "<i2")
+    assert len(heard) / 24_000 == pytest.approx(4 / speed, rel=0.02)
+    assert np.abs(np.fft.rfft(heard)).argmax() * 24_000 / len(heard) == pytest.approx(200, abs=2)
+
+
+@pytest.mark.fast_clock
+async def test_what_is_cut_is_counted_as_it_came_and_music_keeps_its_speed():
+    speaker, sound = FlushingSpeaker(), random.Random(0).randbytes(192_000)
+    playback = Playback(speaker, EchoControl(), VoiceSettings(speed=2))
+    playback.add(sound, words=True)
+    await playback.drained()
+    assert speaker.heard == sound
+    playback.add(sound, words=True, stretched=True)
+    await asyncio.sleep(1)
+    playback.stop()
+    assert playback.cut_bytes == pytest.approx(96_000, rel=0.05)
 
 
 def test_brackets_are_not_taken_for_phonemes_nor_a_dash_for_an_option():

@@ -26,3 +26,12 @@ def test_a_level_is_met_and_a_lower_one_is_never_louder(start, level):
     end = start.at(level)
     assert abs(end.level - level) < 0.005
     assert level > start.level or amplitude(end) <= amplitude(start) * 1.01
+
+
+@given(volumes, levels)
+def test_a_change_by_an_amount_never_goes_the_wrong_way(start, amount):
+    up, down = start.by(amount), start.by(-amount)
+    assert amplitude(down) <= amplitude(start) <= amplitude(up)
+    if start.speaker is None or 0.2 <= start.speaker <= 1:
+        assert abs(up.level - min(start.level + amount, 2)) < 0.015
+        assert abs(down.level - max(start.level - amount, min(start.level, 0.05))) < 0.015
