@@ -264,6 +264,8 @@ class Modes:
                 async with asyncio.timeout(ANNOUNCE_WITHIN_S):
                     heard = await host.announcer.announce(announcement)
             if mode.captures and not heard:
+                fix = "Check that there is a speaker or a display, and start it again."
+                host.problems.report(f"mode.{run.mode}", UNANNOUNCED, fix)
                 return UNANNOUNCED
             # Or what is said next would go to the assistant as a follow-up.
             await host.conversation.end()

@@ -94,6 +94,7 @@ async def test_no_capture_begins_if_the_wearer_cannot_be_told(quietly):
             await wearer.press("tap")
         await until_told(wearer, manager.UNANNOUNCED)
         assert not Recorder.frames and not await modes_on(wearer)
+        assert "mode.notes" in await wearer.problems()
 
 
 @pytest.mark.parametrize(("gesture", "on"), [("tap", []), ("double_tap", ["notes"])])
