@@ -181,6 +181,7 @@ class Dialog:
     """The conversation, with the device's own commands and the history that it writes."""
 
     conversation: Conversation
+    live: GeminiLive
     intents: IntentEngine
     listener: CommandListener
     history: HistoryWriter
@@ -232,7 +233,7 @@ def build_dialog(
         bus=bus,
         announcing=announcing,
     )
-    return Dialog(conversation, intents, listener, history, retention)
+    return Dialog(conversation, client, intents, listener, history, retention)
 
 
 def build_modes(core: Core, media: Streams, actions: Actions, dialog: Dialog) -> Modes:
@@ -249,6 +250,7 @@ def build_modes(core: Core, media: Streams, actions: Actions, dialog: Dialog) ->
         audio=media.audio,
         output=media.output,
         frames=media.frames,
+        live=dialog.live,
         interactions=actions.interactions,
         workspace=toolbox.workspace,
         conversation=dialog.conversation,

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Collection, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 
 from earsight.audio.input import AudioInput
 from earsight.audio.output import AudioOutput
@@ -187,6 +187,10 @@ class Conversation:
         words = question.text or await self._intents.transcribe(bytes(question.audio))
         command = await self._intents.command_in(words)
         return command.name if command else ""
+
+    def interpreting(self) -> AbstractContextManager[None]:
+        """Meanwhile others talk to the device, so only the wake word or a hold opens a turn."""
+        return self._scheduler.interpreting()
 
     async def end(self) -> None:
         """Go to sleep at the next quiet moment, with no wait for a follow-up."""

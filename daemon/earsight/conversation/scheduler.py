@@ -118,6 +118,14 @@ class TurnScheduler:
             self._holds -= 1
             self._free.set()
 
+    @contextmanager
+    def interpreting(self) -> Iterator[None]:
+        self._turn.interpreting = True
+        try:
+            yield
+        finally:
+            self._turn.interpreting = False
+
     async def until_public(self) -> None:
         await self._public.wait()
 

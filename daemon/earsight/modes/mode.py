@@ -14,6 +14,7 @@ from earsight.config.settings import Settings
 from earsight.conversation.conversation import Conversation
 from earsight.events import BriefingChanged, Bus
 from earsight.gemini.interactions.client import GeminiInteractions
+from earsight.gemini.live import LiveClient
 from earsight.intents.engine import IntentEngine
 from earsight.intents.listener import CommandListener
 from earsight.problems import Problems
@@ -42,6 +43,7 @@ class ModeHost:
     audio: AudioInput
     output: AudioOutput
     frames: FrameSelector
+    live: LiveClient
     interactions: GeminiInteractions
     workspace: Folder
     conversation: Conversation
