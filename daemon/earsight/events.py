@@ -134,6 +134,24 @@ class SettingsChanged(Event):
 
 
 @dataclass(frozen=True)
+class TimersChanged(Event):
+    type = "timers"
+
+
+@dataclass(frozen=True)
+class Ringing(Event):
+    """The timers that have sounded and are not yet acknowledged. With none, the ringing is over."""
+
+    type = "ringing"
+    ids: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class ListsChanged(Event):
+    type = "lists"
+
+
+@dataclass(frozen=True)
 class PictureSent(Event):
     type = "picture"
     jpeg: bytes = field(repr=False)

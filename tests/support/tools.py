@@ -128,7 +128,7 @@ class Rig:
         return response["error"]
 
     async def items(self, name):
-        return [each.item for each in await self.toolbox.list_items(name)]
+        return [each.item for each in await self.toolbox.lists.items(name)]
 
     def prompt_size(self):
         wire = [

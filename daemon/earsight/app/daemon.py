@@ -12,12 +12,14 @@ from earsight.api import server
 from earsight.api.routes.config import ConfigApi
 from earsight.api.routes.conversation import ConversationApi, PictureApi
 from earsight.api.routes.history import HistoryApi
+from earsight.api.routes.lists import ListApi
 from earsight.api.routes.memories import MemoryApi
 from earsight.api.routes.modes import ModeApi
 from earsight.api.routes.phone import PhoneApi
 from earsight.api.routes.privacy import PrivacyApi
 from earsight.api.routes.status import StatusApi
 from earsight.api.routes.tasks import TaskApi, TaskFileApi
+from earsight.api.routes.timers import TimerApi
 from earsight.api.routes.tools import ApprovalApi, RecordApi
 from earsight.api.routes.usage import UsageApi
 from earsight.app import systemd
@@ -172,6 +174,8 @@ def _apis(parts: Running, chosen: Mapping[str, Device], config_file: Path) -> li
         ConversationApi(conversation, media.frames),
         ApprovalApi(actions.approvals),
         RecordApi(actions.toolbox),
+        TimerApi(actions.toolbox.timers),
+        ListApi(actions.toolbox.lists),
         TaskApi(actions.tasks, media.frames),
         TaskFileApi(actions.tasks, actions.toolbox.workspace),
         ConfigApi(core.settings, config_file, checks, core.bus),

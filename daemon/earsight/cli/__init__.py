@@ -25,6 +25,8 @@ COMMANDS = {
     "mode": "list, start or stop modes, such as taking notes",
     "page": "print a link that opens the page in this computer's browser",
     "phone": "turn on HTTPS and pair a phone by a QR code, or list or revoke phones",
+    "timers": "list, set, change or cancel timers, alarms and reminders",
+    "lists": "show, change or export lists and notes",
     "tasks": "start, list, follow, continue or cancel background tasks",
     "doctor": "try each part with real data, and say how to fix what fails",
     "pair": "find Bluetooth glasses, pair with them, and save the choice",

@@ -4,7 +4,7 @@ import http.client
 import json
 from contextlib import closing
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from earsight.config import paths as home
 from earsight.config.paths import Paths
@@ -41,3 +41,13 @@ def call(
     if response.status >= 400:
         raise StartupError(answer["error"]["message"])
     return answer
+
+
+def every_item(paths: Paths, path: str, **filters: object) -> dict[str, Any]:
+    """All the pages of a listing, as one."""
+    items: list[Any] = []
+    page: dict[str, Any] = {"next": 0}
+    while "next" in page:
+        page = call(paths, f"{path}?{urlencode(filters | {'offset': page['next']})}")
+        items += page["items"]
+    return {"items": items}

@@ -93,8 +93,31 @@ def insert_row(db: sqlite3.Connection, summary: str, table: str, row: Mapping[st
 def delete_rows(
     db: sqlite3.Connection, summary: str, table: str, rows: Sequence[sqlite3.Row]
 ) -> None:
-    delete(db, table, [row["id"] for row in rows])
-    record(db, summary, "rows", {"table": table, "added": [], "removed": [dict(r) for r in rows]})
+    replace_rows(db, summary, table, [*map(dict, rows)], [])
+
+
+def replace_rows(
+    db: sqlite3.Connection,
+    summary: str,
+    table: str,
+    old: Sequence[Mapping[str, Any]],
+    new: Sequence[Mapping[str, Any]],
+) -> list[int]:
+    """As one change. A row is edited by replacing it with one of the same id."""
+    delete(db, table, [row["id"] for row in old])
+    added = [insert(db, table, row) for row in new]
+    record(db, summary, "rows", {"table": table, "added": added, "removed": [*map(dict, old)]})
+    return added
+
+
+def drop_edits(db: sqlite3.Connection, table: str, id: int | None) -> None:
+    """The row has moved on by itself, so to reverse an edit of it would bring back the past."""
+    db.execute(
+        """DELETE FROM changes WHERE json_extract(details, '$.table') = ?
+           AND json_array_length(details, '$.removed')
+           AND ? IN (SELECT value FROM json_each(details, '$.added'))""",
+        (table, id),
+    )
 
 
 def insert(db: sqlite3.Connection, table: str, row: Mapping[str, Any]) -> int:

@@ -1,11 +1,9 @@
 """Tasks that start by themselves. However many times were missed, one task makes up for them."""
 
-import re
 import sqlite3
 import time
 from collections.abc import Callable
-from datetime import datetime, timedelta
-from datetime import time as time_of_day
+from datetime import datetime
 from typing import Any
 
 from earsight import clock
@@ -17,20 +15,13 @@ from earsight.storage.database import Store
 from earsight.storage.jobs import RECHECK_S, StoreJob
 from earsight.tasks import table
 from earsight.tasks.spec import TaskSpec
+from earsight.timers.recurrence import Recurrence
 from earsight.toolkit.tool import clip
 from earsight.types import Action, NotFound, ToolError
 
 MAX_SCHEDULES = 50
+LEAST_GAP_S = 3600
 _ROUNDING_S = 0.01
-
-_WEEK = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_DAYS = {
-    "daily": range(7),
-    "weekdays": range(5),
-    "weekends": range(5, 7),
-    **{name: range(i, i + 1) for i, day in enumerate(_WEEK) for name in (day, day[:3])},
-}
-_TIME = re.compile(r"([01]?[0-9]|2[0-3]):([0-5][0-9])")
 
 
 class Schedules(StoreJob):
@@ -41,12 +32,15 @@ class Schedules(StoreJob):
     async def add(self, order: TaskSpec, repeat: str, *, undoable: bool = False) -> dict[str, Any]:
         def add(db: sqlite3.Connection) -> dict[str, Any]:
             row = {"spec": order.model_dump_json(), "repeat": repeat, "last_at": clock.stamp()}
+            row["repeat_from"] = (now := clock.local()).isoformat()
+            if not next_moment(repeat, now):
+                raise ToolError("That schedule would never come due.", retry=True)
             if undoable:
                 id = insert_row(db, f"Scheduled {order.request}", "schedules", row)
             else:
                 id = insert(db, "schedules", row)
             require_room(db)
-            return _shown(_row(db, id))  # a `repeat` that is not understood raises, and is not kept
+            return _shown(_row(db, id))
 
         schedule = await self._store.transact(add)
         self.reconsider()
@@ -104,7 +98,10 @@ def _start_what_is_due(db: sqlite3.Connection) -> tuple[bool, list[float]]:
     if rows and (timeline.doubt is Doubt.UNSET or timeline.time_of_day != timeline.wall):
         return False, [RECHECK_S]  # nobody knows what time of day it is
     for row in rows:
-        wait_s = _due_at(row, timeline) - timeline.wall
+        if (due_at := _due_at(row, timeline)) is None:  # it was set to end, and has
+            delete(db, "schedules", [row["id"]])
+            continue
+        wait_s = due_at - timeline.wall
         waits.append(wait_s if wait_s > 0 else RECHECK_S)
         if wait_s > 0:
             continue
@@ -117,30 +114,30 @@ def _start_what_is_due(db: sqlite3.Connection) -> tuple[bool, list[float]]:
     return started, waits
 
 
-def _due_at(row: sqlite3.Row, timeline: Timeline) -> float:
+def _due_at(row: sqlite3.Row, timeline: Timeline) -> float | None:
     # By its age, so that a wrong clock leaves no schedule in another year.
     last_at = timeline.wall - timeline.age(row["last_at"])
     if last_at < (shown := timeline.shown(row["last_at"])) < last_at + DAY_S:
         last_at = shown  # a clock that is set back must not repeat a task
     # In the hour that autumn repeats, the next moment must not lie in its first pass.
     last = datetime.fromtimestamp(last_at + _ROUNDING_S)
-    return next_moment(row["repeat"], last).replace(fold=last.fold).timestamp()
+    start = datetime.fromisoformat(row["repeat_from"]) if row["repeat_from"] else None
+    moment = next_moment(row["repeat"], last, start)
+    return moment.replace(fold=last.fold).timestamp() if moment else None
 
 
 def _shown(row: sqlite3.Row) -> dict[str, Any]:
     order = TaskSpec.model_validate_json(row["spec"])
-    when = {"repeat": row["repeat"], "next_at": iso_time(_due_at(row, clock.read()))}
+    due_at = _due_at(row, clock.read())
+    when = {"repeat": row["repeat"], "next_at": due_at and iso_time(due_at)}
     return {"id": row["id"], "request": order.request, "kind": order.kind} | when
 
 
-def next_moment(repeat: str, after: datetime) -> datetime:
-    """Raises `ToolError` if `repeat` is not understood."""
-    words = repeat.lower().replace(",", " ").split()
-    days = {day for word in words for day in _DAYS.get(word, ())} or set(range(7))
-    clocks = [_TIME.fullmatch(word) for word in words if word not in _DAYS]
-    if not clocks or not all(clocks):
-        raise ToolError("Write repeat like 07:30, weekdays 07:30 or mon,fri 07:30.", retry=True)
-    times = [time_of_day(int(clock[1]), int(clock[2])) for clock in clocks if clock]
-    dates = (after.date() + timedelta(days=ahead) for ahead in range(8))
-    moments = (datetime.combine(date, at) for date in dates for at in times)
-    return min(moment for moment in moments if moment > after and moment.weekday() in days)
+def next_moment(repeat: str, after: datetime, start: datetime | None = None) -> datetime | None:
+    """Raises `ToolError` if `repeat` is not understood, or is not fit for a task."""
+    recurrence = Recurrence.parse(repeat)
+    if not recurrence.has_time:
+        raise ToolError("Give repeat a time of day, as in weekdays 07:30.", retry=True)
+    if recurrence.least_gap_s < LEAST_GAP_S:
+        raise ToolError("A task can repeat at most every hour, since each is paid for.", retry=True)
+    return recurrence.after(after, min(start or after, after))  # the clock may have been ahead

@@ -8,8 +8,8 @@ import hashlib
 import inspect
 import json
 import sqlite3
-from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import partial
 from typing import Any
@@ -80,10 +80,13 @@ class Tool:
     """How long the model is kept waiting before it is told that the call is pending."""
     policy: Policy | None = None
     """In place of the default for its effect."""
+    undeclared: Collection[str] = ()
+    """Arguments for the on-device commands. The model is not told of them, which saves tokens."""
 
     @property
     def declaration(self) -> Declaration:
-        parameters = self.shape.declared() if self.shape.properties else None
+        told = {n: each for n, each in self.shape.properties.items() if n not in self.undeclared}
+        parameters = replace(self.shape, properties=told).declared() if told else None
         return Declaration(self.name, self.description, parameters)
 
     def intend(self, arguments: Any) -> "PlannedCall":

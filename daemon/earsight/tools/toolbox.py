@@ -15,12 +15,14 @@ from earsight.events import Bus
 from earsight.problems import Problems, StartupError
 from earsight.storage.calls import ToolCall
 from earsight.storage.database import Store
+from earsight.storage.lists import Lists
+from earsight.timers.service import Timers
 from earsight.toolkit.folder import Folder
 from earsight.toolkit.tool import Tool
 from earsight.tools.builtin.files import Files
-from earsight.tools.builtin.lists import Item, Lists
+from earsight.tools.builtin.lists import ListTools
 from earsight.tools.builtin.shell import Shell
-from earsight.tools.builtin.timers import Timer, Timers
+from earsight.tools.builtin.timers import TimerTools
 from earsight.tools.builtin.undo import Undo
 from earsight.tools.catalog import Catalog, ToolContext, ToolSource
 from earsight.tools.journal import Journal
@@ -53,19 +55,21 @@ class Toolbox:
         self._paths = paths
         self._problems = problems
         self._journal = Journal(store, problems)
-        self._timers = Timers(store, announcer, problems)
-        self._lists = Lists(store)
+        self.timers = Timers(store, announcer, bus, problems)
+        self.lists = Lists(store, bus)
         self._skills = Library()
         self._sandbox = Sandbox(settings.shell, paths.workspace)
         self.workspace = _workspace(paths)
         files = Files(self.workspace, store, self._skills)
         shell = Shell(settings.shell, self._sandbox, self._skills, problems, bus)
-        self.undo = undo = Undo(store, {"file": files.take_back}, after=self._timers.reconsider)
+        after_undo = self.timers.ringer.reconsider, self.lists.publish_change
+        self.undo = undo = Undo(store, {"file": files.take_back}, after=after_undo)
 
         catalog = self._catalog = Catalog(settings)
         self._context = ToolContext(settings, self.workspace, camera, announcer, bus, problems)
         self._plugin_failed = False
-        for feature in self._timers, self._lists, files, undo, shell, self._skills:
+        timers, lists = TimerTools(self.timers), ListTools(self.lists)
+        for feature in timers, lists, files, undo, shell, self._skills:
             catalog.add(*feature.tools())
         self._servers = Servers(settings.mcp, catalog, camera.fit, problems, bus)
         catalog.sources.append(self._servers)
@@ -107,7 +111,7 @@ class Toolbox:
         """For ever. Cancelling it also stops the calls that are going."""
         async with asyncio.TaskGroup() as group:
             group.create_task(self.runner.run())
-            group.create_task(self._timers.run())
+            group.create_task(self.timers.ringer.run())
             group.create_task(self._load_skills())
             for server in self._servers.all:
                 group.create_task(server.run(partial(self._check_names_of, server)))
@@ -120,25 +124,16 @@ class Toolbox:
                 for server in self._servers.all:
                     await server.tried.wait()
 
-    async def timers(self) -> list[Timer]:
-        """Soonest first."""
-        return await self._timers.pending()
-
-    async def list_items(self, name: str) -> list[Item]:
-        return await self._lists.items(name)
-
-    async def list_sizes(self) -> dict[str, int]:
-        return await self._lists.sizes()
-
     async def calls(self, limit: int) -> list[ToolCall]:
         """Newest first."""
         return await self._journal.latest(limit)
 
     async def forget(self, since: float) -> int:
-        """Erase the calls and the list items from then on, and count the items."""
+        """Erase the calls, missed alarms and list items from then on, and count the items."""
         self.runner.forget(since)
         await self._journal.forget(since)
-        return await self._lists.forget(since)
+        await self.timers.forget(since)
+        return await self.lists.forget(since)
 
     def add_source(self, source: ToolSource) -> None:
         """Another part's tools that come and go."""

@@ -1,4 +1,8 @@
+from functools import partial
+from html import escape
+
 import pytest
+from markdown_it import MarkdownIt
 
 from tests.support.tools import running
 
@@ -55,10 +59,69 @@ async def test_a_long_list_gives_its_newest_items_and_admits_the_rest(tmp_path):
 
 async def test_a_list_has_a_limit_in_bytes_at_which_it_can_be_cleared_and_restored(tmp_path):
     async with running(tmp_path) as rig:
-        for _ in range(50):
-            await rig.output("add_to_list", list="a", item="\N{BANANA}" * 10_000)
+        for i in range(50):
+            await rig.output("add_to_list", list="a", item=chr(ord("\N{BANANA}") + i) * 10_000)
         assert "full, at 2 MB" in await rig.error("add_to_list", list="a", item="x")
         await rig.output("remove_from_list", list="a", item="*")
         assert await rig.items("a") == []
         await rig.output("undo")
         assert len(await rig.items("a")) == 50
+
+
+@pytest.mark.parametrize(
+    ("stored", "said", "same"),
+    [("eggs", "egg", True), ("an apple", "The apple", True), ("berries", "berry", True),
+     ("loaf of bread", "loaves of bread", True), ("Éclairs", "éclair", True),
+     ("tape", "taps", False), ("wine", "win", False), ("vitamin a", "vitamin", False),
+     ("C++ book", "C# book", False), ("2 eggs", "12 eggs", False), ("can", "canes", False)],
+)  # fmt: skip
+async def test_a_duplicate_is_told_and_not_added(tmp_path, stored, said, same):
+    async with running(tmp_path) as rig:
+        await rig.output("add_to_list", list="shopping", item=stored)
+        told = await rig.output("add_to_list", list="Groceries", item=said)
+        assert (told == f"The shopping list already has {stored}.") == same
+        assert await rig.items("shopping") == [stored] + [said] * (not same)
+
+
+async def test_ticking_editing_and_clearing_are_each_one_change(tmp_path):
+    async with running(tmp_path) as rig:
+        change = partial(rig.output, "remove_from_list", list="shopping")
+        await rig.output("add_to_list", list="shopping", item="eggs", more=["milk", "tea", "egg"])
+        await rig.error("remove_from_list", list="shopping", item="egg", more=["ham"])
+        await change(item="egg", more=["tea"], action="tick")
+        assert await rig.output("read_list", list="shopping", done=True) == {
+            "items": ["eggs", "tea"]
+        }
+        await change(item="milk", rename="oat milk")
+        await change(item="tea", action="untick")
+        assert await change(action="clear_done") == "Cleared 1 ticked item from the shopping list."
+        for expected in ["oat milk", "tea"], ["oat milk"], ["milk"], ["eggs", "milk", "tea"], []:
+            await rig.output("undo")
+            assert await rig.items("shopping") == expected
+
+
+async def test_a_ticked_item_that_is_added_again_is_unticked_and_notes_may_repeat(tmp_path):
+    async with running(tmp_path) as rig:
+        await rig.output("add_to_list", list="shopping", item="eggs")
+        await rig.output("remove_from_list", list="shopping", item="eggs", action="tick")
+        for name in "shopping", "notes", "notes":
+            await rig.output("add_to_list", list=name, item="egg")
+        assert [each.item for each in await rig.toolbox.lists.items("shopping", done=None)] == [
+            "eggs"
+        ]
+        assert await rig.items("notes") == ["egg", "egg"]
+
+
+async def test_a_list_that_was_stored_as_groceries_stays_within_reach(tmp_path):
+    async with running(tmp_path) as rig:
+        sql = "INSERT INTO list_items (list, item, added_at) VALUES ('groceries', 'rice', 0)"
+        await rig.store.execute(sql)
+        assert await rig.items("groceries") == ["rice"]
+
+
+async def test_in_markdown_an_item_stays_text(tmp_path):
+    text = "<b>1. *a*</b> [b](c)\n# d\n- e\n2) `f` &amp;"
+    async with running(tmp_path) as rig:
+        await rig.output("add_to_list", list="a", item=text)
+        html = MarkdownIt().render(await rig.toolbox.lists.markdown("a"))
+        assert html == f"<h1>A</h1>\n<ul>\n<li>[ ] {escape(text)}</li>\n</ul>\n"

@@ -47,7 +47,7 @@ class NewTask(_UserTaskSpec):
 
 
 class NewSchedule(_UserTaskSpec):
-    repeat: str = Field(max_length=200, description="Local time, as in: mon,fri 07:30")
+    repeat: str = Field(max_length=200, description="As in: mon,fri 07:30; or an RRULE")
 
 
 class NewAgent(Body):
@@ -77,7 +77,7 @@ class Schedule(Response):
     request: str
     kind: Kind
     repeat: str
-    next_at: str
+    next_at: str | None
 
 
 class Fetched(Response):

@@ -1,4 +1,4 @@
-"""The routes for what the tools have stored, and for the actions that wait for approval."""
+"""The routes for the journal of tool calls, and for the actions that wait for approval."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,44 +12,9 @@ from earsight.tools.approval import Approvals
 from earsight.tools.toolbox import Toolbox
 
 
-class TimerResponse(Response):
-    id: int
-    label: str
-    due_at: str
-    remaining_s: int
-    length_s: float | None
-
-
-class NamedList(Response):
-    id: str
-    size: int
-
-
-class ListItem(Response):
-    id: int
-    item: str
-    added_at: str
-
-
 @dataclass
 class RecordApi:
     records: Toolbox
-
-    @route("GET", "/v1/timers")
-    async def timers(self, query: Page) -> Listing[TimerResponse]:
-        """The timers that are running, soonest first."""
-        return query.cut(TimerResponse.each(await self.records.timers()))
-
-    @route("GET", "/v1/lists")
-    async def lists(self, query: Page) -> Listing[NamedList]:
-        """The hundred longest lists."""
-        sizes = await self.records.list_sizes()
-        return query.cut([NamedList(id=name, size=size) for name, size in sizes.items()])
-
-    @route("GET", "/v1/lists/{name}")
-    async def list_items(self, name: str, query: Page) -> Listing[ListItem]:
-        """The items of one list. A list that does not exist is empty."""
-        return query.cut(ListItem.each(await self.records.list_items(name)))
 
     @route("GET", "/v1/calls")
     async def calls(self, query: Page) -> Listing[ToolCall]:

@@ -38,3 +38,16 @@ CREATE TABLE modes (
     announced INTEGER NOT NULL DEFAULT 0,
     state TEXT NOT NULL DEFAULT '{}'  -- JSON, which only the mode reads
 );
+
+
+-- Timers and lists: see timers/timer.py
+
+ALTER TABLE timers ADD COLUMN kind TEXT;
+ALTER TABLE timers ADD COLUMN length_s REAL;
+ALTER TABLE timers ADD COLUMN paused_s REAL;
+ALTER TABLE timers ADD COLUMN repeat TEXT;
+ALTER TABLE timers ADD COLUMN repeat_from TEXT;  -- local, in ISO 8601: the rule's DTSTART
+ALTER TABLE timers ADD COLUMN moved_s REAL NOT NULL DEFAULT 0;
+ALTER TABLE timers ADD COLUMN missed_at REAL;
+ALTER TABLE schedules ADD COLUMN repeat_from TEXT;
+ALTER TABLE list_items ADD COLUMN done INTEGER NOT NULL DEFAULT 0;

@@ -2,7 +2,7 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from functools import partial
 
 from earsight.storage.changes import Change, delete, is_recent, newest, reverse_rows
@@ -19,12 +19,12 @@ Check = Callable[[sqlite3.Connection], None]
 
 class Undo:
     def __init__(
-        self, store: Store, undoers: Mapping[str, Undoer], after: Callable[[], None]
+        self, store: Store, undoers: Mapping[str, Undoer], after: Iterable[Callable[[], None]]
     ) -> None:
         """`undoers` go by the kind of change. A change to rows needs none."""
         self._store = store
         self._undoers = undoers
-        self._after = [after]
+        self._after = [*after]
         self._guarded: dict[str, Check] = {}
         self._reversing = asyncio.Lock()
 

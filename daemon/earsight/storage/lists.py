@@ -1,0 +1,318 @@
+"""The wearer's lists, for the tools, the routes and the on-device commands. Notes are a list too.
+
+A change is given as a function of the database, so that a tool can commit it together with its
+entry in the journal. Other callers hand it to `apply`. Each is one change for `undo`.
+"""
+
+import re
+import sqlite3
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import AfterValidator, StringConstraints
+
+from earsight import clock
+from earsight.clock import timestamp
+from earsight.events import Bus, ListsChanged
+from earsight.storage.changes import replace_rows
+from earsight.storage.database import Store
+from earsight.text import counted
+from earsight.toolkit.tool import clip
+from earsight.types import NotFound, ToolError
+
+MAX_ITEMS, MAX_BYTES = 10_000, 2_000_000
+"""On one list. Clearing it holds the text several times over, for undo."""
+LONGEST_ITEM = 10_000
+NOTES = "notes"
+
+_ALIASES = {
+    "grocery": "shopping", "groceries": "shopping", "grocery shopping": "shopping",
+    "todo": "to-do", "to do": "to-do", "todos": "to-do", "to dos": "to-do", "to-dos": "to-do",
+}  # fmt: skip
+_ARTICLES = ("a", "an", "the", "some", "my")
+_PLURALS = (
+    ("$", "s"), ("(?<=[sxzho])$", "es"), ("(?<=[^aeiou])y$", "ies"), ("fe?$", "ves"),
+)  # fmt: skip
+_MARKUP = re.compile(r"[\\`*_\[\]<>&~|#]|^[-+=]|(?<=\d)[.)](?=\s)", re.MULTILINE)
+
+
+def _key(name: str) -> str:
+    """A model says "Shopping list" one day and "shopping" the next."""
+    return " ".join(name.casefold().split()).removesuffix(" list")
+
+
+Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=200),
+    AfterValidator(_key),
+]
+Text = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_ITEM)
+]
+
+_Row = Mapping[str, Any]
+Wanted = int | str
+"""An item's id, or its words."""
+
+
+@dataclass(frozen=True)
+class Item:
+    id: int
+    item: str
+    added_at: str
+    done: bool
+
+    @staticmethod
+    def of(row: _Row) -> "Item":
+        return Item(row["id"], row["item"], timestamp(row["added_at"]), bool(row["done"]))
+
+
+class ListOutcome(NamedTuple):
+    summary: str
+    rows: Sequence[_Row]
+    """As they now are, or if they were removed, as they were."""
+    changed: bool = True
+
+
+ListChange = Callable[[sqlite3.Connection], ListOutcome]
+
+
+class Lists:
+    def __init__(self, store: Store, bus: Bus) -> None:
+        self._store = store
+        self._bus = bus
+
+    def publish_change(self) -> None:
+        self._bus.publish(ListsChanged())
+
+    async def apply(self, change: ListChange) -> ListOutcome:
+        outcome = await self._store.transact(change)
+        self.publish_change()
+        return outcome
+
+    async def items(self, name: str, *, done: bool | None = False) -> list[Item]:
+        """With `done` as None, both those that are ticked and those that are not."""
+
+        def read(db: sqlite3.Connection) -> list[Item]:
+            rows = _rows(db, _resolve(db, name))
+            return [Item.of(row) for row in rows if done in (None, row["done"])]
+
+        return await self._store.transact(read)
+
+    async def sizes(self) -> dict[str, int]:
+        """How many items are not ticked, on each of the hundred longest lists."""
+        sql = "SELECT list, sum(NOT done) FROM list_items GROUP BY list ORDER BY 2 DESC LIMIT 100"
+        return dict(map(tuple, await self._store.execute(sql)))
+
+    async def unconfirmed_notes(self, *, done: bool) -> int:
+        sql = "SELECT count(*) FROM list_items WHERE list = ? AND NOT confirmed AND done = ?"
+        return int((await self._store.execute(sql, NOTES, done))[0][0])
+
+    async def markdown(self, name: str) -> str:
+        """A task list, ticked items included. Notes are given with their dates."""
+
+        def write(db: sqlite3.Connection) -> str:
+            key = _resolve(db, name)
+            lines = [f"# {_escaped(key.capitalize())}", ""]
+            for item in map(Item.of, _rows(db, key)):
+                lead = f"{item.added_at[:10]}:" if key == NOTES else "[x]" if item.done else "[ ]"
+                lines.append(f"- {lead} {_escaped(item.item)}")
+            return "\n".join(lines) + "\n"
+
+        return await self._store.transact(write)
+
+    async def forget(self, since: float) -> int:
+        """The records for undo go too, since they hold what was added and removed."""
+
+        def erase(db: sqlite3.Connection) -> int:
+            db.execute("DELETE FROM changes WHERE at >= ? AND kind = 'rows'", [since])
+            return db.execute("DELETE FROM list_items WHERE added_at >= ?", [since]).rowcount
+
+        count = await self._store.transact(erase)
+        self.publish_change()
+        return count
+
+
+def adding(name: str, texts: Sequence[str], *, confirmed: bool) -> ListChange:
+    """What is there already is not added again, but is unticked. Notes may repeat."""
+
+    def change(db: sqlite3.Connection) -> ListOutcome:
+        key, old, there = _resolve(db, name), [], []
+        new: list[_Row] = []
+        for text in texts:
+            if key != NOTES and any(_same(text, row["item"]) for row in new):
+                continue
+            twin = None if key == NOTES else _find(db, key, text, done=False)
+            if twin and not twin["done"]:
+                there.append(twin)
+            elif twin:
+                old.append(twin)
+                new.append({**twin, "done": False})
+            else:
+                new.append({"list": key, "item": text, "done": False} | _authorship(confirmed))
+        told = [f"The {key} list already has {_named(there)}."] if there else []
+        if not new:
+            return ListOutcome(told[0], there, changed=False)
+        summary = f"Added {_named(new)} to the {key} list."
+        return ListOutcome(" ".join([summary, *told]), _save(db, key, summary, old, new))
+
+    return change
+
+
+def editing(
+    name: str,
+    wanted: Sequence[Wanted],
+    *,
+    text: str | None = None,
+    done: bool | None = None,
+    confirmed: bool = False,
+) -> ListChange:
+    """Tick, untick or reword."""
+
+    def change(db: sqlite3.Connection) -> ListOutcome:
+        key = _resolve(db, name)
+        old = _choose(db, key, wanted, done=done is False)
+        edits: dict[str, Any] = {} if done is None else {"done": done}
+        if text is not None:
+            if len(old) != 1:
+                raise ToolError("Only one item can be reworded at a time.", retry=True)
+            twin = None if key == NOTES else _find(db, key, text, done=False)
+            if twin and twin["id"] != old[0]["id"] and not twin["done"]:
+                raise ToolError(f"The {key} list already has {_named([twin])}.")
+            edits |= {"item": text} | _authorship(confirmed)
+            summary = f"Changed {_named(old)} to {clip(text, 100)} on the {key} list."
+        elif done:
+            summary = f"Ticked off {_named(old)} on the {key} list."
+        else:
+            summary = f"Put {_named(old)} back on the {key} list."
+        if (new := [{**row, **edits} for row in old]) == old:
+            state = "is ticked off already" if done else "is not ticked off"
+            return ListOutcome(f"On the {key} list, {_named(old)} {state}.", old, changed=False)
+        return ListOutcome(summary, _save(db, key, summary, old, new))
+
+    return change
+
+
+def removing(name: str, wanted: Sequence[Wanted]) -> ListChange:
+    def change(db: sqlite3.Connection) -> ListOutcome:
+        key = _resolve(db, name)
+        old = _choose(db, key, wanted, done=False)
+        summary = f"Removed {'everything' if '*' in wanted else _named(old)} from the {key} list."
+        replace_rows(db, summary, "list_items", old, [])
+        return ListOutcome(summary, old)
+
+    return change
+
+
+def clearing_done(name: str) -> ListChange:
+    def change(db: sqlite3.Connection) -> ListOutcome:
+        key = _resolve(db, name)
+        if not (old := [row for row in _rows(db, key) if row["done"]]):
+            return ListOutcome(f"Nothing is ticked off on the {key} list.", [], changed=False)
+        summary = f"Cleared {counted(len(old), 'ticked item')} from the {key} list."
+        replace_rows(db, summary, "list_items", old, [])
+        return ListOutcome(summary, old)
+
+    return change
+
+
+def _resolve(db: sqlite3.Connection, name: str) -> str:
+    """A list that 0.1.0 stored under another name for it stays within reach."""
+    key = _key(name)
+    exists = db.execute("SELECT 1 FROM list_items WHERE list = ?", [key]).fetchone()
+    return key if exists else _ALIASES.get(key, key)
+
+
+def _rows(db: sqlite3.Connection, key: str, holding: str = "") -> list[_Row]:
+    sql = "SELECT * FROM list_items WHERE list = ? AND instr(lower(item), ?) ORDER BY id"
+    return [*map(dict, db.execute(sql, (key, holding)))]
+
+
+def _choose(
+    db: sqlite3.Connection, key: str, wanted: Sequence[Wanted], *, done: bool
+) -> list[_Row]:
+    """All of them, or `ToolError`. "*" is the whole list."""
+    if "*" in wanted and _extent(db, key)[1] > MAX_BYTES:  # 0.1.0 had no such limit
+        raise ToolError(f"The {key} list is too large to change at once.")
+    if "*" in wanted and (everything := _rows(db, key)):
+        return everything
+    chosen = {}
+    for each in wanted:
+        if not (row := _find(db, key, each, done=done)):
+            what = clip(each, 100) if isinstance(each, str) and len(wanted) > 1 else "That"
+            raise NotFound(f"{what} is not on the {key} list. Read the list.")
+        chosen[row["id"]] = row
+    return [*chosen.values()]
+
+
+def _find(db: sqlite3.Connection, key: str, wanted: Wanted, *, done: bool) -> _Row | None:
+    """Of several, one that is ticked as `done` says, then the very words, then the newest."""
+    if isinstance(wanted, int):
+        row = db.execute("SELECT * FROM list_items WHERE list = ? AND id = ?", (key, wanted))
+        return next(map(dict, row), None)
+    # SQLite narrows a long list by a part that the singular and the plural share.
+    stem = max((word[:-3] for word in _words(wanted)), key=len, default="")
+    rows = _rows(db, key, stem if stem.isascii() and "ss" not in stem else "")
+    return max(
+        (row for row in rows if _same(wanted, row["item"])),
+        key=lambda r: (r["done"] == done, r["item"].casefold() == wanted.casefold(), r["id"]),
+        default=None,
+    )
+
+
+def _same(one: str, other: str) -> bool:
+    """But for case, a leading article and regular plurals. A stemmer would take tape for taps."""
+    ones, others = _words(one), _words(other)
+    return len(ones) == len(others) and all(
+        a == b or _is_plural(a, b) or _is_plural(b, a) for a, b in zip(ones, others, strict=True)
+    )
+
+
+def _words(text: str) -> list[str]:
+    words = text.casefold().rstrip(".!").split() or [text]
+    return words[1:] if words[1:] and words[0] in _ARTICLES else words
+
+
+def _is_plural(word: str, of: str) -> bool:
+    if not (word.endswith("s") and of.isalpha() and word[:2] == of[:2]):
+        return False
+    return any(re.sub(ending, plural, of) == word for ending, plural in _PLURALS)
+
+
+def _authorship(confirmed: bool) -> dict[str, Any]:
+    """New words are dated anew, so that `forget` reaches them."""
+    return {"confirmed": confirmed, "added_at": clock.stamp()}
+
+
+def _save(
+    db: sqlite3.Connection, key: str, summary: str, old: Sequence[_Row], new: Sequence[_Row]
+) -> list[_Row]:
+    count, size = _extent(db, key)
+    growth = sum(len(r["item"].encode()) for r in new) - sum(len(r["item"].encode()) for r in old)
+    if growth > 0 and size + growth > MAX_BYTES:
+        raise ToolError(f"The {key} list is full, at {MAX_BYTES // 10**6} MB.")
+    if count + len(new) - len(old) > MAX_ITEMS:
+        raise ToolError(f"The {key} list is full, at {MAX_ITEMS:,} items.")
+    ids = replace_rows(db, summary, "list_items", old, new)
+    return [{**row, "id": id} for row, id in zip(new, ids, strict=True)]
+
+
+def _extent(db: sqlite3.Connection, key: str) -> tuple[int, float]:
+    """In items, and in bytes."""
+    sql = "SELECT count(*), total(length(CAST(item AS BLOB))) FROM list_items WHERE list = ?"
+    count, size = db.execute(sql, [key]).fetchone()
+    return count, size
+
+
+def _named(rows: Sequence[_Row]) -> str:
+    if len(rows) > 10:
+        return counted(len(rows), "item")
+    *most, last = (clip(row["item"], 100) for row in rows)
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def _escaped(text: str) -> str:
+    """It stays text, and within its own item."""
+    lines = (_MARKUP.sub(r"\\\g<0>", line.strip()) for line in text.splitlines())
+    return "\n  ".join(lines)

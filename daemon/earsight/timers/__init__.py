@@ -1,0 +1,1 @@
+"""Timers, alarms and reminders, and the recurrence that they share with task schedules."""
