@@ -123,16 +123,6 @@ class _Route:
         return name if name in real else next(iter(real), "")
 
 
-def _matches(name: str, present: list[SoundDevice]) -> list[SoundDevice]:
-    exact = [each for each in present if name in (each.name, each.description)]
-    return exact or [
-        each
-        for each in present
-        if name.casefold() in f"{each.name}\n{each.description}".casefold()
-        and not each.is_monitor  # a headset's monitor is no fake for its microphone
-    ]
-
-
 class _Recorder:
     """Gathers blocks in PortAudio's thread, and wakes the loop only when a read is complete."""
 
@@ -248,3 +238,13 @@ class _Player:
             await self._backlog.until_idle()
             self._running = False
             self._stream.set_running(False)
+
+
+def _matches(name: str, present: list[SoundDevice]) -> list[SoundDevice]:
+    exact = [each for each in present if name in (each.name, each.description)]
+    return exact or [
+        each
+        for each in present
+        if name.casefold() in f"{each.name}\n{each.description}".casefold()
+        and not each.is_monitor  # a headset's monitor is no fake for its microphone
+    ]

@@ -84,13 +84,6 @@ def decoded_pixels(data: bytes, size: int) -> int:
     return pixels
 
 
-def _undecodable(error: Exception) -> ValueError:
-    """Each decoder has its own ways to fail on damage, but they share the way to lack memory."""
-    if isinstance(error, MemoryError):
-        return ValueError("there is not enough memory for the picture")
-    return ValueError("the picture is damaged")
-
-
 def require_picture(data: bytes, source: str) -> None:
     """Make it the camera's fault if what it sent is no picture."""
     try:
@@ -99,6 +92,35 @@ def require_picture(data: bytes, source: str) -> None:
         raise DeviceError(
             f"What {source} gave is of no use: {error}.", "Check that it gives a JPEG."
         ) from None
+
+
+def without_damaged_extras(data: bytes) -> bytes:
+    """Any other data is left as it is. Pillow checks only the chunks before the pixels."""
+    if not data.startswith(SIGNATURE):
+        return data
+    view = memoryview(data)
+    kept, kept_to, at = [], 0, len(SIGNATURE)
+    for _ in range(MAX_CHUNKS):
+        if at + 8 > len(data):
+            break
+        size, kind = struct.unpack_from(">I4s", data, at)
+        if kind == b"IDAT" or (end := at + size + 12) > len(data):
+            break
+        is_optional = kind[:1].islower()
+        if is_optional and zlib.crc32(view[at + 4 : end - 4]) != int.from_bytes(
+            data[end - 4 : end]
+        ):
+            kept.append(view[kept_to:at])
+            kept_to = end
+        at = end
+    return b"".join([*kept, view[kept_to:]]) if kept else data
+
+
+def _undecodable(error: Exception) -> ValueError:
+    """Each decoder has its own ways to fail on damage, but they share the way to lack memory."""
+    if isinstance(error, MemoryError):
+        return ValueError("there is not enough memory for the picture")
+    return ValueError("the picture is damaged")
 
 
 def _formats_for(data: bytes) -> tuple[str, ...]:
@@ -151,25 +173,3 @@ def _reduced_heif(picture: ImageFile, factor: int) -> Image.Image:
         band = Image.frombytes(whole.mode, size, pixels[start:], "raw", whole.mode, whole.stride)
         reduced.paste(band.reduce(factor), (0, top // factor))
     return reduced
-
-
-def without_damaged_extras(data: bytes) -> bytes:
-    """Any other data is left as it is. Pillow checks only the chunks before the pixels."""
-    if not data.startswith(SIGNATURE):
-        return data
-    view = memoryview(data)
-    kept, kept_to, at = [], 0, len(SIGNATURE)
-    for _ in range(MAX_CHUNKS):
-        if at + 8 > len(data):
-            break
-        size, kind = struct.unpack_from(">I4s", data, at)
-        if kind == b"IDAT" or (end := at + size + 12) > len(data):
-            break
-        is_optional = kind[:1].islower()
-        if is_optional and zlib.crc32(view[at + 4 : end - 4]) != int.from_bytes(
-            data[end - 4 : end]
-        ):
-            kept.append(view[kept_to:at])
-            kept_to = end
-        at = end
-    return b"".join([*kept, view[kept_to:]]) if kept else data

@@ -44,6 +44,8 @@ class Direction:
 RECORDING = Direction(
     "microphone", "source", "source-output", (Facility.SOURCE, Facility.SOURCE_OUTPUT)
 )
+
+
 PLAYBACK = Direction("speaker", "sink", "sink-input", (Facility.SINK, Facility.SINK_INPUT))
 
 
@@ -123,17 +125,6 @@ async def until_changed(direction: Direction, known: list[SoundDevice]) -> None:
             changed.clear()
 
 
-@asynccontextmanager
-async def _subscribed(events: Subscription) -> AsyncIterator[None]:
-    with events.opened():
-        try:
-            async with asyncio.timeout(ANSWER_S):
-                await events.settled.wait()
-        except TimeoutError:
-            raise DeviceError(*_NO_ANSWER) from None
-        yield
-
-
 class RouteGuard:
     """Knows whether our stream is still on its device."""
 
@@ -187,6 +178,17 @@ class RouteGuard:
             for stream in streams
             if stream["properties"].get("application.process.id") == str(os.getpid())
         )
+
+
+@asynccontextmanager
+async def _subscribed(events: Subscription) -> AsyncIterator[None]:
+    with events.opened():
+        try:
+            async with asyncio.timeout(ANSWER_S):
+                await events.settled.wait()
+        except TimeoutError:
+            raise DeviceError(*_NO_ANSWER) from None
+        yield
 
 
 async def _list(what: str) -> list[dict[str, Any]] | None:

@@ -23,16 +23,6 @@ SEEK_BEYOND_S = 3
 QUALITY = 85
 
 
-def _open(source: str, backend: int, *options: int) -> cv2.VideoCapture:
-    silence_c_libraries()
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    return cv2.VideoCapture(source, backend, options)
-
-
-def _jpeg(pixels: MatLike) -> bytes:
-    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()
-
-
 class _Grabbed(Feed):
     """Grabs every frame, or OpenCV would serve old ones, but converts only those wanted."""
 
@@ -154,3 +144,13 @@ class VideoFile:
 
     def _position_s(self) -> float:
         return self._video.get(cv2.CAP_PROP_POS_MSEC) / 1000
+
+
+def _open(source: str, backend: int, *options: int) -> cv2.VideoCapture:
+    silence_c_libraries()
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    return cv2.VideoCapture(source, backend, options)
+
+
+def _jpeg(pixels: MatLike) -> bytes:
+    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()

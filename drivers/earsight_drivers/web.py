@@ -122,6 +122,53 @@ class HttpsCamera(HttpCamera):
     scheme = "https"
 
 
+def tidied(head: bytes) -> bytes:
+    """The status line, and the headers that a client needs."""
+    lines = [head.partition(b"\n")[0].rstrip()]
+    for name, value in dict.fromkeys(_NEEDED.findall(head)):
+        name = CLAIMED_LENGTH.encode() if name.lower() == b"content-length" else name
+        lines.append(b"%s: %s" % (name, b" ".join(value.split())))
+    return b"\r\n".join([*lines, b"", b""])
+
+
+class LenientConnector(aiohttp.TCPConnector):
+    def __init__(self, ssl: bool | aiohttp.Fingerprint) -> None:
+        super().__init__(ssl=ssl, force_close=True)  # a body without a length ends at the close
+
+    async def connect(self, *arguments: Any, **options: Any) -> Connection:
+        connection = await super().connect(*arguments, **options)
+        if connection.transport and connection.protocol is not None:
+            connection.transport.set_protocol(
+                _HeadFilter(connection.transport, connection.protocol)
+            )
+        return connection
+
+
+class _HeadFilter(asyncio.Protocol):
+    """Holds a reply back until its head is whole, and then leaves the connection to aiohttp."""
+
+    def __init__(self, transport: asyncio.Transport, reader: asyncio.Protocol) -> None:
+        self._transport = transport
+        self._reader = reader
+        self._received = b""
+
+    def data_received(self, data: bytes) -> None:
+        received = self._received = (self._received + data).lstrip()
+        if not b"HTTP/".startswith(received[:5]):
+            self._hand_over(received)
+        elif end := _END_OF_HEAD.search(received):
+            self._hand_over(tidied(received[: end.start()]) + received[end.end() :])
+        elif len(received) > MAX_HEAD_BYTES:
+            self._hand_over(received)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._reader.connection_lost(exc)
+
+    def _hand_over(self, data: bytes) -> None:
+        self._transport.set_protocol(self._reader)
+        self._reader.data_received(data)
+
+
 def _is_stream(response: aiohttp.ClientResponse, start: bytes) -> bool:
     """ffmpeg names no type, whether it sends JPEGs between boundaries or back to back."""
     kind = response.content_type
@@ -190,50 +237,3 @@ async def _how_to_trust(host: str, port: int | None) -> str:
     writer.transport.abort()
     fingerprint = hashlib.sha256(certificate).hexdigest()
     return f"If it is your camera, end its URL with #sha256={fingerprint}"
-
-
-def tidied(head: bytes) -> bytes:
-    """The status line, and the headers that a client needs."""
-    lines = [head.partition(b"\n")[0].rstrip()]
-    for name, value in dict.fromkeys(_NEEDED.findall(head)):
-        name = CLAIMED_LENGTH.encode() if name.lower() == b"content-length" else name
-        lines.append(b"%s: %s" % (name, b" ".join(value.split())))
-    return b"\r\n".join([*lines, b"", b""])
-
-
-class LenientConnector(aiohttp.TCPConnector):
-    def __init__(self, ssl: bool | aiohttp.Fingerprint) -> None:
-        super().__init__(ssl=ssl, force_close=True)  # a body without a length ends at the close
-
-    async def connect(self, *arguments: Any, **options: Any) -> Connection:
-        connection = await super().connect(*arguments, **options)
-        if connection.transport and connection.protocol is not None:
-            connection.transport.set_protocol(
-                _HeadFilter(connection.transport, connection.protocol)
-            )
-        return connection
-
-
-class _HeadFilter(asyncio.Protocol):
-    """Holds a reply back until its head is whole, and then leaves the connection to aiohttp."""
-
-    def __init__(self, transport: asyncio.Transport, reader: asyncio.Protocol) -> None:
-        self._transport = transport
-        self._reader = reader
-        self._received = b""
-
-    def data_received(self, data: bytes) -> None:
-        received = self._received = (self._received + data).lstrip()
-        if not b"HTTP/".startswith(received[:5]):
-            self._hand_over(received)
-        elif end := _END_OF_HEAD.search(received):
-            self._hand_over(tidied(received[: end.start()]) + received[end.end() :])
-        elif len(received) > MAX_HEAD_BYTES:
-            self._hand_over(received)
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self._reader.connection_lost(exc)
-
-    def _hand_over(self, data: bytes) -> None:
-        self._transport.set_protocol(self._reader)
-        self._reader.data_received(data)

@@ -127,16 +127,6 @@ class AudioOutput:
         return True
 
 
-def _pronounceable(text: str) -> str:
-    """An English voice skips many letters that a model can read, or gives only their numbers."""
-    return "".join(
-        anyascii(char)
-        if char > _LAST_LATIN and unicodedata.category(char).startswith(("L", "M", "Nd", "So"))
-        else char
-        for char in text
-    )
-
-
 @dataclass
 class _Clip:
     pcm: bytearray
@@ -262,6 +252,16 @@ class Playback:
             self._words_end_at = self._ends_at
             self._last_words = (self._last_words + pcm)[-_length(self._speaker.lead_s) :]
             self._echo.playing(loud, at)
+
+
+def _pronounceable(text: str) -> str:
+    """An English voice skips many letters that a model can read, or gives only their numbers."""
+    return "".join(
+        anyascii(char)
+        if char > _LAST_LATIN and unicodedata.category(char).startswith(("L", "M", "Nd", "So"))
+        else char
+        for char in text
+    )
 
 
 def _length(seconds: float) -> int:

@@ -55,21 +55,6 @@ class Synthesizer:
         return await asyncio.to_thread(synthesize, text, language)
 
 
-def _by_piper(model: Path, text: str) -> bytes:
-    chunks = _piper(model).synthesize(text.replace("[", "[ "))
-    return b"".join(
-        bytes(soxr.resample(chunk.audio_int16_array, chunk.sample_rate, SPEAKER_RATE))
-        for chunk in chunks
-    )
-
-
-@cached_model(mib=0 if _HAS_MEMORY_TO_SPARE else 210)
-def _piper(model: Path) -> Any:
-    from piper import PiperVoice
-
-    return PiperVoice.load(model)
-
-
 def synthesize(text: str, language: str | None) -> bytes:
     """Blocks. The text goes in on standard input, where it cannot be taken for an option."""
     voice = language.partition("-")[0].lower() if language else "en-us"
@@ -91,3 +76,18 @@ def synthesize(text: str, language: str | None) -> bytes:
     except (OSError, subprocess.TimeoutExpired, soundfile.SoundFileError) as error:
         raise CannotSpeak(f"espeak-ng gave no speech: {error}") from None
     return bytes(soxr.resample(samples, rate, SPEAKER_RATE))
+
+
+def _by_piper(model: Path, text: str) -> bytes:
+    chunks = _piper(model).synthesize(text.replace("[", "[ "))
+    return b"".join(
+        bytes(soxr.resample(chunk.audio_int16_array, chunk.sample_rate, SPEAKER_RATE))
+        for chunk in chunks
+    )
+
+
+@cached_model(mib=0 if _HAS_MEMORY_TO_SPARE else 210)
+def _piper(model: Path) -> Any:
+    from piper import PiperVoice
+
+    return PiperVoice.load(model)

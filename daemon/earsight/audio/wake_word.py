@@ -90,6 +90,20 @@ class WakeWord:
         )
 
 
+def cleaned(pcm: bytes) -> Iterator[bytes]:
+    samples = np.frombuffer(pcm, "<i2")
+    whole_blocks = samples[len(samples) % (MIC_RATE // 100) :]
+    without_hum = NoiseSuppressor(MIC_RATE, level=3).process(whole_blocks)
+    spectra = np.fft.rfft(sliding_window_view(without_hum, 2 * _HOP)[::_HOP] * _WINDOW)
+    levels = np.abs(spectra) + 1e-6
+    vowels = np.sqrt(np.mean(levels[:, _VOWELS] ** 2, axis=1, keepdims=True))
+
+    muffled = _inverse_stft(spectra * _WITHOUT_TREBLE)
+    yield _pcm(soxr.resample(muffled, MIC_RATE * _SLOWER, MIC_RATE))
+    yield _pcm(_inverse_stft(spectra * np.minimum(1, vowels * _LOUDEST_VOICE / levels)))
+    yield _pcm(muffled)
+
+
 def _score(model: MicroWakeWord, features: MicroWakeWordFeatures, pcm: bytes) -> float:
     scores = map(model.process_streaming_prob, features.process_streaming(pcm))
     return max(filter(None, scores), default=0)
@@ -125,20 +139,6 @@ def _load(name: str) -> MicroWakeWord:
         return MicroWakeWord.from_config(manifest)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise StartupError(f"listen.wake_word: cannot load {manifest}: {error!r}") from None
-
-
-def cleaned(pcm: bytes) -> Iterator[bytes]:
-    samples = np.frombuffer(pcm, "<i2")
-    whole_blocks = samples[len(samples) % (MIC_RATE // 100) :]
-    without_hum = NoiseSuppressor(MIC_RATE, level=3).process(whole_blocks)
-    spectra = np.fft.rfft(sliding_window_view(without_hum, 2 * _HOP)[::_HOP] * _WINDOW)
-    levels = np.abs(spectra) + 1e-6
-    vowels = np.sqrt(np.mean(levels[:, _VOWELS] ** 2, axis=1, keepdims=True))
-
-    muffled = _inverse_stft(spectra * _WITHOUT_TREBLE)
-    yield _pcm(soxr.resample(muffled, MIC_RATE * _SLOWER, MIC_RATE))
-    yield _pcm(_inverse_stft(spectra * np.minimum(1, vowels * _LOUDEST_VOICE / levels)))
-    yield _pcm(muffled)
 
 
 def _inverse_stft(spectra: NDArray[np.complexfloating]) -> NDArray[np.floating]:

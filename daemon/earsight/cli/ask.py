@@ -29,7 +29,7 @@ def main(args: Namespace) -> None:
         raise StartupError("ask needs one question: TEXT or --audio FILE")
     body = {"text": args.text or None, "look": args.look, "speak": args.speak}
     if args.audio:
-        body["audio"] = base64.b64encode(_sound(args.audio)).decode()
+        body["audio"] = base64.b64encode(_audio(args.audio)).decode()
     if args.image:
         body["image"] = in_base64(args.image)
     paths = Paths.from_environment()
@@ -45,7 +45,7 @@ def main(args: Namespace) -> None:
     print(json.dumps(answer) if args.json else printable(answer["reply"]))
 
 
-def _sound(file: Path) -> bytes:
+def _audio(file: Path) -> bytes:
     from earsight_drivers.sound import read_audio
     from earsight_drivers.types import BadDevice
 

@@ -49,7 +49,6 @@ async def examine(args: Namespace, paths: Paths) -> list[Finding]:
     from earsight.app.daemon import check_settings
     from earsight.app.logs import set_up_logging
     from earsight.cli import checks
-    from earsight.cli import checks as held
 
     settings = options.settings_from(args, paths)
     set_up_logging("debug" if settings.log_level == "debug" else "error")
@@ -63,7 +62,7 @@ async def examine(args: Namespace, paths: Paths) -> list[Finding]:
     else:
         config, selftest = (
             settings.model_dump(),
-            partial(held.check_standalone, settings, paths, _prompt),
+            partial(checks.check_standalone, settings, paths, _prompt),
         )
     kinds = _kinds(config["devices"])
     checked = await asyncio.gather(
@@ -76,10 +75,10 @@ async def examine(args: Namespace, paths: Paths) -> list[Finding]:
     tried = await selftest()  # last, or on a slow host the others would starve the microphone
     findings = {finding.id: finding for group in (*checked, tried) for finding in group}
     if args.live and findings["model"].ok and findings["voice"].ok:
-        from earsight.cli.live_check import prove
+        from earsight.cli.live_check import check_live
 
         try:
-            return [*findings.values(), *await prove(settings, paths)]
+            return [*findings.values(), *await check_live(settings, paths)]
         except StartupError as error:
             findings["question"] = Finding("question", False, str(error), _AGAIN)
     return list(findings.values())

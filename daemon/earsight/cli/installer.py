@@ -93,6 +93,51 @@ def is_installed() -> bool:
     return _unit_file().exists()
 
 
+def wanted(paths: Paths) -> dict[str, str]:
+    """What was saved before, under what this shell says now."""
+    carried = {
+        name: value.strip() for name, value in os.environ.items() if _CARRIED.fullmatch(name)
+    }
+    variables = saved_variables(paths) | {name: value for name, value in carried.items() if value}
+    if "EARSIGHT_HOME" in variables:
+        variables["EARSIGHT_HOME"] = str(paths.data_dir)  # it may have been relative
+    return variables
+
+
+def has_access(variables: dict[str, str]) -> bool:
+    return any(map(variables.get, _ACCESS))
+
+
+def save(paths: Paths, variables: dict[str, str]) -> None:
+    for name, value in variables.items():
+        if not value.isprintable():
+            raise StartupError(f"{name} holds a line break, or something else that is not text")
+    theirs = ASSIGNMENT.sub(_for_systemd, _OURS.sub("", saved_text(paths)))
+    if theirs and not theirs.endswith("\n"):
+        theirs += "\n"
+    known = variables_in(theirs)
+    ours = (
+        f"{_MARK}{n}={quoted(value)}\n" for n, value in variables.items() if known.get(n) != value
+    )
+    if (file := paths.environment.resolve()).exists():  # a link into dotfiles stays a link
+        file.chmod(0o600)
+    write_whole(file, theirs + "".join(ours))
+
+
+def remove_ours(paths: Paths) -> bool:
+    """Whether there were lines of ours. The file goes only if it holds nothing else."""
+    theirs, removed = _OURS.subn("", saved_text(paths))
+    if removed and (theirs or paths.environment.is_symlink()):
+        write_whole(paths.environment.resolve(), theirs)
+    elif removed:
+        paths.environment.unlink()
+    return bool(removed)
+
+
+def quoted(text: str) -> str:
+    return '"{}"'.format(re.sub(r'(["\\])', r"\\\1", text))
+
+
 def _lingers_for_us() -> bool:
     return is_installed() and _OUR_LINGER in _unit_file().read_text("utf-8")
 
@@ -160,54 +205,9 @@ def _bundled(name: str) -> str:
     return (bundled("systemd") / name).read_text("utf-8")
 
 
-def wanted(paths: Paths) -> dict[str, str]:
-    """What was saved before, under what this shell says now."""
-    carried = {
-        name: value.strip() for name, value in os.environ.items() if _CARRIED.fullmatch(name)
-    }
-    variables = saved_variables(paths) | {name: value for name, value in carried.items() if value}
-    if "EARSIGHT_HOME" in variables:
-        variables["EARSIGHT_HOME"] = str(paths.data_dir)  # it may have been relative
-    return variables
-
-
-def has_access(variables: dict[str, str]) -> bool:
-    return any(map(variables.get, _ACCESS))
-
-
-def save(paths: Paths, variables: dict[str, str]) -> None:
-    for name, value in variables.items():
-        if not value.isprintable():
-            raise StartupError(f"{name} holds a line break, or something else that is not text")
-    theirs = ASSIGNMENT.sub(_for_systemd, _OURS.sub("", saved_text(paths)))
-    if theirs and not theirs.endswith("\n"):
-        theirs += "\n"
-    known = variables_in(theirs)
-    ours = (
-        f"{_MARK}{n}={quoted(value)}\n" for n, value in variables.items() if known.get(n) != value
-    )
-    if (file := paths.environment.resolve()).exists():  # a link into dotfiles stays a link
-        file.chmod(0o600)
-    write_whole(file, theirs + "".join(ours))
-
-
-def remove_ours(paths: Paths) -> bool:
-    """Whether there were lines of ours. The file goes only if it holds nothing else."""
-    theirs, removed = _OURS.subn("", saved_text(paths))
-    if removed and (theirs or paths.environment.is_symlink()):
-        write_whole(paths.environment.resolve(), theirs)
-    elif removed:
-        paths.environment.unlink()
-    return bool(removed)
-
-
 def _for_systemd(line: re.Match[str]) -> str:
     """It would log a line with `export`, key and all, and take a comment for part of the value."""
     if not (line["export"] or line["comment"]):
         return line[0]
     comment = f"{line['comment']}\n" if line["comment"] else ""
     return f"{comment}{line['name']}={line['value'].strip()}"
-
-
-def quoted(text: str) -> str:
-    return '"{}"'.format(re.sub(r'(["\\])', r"\\\1", text))

@@ -27,7 +27,7 @@ TASK_S = 90
 AGAIN = "Run this again with --set log_level=debug to see why."
 
 
-async def prove(settings: Settings, billed_to: Paths) -> list[Finding]:
+async def check_live(settings: Settings, billed_to: Paths) -> list[Finding]:
     """It keeps the user's models, key and budget, but no device, tool or instruction of theirs."""
     gemini = settings.gemini.model_copy(update={"instruction": "", "language": None})
     plain = Settings(

@@ -13,8 +13,7 @@ from earsight.cli.output import printable
 from earsight.config.paths import Paths, running_address
 from earsight.devices import catalog
 from earsight.problems import StartupError
-from earsight_drivers.bluetooth.kinds import parse_address
-from earsight_drivers.kinds import Kind
+from earsight_drivers.kinds import Kind, parse_address
 from earsight_drivers.types import BadDevice, DeviceError
 
 if TYPE_CHECKING:

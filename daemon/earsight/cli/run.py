@@ -58,50 +58,6 @@ def main(args: Namespace) -> None:
         exec_again()
 
 
-async def _serve(settings: Settings, paths: Paths, config_file: Path | None) -> bool:
-    """Return whether to start again."""
-    from earsight.devices.manager import choose_devices
-
-    chosen = choose_devices(settings.devices)  # before the slow imports, to refuse a typo at once
-
-    from earsight.app.daemon import daemon
-    from earsight_drivers import keyboard, threads
-
-    task = asyncio.current_task()
-    assert task
-    for number in _STOP_SIGNALS:
-        asyncio.get_running_loop().add_signal_handler(number, task.cancel)
-    bus = Bus()
-    console = Console(settings.listen, sys.stdout)
-    watched = bus.subscribed(console.show) if sys.stdout.isatty() else nullcontext()
-    restart = RestartWhenStuck(task)
-    with (
-        watched,
-        bus.subscribed(footprint.shrink_on_sleep),
-        bus.subscribed(restart.on_event),
-        suppress(asyncio.CancelledError),
-    ):
-        probes: list[asyncio.Future[Exception | None]] = []
-        threads.on_stop.set(probes.append)
-        if await needs_the_page(settings, paths, chosen):
-            settings.devices.glasses = "phone"
-            chosen = choose_devices(settings.devices)
-        else:  # a try of the microphone that hung holds PortAudio's lock
-            watch_threads(probes, bus)
-        has_keys = sys.stdout.isatty() and keyboard.is_in_foreground(_STDIN)
-        if has_keys:
-            chosen = {**chosen, "keys": keyboard.Keyboard(_STDIN)}
-        async with daemon(settings, paths, chosen, bus, config_file):
-            gc.freeze()  # a full collection would otherwise walk every import, and stall playback
-            gc.enable()
-            if settings.devices.glasses == "phone" and is_interactive():
-                await print_link(paths)
-            if sys.stdout.isatty():
-                console.greet(keyboard.HELP if has_keys else "")
-            await asyncio.Future()
-    return restart.due
-
-
 def is_interactive() -> bool:
     """Nobody reads what a service prints, and at boot its microphone may merely be late."""
     return "NOTIFY_SOCKET" not in os.environ
@@ -122,14 +78,6 @@ async def needs_the_page(settings: Settings, paths: Paths, chosen: Mapping[str, 
             return False
     except (DeviceError, TimeoutError):
         return not await _has_a_speaker()
-
-
-async def _has_a_speaker() -> bool:
-    """On a sound server, where a microphone that is plugged in later will be seen."""
-    try:
-        return bool(await sound_server.endpoints(sound_server.PLAYBACK))
-    except DeviceError:
-        return False
 
 
 async def print_link(paths: Paths) -> None:
@@ -174,3 +122,55 @@ def exec_again() -> NoReturn:
     os.closerange(3, os.sysconf("SC_OPEN_MAX"))
     # Not `execv`: a thread may have hung with C's environment steered at one sound device.
     os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ)
+
+
+async def _serve(settings: Settings, paths: Paths, config_file: Path | None) -> bool:
+    """Return whether to start again."""
+    from earsight.devices.manager import choose_devices
+
+    chosen = choose_devices(settings.devices)  # before the slow imports, to refuse a typo at once
+
+    from earsight.app.daemon import daemon
+    from earsight_drivers import keyboard, threads
+
+    task = asyncio.current_task()
+    assert task
+    for number in _STOP_SIGNALS:
+        asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+    bus = Bus()
+    console = Console(settings.listen, sys.stdout)
+    watched = bus.subscribed(console.show) if sys.stdout.isatty() else nullcontext()
+    restart = RestartWhenStuck(task)
+    with (
+        watched,
+        bus.subscribed(footprint.shrink_on_sleep),
+        bus.subscribed(restart.on_event),
+        suppress(asyncio.CancelledError),
+    ):
+        probes: list[asyncio.Future[Exception | None]] = []
+        threads.on_stop.set(probes.append)
+        if await needs_the_page(settings, paths, chosen):
+            settings.devices.glasses = "phone"
+            chosen = choose_devices(settings.devices)
+        else:  # a try of the microphone that hung holds PortAudio's lock
+            watch_threads(probes, bus)
+        has_keys = sys.stdout.isatty() and keyboard.is_in_foreground(_STDIN)
+        if has_keys:
+            chosen = {**chosen, "keys": keyboard.Keyboard(_STDIN)}
+        async with daemon(settings, paths, chosen, bus, config_file):
+            gc.freeze()  # a full collection would otherwise walk every import, and stall playback
+            gc.enable()
+            if settings.devices.glasses == "phone" and is_interactive():
+                await print_link(paths)
+            if sys.stdout.isatty():
+                console.greet(keyboard.HELP if has_keys else "")
+            await asyncio.Future()
+    return restart.due
+
+
+async def _has_a_speaker() -> bool:
+    """On a sound server, where a microphone that is plugged in later will be seen."""
+    try:
+        return bool(await sound_server.endpoints(sound_server.PLAYBACK))
+    except DeviceError:
+        return False

@@ -74,6 +74,46 @@ def read_table(file: Path, *, required: bool = True) -> dict[str, Any]:
         raise StartupError(f"{file}: not valid TOML: {error}") from None
 
 
+def without_secrets(settings: Settings) -> dict[str, Any]:
+    table = settings.model_dump(mode="json")
+    for part, device in table["devices"].items():
+        # A camera's URL or a command's arguments may hold a password anywhere.
+        if isinstance(device, str) and ("://" in device or device.startswith("command:")):
+            table["devices"][part] = f"{device.partition(':')[0]}:{_HIDDEN}"
+    return table
+
+
+def saved_variables(paths: Paths) -> dict[str, str]:
+    try:
+        return variables_in(saved_text(paths))
+    except ValueError as error:
+        raise StartupError(f"{paths.environment}: {error}") from None
+
+
+def variables_in(text: str) -> dict[str, str]:
+    """Of two lines for one name the later counts, as it does for systemd."""
+    return {
+        line["name"]: " ".join(shlex.split(line["value"])) for line in ASSIGNMENT.finditer(text)
+    }
+
+
+def saved_text(paths: Paths) -> str:
+    try:
+        return paths.environment.read_text("utf-8-sig")
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except OSError as error:
+        raise StartupError(f"{paths.environment}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise StartupError(f"{paths.environment}: not UTF-8 text; save it as UTF-8") from None
+
+
+def use_saved_variables(paths: Paths) -> None:
+    """A variable that is set already keeps its value."""
+    for name, value in saved_variables(paths).items():
+        os.environ[name] = os.environ.get(name) or value
+
+
 def _from_environment() -> Iterator[_Override]:
     """`EARSIGHT_LISTEN__MODE` is `listen.mode`. `EARSIGHT_LISTEN_MODE` is let in, to be refused."""
     for name, value in os.environ.items():
@@ -129,43 +169,3 @@ def _hint(path: list[str]) -> str:
     alike = difflib.get_close_matches(".".join(path).lower(), keys, cutoff=0.8)
     alike += [key for key in keys if key.rpartition(".")[2] == path[-1]]
     return f"; did you mean {alike[0]}?" if alike else ""
-
-
-def without_secrets(settings: Settings) -> dict[str, Any]:
-    table = settings.model_dump(mode="json")
-    for part, device in table["devices"].items():
-        # A camera's URL or a command's arguments may hold a password anywhere.
-        if isinstance(device, str) and ("://" in device or device.startswith("command:")):
-            table["devices"][part] = f"{device.partition(':')[0]}:{_HIDDEN}"
-    return table
-
-
-def saved_variables(paths: Paths) -> dict[str, str]:
-    try:
-        return variables_in(saved_text(paths))
-    except ValueError as error:
-        raise StartupError(f"{paths.environment}: {error}") from None
-
-
-def variables_in(text: str) -> dict[str, str]:
-    """Of two lines for one name the later counts, as it does for systemd."""
-    return {
-        line["name"]: " ".join(shlex.split(line["value"])) for line in ASSIGNMENT.finditer(text)
-    }
-
-
-def saved_text(paths: Paths) -> str:
-    try:
-        return paths.environment.read_text("utf-8-sig")
-    except (FileNotFoundError, NotADirectoryError):
-        return ""
-    except OSError as error:
-        raise StartupError(f"{paths.environment}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise StartupError(f"{paths.environment}: not UTF-8 text; save it as UTF-8") from None
-
-
-def use_saved_variables(paths: Paths) -> None:
-    """A variable that is set already keeps its value."""
-    for name, value in saved_variables(paths).items():
-        os.environ[name] = os.environ.get(name) or value

@@ -83,14 +83,6 @@ def as_fault(error: BaseException) -> DeviceError:
     )
 
 
-def _in_words(parts: list[str]) -> str:
-    *others, last = (NOUNS.get(part, part) for part in parts)
-    subject = f"The {', '.join(others)} and {last}" if others else f"The {last}"
-    if "speaker" in parts:  # this can only be heard once it is over
-        return f"{subject} stopped working for a while."
-    return f"{subject} {'are' if others else 'is'} not working."
-
-
 class BatteryMonitor:
     """It outlives each connection, so that coming back into range repeats no warning."""
 
@@ -167,3 +159,11 @@ class Inputs:
             return f"Double tap to {goal}."
         way = "press D" if self.keys else "use the page" if self.page else f"run {command}"
         return f"To {goal}, {'double tap, or ' * self.button}{way}."
+
+
+def _in_words(parts: list[str]) -> str:
+    *others, last = (NOUNS.get(part, part) for part in parts)
+    subject = f"The {', '.join(others)} and {last}" if others else f"The {last}"
+    if "speaker" in parts:  # this can only be heard once it is over
+        return f"{subject} stopped working for a while."
+    return f"{subject} {'are' if others else 'is'} not working."

@@ -60,7 +60,7 @@ class _Plugged:
             return seconds + 0.02
         return max(seconds, self.burst_s) + LATE_S
 
-    def note_sound(self, pcm: bytes) -> None:
+    def note_audio(self, pcm: bytes) -> None:
         length_s = len(pcm) / MIC_BYTES_PER_S
         self.listened_s += length_s
         self.nothing_s = 0
@@ -119,7 +119,7 @@ class MicProxy:
             await _take(plugged, 0, LATE_S)
             plugged = plugged if plugged is self._plugged else None
         if plugged and (pcm := await _take(plugged, seconds, plugged.patience_s(seconds))):
-            plugged.note_sound(pcm)
+            plugged.note_audio(pcm)
         else:
             if plugged and plugged is self._plugged and not plugged.nothing_s:
                 pcm = await _take(plugged, 0, 0)  # the last word's end, too short to fill a read

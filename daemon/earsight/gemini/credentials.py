@@ -57,6 +57,14 @@ class Credentials:
         return self._lasting
 
 
+def no_google_credentials() -> LiveError:
+    return LiveError(
+        Cause.FATAL,
+        "I have no working credentials for Vertex AI.",
+        "Set GOOGLE_APPLICATION_CREDENTIALS, or run: gcloud auth application-default login",
+    )
+
+
 def _from_environment() -> Access:
     if not (api_key() or on_vertex()):
         raise LiveError(Cause.FATAL, "I have no Gemini API key.", KEY_FIX, _GET_A_KEY)
@@ -115,11 +123,3 @@ def _access(token: str | None, api_version: str | None) -> Access:
             raise LiveError(Cause.FATAL, "I have no project for Vertex AI.", fix) from None
         log_unexpected(error)
         raise LiveError.internal(Cause.FATAL) from None
-
-
-def no_google_credentials() -> LiveError:
-    return LiveError(
-        Cause.FATAL,
-        "I have no working credentials for Vertex AI.",
-        "Set GOOGLE_APPLICATION_CREDENTIALS, or run: gcloud auth application-default login",
-    )

@@ -22,7 +22,7 @@ class GeminiFallback:
     async def answer(
         self, *, text: str | None, audio: bytes, jpeg: bytes | None, instruction: str
     ) -> str:
-        """`audio` is the question if `text` is None. Raises `live.Fault`, in bounded time."""
+        """`audio` is the question if `text` is None. Raises `LiveError`, in bounded time."""
         media = [Media(jpeg)] if jpeg else []
         if text is None:
             media.append(Media(as_wav(audio, MIC_RATE), "audio/wav"))

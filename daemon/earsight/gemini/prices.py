@@ -53,10 +53,6 @@ def price_turn(usage: types.UsageMetadata, prices: Prices) -> Usage:
     return Tokens(read, heard, seen, written, spoken).usage(prices)
 
 
-def _count(details: list[types.ModalityTokenCount] | None, *modalities: _Modality) -> int:
-    return sum(entry.token_count or 0 for entry in details or () if entry.modality in modalities)
-
-
 def price_interaction(body: Json, interaction: Interaction, purpose: Purpose, model: str) -> Usage:
     usage = body.get("usage") or {}
 
@@ -72,6 +68,10 @@ def price_interaction(body: Json, interaction: Interaction, purpose: Purpose, mo
     usd = (tokens_in * price_in + tokens_out * price_out) / 1e6 + SEARCH_USD * _searches(body)
     least = _LEAST.get(purpose, 0) if interaction.phase is InteractionStatus.DONE else 0
     return Usage(tokens_in, tokens_out, max(usd, least), purpose)
+
+
+def _count(details: list[types.ModalityTokenCount] | None, *modalities: _Modality) -> int:
+    return sum(entry.token_count or 0 for entry in details or () if entry.modality in modalities)
 
 
 def _searches(body: Json) -> int:

@@ -124,26 +124,6 @@ def cutoff_of(minutes: float) -> Cutoff:
     return clock.read().within(minutes * 60)
 
 
-def _in_words(counts: Mapping[str, int]) -> str:
-    return ", ".join(counted(counts[name], *_NOUNS[name]) for name in _NOUNS if counts.get(name))
-
-
-def _sent(totals: Sequence[Mapping[str, Any]]) -> str:
-    if not totals:
-        return "Nothing had left the device."
-    names = list(dict.fromkeys(each["to"] for each in totals))
-    if others := names[MOST_NAMED:]:
-        names[MOST_NAMED:] = [counted(len(others), "other")]
-    seconds = round(sum(each["sound_s"] for each in totals))
-    frames = sum(each["frames"] for each in totals)
-    what = [
-        counted(seconds, "second") + " of sound" if seconds else "",
-        counted(frames, "picture") if frames else "",
-        "text",
-    ]
-    return f"Already sent to {' and '.join(names)}: {', '.join(filter(None, what))}."
-
-
 @dataclass
 class TurnEraser:
     store: Store
@@ -172,3 +152,23 @@ class TurnEraser:
             async with self.store.erasing():
                 await self.conversation.erase(questions)
                 await self.store.transact(delete)
+
+
+def _in_words(counts: Mapping[str, int]) -> str:
+    return ", ".join(counted(counts[name], *_NOUNS[name]) for name in _NOUNS if counts.get(name))
+
+
+def _sent(totals: Sequence[Mapping[str, Any]]) -> str:
+    if not totals:
+        return "Nothing had left the device."
+    names = list(dict.fromkeys(each["to"] for each in totals))
+    if others := names[MOST_NAMED:]:
+        names[MOST_NAMED:] = [counted(len(others), "other")]
+    seconds = round(sum(each["sound_s"] for each in totals))
+    frames = sum(each["frames"] for each in totals)
+    what = [
+        counted(seconds, "second") + " of sound" if seconds else "",
+        counted(frames, "picture") if frames else "",
+        "text",
+    ]
+    return f"Already sent to {' and '.join(names)}: {', '.join(filter(None, what))}."

@@ -57,24 +57,6 @@ class PrivacyState:
         return PrivacyState(0, _quiet_until(now, quiet_hours))
 
 
-def _quiet_until(moment: float, quiet_hours: Sequence[str]) -> float:
-    """Spans that touch or overlap count as one."""
-    for start, end in sorted(_spans(moment, quiet_hours)):
-        if start <= moment < end:
-            moment = end
-    return moment
-
-
-def _spans(around: float, quiet_hours: Sequence[str]) -> Iterator[tuple[float, float]]:
-    """In the hour that autumn repeats, a span starts in the first pass and ends in the second."""
-    today = datetime.fromtimestamp(around).date()
-    for start, end in map(span_of, quiet_hours):
-        for day in (today + timedelta(days) for days in (-1, 0, 1)):
-            last = datetime.combine(day + timedelta(end < start), end)
-            ends = last.timestamp(), last.replace(fold=1).timestamp()
-            yield datetime.combine(day, start).timestamp(), max(ends)
-
-
 def read(path: Path) -> PrivacyState:
     """A file that is empty or not understood may have asked for privacy, and so it does."""
     try:
@@ -106,3 +88,21 @@ def write(path: Path, wanted: PrivacyState) -> None:
         if is_new and not wanted.private_until:  # left empty by a full disk, it would mean private
             path.unlink(missing_ok=True)
         raise
+
+
+def _quiet_until(moment: float, quiet_hours: Sequence[str]) -> float:
+    """Spans that touch or overlap count as one."""
+    for start, end in sorted(_spans(moment, quiet_hours)):
+        if start <= moment < end:
+            moment = end
+    return moment
+
+
+def _spans(around: float, quiet_hours: Sequence[str]) -> Iterator[tuple[float, float]]:
+    """In the hour that autumn repeats, a span starts in the first pass and ends in the second."""
+    today = datetime.fromtimestamp(around).date()
+    for start, end in map(span_of, quiet_hours):
+        for day in (today + timedelta(days) for days in (-1, 0, 1)):
+            last = datetime.combine(day + timedelta(end < start), end)
+            ends = last.timestamp(), last.replace(fold=1).timestamp()
+            yield datetime.combine(day, start).timestamp(), max(ends)

@@ -41,6 +41,15 @@ SEARCH_USD = 0.014
 _ONE_REQUEST_USD = 0.005
 
 
+class OverBudget(Exception):
+    fix = "Wait until midnight, or raise the setting budget.daily_usd."
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.message = message
+        """Fit to be spoken."""
+
+
 class _Cost(NamedTuple):
     usd: float
     unreported_usd: float
@@ -228,6 +237,11 @@ class CostTracker(StoreJob):
             self._problems.clear("budget")
 
 
+def unreported(purpose: Purpose) -> Usage:
+    """The charge for a request that Google may have worked on, and gave no usage for."""
+    return Usage(0, 0, USUAL_USD.get(purpose, _ONE_REQUEST_USD), purpose, reported=False)
+
+
 def _day_of(wall: float) -> str:
     return date.fromtimestamp(wall).isoformat()
 
@@ -248,17 +262,3 @@ def _write(db: sqlite3.Connection, batch: dict[tuple[str, str], _Cost]) -> None:
                output_tokens = output_tokens + excluded.output_tokens""",
         [(*key, *cost) for key, cost in batch.items()],
     )
-
-
-def unreported(purpose: Purpose) -> Usage:
-    """The charge for a request that Google may have worked on, and gave no usage for."""
-    return Usage(0, 0, USUAL_USD.get(purpose, _ONE_REQUEST_USD), purpose, reported=False)
-
-
-class OverBudget(Exception):
-    fix = "Wait until midnight, or raise the setting budget.daily_usd."
-
-    def __init__(self, message: str) -> None:
-        super().__init__(message)
-        self.message = message
-        """Fit to be spoken."""

@@ -140,6 +140,35 @@ class HistoryWriter(StoreJob):
                 self._on_write()
 
 
+class Retention(StoreJob):
+    def __init__(self, settings: HistorySettings, store: Store, problems: Problems) -> None:
+        super().__init__(store, problems)
+        self._settings = settings
+        self._unscrubbed = False
+        self._scrub_at = 0.0
+        self._first_pass = True
+
+    def on_event(self, event: Event) -> None:
+        if isinstance(event, SettingsChanged):
+            self.reconsider()
+
+    async def _do_what_is_due(self) -> float:
+        keep_s = self._settings.keep_days * DAY_S
+        calls_s = keep_s if self._settings.enabled else min(keep_s, DAY_S)
+        for sql, age_s in (_OLD_TURNS, keep_s), (_OLD_CALLS, calls_s):
+            delete = partial(_delete, sql, clock.read().older_than(age_s))
+            while await self._store.transact(delete, sync=False):
+                self._unscrubbed = True
+        await self._store.transact(partial(_fit, self._settings.max_mb * 10**6), sync=False)
+        if self._unscrubbed and now() >= self._scrub_at:  # it rewrites the index, so once a day
+            self._unscrubbed, self._scrub_at = False, now() + DAY_S
+            await self._store.scrub_expired()
+        elif self._first_pass:  # the last run may have stopped between deleting and scrubbing
+            self._unscrubbed = True
+        self._first_pass = False
+        return EVERY_S
+
+
 def _kept(turn: Turn, *, sound: bool, picture: bool) -> Turn:
     heard, said = (well_formed(text).strip() for text in (turn.heard, turn.said))
     turn = replace(turn, heard=heard, said=said, jpeg=turn.jpeg if picture else None)
@@ -182,35 +211,6 @@ def _insert(db: sqlite3.Connection, record: _Record) -> int:
     rows = [(id, name, content) for name, content in media.items() if content]
     db.executemany("INSERT INTO turn_media VALUES (?, ?, ?)", rows)
     return int(id)
-
-
-class Retention(StoreJob):
-    def __init__(self, settings: HistorySettings, store: Store, problems: Problems) -> None:
-        super().__init__(store, problems)
-        self._settings = settings
-        self._unscrubbed = False
-        self._scrub_at = 0.0
-        self._first_pass = True
-
-    def on_event(self, event: Event) -> None:
-        if isinstance(event, SettingsChanged):
-            self.reconsider()
-
-    async def _do_what_is_due(self) -> float:
-        keep_s = self._settings.keep_days * DAY_S
-        calls_s = keep_s if self._settings.enabled else min(keep_s, DAY_S)
-        for sql, age_s in (_OLD_TURNS, keep_s), (_OLD_CALLS, calls_s):
-            delete = partial(_delete, sql, clock.read().older_than(age_s))
-            while await self._store.transact(delete, sync=False):
-                self._unscrubbed = True
-        await self._store.transact(partial(_fit, self._settings.max_mb * 10**6), sync=False)
-        if self._unscrubbed and now() >= self._scrub_at:  # it rewrites the index, so once a day
-            self._unscrubbed, self._scrub_at = False, now() + DAY_S
-            await self._store.scrub_expired()
-        elif self._first_pass:  # the last run may have stopped between deleting and scrubbing
-            self._unscrubbed = True
-        self._first_pass = False
-        return EVERY_S
 
 
 def _delete(sql: str, before: float, db: sqlite3.Connection) -> int:

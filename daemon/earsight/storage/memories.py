@@ -192,17 +192,6 @@ class Memories(StoreJob):
         return next(iter(await self._store.execute(sql)), None)
 
 
-def _read(db: sqlite3.Connection, id: int) -> dict[str, Any]:
-    if row := db.execute(f"SELECT {_COLUMNS} FROM memories WHERE id = ?", [id]).fetchone():
-        return _shown(row)
-    raise NotFound(f"There is no memory {id}.")
-
-
-def _shown(row: sqlite3.Row) -> dict[str, Any]:
-    picture = f"/v1/memories/{row['id']}/picture.jpg" if row["has_picture"] else None
-    return dict(row) | {"at": timestamp(row["at"]), "picture": picture}
-
-
 def require_room(db: sqlite3.Connection) -> None:
     """Refusing is better than letting a new preference push out an allergy."""
     preferences = [text for (text,) in db.execute("SELECT text FROM memories WHERE preference")]
@@ -212,6 +201,17 @@ def require_room(db: sqlite3.Connection) -> None:
             "Delete one, or keep this as a plain memory.",
             retry=True,
         )
+
+
+def _read(db: sqlite3.Connection, id: int) -> dict[str, Any]:
+    if row := db.execute(f"SELECT {_COLUMNS} FROM memories WHERE id = ?", [id]).fetchone():
+        return _shown(row)
+    raise NotFound(f"There is no memory {id}.")
+
+
+def _shown(row: sqlite3.Row) -> dict[str, Any]:
+    picture = f"/v1/memories/{row['id']}/picture.jpg" if row["has_picture"] else None
+    return dict(row) | {"at": timestamp(row["at"]), "picture": picture}
 
 
 def _drop_undo_record(db: sqlite3.Connection, id: int) -> None:

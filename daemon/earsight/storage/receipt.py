@@ -81,27 +81,6 @@ class Receipt(StoreJob):
         return [each for each in self._sums.waiting.items() if each[1].last_at >= since]
 
 
-def _shown(line: Iterable[str], amounts: Iterable[Any]) -> dict[str, Any]:
-    to, why = line
-    size, sound_s, frames = map(sum, zip(*amounts, strict=True))
-    return {"to": to, "why": why, "sound_s": round(sound_s, 2), "frames": frames, "bytes": size}
-
-
-def _plus(a: _Amount, b: _Amount) -> _Amount:
-    return _Amount(a.at, b.last_at, a.bytes + b.bytes, a.sound_s + b.sound_s, a.frames + b.frames)
-
-
-def _write(db: sqlite3.Connection, batch: dict[_Line, _Amount]) -> None:
-    db.executemany(
-        """INSERT INTO receipt VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)
-           ON CONFLICT DO UPDATE SET last_at = excluded.last_at, bytes = bytes + excluded.bytes,
-               sound_s = sound_s + excluded.sound_s, frames = frames + excluded.frames""",
-        [(*line, *amount) for line, amount in batch.items()],
-    )
-    oldest = clock.read().older_than(KEPT_DAYS * 86_400)
-    db.execute("DELETE FROM receipt WHERE minute < ?", [oldest // 60])
-
-
 class Sums(Generic[K, V]):
     def __init__(
         self,
@@ -140,3 +119,24 @@ class Sums(Generic[K, V]):
             self.waiting[key] = value if held is None else self._plus(held, value)
         while len(self.waiting) > MOST_WAITING:
             del self.waiting[next(iter(self.waiting))]
+
+
+def _shown(line: Iterable[str], amounts: Iterable[Any]) -> dict[str, Any]:
+    to, why = line
+    size, sound_s, frames = map(sum, zip(*amounts, strict=True))
+    return {"to": to, "why": why, "sound_s": round(sound_s, 2), "frames": frames, "bytes": size}
+
+
+def _plus(a: _Amount, b: _Amount) -> _Amount:
+    return _Amount(a.at, b.last_at, a.bytes + b.bytes, a.sound_s + b.sound_s, a.frames + b.frames)
+
+
+def _write(db: sqlite3.Connection, batch: dict[_Line, _Amount]) -> None:
+    db.executemany(
+        """INSERT INTO receipt VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)
+           ON CONFLICT DO UPDATE SET last_at = excluded.last_at, bytes = bytes + excluded.bytes,
+               sound_s = sound_s + excluded.sound_s, frames = frames + excluded.frames""",
+        [(*line, *amount) for line, amount in batch.items()],
+    )
+    oldest = clock.read().older_than(KEPT_DAYS * 86_400)
+    db.execute("DELETE FROM receipt WHERE minute < ?", [oldest // 60])

@@ -90,6 +90,13 @@ def cancel_pending_work(db: sqlite3.Connection) -> None:
     db.execute("UPDATE schedules SET last_at = max(last_at, ?)", [clock.stamp()])
 
 
+def continue_ids(old: sqlite3.Connection, new: sqlite3.Connection) -> None:
+    """An id is never used twice: undo, the workspace and other programs may still hold it."""
+    with _unless_damaged():
+        for name, last in old.execute("SELECT * FROM sqlite_sequence WHERE seq < 1 << 32"):
+            _raise_sequence(new, name, last)
+
+
 def _close_open_tasks(db: sqlite3.Connection) -> None:
     db.execute(
         """UPDATE tasks SET status = 'unknown', sending = 0, picture = NULL, ended_at = max(at, ?),
@@ -171,13 +178,6 @@ def _fill_from_snapshot(files: StoreFiles, tables: set[str], new: sqlite3.Connec
                     continue_ids(old, new)
             return snapshot.stat().st_mtime
     return 0
-
-
-def continue_ids(old: sqlite3.Connection, new: sqlite3.Connection) -> None:
-    """An id is never used twice: undo, the workspace and other programs may still hold it."""
-    with _unless_damaged():
-        for name, last in old.execute("SELECT * FROM sqlite_sequence WHERE seq < 1 << 32"):
-            _raise_sequence(new, name, last)
 
 
 def _raise_sequence(db: sqlite3.Connection, table: str, last: int) -> None:

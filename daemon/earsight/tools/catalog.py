@@ -124,17 +124,6 @@ class Catalog:
             raise ToolError(f"The user's settings forbid {tool.name}.")
 
 
-def _check_json(arguments: Mapping[str, Any]) -> None:
-    """With pydantic's codec, since the standard one holds the loop four times as long."""
-    try:
-        encoded = to_json(dict(arguments))
-        if len(encoded) > MAX_ARGUMENT_BYTES:
-            raise ToolError(f"The arguments exceed {MAX_ARGUMENT_BYTES:,} bytes.", retry=True)
-        from_json(encoded, allow_inf_nan=False)
-    except ValueError:
-        raise ToolError("The arguments are not valid JSON.", retry=True) from None
-
-
 def best_matches(query: str, descriptions: Mapping[str, str], limit: int) -> list[str]:
     """Names, best first. A rare word counts for more, and a word of the name counts double."""
     scores = dict.fromkeys(descriptions, 0.0)
@@ -145,6 +134,17 @@ def best_matches(query: str, descriptions: Mapping[str, str], limit: int) -> lis
         for name, weight in hits.items():
             scores[name] += weight * rarity
     return sorted(filter(scores.get, scores), key=lambda name: -scores[name])[:limit]
+
+
+def _check_json(arguments: Mapping[str, Any]) -> None:
+    """With pydantic's codec, since the standard one holds the loop four times as long."""
+    try:
+        encoded = to_json(dict(arguments))
+        if len(encoded) > MAX_ARGUMENT_BYTES:
+            raise ToolError(f"The arguments exceed {MAX_ARGUMENT_BYTES:,} bytes.", retry=True)
+        from_json(encoded, allow_inf_nan=False)
+    except ValueError:
+        raise ToolError("The arguments are not valid JSON.", retry=True) from None
 
 
 def _stems(text: str) -> set[str]:

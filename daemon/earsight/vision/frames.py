@@ -218,21 +218,6 @@ class FrameSelector:
         return await in_thread(work, size)
 
 
-def _by_nearness(frames: Sequence[Frame], moment: float, within_s: float = inf) -> list[bytes]:
-    distances = [(abs(frame.captured_at - moment), frame.data) for frame in frames]
-    return [image for distance, image in sorted(distances) if distance <= within_s]
-
-
-@contextmanager
-def _unless_unusable() -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        log.warning("A frame was of no use: %s", error)
-        why = "it is damaged" if isinstance(error, NotAPicture) else error
-        raise NoPicture(f"The camera's picture cannot be used: {why}.") from error
-
-
 class FrameBuffer:
     def __init__(self) -> None:
         self._frames: deque[Frame] = deque()
@@ -266,3 +251,18 @@ class FrameBuffer:
 
     def since(self, earliest: float) -> list[Frame]:
         return [frame for frame in self._frames if frame.captured_at >= earliest]
+
+
+def _by_nearness(frames: Sequence[Frame], moment: float, within_s: float = inf) -> list[bytes]:
+    distances = [(abs(frame.captured_at - moment), frame.data) for frame in frames]
+    return [image for distance, image in sorted(distances) if distance <= within_s]
+
+
+@contextmanager
+def _unless_unusable() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        log.warning("A frame was of no use: %s", error)
+        why = "it is damaged" if isinstance(error, NotAPicture) else error
+        raise NoPicture(f"The camera's picture cannot be used: {why}.") from error

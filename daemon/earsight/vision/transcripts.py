@@ -46,6 +46,17 @@ def marked(first: Sequence[str], second: Sequence[str]) -> list[str]:
     return lines
 
 
+def pieces_of(line: str, language: str) -> list[list[Phrase]]:
+    """The wearer can go on from any piece, so each says for itself what is uncertain in it."""
+    code = language.partition("-")[0].lower()
+    pieces, within_warning = [], False
+    for part in wrap(line, LONGEST_PIECE):
+        text = f"{WARNING} {part}" if within_warning else part
+        within_warning = text.rfind(WARNING) > text.rfind(")")
+        pieces.append(_phrases(text, code) if code in VOICES else [Phrase(text)])
+    return pieces
+
+
 def _uncertain(words: list[str], others: list[str]) -> set[int]:
     uncertain: set[int] = set()
     for change, start, end, _, _ in SequenceMatcher(None, words, others, False).get_opcodes():
@@ -56,17 +67,6 @@ def _uncertain(words: list[str], others: list[str]) -> set[int]:
     # A number is only as sure as the unit or the month beside it.
     numbers = (i for i, word in enumerate(words) if word[-1].isdigit())
     return uncertain | {i for i in numbers if uncertain & {i - 1, i + 1}}
-
-
-def pieces_of(line: str, language: str) -> list[list[Phrase]]:
-    """The wearer can go on from any piece, so each says for itself what is uncertain in it."""
-    code = language.partition("-")[0].lower()
-    pieces, within_warning = [], False
-    for part in wrap(line, LONGEST_PIECE):
-        text = f"{WARNING} {part}" if within_warning else part
-        within_warning = text.rfind(WARNING) > text.rfind(")")
-        pieces.append(_phrases(text, code) if code in VOICES else [Phrase(text)])
-    return pieces
 
 
 def _phrases(text: str, language: str) -> list[Phrase]:

@@ -65,15 +65,6 @@ class _Job:
     killed: bool = False
 
 
-def _time_limit_s(running: _Job, waiting: Sequence[_Job]) -> float:
-    """A job that was preempted preempts none, or two slow ones would never let each other end."""
-    rivals = [job for job in waiting if not job.preemptions]
-    if not rivals:
-        return LONGEST_JOB_S
-    outranked = not running.urgent and any(job.urgent for job in rivals)
-    return SHORT_SLICE_S if outranked or running.result.cancelled() else SLICE_S
-
-
 class Worker:
     """Jobs run one at a time, the urgent first. One that holds up another is preempted.
 
@@ -228,3 +219,12 @@ class Worker:
             self._kill_child()
         self._child = None
         return child.wait()
+
+
+def _time_limit_s(running: _Job, waiting: Sequence[_Job]) -> float:
+    """A job that was preempted preempts none, or two slow ones would never let each other end."""
+    rivals = [job for job in waiting if not job.preemptions]
+    if not rivals:
+        return LONGEST_JOB_S
+    outranked = not running.urgent and any(job.urgent for job in rivals)
+    return SHORT_SLICE_S if outranked or running.result.cancelled() else SLICE_S

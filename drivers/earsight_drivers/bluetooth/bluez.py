@@ -11,7 +11,7 @@ from dbus_fast.aio import MessageBus
 from dbus_fast.errors import DBusFastError
 from dbus_fast.service import ServiceInterface
 
-from earsight_drivers.bluetooth.kinds import NOUNS, Properties, kind_of
+from earsight_drivers.kinds import NOUNS, Properties, kind_of
 from earsight_drivers.types import DeviceError
 
 ADAPTER = "org.bluez.Adapter1"

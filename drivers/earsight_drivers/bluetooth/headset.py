@@ -1,20 +1,25 @@
 """Glasses that pair as a headset. BlueZ connects it, and the sound server carries its audio."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any
 
+from dbus_fast import Variant
+from dbus_fast.service import ServiceInterface, dbus_method
+
 from earsight_drivers import sound_server
 from earsight_drivers.bluetooth.bluez import DEVICE, PAIR_THEM, Bluez, Known, Refused
-from earsight_drivers.bluetooth.kinds import parse_address
-from earsight_drivers.bluetooth.media_buttons import media_button
-from earsight_drivers.bluetooth.parts import Gauges
+from earsight_drivers.bluetooth.parts import Gauges, PushedButtons
 from earsight_drivers.host import HostMic, HostSpeaker
+from earsight_drivers.kinds import parse_address
 from earsight_drivers.sound_server import PLAYBACK, RECORDING, Direction
 from earsight_drivers.threads import together
-from earsight_drivers.types import DeviceError, Microphone, Parts
+from earsight_drivers.types import DeviceError, Gesture, Microphone, Parts
+
+PLAYER = "/org/earsight/player"
+REMOTE = "org.bluez.MediaControl1"
 
 LOOKS = 32
 LOOK_GAP_S = 0.25
@@ -57,18 +62,6 @@ class Headset:
         raise DeviceError(f"The headset {self._address} is not paired.", PAIR_THEM)
 
 
-async def _call_up(bluez: Bluez, headset: Known) -> None:
-    """Even when it is connected, since it may be so without its hands-free service."""
-    try:
-        await bluez.call(headset.path, DEVICE, "Connect")
-    except Refused as refusal:
-        if (now := await bluez.device(headset.path)) and now["Connected"]:
-            return
-        if "profile-unavailable" in refusal.message or refusal.name == "NotAvailable":
-            raise DeviceError("No sound server takes Bluetooth headsets.", SERVER_FIX) from None
-        raise
-
-
 class HeadsetMic:
     """It is opened by a read and closed by a `rest`, since even a stopped stream may record."""
 
@@ -107,6 +100,54 @@ class HeadsetMic:
                 watching.cancel()
 
 
+class _MediaPlayer(ServiceInterface):
+    """BlueZ hands the media button's presses to a media player, so we pose as one.
+
+    Headsets turn a single press into play or pause, and a double one into next.
+    """
+
+    def __init__(self, pressed: Callable[[Gesture], Awaitable[None]]) -> None:
+        super().__init__("org.mpris.MediaPlayer2.Player")
+        self._pressed = pressed
+
+    @dbus_method("Play")
+    async def play(self) -> None:
+        await self._pressed(Gesture.TAP)
+
+    @dbus_method("Pause")
+    async def pause(self) -> None:
+        await self._pressed(Gesture.TAP)
+
+    @dbus_method("Next")
+    async def next(self) -> None:
+        await self._pressed(Gesture.DOUBLE_TAP)
+
+
+async def media_button(bluez: Bluez, headset: Known) -> PushedButtons | None:
+    """None where BlueZ takes no player."""
+    buttons = PushedButtons()
+
+    async def pressed(gesture: Gesture) -> None:
+        # BlueZ does not say whose press it was, and a double tap can approve an action.
+        remotes = [
+            d for d in await bluez.devices() if d.interfaces.get(REMOTE, {}).get("Connected")
+        ]
+        if all(remote.path == headset.path for remote in remotes):
+            buttons.push(gesture)
+
+    bluez.offer(PLAYER, _MediaPlayer(pressed))
+    abilities = dict.fromkeys(
+        ("CanControl", "CanPlay", "CanPause", "CanGoNext"), Variant("b", True)
+    )
+    properties = {**abilities, "PlaybackStatus": Variant("s", "Paused")}
+    with suppress(Refused):
+        await bluez.call(
+            headset["Adapter"], "org.bluez.Media1", "RegisterPlayer", "oa{sv}", PLAYER, properties
+        )
+        return buttons
+    return None
+
+
 async def hands_free(address: str) -> tuple[str, str]:
     """The names of its microphone and its speaker. The server takes a moment to offer them.
 
@@ -134,6 +175,18 @@ async def hands_free(address: str) -> tuple[str, str]:
             return mic, speaker
         await asyncio.sleep(LOOK_GAP_S)
     raise DeviceError("The sound server offers no hands-free sound for the headset.", SERVER_FIX)
+
+
+async def _call_up(bluez: Bluez, headset: Known) -> None:
+    """Even when it is connected, since it may be so without its hands-free service."""
+    try:
+        await bluez.call(headset.path, DEVICE, "Connect")
+    except Refused as refusal:
+        if (now := await bluez.device(headset.path)) and now["Connected"]:
+            return
+        if "profile-unavailable" in refusal.message or refusal.name == "NotAvailable":
+            raise DeviceError("No sound server takes Bluetooth headsets.", SERVER_FIX) from None
+        raise
 
 
 def _hands_free_profiles(profiles: Mapping[str, Any]) -> list[str]:

@@ -9,7 +9,7 @@ from bleak.backends.device import BLEDevice
 from bleak.exc import BleakError
 
 from earsight_drivers.bluetooth.bluez import OUT_OF_REACH, Bluez, disconnected
-from earsight_drivers.bluetooth.kinds import NOUNS, parse_address
+from earsight_drivers.kinds import NOUNS, parse_address
 from earsight_drivers.threads import Work, together
 from earsight_drivers.types import DeviceError
 

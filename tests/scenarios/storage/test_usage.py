@@ -5,7 +5,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from earsight import events
-from earsight.cli.live_check import prove
+from earsight.cli.live_check import check_live
 from earsight.config.paths import Paths
 from earsight.config.settings import Settings
 from tests.fakes.interactions import answers
@@ -194,12 +194,12 @@ async def test_each_distinct_search_of_a_live_turn_counts_against_the_cap(quietl
 async def test_a_selftest_beside_the_daemon_shares_its_budget_and_receipt(quietly, gemini, home):
     gemini.script.append(costs(2.5))
     async with quietly() as wearer:
-        await prove(Settings(), Paths(home, home))
+        await check_live(Settings(), Paths(home, home))
         assert await spent(wearer) == pytest.approx(2.5)
         assert (await totals(wearer, "conversation"))["frames"] == 1
         assert (await wearer.type("Well?"))[0] == 503
         assert (await wearer.get("/v1/history?q=yes"))["items"] == []
-    findings = await prove(Settings(), Paths(home, home))
+    findings = await check_live(Settings(), Paths(home, home))
     assert all("budget is used up" in finding.message for finding in findings)
     assert (len(gemini.connects), gemini.interactions.requests) == (1, [])
 

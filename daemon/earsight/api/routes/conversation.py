@@ -113,10 +113,6 @@ class ConversationApi:
         return NewState(state=self.conversation.state)
 
 
-def _queued(question: QueuedQuestion) -> Queued:
-    return Queued.of(vars(question) | {"at": timestamp(question.asked_at), "speak": question.aloud})
-
-
 class PictureApi:
     def __init__(self) -> None:
         self._jpeg: bytes | None = None
@@ -134,3 +130,7 @@ class PictureApi:
         if self._jpeg is None:
             raise ApiError(404, "not_found", "No picture is held.")
         return web.Response(body=self._jpeg, content_type="image/jpeg")
+
+
+def _queued(question: QueuedQuestion) -> Queued:
+    return Queued.of(vars(question) | {"at": timestamp(question.asked_at), "speak": question.aloud})

@@ -37,7 +37,7 @@ class StoredTurn(Response):
     input_tokens: int
     output_tokens: int
     usd: float
-    media: list[str] = Field(description="The paths of its sound and picture, if they are kept")
+    media: list[str] = Field(description="The paths of its audio and picture, if they are kept")
 
 
 class StoredConversation(Response):

@@ -4,7 +4,7 @@ import { call, on, serially, sleep } from "./api.js";
 import { sendGesture } from "./device.js";
 import { $ } from "./dom.js";
 
-const LAST_WORD_MS = 200; // sound takes longer to reach the daemon than a button does
+const LAST_WORD_MS = 200; // audio takes longer to reach the daemon than a button does
 
 const hold = $("hold");
 const isHeld = () => hold.getAttribute("aria-pressed") === "true";

@@ -18,7 +18,7 @@ export class Media {
   #nextSample = 0;
   #video;
 
-  // Call it from a click: a browser starts no sound otherwise.
+  // Call it from a click: a browser starts no audio otherwise.
   static async open(parts, video, onSound, onChange) {
     const media = new Media();
     try {
@@ -59,7 +59,7 @@ export class Media {
     return this.#tracks.some((track) => track.readyState === "ended");
   }
 
-  // A phone call, for one, takes the sound away for a while.
+  // A phone call, for one, takes the audio away for a while.
   get flowing() {
     const muted = this.#tracks.some((track) => track.kind === "audio" && track.muted);
     return !muted && this.#in.state === "running" && this.#out.state === "running";

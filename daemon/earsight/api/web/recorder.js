@@ -1,4 +1,4 @@
-// An audio worklet that gives the microphone's sound as 16-bit samples, 20 ms at a time.
+// An audio worklet that gives the microphone's audio as 16-bit samples, 20 ms at a time.
 
 class Recorder extends AudioWorkletProcessor {
   #block = new Int16Array(Math.round(sampleRate / 50));

@@ -45,25 +45,6 @@ class Assembly:
             self.body["steps"] = list(self._steps.values())
 
 
-def _extend(step: Json, delta: Json) -> None:
-    match delta.get("type"):
-        case "text" | "image":
-            step["content"].append(delta)
-        case "text_annotation" | "text_annotation_delta":
-            step["content"].append(delta | {"type": "text"})
-        case "audio":
-            if sound := next((each for each in step["content"] if each["type"] == "audio"), None):
-                sound.setdefault("more_data", []).append(delta.get("data", ""))
-            else:
-                step["content"].append(delta)
-        case "thought_summary":
-            step["summary"].append(delta["content"])
-        case "arguments_delta":
-            step["arguments_text"] = step.get("arguments_text", "") + delta.get("arguments", "")
-        case "google_search_call":
-            step["arguments"] = delta.get("arguments")
-
-
 def interaction_in(body: Json) -> Interaction:
     """It decodes media, so call it on a thread."""
     body = well_formed(body)
@@ -92,6 +73,25 @@ def interaction_in(body: Json) -> Interaction:
         environment=body.get("environment_id") or "",
         continuation=body.get("continuation_token") or "",
     )
+
+
+def _extend(step: Json, delta: Json) -> None:
+    match delta.get("type"):
+        case "text" | "image":
+            step["content"].append(delta)
+        case "text_annotation" | "text_annotation_delta":
+            step["content"].append(delta | {"type": "text"})
+        case "audio":
+            if audio := next((each for each in step["content"] if each["type"] == "audio"), None):
+                audio.setdefault("more_data", []).append(delta.get("data", ""))
+            else:
+                step["content"].append(delta)
+        case "thought_summary":
+            step["summary"].append(delta["content"])
+        case "arguments_delta":
+            step["arguments_text"] = step.get("arguments_text", "") + delta.get("arguments", "")
+        case "google_search_call":
+            step["arguments"] = delta.get("arguments")
 
 
 def _of_type(items: list[Json], *types: str) -> list[Json]:

@@ -93,15 +93,6 @@ class HttpResponse:
         return refused(self._response.status, code, redacted(message), retry_after)
 
 
-async def _parsed(text: bytes) -> Json:
-    value = await asyncio.to_thread(json.loads, text)
-    # Google's front end wraps its own errors in a list.
-    value = value[0] if value and isinstance(value, list) else value
-    if not isinstance(value, dict):
-        raise ValueError("not a JSON object")
-    return value
-
-
 class Transport:
     def __init__(self, bus: Bus) -> None:
         self._bus = bus
@@ -172,23 +163,6 @@ def access() -> tuple[str, Endpoint]:
         raise InteractionError(Reason.ACCESS, fault.message, fault.fix) from None
 
 
-def _route(proxy: Proxy | None) -> tuple[dict[str, Any], tuple[type[Exception], ...]]:
-    """The options that take a session through the proxy, and how that network can fail."""
-    errors = aiohttp.ClientError, HttpProcessingError, OSError, EOFError
-    if not (proxy and proxy.is_socks):
-        return {"proxy": proxy and proxy.url}, errors
-    import aiohttp_socks as socks
-
-    connector = socks.ProxyConnector.from_url(proxy.url.replace("socks5h", "socks5", 1), rdns=True)
-    socks_errors = socks.ProxyError, socks.ProxyConnectionError, socks.ProxyTimeoutError
-    return {"connector": connector}, errors + socks_errors
-
-
-def _check_size(size: int) -> None:
-    if size > LARGEST_REPLY:
-        raise too_large(LARGEST_REPLY)
-
-
 def refused(status: int, code: str, said: str, retry_after: str) -> InteractionError:
     reason, message, fix = _meaning(status, code, said)
     wait_s = _seconds(retry_after)
@@ -196,32 +170,6 @@ def refused(status: int, code: str, said: str, retry_after: str) -> InteractionE
         wait_s = wait_s or (QUOTA_RESETS_S - clock.read().wall) % DAY_S
     fix += quoted(said) or f" (HTTP {status})"
     return InteractionError(reason, message, fix.strip(), wait_s, said=said)
-
-
-def _meaning(status: int, code: str, said: str) -> tuple[Reason, str, str]:
-    """The reason, what the wearer hears, and what to do about it."""
-    wait = "Wait for it to reset, or raise it in Google AI Studio."
-    match status, code:
-        case 429, _ if has_zero_limit(said):
-            return Reason.ACCESS, NO_QUOTA, NO_QUOTA_FIX
-        case 429, "quota_exceeded":
-            return Reason.QUOTA, "Today's Gemini quota is used up.", wait
-        case 429, _ if "exceeded your current quota" in said.lower():
-            return Reason.QUOTA, "The Gemini quota is used up.", wait
-        case 429, _:
-            return Reason.BUSY, "Gemini is busy.", "Wait a minute."
-        case 402, _:
-            return Reason.ACCESS, "The Gemini credit is used up.", "Add credit in Google AI Studio."
-        case _ if status in (401, 403) or "api key" in said.lower():
-            return Reason.ACCESS, "Gemini refused the API key.", KEY_FIX
-        case 404, "model_not_found":
-            return Reason.REFUSED, "Gemini does not have the chosen model.", "Check [tasks.models]."
-        case 404, _:
-            return Reason.GONE, "Gemini has no record of it.", ""
-        case _ if status >= 500 or status == 408 or code == "aborted":
-            return Reason.IN_DOUBT, "Gemini had an error.", ""
-        case _:
-            return Reason.REFUSED, "Gemini rejected the request.", ""
 
 
 def offline(fix: str) -> InteractionError:
@@ -253,6 +201,58 @@ def no_key() -> InteractionError:
 
 def vertex_error() -> InteractionError:
     return InteractionError(Reason.ACCESS, "This does not work through Vertex AI.", KEY_FIX)
+
+
+async def _parsed(text: bytes) -> Json:
+    value = await asyncio.to_thread(json.loads, text)
+    # Google's front end wraps its own errors in a list.
+    value = value[0] if value and isinstance(value, list) else value
+    if not isinstance(value, dict):
+        raise ValueError("not a JSON object")
+    return value
+
+
+def _route(proxy: Proxy | None) -> tuple[dict[str, Any], tuple[type[Exception], ...]]:
+    """The options that take a session through the proxy, and how that network can fail."""
+    errors = aiohttp.ClientError, HttpProcessingError, OSError, EOFError
+    if not (proxy and proxy.is_socks):
+        return {"proxy": proxy and proxy.url}, errors
+    import aiohttp_socks as socks
+
+    connector = socks.ProxyConnector.from_url(proxy.url.replace("socks5h", "socks5", 1), rdns=True)
+    socks_errors = socks.ProxyError, socks.ProxyConnectionError, socks.ProxyTimeoutError
+    return {"connector": connector}, errors + socks_errors
+
+
+def _check_size(size: int) -> None:
+    if size > LARGEST_REPLY:
+        raise too_large(LARGEST_REPLY)
+
+
+def _meaning(status: int, code: str, said: str) -> tuple[Reason, str, str]:
+    """The reason, what the wearer hears, and what to do about it."""
+    wait = "Wait for it to reset, or raise it in Google AI Studio."
+    match status, code:
+        case 429, _ if has_zero_limit(said):
+            return Reason.ACCESS, NO_QUOTA, NO_QUOTA_FIX
+        case 429, "quota_exceeded":
+            return Reason.QUOTA, "Today's Gemini quota is used up.", wait
+        case 429, _ if "exceeded your current quota" in said.lower():
+            return Reason.QUOTA, "The Gemini quota is used up.", wait
+        case 429, _:
+            return Reason.BUSY, "Gemini is busy.", "Wait a minute."
+        case 402, _:
+            return Reason.ACCESS, "The Gemini credit is used up.", "Add credit in Google AI Studio."
+        case _ if status in (401, 403) or "api key" in said.lower():
+            return Reason.ACCESS, "Gemini refused the API key.", KEY_FIX
+        case 404, "model_not_found":
+            return Reason.REFUSED, "Gemini does not have the chosen model.", "Check [tasks.models]."
+        case 404, _:
+            return Reason.GONE, "Gemini has no record of it.", ""
+        case _ if status >= 500 or status == 408 or code == "aborted":
+            return Reason.IN_DOUBT, "Gemini had an error.", ""
+        case _:
+            return Reason.REFUSED, "Gemini rejected the request.", ""
 
 
 def _seconds(retry_after: str) -> float:

@@ -95,7 +95,7 @@ class Meter:
         self._budget = budget
         self.estimate = estimate
         self.unreported_bytes = 0
-        self._unreported_sound_s = 0.0
+        self._unreported_audio_s = 0.0
         self._queries: set[str] = set()
         self._searches_charged = 0
 
@@ -109,8 +109,8 @@ class Meter:
 
     def sent(self, *, characters: int = 0, sound_s: float = 0, frames: int = 0) -> None:
         self.estimate.sent(characters=characters, sound_s=sound_s, frames=frames)
-        self._unreported_sound_s += sound_s
-        if not sound_s or self._unreported_sound_s >= REPORT_EVERY_S:
+        self._unreported_audio_s += sound_s
+        if not sound_s or self._unreported_audio_s >= REPORT_EVERY_S:
             self._report(frames)
 
     def received(self, event: live.LiveEvent) -> list[live.LiveEvent]:
@@ -137,8 +137,8 @@ class Meter:
 
     def _report(self, frames: int = 0) -> None:
         if size := self.unreported_bytes:
-            self._bus.publish(Sent(GOOGLE, self._why, size, self._unreported_sound_s, frames))
-            self.unreported_bytes, self._unreported_sound_s = 0, 0
+            self._bus.publish(Sent(GOOGLE, self._why, size, self._unreported_audio_s, frames))
+            self.unreported_bytes, self._unreported_audio_s = 0, 0
 
 
 current_meter: ContextVar[Meter] = ContextVar("current_meter")

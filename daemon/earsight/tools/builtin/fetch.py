@@ -146,6 +146,42 @@ class _NotPublic(OSError):
     pass
 
 
+def page_text(html: str, enough: int) -> str:
+    """It stops reading once it has more than `enough` characters."""
+    reader = _TextExtractor()
+    html += "<p>"  # unlike close(), this is quick on a page that ends in broken tags
+    for start in range(0, len(html), _PIECE):
+        if reader.letters <= enough:
+            reader.feed(html[start : start + _PIECE])
+    lines = (" ".join(line.split()) for line in "".join(reader.pieces).split("\0"))
+    return "\n".join(filter(None, lines))
+
+
+class _TextExtractor(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.pieces: list[str] = []
+        self.letters = 0
+        self._unseen = 0
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        self._unseen += tag in _UNSEEN
+        self._separate(tag)
+
+    def handle_endtag(self, tag: str) -> None:
+        self._unseen = max(0, self._unseen - (tag in _UNSEEN))
+        self._separate(tag)
+
+    def handle_data(self, data: str) -> None:
+        if not self._unseen:
+            self.pieces.append(data)
+            self.letters += sum(map(len, data.split()))
+
+    def _separate(self, tag: str) -> None:
+        if tag not in _INLINE:
+            self.pieces.append(" " if tag in ("td", "th") else "\0")
+
+
 def _public_socket(info: aiohttp.AddrInfoType) -> socket.socket:
     family, kind, protocol, _, address = info
     if not is_public(str(address[0])):
@@ -186,39 +222,3 @@ async def _read(response: aiohttp.ClientResponse) -> str:
     if "html" in kind:
         text = await asyncio.to_thread(page_text, text, MAX_OUTPUT)
     return clip(text + ending) or "[empty]"
-
-
-def page_text(html: str, enough: int) -> str:
-    """It stops reading once it has more than `enough` characters."""
-    reader = _TextExtractor()
-    html += "<p>"  # unlike close(), this is quick on a page that ends in broken tags
-    for start in range(0, len(html), _PIECE):
-        if reader.letters <= enough:
-            reader.feed(html[start : start + _PIECE])
-    lines = (" ".join(line.split()) for line in "".join(reader.pieces).split("\0"))
-    return "\n".join(filter(None, lines))
-
-
-class _TextExtractor(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.pieces: list[str] = []
-        self.letters = 0
-        self._unseen = 0
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self._unseen += tag in _UNSEEN
-        self._separate(tag)
-
-    def handle_endtag(self, tag: str) -> None:
-        self._unseen = max(0, self._unseen - (tag in _UNSEEN))
-        self._separate(tag)
-
-    def handle_data(self, data: str) -> None:
-        if not self._unseen:
-            self.pieces.append(data)
-            self.letters += sum(map(len, data.split()))
-
-    def _separate(self, tag: str) -> None:
-        if tag not in _INLINE:
-            self.pieces.append(" " if tag in ("td", "th") else "\0")

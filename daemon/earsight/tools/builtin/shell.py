@@ -91,15 +91,6 @@ class Shell:
         return printed
 
 
-def _receipt(command: str, skills: Sequence[str]) -> Sent:
-    """The sandbox shares the device's network, so all that is known is what the command says."""
-    hosts = (each.rpartition("@")[2].partition(":")[0] for each in _ADDRESS.findall(command))
-    named = ", ".join(dict.fromkeys(h.lower() for h in hosts if re.fullmatch(r"[\w.-]+", h)))
-    to = f"unknown; the command names {clip(named, 200)}" if named else "unknown"
-    whose = f" of the skill {', '.join(skills)}" if skills else ""
-    return Sent(to, f"a command{whose}, bytes not counted", 0)
-
-
 def permitted_argv(command: str, patterns: Sequence[str]) -> list[str] | None:
     """The command's words, if they match a pattern and mean the same with no shell."""
     if not patterns or _NEEDS_A_SHELL.search(_QUOTED.sub("", command.strip())):
@@ -109,6 +100,15 @@ def permitted_argv(command: str, patterns: Sequence[str]) -> list[str] | None:
     except ValueError:
         return None
     return argv if any(_matches(argv, shlex.split(each)) for each in patterns) else None
+
+
+def _receipt(command: str, skills: Sequence[str]) -> Sent:
+    """The sandbox shares the device's network, so all that is known is what the command says."""
+    hosts = (each.rpartition("@")[2].partition(":")[0] for each in _ADDRESS.findall(command))
+    named = ", ".join(dict.fromkeys(h.lower() for h in hosts if re.fullmatch(r"[\w.-]+", h)))
+    to = f"unknown; the command names {clip(named, 200)}" if named else "unknown"
+    whose = f" of the skill {', '.join(skills)}" if skills else ""
+    return Sent(to, f"a command{whose}, bytes not counted", 0)
 
 
 def _matches(argv: list[str], pattern: list[str]) -> bool:

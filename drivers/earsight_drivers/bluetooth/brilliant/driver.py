@@ -8,7 +8,6 @@ from importlib.resources import files
 
 from earsight_drivers.bluetooth.brilliant import lc3, protocol
 from earsight_drivers.bluetooth.brilliant.lua import RESTART_THEM, Lua
-from earsight_drivers.bluetooth.kinds import BRILLIANT_SERVICE
 from earsight_drivers.bluetooth.link import Finder, Gatt
 from earsight_drivers.bluetooth.packets import Uploads, photos_damaged, upright
 from earsight_drivers.bluetooth.parts import (
@@ -18,6 +17,7 @@ from earsight_drivers.bluetooth.parts import (
     PushedButtons,
     PushedMic,
 )
+from earsight_drivers.kinds import BRILLIANT_SERVICE
 from earsight_drivers.sound import Converter
 from earsight_drivers.types import SPEAKER_RATE, DeviceError, Frame, Parts, byte_count
 

@@ -6,7 +6,7 @@ local room = math.min(bluetooth.max_length() - 3, 240) // 2 * 2
 local sound_size = lc3 and math.min(room // 40 * 40, 160) or room
 local TICK = 0.02
 local inbox, last_number = {}, nil
-local listening, sound, sound_count = false, '', 0
+local listening, audio, audio_count = false, '', 0
 local shot, camera_idle, host_idle, text = nil, nil, 0, ''
 
 local function send(message)
@@ -34,19 +34,19 @@ end
 
 local function rest()
   if listening then frame.microphone.stop() end
-  listening, sound = false, ''
+  listening, audio = false, ''
 end
 
 local function pass_sound()
   while listening do
-    sound = sound .. (frame.microphone.read(sound_size) or '')
-    if #sound < sound_size then return end
-    send(string.pack('<c1I2', 'm', sound_count) .. sound:sub(1, sound_size))
-    sound, sound_count = sound:sub(sound_size + 1), (sound_count + 1) & 0xffff
+    audio = audio .. (frame.microphone.read(sound_size) or '')
+    if #audio < sound_size then return end
+    send(string.pack('<c1I2', 'm', audio_count) .. audio:sub(1, sound_size))
+    audio, audio_count = audio:sub(sound_size + 1), (audio_count + 1) & 0xffff
   end
 end
 
--- A coroutine, so that sound goes on. It yields a message to send, or nothing to wait a tick.
+-- A coroutine, so that audio goes on. It yields a message to send, or nothing to wait a tick.
 local function shoot()
   local function wait(ticks) for _ = 1, ticks do coroutine.yield() end end
   local cold = not camera_idle

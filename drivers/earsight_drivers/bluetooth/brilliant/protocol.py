@@ -80,9 +80,9 @@ class MicFrames:
 
     def feed(self, packet: bytes) -> list[bytes | None]:
         """Its frames, after a None for each that was lost."""
-        sound = packet[COUNTER_BYTES:]
-        if not sound or (missed := self._counter.missed_before(packet)) is None:
+        audio = packet[COUNTER_BYTES:]
+        if not audio or (missed := self._counter.missed_before(packet)) is None:
             return []
-        size = self._frame_bytes or len(sound)
-        frames = [sound[at : at + size] for at in range(0, len(sound) - size + 1, size)]
+        size = self._frame_bytes or len(audio)
+        frames = [audio[at : at + size] for at in range(0, len(audio) - size + 1, size)]
         return [*[None] * min(missed * len(frames), MOST_LOST), *frames]

@@ -10,11 +10,11 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from math import inf
 
-from earsight_drivers.bluetooth.kinds import OMI_SERVICE
 from earsight_drivers.bluetooth.link import Finder, Gatt, too_narrow
 from earsight_drivers.bluetooth.omi import protocol
 from earsight_drivers.bluetooth.packets import Uploads, photos_damaged, upright
 from earsight_drivers.bluetooth.parts import Decode, Gauges, PcmDecoder, PushedButtons, PushedMic
+from earsight_drivers.kinds import OMI_SERVICE
 from earsight_drivers.types import MIC_RATE, DeviceError, Frame, Parts
 
 FRESH_S = 1.5
@@ -105,7 +105,7 @@ async def _mic(gatt: Gatt, gauges: Gauges, *, is_glass: bool) -> PushedMic | Non
     codec = int.from_bytes(await gatt.read(protocol.CODEC), "little")
     if codec not in _CODECS:
         raise DeviceError(
-            f"The glasses send sound in a format that is not known here (codec {codec}).",
+            f"The glasses send audio in a format that is not known here (codec {codec}).",
             "Use firmware that sends Opus or PCM.",
         )
     decode = await asyncio.to_thread(_CODECS[codec])
@@ -144,7 +144,7 @@ def _opus() -> Decode:
     except Exception as error:  # the binding raises a bare one when its library is missing
         if type(error) not in (Exception, OSError):
             raise
-        raise DeviceError("Opus sound cannot be decoded.", "Install libopus0.") from error
+        raise DeviceError("Opus audio cannot be decoded.", "Install libopus0.") from error
     return OpusDecoder()
 
 
