@@ -40,11 +40,13 @@ from earsight.storage.embedding_index import EmbeddingIndex
 from earsight.storage.history import HistoryWriter, Retention
 from earsight.storage.maintenance import StoreWarning
 from earsight.storage.memories import Memories, require_room
+from earsight.storage.notes import Notes
 from earsight.storage.recall import Recall
 from earsight.storage.receipt import Receipt
 from earsight.storage.timekeeper import keeping_time
 from earsight.tasks import schedules
 from earsight.tasks.manager import TaskManager
+from earsight.tasks.summaries import Summaries
 from earsight.tasks.tools import task_tools
 from earsight.tools.approval import Approvals
 from earsight.tools.builtin.glasses import usage_tools
@@ -52,6 +54,7 @@ from earsight.tools.builtin.memory import memory_tools
 from earsight.tools.toolbox import Toolbox
 from earsight.types import Announcement
 from earsight.vision.frames import FrameSelector
+from earsight.vision.photos import Photos
 from earsight.vision.reader import Reader
 from earsight.vision.tool_camera import CameraIfAllowed, ToolCamera, unless_denied
 from earsight.worker.process import Worker
@@ -236,7 +239,29 @@ def build_dialog(
     return Dialog(conversation, client, intents, listener, history, retention)
 
 
-def build_modes(core: Core, media: Streams, actions: Actions, dialog: Dialog) -> Modes:
+@dataclass(frozen=True)
+class Captures:
+    """What the wearer has had kept as files: photos, and notes of meetings."""
+
+    photos: Photos
+    notes: Notes
+    summaries: Summaries
+
+
+def build_captures(core: Core, media: Streams, actions: Actions, dialog: Dialog) -> Captures:
+    toolbox = actions.toolbox
+    erase_turns = TurnEraser(core.store, dialog.history, dialog.conversation).erase
+    photos = Photos(toolbox.workspace, media.tool_camera, core.settings)
+    notes = Notes(toolbox.workspace, core.paths.spool, core.store, erase_turns)
+    summaries = Summaries(notes, actions.interactions, core.announcements.post)
+    toolbox.add(*photos.tools())
+    toolbox.add_source(summaries)
+    return Captures(photos, notes, summaries)
+
+
+def build_modes(
+    core: Core, media: Streams, actions: Actions, dialog: Dialog, notes: Notes
+) -> Modes:
     toolbox = actions.toolbox
     host = ModeHost(
         settings=core.settings,
@@ -253,6 +278,7 @@ def build_modes(core: Core, media: Streams, actions: Actions, dialog: Dialog) ->
         live=dialog.live,
         interactions=actions.interactions,
         workspace=toolbox.workspace,
+        notes=notes,
         conversation=dialog.conversation,
         intents=dialog.intents,
         listener=dialog.listener,
@@ -276,7 +302,7 @@ class PersonalData:
 
 
 def build_personal_data(
-    core: Core, media: Streams, actions: Actions, dialog: Dialog, modes: Modes
+    core: Core, media: Streams, actions: Actions, dialog: Dialog, captures: Captures, modes: Modes
 ) -> PersonalData:
     settings, store, problems = core.settings, core.store, core.problems
     toolbox, tasks, conversation = actions.toolbox, actions.tasks, dialog.conversation
@@ -287,17 +313,21 @@ def build_personal_data(
     privacy = PrivateMode(
         settings.privacy, core.paths.privacy, conversation, sensors, problems, media.devices.how_to
     )
+    photos, notes = captures.photos, captures.notes
     stores = {
         "turns": dialog.history.forget,
+        "notes": notes.forget,  # ahead of its mode, whose end would first transcribe it all
         "modes": modes.forget,
+        "photos": photos.forget,
         "tasks": tasks.forget,  # ahead of the journal, which keeps an open task's calls
         "list_items": toolbox.forget,
         "memories": memories.forget,  # once the calls that could add one are stopped
     }
-    eraser = Eraser(conversation, store, stores, tasks.clear_google, core.receipt.totals)
+    counters = {"photos": photos.count_since, "notes": notes.count_since}
+    eraser = Eraser(conversation, store, stores, tasks.clear_google, core.receipt.totals, counters)
 
     toolbox.add(
-        *memory_tools(memories, Recall(store, embeddings), media.camera_if_allowed),
+        *memory_tools(memories, Recall(store, embeddings, notes), media.camera_if_allowed),
         *privacy_tools(privacy, eraser, memories),
         *usage_tools(core.receipt, core.costs),
     )

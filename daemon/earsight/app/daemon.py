@@ -15,7 +15,9 @@ from earsight.api.routes.history import HistoryApi
 from earsight.api.routes.lists import ListApi
 from earsight.api.routes.memories import MemoryApi
 from earsight.api.routes.modes import ModeApi
+from earsight.api.routes.notes import NoteApi
 from earsight.api.routes.phone import PhoneApi
+from earsight.api.routes.photos import PhotoApi
 from earsight.api.routes.privacy import PrivacyApi
 from earsight.api.routes.status import StatusApi
 from earsight.api.routes.tasks import TaskApi, TaskFileApi
@@ -25,11 +27,13 @@ from earsight.api.routes.usage import UsageApi
 from earsight.app import systemd
 from earsight.app.build import (
     Actions,
+    Captures,
     Core,
     Dialog,
     PersonalData,
     Streams,
     build_actions,
+    build_captures,
     build_dialog,
     build_media,
     build_modes,
@@ -54,6 +58,7 @@ class Running:
     media: Streams
     actions: Actions
     dialog: Dialog
+    captures: Captures
     modes: Modes
     personal: PersonalData
 
@@ -79,8 +84,9 @@ async def running(
         dialog = build_dialog(
             core, media, actions, config_file or paths.config, announcing=announcing
         )
-        modes = build_modes(core, media, actions, dialog)
-        personal = build_personal_data(core, media, actions, dialog, modes)
+        captures = build_captures(core, media, actions, dialog)
+        modes = build_modes(core, media, actions, dialog, captures.notes)
+        personal = build_personal_data(core, media, actions, dialog, captures, modes)
         maintenance = Maintenance(core.store, core.problems, core.announcements)
         conversation, history, privacy = dialog.conversation, dialog.history, personal.privacy
         actions.toolbox.add_plugins()
@@ -95,6 +101,7 @@ async def running(
         await conversation.prepare()
         await privacy.load()  # before any device is opened
         await personal.memories.load()
+        await captures.notes.load()
 
         async with _forever() as start:
             start(history.run(), dialog.retention.run(), privacy.run())
@@ -107,7 +114,7 @@ async def running(
             if announcing:
                 await modes.load()
                 start(modes.run(), actions.tasks.run(), actions.reader.run())
-            yield Running(core, media, actions, dialog, modes, personal)
+            yield Running(core, media, actions, dialog, captures, modes, personal)
 
 
 @asynccontextmanager
@@ -182,6 +189,8 @@ def _apis(parts: Running, chosen: Mapping[str, Device], config_file: Path) -> li
         PhoneApi(chosen, conversation),
         HistoryApi(personal.archive, conversation),
         MemoryApi(personal.memories),
+        NoteApi(parts.captures.notes, parts.captures.summaries),
+        PhotoApi(parts.captures.photos),
         ModeApi(parts.modes),
         PrivacyApi(personal.privacy, personal.eraser),
         UsageApi(core.receipt, core.costs),

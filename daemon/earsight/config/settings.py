@@ -59,6 +59,8 @@ class OfflineSettings(Section):
         default=None, pattern=r"^[a-z]{2,3}_[A-Z]{2}-\w{1,60}-(x_low|low|medium|high)\Z"
     )
     """A more natural voice, such as `en_US-ljspeech-medium`. It needs the extra named `piper`."""
+    notes_model: str | None = Field(default=None, pattern=r"^whisper-[a-z0-9.-]{1,40}\Z")
+    """A multilingual model for notes, such as `whisper-small`. It needs the extra `whisper`."""
 
     @property
     def models_folder(self) -> Path | None:

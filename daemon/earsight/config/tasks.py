@@ -12,12 +12,12 @@ Kind = Literal["think", "research", "agent", "image", "music"]
 ModelId = Annotated[str, StringConstraints(pattern=r"^[\w./-]{1,200}\Z")]
 Domain = Annotated[str, StringConstraints(to_lower=True, pattern=r"^(\*|(\*\.)?[\w.-]+)\Z")]
 
-Purpose = Kind | Literal["answer", "read", "watch"]
-"""It chooses the model. Nothing of an `answer`, a `read` or a `watch` is stored at Google."""
+Purpose = Kind | Literal["answer", "read", "watch", "summary"]
+"""It chooses the model. Only a task is stored at Google."""
 
 
 class ModelSettings(Section):
-    """The model or agent for each kind of task, the fallback, careful reading and watching."""
+    """The model or agent for each kind of task, the fallback, reading, watching and notes."""
 
     think: ModelId = "gemini-3.8-flash"
     """For `think` tasks."""
@@ -35,6 +35,8 @@ class ModelSettings(Section):
     """Transcribes small print."""
     watch: ModelId = "gemini-3.5-flash-lite"
     """Looks at the frames of the `watch` mode."""
+    summary: ModelId = "gemini-3.8-flash"
+    """Summarises notes."""
 
 
 class RemoteServerSettings(Section):

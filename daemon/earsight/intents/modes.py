@@ -1,4 +1,4 @@
-"""The commands that start and stop a mode. The mode announces both itself."""
+"""The commands that start and stop a mode, which announces both itself, and that take a photo."""
 
 from functools import partial
 
@@ -19,7 +19,20 @@ async def _stop(mode: str, context: IntentContext) -> str:
     return "Okay."
 
 
+async def _just_said(context: IntentContext) -> str:
+    if all(each.name != "just_said" for each in context.tools.declarations()):
+        return "I know that only while I am taking notes."
+    return str((await context.call("just_said"))["overheard"])
+
+
+async def _take_photo(context: IntentContext) -> str:
+    await context.call("take_photo")
+    return "The photo is saved."
+
+
 HANDLERS: dict[str, Handler] = {
+    "just_said": _just_said,
+    "take_photo": _take_photo,
     "stop_mode": partial(_stop, ""),
     **{f"start_{mode}": partial(_start, mode) for mode in _STARTED_BY_VOICE},
     **{f"stop_{mode}": partial(_stop, mode) for mode in _STARTED_BY_VOICE},

@@ -20,6 +20,13 @@ commands:
     - "transcribe (this | the | my | our) {about_mode:gathering}"
   stop_notes:
     - "<cease> (taking (notes | minutes) | transcribing | [the] notes)"
+  just_said:
+    - "what did (she | he | they | that person) [just] say"
+    - "what (was just said | was that last (bit | part | thing) (she | he | they) said)"
+  take_photo:
+    - >-
+      (take | snap | shoot) (a | another) [quick] (photo | photograph | picture | snapshot)
+      [of (this | that | it | what i see | what i'm looking at)]
   start_interpret:
     - "(interpret | start interpreting | translate) between {about_mode:two_tongues} [for {duration}]"
   stop_interpret:

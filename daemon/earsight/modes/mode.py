@@ -21,6 +21,7 @@ from earsight.problems import Problems
 from earsight.storage.costs import CostTracker
 from earsight.storage.database import Store
 from earsight.storage.errors import StoreError, report_store
+from earsight.storage.notes import Notes
 from earsight.toolkit.folder import Folder
 from earsight.toolkit.tool import Tool
 from earsight.types import Announcer
@@ -46,6 +47,7 @@ class ModeHost:
     live: LiveClient
     interactions: GeminiInteractions
     workspace: Folder
+    notes: Notes
     conversation: Conversation
     intents: IntentEngine
     listener: CommandListener

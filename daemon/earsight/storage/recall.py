@@ -1,13 +1,16 @@
-"""Searches memories, notes, task results and history, by words, by meaning and by time."""
+"""Searches memories, lists, task results, history and transcripts, by words, meaning and time."""
 
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from earsight.storage.database import Store
 from earsight.storage.embedding_index import EmbeddingIndex, closest
+from earsight.storage.errors import StoreError
+from earsight.storage.notes import Notes
 from earsight.storage.search import (
     PassageKind,
     Scope,
@@ -19,6 +22,7 @@ from earsight.storage.search import (
     with_any,
     with_every,
 )
+from earsight.types import ToolError
 
 MODEL_WAIT_S = 8
 """A Pi may need this long to load the model. If a memory has all of the words, it gets less."""
@@ -30,7 +34,8 @@ NEWEST = 6
 # History is ranked apart, or earlier askings of a question would crowd out its answer.
 _KEPT = Scope(PassageKind.MEMORY.first, PassageKind.TASK.last)
 _SAID = Scope(PassageKind.HISTORY.first, PassageKind.HISTORY.last)
-_QUOTAS = {_KEPT: 5, _SAID: 3}
+_OVERHEARD = Scope(PassageKind.TRANSCRIPT.first, PassageKind.TRANSCRIPT.last)
+_QUOTAS = {_KEPT: 5, _SAID: 3, _OVERHEARD: 3}
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,8 @@ class SearchHit:
     unconfirmed: bool
     """A model may have written it, and the wearer has not heard all of it."""
     picture: bytes | None = field(repr=False)
+    file: str = ""
+    """Of a transcript, its path in the workspace."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +59,8 @@ class SearchResults:
 
 
 class Recall:
-    def __init__(self, store: Store, embeddings: EmbeddingIndex) -> None:
+    def __init__(self, store: Store, embeddings: EmbeddingIndex, notes: Notes) -> None:
+        self._notes = notes
         self._store = store
         self._embeddings = embeddings
 
@@ -60,6 +68,8 @@ class Recall:
         self, query: str, since: float = float("-inf"), until: float = float("inf")
     ) -> SearchResults:
         """With no words, it gives the newest things in that time."""
+        with suppress(StoreError, ToolError):  # the rest can still be searched
+            await self._notes.index()
         terms, vector, by_meaning = terms_of(query), None, True
         if terms:
             kept = replace(_KEPT, since=since, until=until)
@@ -131,5 +141,8 @@ def _finding(db: sqlite3.Connection, passage: int) -> SearchHit:
     if kind is PassageKind.HISTORY:
         heard, said = db.execute("SELECT heard, said FROM turns WHERE id = ?", [id]).fetchone()
         text = f"Wearer: {heard}\nYou: {said}"
+    if kind is PassageKind.TRANSCRIPT:  # a model can write to its file too
+        sql = "SELECT path FROM notes WHERE id = (SELECT note FROM note_passages WHERE id = ?)"
+        return SearchHit(kind, id, at, text, True, None, db.execute(sql, [id]).fetchone()[0])
     unconfirmed = kind in (PassageKind.MEMORY, PassageKind.NOTE) and not is_confirmed(db, passage)
     return SearchHit(kind, id, at, text, unconfirmed, row[0] if row else None)

@@ -24,10 +24,10 @@ class Photos:
         def take_photo() -> Plan:
             """Save a photo."""
             self._require_camera()
-            if (frame := question_frame.get()) and frame.fixed:
-                raise ToolError("No photo was taken, since the question is not about now.")
 
             async def run() -> str:
+                if (frame := question_frame.get()) and frame.fixed:
+                    raise ToolError("No photo was taken, since the question is not about now.")
                 return f"Saved as {(await self.take())[0].path}."
 
             must_ask = self._settings.policy_of("look") == "ask"

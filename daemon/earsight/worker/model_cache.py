@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 if TYPE_CHECKING:
-    from onnxruntime import InferenceSession
+    from onnxruntime import InferenceSession, SessionOptions
 
 T = TypeVar("T")
 
@@ -54,7 +54,13 @@ def give_back_memory() -> None:
 
 
 def onnx_session(path: Path) -> "InferenceSession":
-    """A session that holds no scratch memory of its own, and leaves a core for the daemon."""
+    import onnxruntime
+
+    return onnxruntime.InferenceSession(path, onnx_options(), providers=["CPUExecutionProvider"])
+
+
+def onnx_options() -> "SessionOptions":
+    """For a session that holds no scratch memory of its own, and leaves a core for the daemon."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -62,4 +68,4 @@ def onnx_session(path: Path) -> "InferenceSession":
     options.enable_mem_pattern = False
     options.intra_op_num_threads = min(3, max(1, (os.cpu_count() or 1) - 1))
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    return options

@@ -107,6 +107,12 @@ def piper_voice(name: str) -> LocalModel:
     return LocalModel("piper", f"the voice {name}", "rhasspy/piper-voices", (path, f"{path}.json"))
 
 
+def whisper(name: str) -> LocalModel:
+    graphs = "onnx/encoder_model_quantized.onnx", "onnx/decoder_model_merged_quantized.onnx"
+    files = *graphs, "config.json", "vocab.json", "added_tokens.json"
+    return LocalModel("whisper", "notes", f"onnx-community/{name}", files)
+
+
 def wanted(settings: Settings) -> list[LocalModel]:
     """The models that these settings call for, one to a row."""
     offline = settings.offline
@@ -114,6 +120,7 @@ def wanted(settings: Settings) -> list[LocalModel]:
         RECOGNITION if offline.recognition else None,
         MEANING if settings.memory.by_meaning else None,
         piper_voice(offline.piper_voice) if offline.piper_voice else None,
+        whisper(offline.notes_model) if offline.notes_model else None,
     ]
     return [model for model in rows if model]
 

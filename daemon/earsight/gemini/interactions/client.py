@@ -33,8 +33,13 @@ from earsight_drivers.types import seconds_of
 STREAM_S = 600
 _WORKSPACE = "workspace"
 _MOST_PAGES = 20
-_WHY = {"answer": "fallback answer", "read": "careful reading", "watch": "watching"}
-_PARTS = {"answer": "fallback", "read": "reading", "watch": "watching"}
+_WHY = {
+    "answer": "fallback answer",
+    "read": "careful reading",
+    "watch": "watching",
+    "summary": "summary of notes",
+}
+_PARTS = {"answer": "fallback", "read": "reading", "watch": "watching", "summary": "summary"}
 """In the status. A task reports its own failures."""
 
 

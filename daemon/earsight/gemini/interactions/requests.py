@@ -27,6 +27,7 @@ _MANNER: Mapping[Purpose, Json] = {
     "answer": _UNSTORED,
     "read": _UNSTORED,
     "watch": _UNSTORED,
+    "summary": _UNSTORED,
 }
 
 

@@ -51,3 +51,26 @@ ALTER TABLE timers ADD COLUMN moved_s REAL NOT NULL DEFAULT 0;
 ALTER TABLE timers ADD COLUMN missed_at REAL;
 ALTER TABLE schedules ADD COLUMN repeat_from TEXT;
 ALTER TABLE list_items ADD COLUMN done INTEGER NOT NULL DEFAULT 0;
+
+
+-- Notes of meetings
+
+-- The search index of the files in the workspace's notes/. It can be rebuilt from them.
+CREATE TABLE notes (
+    id INTEGER PRIMARY KEY,  -- as in the file's name
+    path TEXT NOT NULL,
+    version TEXT NOT NULL  -- the file's time and size when it was indexed
+);
+CREATE TABLE note_passages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    note INTEGER NOT NULL,
+    at REAL NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE INDEX note_passages_by_note ON note_passages (note);
+CREATE TRIGGER note_passage_added AFTER INSERT ON note_passages BEGIN
+    INSERT INTO passages VALUES ((4 << 40) + new.id, new.at, new.text);
+END;
+CREATE TRIGGER note_passage_removed AFTER DELETE ON note_passages BEGIN
+    DELETE FROM passages WHERE id = (4 << 40) + old.id;
+END;
