@@ -27,7 +27,6 @@ from earsight.config.settings import ListenSettings, Settings
 from earsight.devices import catalog
 from earsight.modes.manager import Modes
 from earsight.problems import StartupError
-from earsight.worker.models import RECOGNITION
 from earsight_drivers.types import (
     MIC_BYTES_PER_S,
     MIC_RATE,
@@ -181,7 +180,7 @@ async def play(
                 print(trouble)
             try:
                 await _act(scene, audience)
-                if settings.offline.recognition and RECOGNITION.find(settings.offline):
+                if parts.dialog.intents.understands_speech:
                     await _follow_a_guide(scene, audience, parts.modes)
             except TimeoutError:
                 raise StartupError(" ".join(["The scene did not play out.", *troubles])) from None

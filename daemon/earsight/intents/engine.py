@@ -106,6 +106,10 @@ class IntentEngine:
             return f"By myself I can follow only {LONGEST_AUDIO_S} seconds of speech."
         return ""
 
+    @property
+    def understands_speech(self) -> bool:
+        return bool(self._stt.available())
+
     def passphrase(self) -> str | None:
         """Two random words, or None if speech cannot be recognised here."""
         return passphrase.draw() if self._stt.available() else None

@@ -81,7 +81,7 @@ class CommandListener:
         while True:
             await self._wanted.wait()
             segmenter = _Segmenter()
-            with self._audio.subscribe(speech=True) as frames:
+            with self._audio.subscribe(speech=self._intents.understands_speech) as frames:
                 async for frame in frames:
                     if not self.wanted:
                         break

@@ -15,7 +15,6 @@ from earsight.modes.mode import Mode, ModeRun
 from earsight.toolkit.tool import Effect, Tool, tool
 from earsight.types import Announcement, ToolError
 from earsight.waits import first_of, forever
-from earsight.worker.models import RECOGNITION
 
 COMMANDS = {
     "next": ["next [step | one]", "(what's | what is) [the] next [step]", "the next step"],
@@ -77,8 +76,7 @@ class Guide(Mode):
 
     async def prepare(self, about: str) -> str:
         await self._instructions(about)
-        offline = self.host.settings.offline
-        if offline.recognition and RECOGNITION.find(offline):
+        if self.host.intents.understands_speech:
             return "I will guide you. Say next, back or repeat, with no wake word."
         return "I will guide you. Wake me, and then say next, back or repeat."
 
