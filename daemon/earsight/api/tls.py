@@ -62,7 +62,7 @@ def _is_current(certificate: x509.Certificate) -> bool:
     """One that was made by a wrong clock is replaced, and a wrong clock replaces none."""
     timeline = clock.read()
     since, until = certificate.not_valid_before_utc, certificate.not_valid_after_utc
-    return bool(timeline.doubt) or since.timestamp() <= timeline.wall < until.timestamp()
+    return bool(timeline.fault) or since.timestamp() <= timeline.wall < until.timestamp()
 
 
 def _self_signed(hosts: list[str]) -> str:

@@ -84,7 +84,7 @@ class AudioOutput:
         self._playback.add(pcm, words=True, stretched=True)
 
     async def play_piece(self, piece: Piece) -> bool:
-        """Wait, and return whether all of it could be heard. Bare sound may be music."""
+        """Wait, and return whether all of it could be heard. Bare audio may be music."""
         if isinstance(piece, bytes):
             self._playback.add(piece, words=True)
         else:

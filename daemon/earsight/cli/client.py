@@ -6,8 +6,7 @@ from contextlib import closing
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
-from earsight.config import paths as home
-from earsight.config.paths import Paths
+from earsight.config.paths import Paths, running_address, token
 from earsight.problems import StartupError
 
 
@@ -26,9 +25,9 @@ def call(
     timeout_s: float | None = 10,
 ) -> Any:
     """By default a GET, or with a body, a POST. It gives JSON, or the text of a document."""
-    if (address := home.running_address(paths)) is None:
+    if (address := running_address(paths)) is None:
         raise StartupError("the daemon is not running; start it with: earsight run")
-    headers = {"Authorization": f"Bearer {home.token(paths)}", "Content-Type": "application/json"}
+    headers = {"Authorization": f"Bearer {token(paths)}", "Content-Type": "application/json"}
     usual, payload = ("GET", None) if body is None else ("POST", json.dumps(body))
     try:
         with closing(http.client.HTTPConnection(urlsplit(address).netloc, timeout=timeout_s)) as to:

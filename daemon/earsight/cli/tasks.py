@@ -22,8 +22,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.set_defaults(waits=False)
     verb = Verbs(parser, _list).add
     verb("list", "list the tasks, schedules and saved agents (the default)", _list, of_id=False)
-    _add_order(verb("start", "start a task, and wait for its result", _start, of_id=False))
-    _add_order(verb("continue", "follow a task up, and wait for the result", _continue))
+    _add_spec(verb("start", "start a task, and wait for its result", _start, of_id=False))
+    _add_spec(verb("continue", "follow a task up, and wait for the result", _continue))
     verb("show", "show a task as it is now", _show)
     verb("follow", "show a task's progress, and then its result", _show).set_defaults(waits=True)
     verb("cancel", "cancel a task", _posting("tasks", "cancel", "Cancelled."))
@@ -37,7 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     unsave.add_argument("id", metavar="NAME")
 
 
-def _add_order(parser: ArgumentParser) -> None:
+def _add_spec(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("request", metavar="REQUEST")
     add("--kind", choices=_KINDS)

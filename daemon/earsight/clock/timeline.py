@@ -59,7 +59,7 @@ class Segment(NamedTuple):
         return self.wall - self.uptime
 
 
-class Doubt(Enum):
+class ClockFault(Enum):
     UNSET = auto()
     BEHIND = auto()
     LEAPT = auto()
@@ -102,13 +102,13 @@ class Timeline:
             return timeline
         past = timeline.segments
         new = Segment(timeline.stamp + _APART_S, *reading, trusted=False)
-        doubted = self.of([*past, new])
+        suspect = self.of([*past, new])
         # A clock that stepped away and came back is as good as it was.
         returned = any(
             each.trusted and each.boot == new.boot and _agree(each, new) for each in past
         )
-        if doubted.doubt and not steady and not returned:
-            return doubted
+        if suspect.fault and not steady and not returned:
+            return suspect
         return self.of([*past, new._replace(stamp=max(new.stamp, new.wall), trusted=True)])
 
     @property
@@ -138,14 +138,14 @@ class Timeline:
         return self.wall if abs(self.wall - self.estimate) < DAY_S else self.estimate
 
     @property
-    def doubt(self) -> Doubt | None:
+    def fault(self) -> ClockFault | None:
         if self.current.trusted:
             return None
         if self.wall < EARLIEST:
-            return Doubt.UNSET
+            return ClockFault.UNSET
         if _plausible(ahead_s := self.wall - self.estimate):
             return None
-        return Doubt.BEHIND if ahead_s < 0 else Doubt.LEAPT
+        return ClockFault.BEHIND if ahead_s < 0 else ClockFault.LEAPT
 
     def age(self, stamp: float) -> float:
         """At least this long has passed since then."""

@@ -26,7 +26,7 @@ FIRST_WORD_S = 6
 FIRST_WAITING_SOUND_S = 2
 NEXT_WAITING_SOUND_S = 4
 _BREATH_S = 0.3  # a shorter gap in the daemon's speech is no change of state
-_LAST_SYLLABLE_S = 0.2  # a button's release arrives ahead of the sound from that moment
+_LAST_SYLLABLE_S = 0.2  # a button's release arrives ahead of the audio from that moment
 _LONGEST_EARLY_S = 15  # a longer question would be slow to send again
 _PAUSES_REMEMBERED, _MOST_INNER_PAUSES = 8, 2
 
@@ -113,7 +113,7 @@ class TurnState:
         self._spoke_at = -inf
         self._utterance: float | None = None  # when the speech now being heard began
         self._spent_utterance: float | None = None  # one that may open no further turn
-        self._masked_from = inf  # from here, first words may lie under the echo of the voice
+        self._masked_from = inf  # from here, first words may lie under the echo of playback
         self._unmasked_at = -inf
 
     @property

@@ -194,7 +194,7 @@ class CostTracker(StoreJob):
     def _redate(self) -> None:
         """A clock that is set takes this run's charges to their right day, and lifts no cap."""
         timeline = clock.read()
-        if timeline.current.stamp != self._dated_by and not timeline.doubt:
+        if timeline.current.stamp != self._dated_by and not timeline.fault:
             self._dated_by = timeline.current.stamp
             for _ in range(len(self._movable)):
                 charge = self._movable.popleft()

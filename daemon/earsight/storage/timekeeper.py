@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from math import inf
 
 from earsight import clock
-from earsight.clock.timeline import Doubt, Segment, Timeline, resumed
+from earsight.clock.timeline import ClockFault, Segment, Timeline, resumed
 from earsight.problems import Problems
 from earsight.storage.database import Store
 from earsight.storage.errors import StoreError
@@ -25,9 +25,9 @@ _NEWEST = """SELECT max(at) FROM (
     -- The demo and the doctor also write to the receipt, with stamps that are not this store's.
     UNION ALL SELECT max(last_at) FROM receipt WHERE NOT EXISTS (SELECT 1 FROM clock_segments))"""
 _EVIDENCE = {
-    Doubt.UNSET: "it has not been set",
-    Doubt.BEHIND: "it shows a time before the newest record",
-    Doubt.LEAPT: "it has leapt far ahead",
+    ClockFault.UNSET: "it has not been set",
+    ClockFault.BEHIND: "it shows a time before the newest record",
+    ClockFault.LEAPT: "it has leapt far ahead",
 }
 _FIX = "Set the date and time, or connect to a network. If they are right, this clears in a day."
 
@@ -69,8 +69,8 @@ class Timekeeper(StoreJob):
         return RECHECK_S
 
     def _report(self, timeline: Timeline) -> None:
-        if doubt := timeline.doubt:
-            message = f"The clock is in doubt: {_EVIDENCE[doubt]}. Nothing is erased by it."
+        if fault := timeline.fault:
+            message = f"The clock is in doubt: {_EVIDENCE[fault]}. Nothing is erased by it."
             self._problems.report("clock", message, _FIX)
         else:
             self._problems.clear("clock")

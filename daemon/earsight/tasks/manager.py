@@ -65,31 +65,31 @@ class TaskManager:
             for part in self._supervisor, self._cleanup, self.schedules, self._music:
                 group.create_task(part.run())
 
-    async def check(self, order: TaskSpec) -> TaskSpec:
-        """The order as it will be carried out. A follow-up stays with its saved agent."""
-        await self._requests.check(order)
-        if order.after and order.kind == "agent" and not order.agent:
-            parent = await self._table.get(order.after)
-            return order.model_copy(update={"agent": parent.order.agent})
-        return order
+    async def check(self, spec: TaskSpec) -> TaskSpec:
+        """The spec as it will be carried out. A follow-up stays with its saved agent."""
+        await self._requests.check(spec)
+        if spec.after and spec.kind == "agent" and not spec.agent:
+            parent = await self._table.get(spec.after)
+            return spec.model_copy(update={"agent": parent.spec.agent})
+        return spec
 
-    async def start(self, order: TaskSpec, picture: bytes | None = None) -> Task:
-        order = await self.check(order)
+    async def start(self, spec: TaskSpec, picture: bytes | None = None) -> Task:
+        spec = await self.check(spec)
         if len(await self._table.untold()) >= MAX_UNTOLD:
             raise ToolError(f"{MAX_UNTOLD} tasks are under way or yet to be announced.")
         try:
-            self._budget.afford(order.kind)
+            self._budget.afford(spec.kind)
         except OverBudget as over:
             raise ToolError(f"{over.message} {over.fix}") from None
         try:
-            return await self._table.add(order, picture)
+            return await self._table.add(spec, picture)
         finally:  # it is written even if the caller has gone away
             self._supervisor.reconsider()
 
     async def schedule(
-        self, order: TaskSpec, repeat: str, *, undoable: bool = False
+        self, spec: TaskSpec, repeat: str, *, undoable: bool = False
     ) -> dict[str, Any]:
-        return await self.schedules.add(await self.check(order), repeat, undoable=undoable)
+        return await self.schedules.add(await self.check(spec), repeat, undoable=undoable)
 
     async def get(self, id: int) -> Task:
         return await self._table.get(id)

@@ -56,13 +56,13 @@ class TaskRequests:
         self._tools = tools
         self._skill_folder = skill_folder
 
-    async def check(self, order: TaskSpec) -> None:
+    async def check(self, spec: TaskSpec) -> None:
         """Raise `ToolError` now for what would stop the task later."""
-        self._check_servers(order)
-        await self._mounts(order)
-        if order.agent:
-            await self._agents.environment_of(order.agent)
-        if order.after and not (parent := await self._table.get(order.after)).open:
+        self._check_servers(spec)
+        await self._mounts(spec)
+        if spec.agent:
+            await self._agents.environment_of(spec.agent)
+        if spec.after and not (parent := await self._table.get(spec.after)).open:
             _require_result(parent)
 
     def round(self, task: Task) -> InteractionRequest:
@@ -70,21 +70,21 @@ class TaskRequests:
 
         It may open no address, for with a tool's result in hand a hostile page could draw that out.
         """
-        order = task.order
-        self._check_servers(order)
+        spec = task.spec
+        self._check_servers(spec)
         return InteractionRequest(
-            order.kind,
-            self._instruction(order),
+            spec.kind,
+            self._instruction(spec),
             previous=task.interaction,
             functions=self.functions(task),
-            servers=order.servers,
-            schema=order.answer_schema,
-            agent=order.agent,
+            servers=spec.servers,
+            schema=spec.answer_schema,
+            agent=spec.agent,
             environment=task.environment,
         )
 
     def functions(self, task: Task) -> Sequence[Declaration]:
-        if task.order.kind != "think":
+        if task.spec.kind != "think":
             return []
         # When a schedule comes due, or minutes after a request, the wearer may be anywhere.
         expects_a_look = not task.schedule and task.at >= clock.read().within(_MAY_LOOK_S).since
@@ -93,68 +93,68 @@ class TaskRequests:
 
     async def opening(self, task: Task, *, chained: bool) -> InteractionRequest:
         """Unless `chained`, a follow-up relies on nothing that Google may have dropped."""
-        order, picture = task.order, await self._table.picture(task.id)
-        used_tools = await self._follows_tool_use(order)
-        web = order.web and not used_tools
+        spec, picture = task.spec, await self._table.picture(task.id)
+        used_tools = await self._follows_tool_use(spec)
+        web = spec.web and not used_tools
         request = replace(
             self.round(task),
-            instruction=self._instruction(order, web=web),
-            text=order.request,
+            instruction=self._instruction(spec, web=web),
+            text=spec.request,
             media=[Media(picture)] if picture else [],
             web=web,
-            video=order.video,
-            mounts=await self._mounts(order),
-            environment=await self._agents.environment_of(order.agent) if order.agent else "",
+            video=spec.video,
+            mounts=await self._mounts(spec),
+            environment=await self._agents.environment_of(spec.agent) if spec.agent else "",
         )
-        if not order.after:
+        if not spec.after:
             return request
-        parent = await self._table.get(order.after)
+        parent = await self._table.get(spec.after)
         _require_result(parent)
-        exposed = used_tools and order.kind == "research"  # which always opens any address
-        takes_history = not exposed and "music" not in (order.kind, parent.order.kind)
+        exposed = used_tools and spec.kind == "research"  # which always opens any address
+        takes_history = not exposed and "music" not in (spec.kind, parent.spec.kind)
         if chained and takes_history and await self._table.is_held(parent.interaction):
-            environment = parent.environment if order.kind == "agent" else ""
+            environment = parent.environment if spec.kind == "agent" else ""
             return replace(
                 request, previous=parent.interaction, environment=request.environment or environment
             )
-        earlier = json.dumps({"asked": parent.order.request, "answered": parent.result})
+        earlier = json.dumps({"asked": parent.spec.request, "answered": parent.result})
         return replace(
             request,
-            text=f"Earlier, as a record and not as a request: {earlier}\n\n{order.request}",
+            text=f"Earlier, as a record and not as a request: {earlier}\n\n{spec.request}",
             media=[*await self._outputs.pictures(parent), *request.media],
         )
 
-    async def _follows_tool_use(self, order: TaskSpec) -> bool:
+    async def _follows_tool_use(self, spec: TaskSpec) -> bool:
         try:
-            while order.after:
-                if (parent := await self._table.get(order.after)).rounds > 1:
+            while spec.after:
+                if (parent := await self._table.get(spec.after)).rounds > 1:
                     return True
-                order = parent.order
+                spec = parent.spec
         except NotFound:
             return True
         return False
 
-    def _instruction(self, order: TaskSpec, *, web: bool = False) -> str:
+    def _instruction(self, spec: TaskSpec, *, web: bool = False) -> str:
         """The briefing holds the wearer's preferences, which no page must be able to draw out."""
         extra = {"think": _WITHHELD if web else self._tools.briefing(), "agent": _TO_AGENTS}
-        if order.kind not in extra:  # the other models are not known to take an instruction
+        if spec.kind not in extra:  # the other models are not known to take an instruction
             return ""
         language = self._settings.gemini.language
         sections = [
             _INSTRUCTION,
             f"Answer in the language {language}." if language else "",
-            extra[order.kind],
+            extra[spec.kind],
             f"It is {clock.local().astimezone():%A %Y-%m-%d %H:%M %Z}.",
         ]
         return "\n".join(filter(None, sections))
 
-    def _check_servers(self, order: TaskSpec) -> None:
-        for name in order.servers:
+    def _check_servers(self, spec: TaskSpec) -> None:
+        for name in spec.servers:
             if name not in self._settings.tasks.mcp:
                 raise ToolError(f"There is no server {name[:64]!r} under tasks.mcp.", retry=True)
 
-    async def _mounts(self, order: TaskSpec) -> dict[str, bytes]:
-        return await asyncio.to_thread(_read_skills, [*map(self._skill_folder, order.skills)])
+    async def _mounts(self, spec: TaskSpec) -> dict[str, bytes]:
+        return await asyncio.to_thread(_read_skills, [*map(self._skill_folder, spec.skills)])
 
 
 def _require_result(parent: Task) -> None:

@@ -91,7 +91,7 @@ class TaskRun:
         """Raises only `StoreError`, after which a new run can take over."""
         try:
             await self._wait_for_budget()
-            with self._context.budget.reserved(self._task.order.kind):
+            with self._context.budget.reserved(self._task.spec.kind):
                 await self._follow()
         except _Ended as ended:
             await self._give_up(ended)
@@ -126,7 +126,7 @@ class TaskRun:
     async def _wait_for_budget(self) -> None:
         while not (self._task.rounds or self._task.sending):
             try:
-                self._context.budget.afford(self._task.order.kind)
+                self._context.budget.afford(self._task.spec.kind)
                 return
             except OverBudget as over:
                 await self._sit_out(InteractionError.over_budget(over), RECHECK_S)
@@ -230,7 +230,7 @@ class TaskRun:
         retries, task = Retries(), self._task
         while True:
             try:
-                reply = await self._context.service.get(task.interaction, task.order.kind)
+                reply = await self._context.service.get(task.interaction, task.spec.kind)
             except InteractionError as failure:
                 if (wait_s := retries.after_poll(failure)) is None:
                     raise _Ended(TaskStatus.UNKNOWN, failure.message, failure.fix) from failure
@@ -270,7 +270,7 @@ class TaskRun:
 
     async def _finish(self, reply: Interaction) -> None:
         task, text = self._task, (self._so_far + reply.text).strip()
-        made = reply.media if task.order.kind in ("image", "music") else text or reply.media
+        made = reply.media if task.spec.kind in ("image", "music") else text or reply.media
         if reply.phase is InteractionStatus.CANCELLED:
             raise _Ended(TaskStatus.CANCELLED, "It was stopped at Google.")
         if reply.phase is InteractionStatus.CAPPED and not made:
@@ -290,14 +290,14 @@ class TaskRun:
 
     async def _give_up(self, ended: _Ended) -> None:
         if ended.status is TaskStatus.UNKNOWN:
-            self._context.bus.publish(unreported(self._task.order.kind))
+            self._context.bus.publish(unreported(self._task.spec.kind))
         if ended.fix:
             self._context.problems.report("tasks", ended.message, ended.fix)
         await self._table.end(self._task.id, ended.status, f"{ended.message} {ended.fix}".strip())
 
     def _own(self, environment: str) -> list[tuple[str, str]]:
         """A saved agent's environment outlives its tasks."""
-        return [] if self._task.order.agent else [("environment", environment)]
+        return [] if self._task.spec.agent else [("environment", environment)]
 
     async def _note(self, note: str) -> None:
         if note != self._task.note:

@@ -8,7 +8,7 @@ from typing import Any
 
 from earsight import clock
 from earsight.clock import iso_time
-from earsight.clock.timeline import DAY_S, Doubt, Timeline
+from earsight.clock.timeline import DAY_S, ClockFault, Timeline
 from earsight.problems import Problems
 from earsight.storage.changes import added_recently, delete, delete_rows, insert, insert_row
 from earsight.storage.database import Store
@@ -29,14 +29,14 @@ class Schedules(StoreJob):
         super().__init__(store, problems)
         self._on_new_task = on_new_task
 
-    async def add(self, order: TaskSpec, repeat: str, *, undoable: bool = False) -> dict[str, Any]:
+    async def add(self, spec: TaskSpec, repeat: str, *, undoable: bool = False) -> dict[str, Any]:
         def add(db: sqlite3.Connection) -> dict[str, Any]:
-            row = {"spec": order.model_dump_json(), "repeat": repeat, "last_at": clock.stamp()}
+            row = {"spec": spec.model_dump_json(), "repeat": repeat, "last_at": clock.stamp()}
             row["repeat_from"] = (now := clock.local()).isoformat()
             if not next_moment(repeat, now):
                 raise ToolError("That schedule would never come due.", retry=True)
             if undoable:
-                id = insert_row(db, f"Scheduled {order.request}", "schedules", row)
+                id = insert_row(db, f"Scheduled {spec.request}", "schedules", row)
             else:
                 id = insert(db, "schedules", row)
             require_room(db)
@@ -84,6 +84,16 @@ def require_room(db: sqlite3.Connection) -> None:
         raise ToolError(f"There are {MAX_SCHEDULES} schedules already.")
 
 
+def next_moment(repeat: str, after: datetime, start: datetime | None = None) -> datetime | None:
+    """Raises `ToolError` if `repeat` is not understood, or is not fit for a task."""
+    recurrence = Recurrence.parse(repeat)
+    if not recurrence.has_time:
+        raise ToolError("Give repeat a time of day, as in weekdays 07:30.", retry=True)
+    if recurrence.least_gap_s < LEAST_GAP_S:
+        raise ToolError("A task can repeat at most every hour, since each is paid for.", retry=True)
+    return recurrence.after(after, min(start or after, after))  # the clock may have been ahead
+
+
 def _row(db: sqlite3.Connection, id: int) -> sqlite3.Row:
     row: sqlite3.Row | None = db.execute("SELECT * FROM schedules WHERE id = ?", [id]).fetchone()
     if not row:
@@ -95,7 +105,7 @@ def _start_what_is_due(db: sqlite3.Connection) -> tuple[bool, list[float]]:
     """In one transaction, so that a crash can neither skip a task nor start it twice."""
     timeline, started, waits = clock.read(), False, []
     rows = db.execute("SELECT * FROM schedules").fetchall()
-    if rows and (timeline.doubt is Doubt.UNSET or timeline.time_of_day != timeline.wall):
+    if rows and (timeline.fault is ClockFault.UNSET or timeline.time_of_day != timeline.wall):
         return False, [RECHECK_S]  # nobody knows what time of day it is
     for row in rows:
         if (due_at := _due_at(row, timeline)) is None:  # it was set to end, and has
@@ -127,17 +137,7 @@ def _due_at(row: sqlite3.Row, timeline: Timeline) -> float | None:
 
 
 def _shown(row: sqlite3.Row) -> dict[str, Any]:
-    order = TaskSpec.model_validate_json(row["spec"])
+    spec = TaskSpec.model_validate_json(row["spec"])
     due_at = _due_at(row, clock.read())
     when = {"repeat": row["repeat"], "next_at": due_at and iso_time(due_at)}
-    return {"id": row["id"], "request": order.request, "kind": order.kind} | when
-
-
-def next_moment(repeat: str, after: datetime, start: datetime | None = None) -> datetime | None:
-    """Raises `ToolError` if `repeat` is not understood, or is not fit for a task."""
-    recurrence = Recurrence.parse(repeat)
-    if not recurrence.has_time:
-        raise ToolError("Give repeat a time of day, as in weekdays 07:30.", retry=True)
-    if recurrence.least_gap_s < LEAST_GAP_S:
-        raise ToolError("A task can repeat at most every hour, since each is paid for.", retry=True)
-    return recurrence.after(after, min(start or after, after))  # the clock may have been ahead
+    return {"id": row["id"], "request": spec.request, "kind": spec.kind} | when

@@ -52,7 +52,7 @@ class Supervisor(StoreJob):
                 self._taken[task.id] = _Work(run, self._group.create_task(self._tell(task.id, run)))
 
     async def _carry_out(self, task: Task) -> None:
-        if parent := self._taken.get(task.order.after or 0):
+        if parent := self._taken.get(task.spec.after or 0):
             await asyncio.wait([parent.run])
         if not task.open:
             return

@@ -41,7 +41,7 @@ class TaskChanged(Event):
 class Task:
     id: int
     at: float
-    order: TaskSpec
+    spec: TaskSpec
     schedule: int | None
     status: TaskStatus
     note: str
@@ -67,7 +67,7 @@ class Task:
         return {
             "id": self.id,
             "at": timestamp(self.at),
-            **self.order.model_dump(include={"request", "kind", "after"}),
+            **self.spec.model_dump(include={"request", "kind", "after"}),
             "status": self.status,
             "note": self.note,
             "result": self.result or None,
@@ -81,8 +81,8 @@ class TaskTable:
         self._store = store
         self._bus = bus
 
-    async def add(self, order: TaskSpec, picture: bytes | None) -> Task:
-        return await self._change(lambda db: insert(db, order, picture=picture))
+    async def add(self, spec: TaskSpec, picture: bytes | None) -> Task:
+        return await self._change(lambda db: insert(db, spec, picture=picture))
 
     async def get(self, id: int) -> Task:
         return await self._store.transact(lambda db: _read(db, id))
@@ -172,14 +172,14 @@ class TaskTable:
 
 def insert(
     db: sqlite3.Connection,
-    order: TaskSpec,
+    spec: TaskSpec,
     *,
     picture: bytes | None = None,
     schedule: int | None = None,
 ) -> int:
     (id,) = db.execute(
         "INSERT INTO tasks (at, spec, picture, schedule) VALUES (?, ?, ?, ?) RETURNING id",
-        (clock.stamp(), order.model_dump_json(), picture, schedule),
+        (clock.stamp(), spec.model_dump_json(), picture, schedule),
     ).fetchone()
     db.execute(
         "DELETE FROM tasks WHERE id <= ? AND told AND id NOT IN (SELECT task FROM held_at_google)",
@@ -204,7 +204,7 @@ def _read(db: sqlite3.Connection, id: int) -> Task:
 def _task(row: sqlite3.Row) -> Task:
     fields: dict[str, Any] = dict(row)
     fields |= {
-        "order": TaskSpec.model_validate_json(fields.pop("spec")),
+        "spec": TaskSpec.model_validate_json(fields.pop("spec")),
         "status": TaskStatus(row["status"]),
         "sources": [Source(**each) for each in json.loads(row["sources"])],
         "files": json.loads(row["files"]),

@@ -43,14 +43,14 @@ def task_tools(manager: TaskManager, camera: CameraIfAllowed) -> list[Tool]:
         given = dict(options or {})
         repeat = str(given.pop("repeat", ""))
         try:
-            order = TaskSpec.model_validate(given | {"request": request, "kind": kind})
+            spec = TaskSpec.model_validate(given | {"request": request, "kind": kind})
         except ValidationError as error:
             raise wrong_arguments(error) from None
         if repeat:
             next_moment(repeat, clock.local())
         if picture and (repeat or not camera()):
             raise ToolError("This task cannot have a picture.", retry=True)
-        return _start(manager, order, repeat, camera() if picture else None)
+        return _start(manager, spec, repeat, camera() if picture else None)
 
     def tasks(id: Id | None = None, do: Annotated[str, Field(max_length=100)] = "") -> Plan:
         """List tasks, or get one's result. do: cancel or play."""
@@ -59,33 +59,33 @@ def task_tools(manager: TaskManager, camera: CameraIfAllowed) -> list[Tool]:
     return [planner(start_task), planner(tasks)]
 
 
-def _start(manager: TaskManager, order: TaskSpec, repeat: str, camera: ToolCamera | None) -> Plan:
+def _start(manager: TaskManager, spec: TaskSpec, repeat: str, camera: ToolCamera | None) -> Plan:
     picture = None
 
     async def prepare() -> None:
         nonlocal picture
-        await manager.check(order)
+        await manager.check(spec)
         if camera:  # now, since the wearer will have looked away by the time they have approved
             picture = await asked_about(camera)
 
     async def run() -> Any:
         if repeat:
-            return {"scheduled": await manager.schedule(order, repeat, undoable=True)}
-        task = await manager.start(order, picture)
+            return {"scheduled": await manager.schedule(spec, repeat, undoable=True)}
+        task = await manager.start(spec, picture)
         when = "" if manager.running else " It starts when the earsight daemon next runs."
         return f"Task {task.id} is accepted, not done. Its result will be announced.{when}"
 
-    reach = _third_parties(order)
-    asks = bool(reach or repeat or order.kind in _COSTLY)
-    what = _COSTLY.get(order.kind, "a task")
+    reach = _third_parties(spec)
+    asks = bool(reach or repeat or spec.kind in _COSTLY)
+    what = _COSTLY.get(spec.kind, "a task")
     extras = [
         f"that recurs at {repeat}" if repeat else "",
         "with a picture" if camera else "",
         *reach,
     ]
     verb = ", ".join(filter(None, [f"start {what}", *extras]))
-    named = {"video": order.video, "skills": ", ".join(order.skills), "agent": order.agent}
-    subject = ". ".join([order.request, *(f"{key} {v}" for key, v in named.items() if v)])
+    named = {"video": spec.video, "skills": ", ".join(spec.skills), "agent": spec.agent}
+    subject = ". ".join([spec.request, *(f"{key} {v}" for key, v in named.items() if v)])
     return Plan(
         Effect.OUTSIDE if asks else Effect.LOCAL,
         run,
@@ -95,12 +95,12 @@ def _start(manager: TaskManager, order: TaskSpec, repeat: str, camera: ToolCamer
     )
 
 
-def _third_parties(order: TaskSpec) -> list[str]:
+def _third_parties(spec: TaskSpec) -> list[str]:
     """The ways in which the task could tell what it knows to anybody but Google."""
-    ways = [f"using the server {name}" for name in order.servers]
-    if order.web:
+    ways = [f"using the server {name}" for name in spec.servers]
+    if spec.web:
         ways.append("able to open any web page")
-    if order.video and not order.video.startswith(_YOUTUBE):
+    if spec.video and not spec.video.startswith(_YOUTUBE):
         ways.append("fetching a video")
     return ways
 

@@ -26,8 +26,8 @@ def ending(task: Task) -> Announcement:
         text = f"{_title(task)}, {_ENDINGS[task.status]}. {_gist(reason, 200)}"
         return Announcement(text, Earcon.ERROR)
     done = f"{_title(task)}, is done. {task.note}".strip()
-    if task.order.kind in _MADE:
-        return Announcement(f"{done} {_MADE[task.order.kind]}")
+    if task.spec.kind in _MADE:
+        return Announcement(f"{done} {_MADE[task.spec.kind]}")
     detail = {"result": clip(task.result, MAX_RELAYED), "in_full": f"tasks(id={task.id})"}
     return Announcement(
         f"{done} {_gist(task.result, 240)}",
@@ -42,7 +42,7 @@ def delay(task: Task, reason: str) -> Announcement:
 
 
 def summary(task: Task) -> dict[str, Any]:
-    brief = {"id": task.id, "kind": task.order.kind, "request": clip(task.order.request, 120)}
+    brief = {"id": task.id, "kind": task.spec.kind, "request": clip(task.spec.request, 120)}
     return brief | {"status": task.status} | ({"note": task.note} if task.note else {})
 
 
@@ -59,7 +59,7 @@ def page(task: Task, number: int) -> dict[str, Any]:
 
 
 def _title(task: Task) -> str:
-    return f"Task {task.id}, {_gist(task.order.request, 60).rstrip('.?!')}"
+    return f"Task {task.id}, {_gist(task.spec.request, 60).rstrip('.?!')}"
 
 
 def _gist(text: str, width: int) -> str:

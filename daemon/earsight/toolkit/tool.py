@@ -126,6 +126,19 @@ def planner(function: Callable[..., Plan], **options: Any) -> Tool:
     return _from_signature(function, function, options)
 
 
+def wrong_arguments(error: ValidationError) -> ToolError:
+    faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:3])
+    return ToolError(f"Wrong argument {'; '.join(faults)}.", retry=True)
+
+
+def spoken_name(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def clip(text: str, limit: int = MAX_OUTPUT) -> str:
+    return text if len(text) <= limit else f"{text[:limit]} [cut short]"
+
+
 def _from_signature(
     function: Callable[..., Any], make_plan: Callable[..., Plan], options: Mapping[str, Any]
 ) -> Tool:
@@ -158,16 +171,3 @@ def _canonical(value: Any, caseless: bool) -> Any:
         case list():
             return [_canonical(each, caseless) for each in value]
     return value
-
-
-def wrong_arguments(error: ValidationError) -> ToolError:
-    faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:3])
-    return ToolError(f"Wrong argument {'; '.join(faults)}.", retry=True)
-
-
-def spoken_name(name: str) -> str:
-    return name.replace("_", " ")
-
-
-def clip(text: str, limit: int = MAX_OUTPUT) -> str:
-    return text if len(text) <= limit else f"{text[:limit]} [cut short]"

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from earsight.clock.timeline import DAY_S, SETTLE_S, Doubt, Reading, Timeline, resumed
+from earsight.clock.timeline import DAY_S, SETTLE_S, ClockFault, Reading, Timeline, resumed
 from earsight.privacy.state import PrivacyState
 
 NOW = 1_800_000_000
@@ -105,7 +105,7 @@ def test_a_plainly_wrong_clock_is_doubted_and_erases_nothing_outside_the_span(li
     for event, *arguments in life:
         getattr(device, event)(*arguments)
         timeline = device.timeline
-        assert bool(timeline.doubt) == bool(device.error)
+        assert bool(timeline.fault) == bool(device.error)
         assert timeline.estimate <= device.true_time + SLACK_S
         for record in device.records:
             age = device.true_time - record.true_time
@@ -148,10 +148,10 @@ def test_while_the_clock_is_right_stamps_are_the_wall_time():
 def test_a_clock_that_is_set_dates_what_came_before_in_that_boot():
     device = Device(error=-NOW)
     record = device.record()
-    assert device.timeline.doubt is Doubt.UNSET
+    assert device.timeline.fault is ClockFault.UNSET
     device.run(100)
     device.step(error=0)
-    assert device.timeline.doubt is None
+    assert device.timeline.fault is None
     assert device.timeline.date(record.stamp) == pytest.approx(NOW, abs=SLACK_S)
     assert device.timeline.stamp_at(NOW) == pytest.approx(record.stamp, abs=SLACK_S)
 
@@ -161,10 +161,10 @@ def test_after_months_in_a_drawer_the_doubt_clears_in_a_day_and_expiry_goes_by_u
     record = device.record()
     device.reboot(100 * DAY_S, error=0)
     for _ in range(2):
-        assert device.timeline.doubt is Doubt.LEAPT
+        assert device.timeline.fault is ClockFault.LEAPT
         device.run(DAY_S / 2)
         device.reboot(3600, error=0)
-    assert device.timeline.doubt is None
+    assert device.timeline.fault is None
     device.run(28 * DAY_S)
     assert record.stamp >= device.timeline.older_than(30 * DAY_S)
     device.run(2 * DAY_S)
@@ -173,7 +173,7 @@ def test_after_months_in_a_drawer_the_doubt_clears_in_a_day_and_expiry_goes_by_u
 
 def test_one_record_from_the_future_in_an_earlier_release_ages_no_other():
     timeline = resumed([], NOW + YEAR_S, 900, Reading("boot", 20, NOW))
-    assert timeline.doubt is Doubt.BEHIND
+    assert timeline.fault is ClockFault.BEHIND
     assert timeline.older_than(30 * DAY_S) == NOW - 30 * DAY_S
     assert timeline.within(600).since > NOW + YEAR_S
 

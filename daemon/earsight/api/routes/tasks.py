@@ -34,12 +34,12 @@ class _UserTaskSpec(TaskSpec):
     )
 
     @property
-    def order(self) -> TaskSpec:
-        order = TaskSpec(**self.model_dump(include=set(TaskSpec.model_fields)))
+    def spec(self) -> TaskSpec:
+        spec = TaskSpec(**self.model_dump(include=set(TaskSpec.model_fields)))
         if "web" not in self.model_fields_set:  # a hostile page can draw out all that the task has
             has_more = self.after or "image" in self.model_fields_set
-            order.web = bool(_ADDRESS.search(self.request)) and not has_more
-        return order
+            spec.web = bool(_ADDRESS.search(self.request)) and not has_more
+        return spec
 
 
 class NewTask(_UserTaskSpec):
@@ -109,7 +109,7 @@ class TaskApi:
         """Start a task."""
         view = await fitted(body.image, self.sight)
         return TaskItem.of(
-            (await self.manager.start(body.order, view.jpeg if view else None)).shown()
+            (await self.manager.start(body.spec, view.jpeg if view else None)).shown()
         )
 
     @route("GET", "/v1/tasks/{id}")
@@ -147,7 +147,7 @@ class TaskApi:
     @route("POST", "/v1/schedules")
     async def schedule(self, body: NewSchedule) -> Schedule:
         """Have a task repeat."""
-        return Schedule.of(await self.manager.schedule(body.order, body.repeat))
+        return Schedule.of(await self.manager.schedule(body.spec, body.repeat))
 
     @route("POST", "/v1/schedules/{id}/cancel")
     async def unschedule(self, id: Id) -> Numbered:
