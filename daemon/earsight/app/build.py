@@ -286,7 +286,7 @@ def build_modes(
     modes = Modes(host, core.announcements.post)
     toolbox.add(*mode_tools(modes, dialog.conversation))
     toolbox.add_source(modes)
-    toolbox.add_briefing(modes.briefing)
+    toolbox.add_situation(modes.briefing)
     return modes
 
 

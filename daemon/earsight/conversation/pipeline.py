@@ -268,12 +268,13 @@ class FallbackChain:
         if error.cause not in _WORTH_A_FALLBACK:
             return None
         recap, effects = self._session.recap, self._tools.effects(question.id)
+        situation = self._tools.briefing(with_tools=False)
         with suppress(LiveError):  # the first error is the one to tell
             text = await self._slower_model.answer(
                 text=question.text,
                 audio=bytes(question.audio),
                 jpeg=turn.jpeg,
-                instruction=prompt.fallback_instruction(self._settings, recap, effects),
+                instruction=prompt.fallback_instruction(self._settings, situation, recap, effects),
             )
             self._session.record({"wearer": turn.words, "you": text}, told=False)
             return Answer(text, by="interactions")

@@ -48,9 +48,12 @@ def instruction(settings: Settings, briefing: str, recap: str) -> str:
     return "\n".join(filter(None, sections))
 
 
-def fallback_instruction(settings: Settings, recap: str, effects: Sequence[str]) -> str:
+def fallback_instruction(
+    settings: Settings, situation: str, recap: str, effects: Sequence[str]
+) -> str:
     briefing = "You have no tools just now: if asked to act or to look, say that you cannot."
-    return instruction(settings, f"{briefing} {already_done(effects) if effects else ''}", recap)
+    parts = briefing, already_done(effects) if effects else "", situation
+    return instruction(settings, " ".join(filter(None, parts)), recap)
 
 
 def interpreter(languages: str) -> str:

@@ -56,6 +56,8 @@ class Catalog:
         self._tools: dict[str, Tool] = {}
         self.sources: list[ToolSource] = []
         self.briefings: list[Callable[[], str]] = []
+        self.situations: list[Callable[[], str]] = []
+        """Briefings that serve even a model with no tools."""
 
     def add(self, *tools: Tool) -> None:
         """All of them, or none. One that Live refuses would cost every connection."""
@@ -81,8 +83,9 @@ class Catalog:
             tools.setdefault(each.name, each)  # Live refuses a name that is declared twice
         return [each.declaration for each in tools.values() if not self.denies(each)]
 
-    def briefing(self) -> str:
-        return well_formed("\n".join(filter(None, (briefing() for briefing in self.briefings))))
+    def briefing(self, *, with_tools: bool = True) -> str:
+        parts = [*(self.briefings if with_tools else ()), *self.situations]
+        return well_formed("\n".join(filter(None, (part() for part in parts))))
 
     def denies(self, tool: Tool) -> bool:
         return self._policy(tool) == "deny"

@@ -42,9 +42,9 @@ class ToolRunner:
     def declarations(self) -> Sequence[Declaration]:
         return self._catalog.declarations()
 
-    def briefing(self) -> str:
+    def briefing(self, *, with_tools: bool = True) -> str:
         """What the instruction must add about the tools, such as the skills at hand."""
-        return self._catalog.briefing()
+        return self._catalog.briefing(with_tools=with_tools)
 
     async def call(
         self,

@@ -143,6 +143,10 @@ class Toolbox:
         """Have another part add to the instruction."""
         self._catalog.briefings.append(briefing)
 
+    def add_situation(self, situation: Callable[[], str]) -> None:
+        """As `add_briefing`, for what the slower model, which has no tools, must know too."""
+        self._catalog.situations.append(situation)
+
     def skill_folder(self, name: str) -> Path:
         """Raises `ToolError` if no such skill is ready."""
         return self._skills.folder_of(name)

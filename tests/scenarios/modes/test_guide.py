@@ -4,6 +4,7 @@ import pytest
 
 from earsight import events
 from earsight.modes.guide import Guide
+from tests.fakes.interactions import answers
 from tests.fakes.live import calls
 from tests.support.installed import daemon, earsight
 from tests.support.modes import InTheMiddle, modes_on, start, until_told
@@ -120,3 +121,14 @@ async def test_a_skill_stays_whole_on_later_connections_until_an_erasure(quietly
         await wearer.request("POST", "/v1/forget", json={"minutes": 120})
         await wearer.type("Is it done?")
         assert "core temperature" not in str(gemini.turns[-1].session.setup)
+
+
+@pytest.mark.fast_clock
+async def test_the_slower_model_has_the_steps_too(quietly, gemini, google):
+    gemini.on_setup.extend([lambda ws: ws.close(1011, "Internal error encountered.")] * 99)
+    google.script.append(answers("Thirty minutes.", seconds=1))
+    async with quietly() as wearer:
+        await start(wearer, "guide", RECIPE)
+        await until_told(wearer, "Step 1 of 5.")
+        assert (await wearer.type("How long must it bake?"))[1]["reply"] == "Thirty minutes."
+    assert STEPS[2] in google.created[0].request["system_instruction"]
