@@ -10,6 +10,7 @@ from typing import Literal, NoReturn, TypeVar, get_args
 from pydantic import TypeAdapter, ValidationError
 
 from earsight.clock import now
+from earsight.events import Event, Forgotten
 from earsight.gemini.interactions import InteractionError, InteractionRequest, Media, Reason
 from earsight.live.recap import quoted
 from earsight.modes.mode import Mode, ModeHost, ModeRun
@@ -162,7 +163,7 @@ class Watch(Mode):
 
     async def run(self, run: ModeRun) -> str:
         watcher = Watcher(self.host, run.about.strip())
-        with self.host.frames.subscribe():
+        with self.host.frames.subscribe(), self.host.bus.subscribed(watcher.on_event):
             await first_of(watcher.until_it_happens(), watcher.speak(), watcher.describe())
         return f"I see it now, and have stopped watching. The request was: {run.about.strip()}"
 
@@ -176,6 +177,10 @@ class Watcher:
         self._description = ""
         self._news: asyncio.Queue[str] = asyncio.Queue(1)
         self._descriptions: asyncio.Queue[Phrase] = asyncio.Queue(1)
+
+    def on_event(self, event: Event) -> None:
+        if isinstance(event, Forgotten):
+            self._sent, self._description = None, ""
 
     async def until_it_happens(self) -> None:
         state = self._state

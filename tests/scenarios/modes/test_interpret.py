@@ -48,7 +48,7 @@ async def test_each_utterance_costs_the_same_and_has_the_instruction_alone(wear,
             await exchange(wearer, gemini)
             await exchange(wearer, gemini, SPANISH, "es")
     assert len(interpreted(gemini)) == len(gemini.turns) == 12
-    for _, setup in gemini.dials:
+    for _, setup in gemini.connects:
         assert not setup.get("tools") and ABOUT in str(setup["systemInstruction"])
     assert not gemini.pictures
     usage = wearer.seen(events.Usage)
