@@ -32,6 +32,7 @@ _FOR_CONVERSATIONS = {
     "start_task",
     "tasks",
     "read_text",
+    "device",
     "scan",
     "end_conversation",
     "go_private",
