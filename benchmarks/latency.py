@@ -59,7 +59,7 @@ async def turns(room, gemini):
         to_speaker.append(next(at for at, _, _ in room.arrivals if at > on_the_wire) - on_the_wire)
         await asyncio.sleep(0.5)
     return [
-        median_ms("Last word to `activityEnd`", to_end, 600),
+        median_ms("Last word to `activityEnd`", to_end, 280),
         median_ms("Reply on the wire to the speaker", to_speaker, 5),
     ]
 

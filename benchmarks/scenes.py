@@ -44,6 +44,16 @@ def clip(name, rms=2000):
     return (samples * (rms / samples.std())).clip(-24_000, 24_000).astype(np.int16)
 
 
+def spoken_span(samples, within_db=20):
+    """From the first word to the last, by loudness alone: 60 ms within so much of the peak."""
+    hertz, step = np.fft.rfftfreq(len(samples), 1 / media.RATE), media.RATE // 100
+    voice = np.fft.irfft(np.fft.rfft(samples) * ((hertz > 150) & (hertz < 4000)), len(samples))
+    levels = voice[: len(voice) // step * step].reshape(-1, step).std(axis=1)
+    loud = levels > levels.max() / 10 ** (within_db / 20)
+    starts = np.flatnonzero(np.convolve(loud, np.ones(6), "valid") == 6)
+    return starts[0] * step, (starts[-1] + 6) * step
+
+
 @cache
 def video():
     capture, frames = cv2.VideoCapture(str(RECORDINGS / "media/video/glasses-window.mp4")), []

@@ -21,7 +21,7 @@ class Glasses:
     gated = False
     lead_s = 0.05
 
-    def __init__(self, *, worn=True, delay_s=0, echo=None):
+    def __init__(self, *, worn=True, delay_s=0, echo=None, offset=0):
         """`echo` is (seconds late, loudness), for a speaker that the microphone hears."""
         self.worn, self.delay_s, self._echo = worn, delay_s, echo
         self.view = media.picture("MILK")
@@ -31,7 +31,7 @@ class Glasses:
         self.in_range = True
         self._gestures = asyncio.Queue()
         self._room = np.zeros(LONGEST_S * RATE, np.int16)
-        self._floor = np.random.default_rng(0).integers(-12, 13, RATE, np.int16)
+        self._floor = np.random.default_rng(0).integers(-12, 13, RATE, np.int16) + offset
         self._origin = now()
         self._read = 0
         self._plays_until = 0.0
