@@ -13,6 +13,7 @@ from earsight.events import Earcon
 from tests.fakes.glasses import Glasses, now
 from tests.fakes.live import DEFAULT_REPLY, says
 from tests.support import media
+from tests.support.shared import recording
 from tests.support.wearer import until
 
 pytestmark = pytest.mark.fast_clock
@@ -43,6 +44,21 @@ async def test_speech_silences_a_reply_and_is_answered(wear, gemini, worn):
     assert media.holds(gemini.turns[1].audio, media.speech(INTERRUPTION))
     assert (gemini.interruptions, len(gemini.sessions)) == (1, 1)
     assert wearer.heard(DEFAULT_REPLY) == 1
+
+
+@pytest.mark.parametrize("offset", [0, 2000])
+async def test_a_soft_voice_silences_a_reply_as_soon_late_in_it(wear, gemini, offset):
+    words = media.trimmed(media.read(recording("media/speech/libri-2414-128291-0006.wav"))) // 3
+    gemini.script.append(says("A long story.", 23))
+    async with wear(glasses=Glasses(offset=offset)) as wearer:
+        await wearer.ask()
+        await wearer.reaches("speaking")
+        await asyncio.sleep(20)
+        first_word = now() + 0.05
+        wearer.glasses.sound(words)
+        await asyncio.sleep(1)
+        at, pcm = wearer.glasses.writes[-1]
+    assert at + len(pcm) / 48_000 - first_word < 0.15
 
 
 async def test_a_short_noise_only_pauses_the_reply(wear, gemini):
