@@ -3,12 +3,14 @@
 Scores are natural logarithms: a lead of 1.5 means 4.5 times as likely, and one of 3 means 20.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import TYPE_CHECKING
 
 from earsight import clock
+from earsight.intents.context import NotDone
+from earsight.intents.when import when
 from earsight.speech.grammar import PROSE, Intent, match, plain
 from earsight.speech.recognizer import Expected, Hypothesis
 
@@ -28,7 +30,7 @@ _LEAD, _LEAD_OF_A_NAME = 1.5, 3
 _LEAST, _LEAST_FOR_A_WORD, _LEAST_FOR_A_NAME = -10, -0.8, -4
 _PLAIN, _PLAINLY_LIKELIER = -2, 3
 _NEARLY_AS_LIKELY = 2
-_NAMES = ("item", "ware", "name")
+_NAMES = ("item", "new_item", "ware", "name")
 
 
 @dataclass(frozen=True)
@@ -139,11 +141,21 @@ def _action(command: Intent, language: "Language") -> Hashable:
     return (
         command.name,
         language.seconds(slots.get("duration", "")),
+        language.seconds(slots.get("length", "")),
         language.number(slots.get("level", "")),
-        language.moment(slots, clock.local()),
+        language.amount(slots.get("speed", "")),
+        _time(slots, language),
+        "alarm" in slots and command.name != "set_reminder",
         plain(language.list_in(slots)),
         plain(" ".join(slots.get(slot, "") for slot in _NAMES)).replace(" ", ""),
     )
+
+
+def _time(slots: Mapping[str, str], language: "Language") -> Hashable:
+    try:
+        return when(slots, language, clock.local())
+    except NotDone:
+        return plain(slots.get("date", "")), "tomorrow" in slots
 
 
 def _count(text: str) -> int:

@@ -53,11 +53,13 @@ class DeviceIntents:
     async def repeat(self, context: IntentContext) -> str:
         return context.last_answer or "I have said nothing yet."
 
-    async def louder(self, _: IntentContext) -> str:
-        return await self._turn(Volume.louder)
+    async def louder(self, context: IntentContext) -> str:
+        change = _amount(context)
+        return await self._turn(lambda volume: volume.by(change) if change else volume.louder())
 
-    async def quieter(self, _: IntentContext) -> str:
-        return await self._turn(Volume.quieter)
+    async def quieter(self, context: IntentContext) -> str:
+        change = _amount(context)
+        return await self._turn(lambda volume: volume.by(-change) if change else volume.quieter())
 
     async def full_volume(self, _: IntentContext) -> str:
         return await self._turn(Volume.full)
@@ -66,8 +68,17 @@ class DeviceIntents:
         number = context.language.number(context.slots["level"])
         if number > 100 * LOUDEST:  # "to eighty" is misheard as 280, which must not mean loudest
             raise NotDone(f"The volume goes up to {100 * LOUDEST} percent.")
-        out_of_ten = number <= 10 and "percent" not in context.slots
-        return await self._turn(lambda volume: volume.at(number / (10 if out_of_ten else 100)))
+        is_small = number <= 10 and "percent" not in context.slots
+
+        def set_it(volume: Volume) -> Volume:
+            """A small number is out of ten, unless "down to 10" would then be louder."""
+            goes_up = "down" in context.slots and number / 10 > volume.level
+            is_of_ten = "out_of_ten" in context.slots or (is_small and not goes_up)
+            return volume.at(number / (10 if is_of_ten else 100))
+
+        if "out_of_ten" in context.slots and number > 10:
+            raise NotDone("Out of ten, the volume goes up to ten.")
+        return await self._turn(set_it)
 
     async def _turn(self, change: Callable[[Volume], Volume]) -> str:
         mixer = self.mixer()
@@ -96,3 +107,13 @@ class DeviceIntents:
     def _charge(self) -> str:
         levels = (device["battery_percent"] for device in self.devices())
         return " ".join(f"The battery is at {n:.0f} percent." for n in levels if n is not None)
+
+
+def _amount(context: IntentContext) -> float | None:
+    """How far to turn the volume, if that was said. "Up two" is two steps, and "up 10" is 10%."""
+    if "level" not in context.slots:
+        return None
+    number = context.language.number(context.slots["level"])
+    if not 0 < number <= 100 or context.language.amount(context.slots["level"]) < 1:
+        raise NotDone("Say by how many percent, from 1 to 100.")
+    return number / (10 if number < 5 and "percent" not in context.slots else 100)

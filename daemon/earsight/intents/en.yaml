@@ -53,13 +53,16 @@ rules:
     ten | eleven | twelve | thirteen | fourteen | fifteen | sixteen | seventeen | eighteen
     | nineteen
   tens: "twenty | thirty | forty | fifty | sixty | seventy | eighty | ninety"
-  number: "<digits> | [a | one | two] hundred | [[a | one | two] hundred [and]] <small>"
+  number: "<decimal> | [a | <ones>] hundred | [[a | <ones>] hundred [and]] <small>"
   small: "<tens> [<ones>] | <teens> | <ones>"
-  unit: "second | seconds | sec | secs | minute | minutes | min | mins | hour | hours | day | days"
+  unit: >-
+    second | seconds | sec | secs | minute | minutes | min | mins | hour | hours | hr | hrs
+    | day | days | week | weeks
   span: >-
-    (<number> [and a half] [more] | a | an | [a] half [a | an] | a couple [of] | the next
+    (<number> [and (a half | a quarter | three quarters)] [more | extra] | a | an [extra]
+    | [a] half [a | an] | a couple [of] [more] | the next | [<number> | zero] point <ones>
     | ([a] quarter | three quarters) [of an]) <unit> [and a (half | quarter)]
-  duration: "<span> [[and] <span>]"
+  duration: "<span> [[and] <span> [[and] <span> [[and] <span>]]]"
   about: "about | around | exactly | another | um | uh | like | say | just | the next"
   from_now: "time | [starting] from now | starting now"
 
@@ -67,34 +70,81 @@ rules:
   hour: "<digits> | <ones> | <teens>"
   minute: "<digits> | (oh | o) <ones> | <teens> | <tens> [<ones>] | five | half | [a] quarter"
   to_the_hour: "to | till"
-  am: "am | a m | [in the | this] morning"
-  pm: "pm | p m | [in the | this] (afternoon | evening)"
-  night: "tonight | [at] night"
+  am: "am | a m | (in the | this) morning"
+  pm: "pm | p m | (in the | this) (afternoon | evening)"
+  night: "tonight | at night"
+  morning: "morning | mornings"
+  evening: "afternoon | afternoons | evening | evenings"
+  nights: "night | nights"
+  part_of_day: "{am:morning} | {pm:evening} | {night:nights}"  # only after a day: not "good night"
   noon: "noon | midday | mid day"
   midnight: "midnight"
-  tomorrow: "tomorrow"
-  day: "[today | {tomorrow}] [{am} | {pm} | {night}]"
   clock: >-
-    ({minute} [minutes] (past | after | {to_the_hour}) {hour} | {hour} [o'clock | {minute}]
-    | {minute:half} {hour} | [twelve | 12] ({noon} | {midnight})) [{am} | {pm}]
+    ({minute} [minutes] (past | after | {to_the_hour}) ({hour} | {noon} | {midnight})
+    | {hour} [o'clock | {minute}] | {minute:half} {hour} | [twelve | 12] ({noon} | {midnight}))
+    [{am} | {pm}]
   half: "half"  # "half six" is 6:30
   moment: >-
-    [for] <day> (at | for | by | when (it's | it is | it gets to)) [about | around]
+    [for] <day> ([{starting}] at | for | by | when (it's | it is | it gets to)) [about | around]
     <clock> [for] <day>
+
+  # Dates, and what repeats.
+  today: "today"
+  tomorrow: "tomorrow"
   day_name: "monday | tuesday | wednesday | thursday | friday | saturday | sunday"
-  weekday: >-
-    <day_name> | weekend | weekdays | week | month | every | daily | after tomorrow
-    | january | february | march | april | june | july | august | september | october
-    | november | december | th | st | nd | rd
+  day_names: "mondays | tuesdays | wednesdays | thursdays | fridays | saturdays | sundays"
+  month: >-
+    january | february | march | april | may | june | july | august | september | october
+    | november | december
+  ordinal: >-
+    <decimal> (st | nd | rd | th) | [twenty | thirty] (first | second | third | fourth | fifth
+    | sixth | seventh | eighth | ninth) | tenth | eleventh | twelfth | thirteenth | fourteenth
+    | fifteenth | sixteenth | seventeenth | eighteenth | nineteenth | twentieth | thirtieth
+  calendar_date: >-
+    (<month> [the] (<ordinal> | <decimal> | <small>) | [the] (<ordinal> | <decimal>) [of] <month>)
+    [<decimal>] | <date_in_figures>
+  date: >-
+    [on] ([<day_name>] <calendar_date> | [this [coming] | next] <day_name> [the <ordinal>])
+    | on the <ordinal> [of <month>] | [the] day after tomorrow
+    | in (<number> | a) (day | days | week | weeks | month | months | year | years) [time]
+  day_of_month: "[on] the <ordinal>"
+  until: "<date> | the <ordinal> | tomorrow"
+  starting: "starting [from] | beginning"
+  every: "every | each"
+  often: "hourly | daily | weekly | monthly | yearly | annually | everyday"
+  some_day: "<day_name> | <day_names> | weekday | weekdays | weekend | weekends"
+  more_days: "[and] <day_name> | [and] <day_names>"
+  some_days: "<some_day> [<more_days> [<more_days> [<more_days> [<more_days> [<more_days>]]]]]"
+  period: "<unit> | month | months | year | years"
+  repeat: >-
+    (<every> (<duration> | [other | single | <number>] <period>) | <often>) [on <some_days>]
+    | <every> [other] <some_days> | [on] (<day_names> [<more_days>] [<more_days>] | weekdays
+    | weekends)
+  every_month: "<every> month"
+  how_often: "<often> | weekday | weekend"
+  one_day: "({today} | {tomorrow} | {date}) [<part_of_day>]"
+  day_part: >-
+    {date:day_of_month} of {repeat:every_month} | [{starting}] <one_day> | {repeat} [<part_of_day>]
+    | {repeat:every} <part_of_day> | {am} | {pm} | {night} | (until | till | through) {until}
+  day: "[<day_part> [<day_part> [<day_part>]]]"
+  interval: "<every> (<duration> | [other] (hour | minute)) | hourly"
+  now_and_then: "{repeat:interval} [(until | till | through) {until}]"
+  weekday: "<some_day>"
 
   # Timers, alarms and reminders.
-  timer: "timer | countdown | count down | alarm | reminder"
-  timers: "timers | alarms | reminders | countdowns"
+  countdown: "timer | countdown | count down"
+  alarm: "alarm"
+  reminder: "reminder"
+  timer: "{countdown} | {alarm} | {reminder}"
+  countdowns: "timers | countdowns"
+  alarms: "alarms"
+  reminders: "reminders"
+  timers: "{countdown:countdowns} | {alarm:alarms} | {reminder:reminders}"
   any_timer: "<timer> | <timers>"
   name: "<couple>"
   short_name: "<few>"
   called_what: >-
-    for {name:known_name} | ((for | on) (the | my) | called | named) ({name:known_name} | {label})
+    for {name:known_name} | ((for | on) (the | my) | called | named) {name:short_name}
   known_name: >-
     pasta | spaghetti | noodle | noodles | egg | eggs | tea | coffee | rice | oven | pizza | bread
     | dough | cake | cookie | cookies | chicken | turkey | steak | fish | salmon | roast | potato
@@ -108,10 +158,13 @@ rules:
   running: >-
     set [up] | on | going | running | active | to (go off | ring) | that (goes | is set to go) off
   named: "for [the | my] | called | named | labelled | labeled | [and] (call | name | label) it"
+  reminding: "remind | reminds | reminding | reminded"
+  telling: >-
+    (tell | alert | ping | buzz | nudge | notify | warn) (me | us) | let me know | beep
+    | give me a (shout | nudge | buzz | heads up) | don't let me forget
   remind: >-
-    (remind | reminds | reminding | tell | alert | ping | buzz | nudge | notify | warn) (me | us)
-    | let me know | give me a (shout | nudge | buzz | heads up) | beep | don't let me forget
-    | be reminded | [<start> | send] <a_new> reminder [for me]
+    {reminder:reminding} (me | us) | be {reminder:reminding} | {telling}
+    | [<start> | send] <a_new> [{repeat:how_often}] {reminder} [for me]
   to_say: "[(to | and) (remind | tell) me] (to | about | that | of | saying | it's time to)"
   for_what: "for (me | us) | (<named> | <to_say>) {label}"
   start_timing: >-
@@ -122,17 +175,29 @@ rules:
   asleep: "wake (me | us) [up] | get me up | (wake | get | be) up | be woken [up]"
   waking: >-
     [i have to | make sure i] {asleep}
-    | [<start>] <a_new> [wake up | morning] alarm [for me] [<running> | to {asleep}]
-  alarm: "alarm"
+    | [<start>] <a_new> [{repeat:how_often}] [wake up | {am:morning}] alarm [for me]
+    [<running> | to {asleep}]
+  delete: "delete | remove | get rid of"
   cancel: >-
-    cancel | cancelled | cancelling | stop | delete | remove | clear | kill | end
-    | scrap | drop | (turn | switch | shut) off | get rid of | dismiss | disable | ditch
+    cancel | cancelled | cancelling | stop | {delete} | clear | kill | end
+    | scrap | drop | (turn | switch | shut) off | dismiss | disable | ditch
     | forget [about] | never mind | i (don't | do not | no longer) need
   how_long: >-
     how (long | long's | much (longer | [more] time | time's) | many [more] (minutes | seconds))
   left: "left [to go] | remaining | remains | to go"
   over: "[nearly | almost] (done | up | finished | over) | (go | goes | going | gone) [off]"
-  that_timer: "[<the>] ([<name>] <any_timer> | <known_name>)"
+  its_time: "<clock> [{night}] [[for] <one_day>] | <one_day> [at <clock>]"
+  which_one: >-
+    [<the>] [current | running | paused] [{length:duration} | <clock>] [{name}] <timer>
+    [i [just] set] [(for | of) {length:duration} | [for | at] <its_time>
+    | (<named> | (about | on) [the | my] | to) {name:short_name}]
+  all: "(all | both) [of] [the | my] | the | my"
+  which_ones: "<which_one> | {all} <timers>"
+  that_timer: "<which_one> | [<the>] (<timers> | {name:known_name})"
+  which_one_briefly: "[<the>] [<clock>] [{name}] <timer>"
+  more_time: "(<number> | a couple [of]) (more | extra) <unit> | <span> more"
+  longer: "increase | extend | lengthen | prolong | (push | move) back"
+  shorter: "decrease | reduce | shorten | cut"
 
   # Lists.
   list: "<couple>"
@@ -166,9 +231,17 @@ rules:
   too: >-
     too | as well | again | for (later | today | tomorrow) | if it's not [already] (there | on it)
   remove: >-
-    remove | delete | take | cross | scratch | strike | tick | check | drop | erase
-    | clear | knock | get rid of | removing | taking
-  from: "from | off [of] | out of"
+    remove | delete | take | <tick> | drop | erase | clear | knock | get rid of | removing | taking
+  tick: "cross | tick | check | scratch | strike"
+  untick: "untick | uncheck | uncross | unmark | un (tick | check)"
+  ticked: >-
+    (ticked | checked | crossed) [off | out] | done | completed | finished | bought
+  ticked_off: "(ticked | checked | crossed | tick | check | cross) off"
+  ticked_things: >-
+    [all [of]] [the | my] <ticked> (items | things | ones | {to_do} | stuff)
+    | (what's | what is | everything [that's] | what (i | i've | i have)) <ticked>
+  on_the_list: "(on | in | <from>) <the_list>"
+  from: "from | off [of | from] | out of"
   out_of: >-
     <i_am> [all | almost | nearly | running | getting] (out of | low on)
     | <i_have> [just | nearly | almost] (ran | run) out of
@@ -186,6 +259,7 @@ rules:
     | <tell> | (go | run | walk me | take me) (through | over)
   aloud: "[back | out] [to me] [[out] loud | aloud] [to me]"
   clear: "(clear | empty | wipe | reset | erase | delete | scrap | get rid of | clean) [out | off]"
+  discard: "(throw | toss | chuck) (away | out) | discard | trash"
   everything: "everything | [all [of]] [the] (items | things | tasks) | every item | it all"
   whats_on: >-
     [<show>] <what_is> [<things>]
@@ -252,6 +326,49 @@ rules:
     ([<detail>] (did | have | am | <be>) {mine} | <detail> [<word>] (do | does) {mine}
     | <word> did {mine} say | (do | does) {mine:our}) <words> [<words>]
 
+  one_ware: "[some | a | an | the | <number>] <ware>"
+  compound: >-  # one thing, though "and" is in its name
+    (mac | macaroni) and cheese | fish and chips | salt and (vinegar | pepper <word>)
+    | cheese and onion | sour cream and (onion | chive) | (cookies | peaches) and cream
+    | pork and beans | bread and butter pickles | fruit and nut | oil and vinegar dressing
+    | honey and (lemon | mustard) | ham and cheese <word> | chicken and mushroom | gin and tonic
+
+  # A slot of any words takes whatever else was not understood. These give that away, and the
+  # sentence is then no command.
+  joining: "and | or | but | to | from | of | at | by | for | the | a | an | my | our | your"
+  short_day: "mon | tue | tues | wed | thu | thur | thurs | fri | sat | sun"
+  short_month: "jan | feb | mar | apr | jun | jul | aug | sep | sept | oct | nov | dec"
+  time_word: >-
+    today | tomorrow | tonight | yesterday | <some_day> | <every> | <often> | twice | o'clock
+    | noon | midday | midnight | <date_in_figures> | <calendar_date> | on the <ordinal>
+    | tmrw | tmr | tonite | (on | next | this | by) <short_day> | <short_month> <decimal>
+    | <decimal> [st | nd | rd | th] [of] <short_month> | (on | in) <digits>
+    | (of | over | during) [the | this | next] (week | month | year)
+    | (in | on | by | until | next | this | of) <month> | <hour> (am | pm | a m | p m)
+    | (at | by | before | after | around | until | till | past) <hour>
+    | (in | within | after) [<few>] <period> | (next | this | per | times a | once a) <period>
+    | for (<number> | a) (days | week | weeks | month | months) | fortnight
+    | <period> (before | after | early | earlier | later | ahead | from)
+    | (in the | this) (morning | afternoon | evening) | at night
+    | on (christmas | easter | halloween | thanksgiving | new year's | payday | <few> (day | eve)
+    | <word> (birthday | anniversary))
+  leftover_label: >-
+    [{text}] <time_word> [{text}] | (and | or | <duration>) [{text}]
+    | [{text}] (<joining> | about | after | before | until | not | except | next | last | <ordinal>
+    | (<number> | a) (day | days | week | weeks | month | months))
+  leftover_name: >-
+    [{text}] (<time_word> | <period> | for | point | half | quarter) [{text}]
+    | (<joining> | on | in | off | all | next | last | other | more | extra | <ordinal>) [{text}]
+    | [{text}] (<joining> | <number>)
+  leftover_item: >-
+    (and | or | away | off | from | of | onto | into) [{text}] | [{text}] <joining>
+    | {text} (<onto> | <from>) <the_list> [{text}] | <it> | everything | all
+    | (up | down | out | back) [<the> {text}]
+    | [{text}] ((and | but) not | (all | everything) but | except | instead of) {text}
+  leftover_list: >-
+    (and | or | of | from | off | <the> | other | new | same | last | next | every | all) [{text}]
+    | [{text}] <joining>
+
   # The device, and what it sees.
   glasses: "you | we | i | it | <my> glasses"
   battery: "battery [life | power | charge] | charge | power | juice"
@@ -290,6 +407,11 @@ rules:
     | one notch) [more] | slightly | some [more] | much | way | even | more | again | really | very
   it_is: "it's | the volume's | that's | you're | (it | that | this | <volume>) is | you are"
   level: "<number> | half | halfway | half way"
+  speed: "<decimal> | <ones> [point <ones> | and a half] | [zero] point <ones> | half"
+  pace: "[the | your | my] [speech | speaking | talking | voice] (speed | rate | pace)"
+  by_so_much: "[by] [about] {level} [{percent} | points]"
+  out_of_ten: "out of (ten | 10)"
+  down: "down | lower | decrease | reduce | drop"
   percent: "percent | per cent | %"
   most: >-
     [the | your] (full | max | maximum | highest | loudest | top) [volume | blast | setting | level]
@@ -373,9 +495,7 @@ commands:
     - "hello | good (morning | night) | i don't need (a | an) <timer>"
     - "(don't | do not | never) (stop | turn it (up | down) | (set | cancel) <the> <timer>)"
     - "no <timer> [{text}] | put <it> (up | down) [{text}]"
-    - "<remind> [{text}] <weekday> [{text}] (at | by) <word> [{text}]"
-    - "(<remind> | <asleep>) (at | by) {text} <weekday> [{text}]"
-    - "<start> <a_new> alarm {text} <weekday> [{text}] | remind me to {text} for <hour>"
+    - "<remind> <day> <to_say> {text} for <hour> [<one_day> | {repeat}]"
     - "tell me about {text}"
     - "remember (<question> | if | whether | why | (the | that) time) {text}"
     - "<need> (<things> | something) [{text}]"
@@ -424,23 +544,44 @@ commands:
   cancel_timers:
     - >-
       <cancel> [(all | both | any) [of]] [the | my] [running | active] <timers>
-      [and [<my>] <timers>] [anymore]
+      [[and] [<my>] <timers>] [and [<my>] <timers>] [anymore]
     - "<cancel> every [single] <timer> [that's running | i have]"
     - "[turn | switch | shut] [(all | both) [of]] [the | my] <timers> off"
+  snooze:
+    - "(snooze | hit snooze) [it | that | <which_one_briefly>] [[for] [another] {duration}]"
+    - "(remind me | ring | tell me) again in {duration}"
+  add_time:
+    - "(add [on] | (put | give me) another) {duration} [more] [(to | on | onto) <that_timer>]"
+    - "add another {duration} [(to | on | onto) <that_timer>]"
+    - "[give me | put | i need] ({duration:more_time} | another {duration}) [(to | on) <that_timer>]"
+    - "<longer> <which_one> by [another] {duration} | extend <which_one_briefly> [for] {duration}"
+    - "give <that_timer> (another {duration} | {duration:more_time})"
+    - "make <which_one> {duration} longer"
+  take_time:
+    - "(remove | take [off | away] | subtract | knock | cut) {duration} <from> <that_timer>"
+    - "<shorter> <which_one> by {duration} | make <which_one> {duration} shorter"
+    - "(take | knock) {duration} off | (take off | subtract) {duration}"
+  pause_timer:
+    - "(pause | hold | freeze | suspend) <which_ones> | put <which_ones> on (hold | pause)"
+  resume_timer:
+    - "(resume | unpause | un pause | continue) <which_ones>"
   cancel_timer:
+    - "<cancel> <which_one> [anymore | any more]"
+    - "(turn | switch | shut | take) <which_one> off"
+    - "[<the>] [{name:known_name}] <timer> (off | <and_so> (cancel | stop | {delete}) it)"
+  set_reminder:
     - >-
-      <cancel> [<the>] [current | running | {duration} | {name}] <timer>
-      [i [just] set] [anymore | any more]
-    - "(turn | switch | shut | take) <the> [{name}] <timer> off"
-    - "[<the>] [{name:known_name}] <timer> (off | <and_so> (cancel | stop | delete) it)"
-    - >-
-      <cancel> [<the>] <timer> [i set] (<named> | (about | on) [the | my] | to)
-      ({duration} | {name:short_name})
-  timer_without_a_time:
-    - "<start> <a_new> <timer> [set]"
+      ({waking} | <remind> | <start> <a_new> {name:known_name} {alarm}) (<moment> | <now_and_then>)
+      [<for_what> <day> | <and_so> set an alarm]
+    - "(<remind> | <start> <a_new> {alarm}) <day> <to_say> {label} (<moment> | <now_and_then>)"
+    - "<start> <a_new> {alarm} (called | named) {name:short_name} <moment>"
+    - "(<moment> | <now_and_then>) <and_so> ({asleep} <day> | <remind> [<to_say> {label} <day>])"
+    - "<day_part> <day> <and_so> ({asleep} | <remind> <to_say> {label}) <moment>"
+    - "<day_part> <day> <and_so> <remind> <moment> <to_say> {label}"
+    - "[<start>] <a_new> (<clock> {waking:alarm} | {waking:alarm} <clock>) [for] <day>"
   set_timer:
     - >-
-      (<remind> | <asleep> | <start_timing>) [<running>] [for | of | to | in | after | from]
+      (<remind> | {asleep} | <start_timing>) [<running>] [for | of | to | in | after | from]
       [<about>] {duration} [<from_now>] [<for_what>]
     - >-
       [<start>] <a_new> {duration}
@@ -451,45 +592,47 @@ commands:
       [<about>] {duration} [<from_now>]
     - >-
       [in | after] [<about>] {duration} [<from_now>] <and_so>
-      (<remind> [<to_say> {label}] | <asleep>)
+      (<remind> [<to_say> {label}] | {asleep})
     - >-
       <remind> (when | once) [it's been | it has been] {duration}
       [(is | are | has | have) (up | passed | over | gone [by])]
-  set_reminder:
-    - >-
-      ({waking} | <remind> | <start> <a_new> {name:known_name} alarm) <moment>
-      [<for_what> | <and_so> set an alarm]
-    - "(<remind> | <start> <a_new> alarm) <day> <to_say> {label} <moment>"
-    - "<moment> <and_so> ({asleep} | <remind> [<to_say> {label}])"
-    - "[<start>] <a_new> (<clock> {waking:alarm} | {waking:alarm} <clock>) [for] <day>"
+  timer_without_a_time:
+    - "<start> <a_new> <timer> [set] | ({waking} | <remind>) [for] <day_part> <day>"
+    - "{reminder:reminding} me (<day_part> <day> to {text} | to {text} <day_part> <day>)"
+  missed_timers:
+    - "(did i miss | have i missed) (any <any_timer> | <the> <timer>) [today]"
+    - "(what | which) <any_timer> (did i miss | have i missed)"
+    - "[<show> | <have> | are there] [any | my | the] missed <timers>"
   timers:
     - >-
       [<tell>] <how_long> [is | are] [there | <have>] [still] <left>
-      [(on | for) (<that_timer> | <the> <name>)]
+      [(on | for) (<that_timer> | <the> {name})]
     - >-
       [<tell>] <how_long> [is [there | it] | <have>] [<left>] (on | for | until | till | before)
       <that_timer> [rings | ends | [is | are] <over>]
-    - "[<tell>] <how_long> (has | have | does | do) <the> <name> [still] (got | have) <left>"
     - "<how_long> (has | have | does | do) <that_timer> [still] (got | have | need) [<left>]"
-    - "<tell> <how_long> <the> [<name>] <timer> has [got] [<left>]"
-    - "[the] [<known_name>] <timer> <how_long> [is] [<left>]"
-    - "how much longer [<have>] [(on | for) the <name>] | how long <have>"
+    - "[<tell>] <how_long> (has | have | does | do) <the> {name} [still] (got | have) <left>"
+    - "<tell> <how_long> <which_one> has [got] [<left>]"
+    - "[the] [{name:known_name}] <timer> <how_long> [is] [<left>]"
+    - "how much longer [<have>] [(on | for) the {name}] | how long <have>"
     - "[<tell>] [<what_is>] [the] (time <left> | remaining time | left) [(on | for) <that_timer>]"
     - >-
-      (<show> [[an update] on] | <what_is> [on | the status of] | <how_is>
-      | where's | where are we (on | with)) [all] [of] [<the>] [<name>] <any_timer>
+      (<show> [[an update] on] | <what_is> [on] | [<what_is> | <tell>] [the] status (of | on)
+      | <how_is> | where's | where are we (on | with)) ([all] [of] [<the>] <timers> | <which_one>)
       [doing | going | at | on | looking | say | <running> [for]]
     - >-
       [<tell>] (what | which | how many) <any_timer> (are [there] | is | <have> | did i)
-      [still | currently] [<running>] [<at_present>]
+      [still | currently] [<running>] [for <one_day> | <at_present>]
     - >-
-      (<have> | (are | is | has) [there] | did i set) (any | <the>) [<name>] <any_timer>
-      [still] [<running> | <over>] [for tomorrow | <at_present>]
+      (<have> | (are | is | has) [there] | did i set) (any [{name}] <any_timer> | <the> <timers>
+      | <which_one>) [still] [<running> | <over>] [for <its_time> | <at_present>]
     - "(any | active | running) <timers> [still] [<running>]"
-    - "<any_timer> (status | check) | timers"
     - >-
-      (when | when's | what time) [does | will | is | did i set] <the> [<name>] <timer> [set]
-      [for | due | ring | end | finish | [be | going to] <over>]
+      ([<the>] [{length:duration} | {name:known_name}] <timer> | <timers>) (status | check)
+      | [my] <timers>
+    - >-
+      (when | when's | what time) [does | will | is | did i set] (my next <timer> | <which_one>)
+      [set] [for | due | ring | end | finish | [be | going to] <over>]
 
   time:
     - >-
@@ -584,17 +727,17 @@ commands:
   louder:
     - >-
       [(<unheard> | it's [really | so | too] (noisy | loud) [in | out] here) <and_so>]
-      <be_louder> [<a_bit>] [<unheard>]
+      <be_louder> [<a_bit> | <by_so_much>] [<unheard>]
     - "<unheard>"
   quieter:
-    - "[<deafening> <and_so>] <be_quieter> [<a_bit>] [<deafening>]"
+    - "[<deafening> <and_so>] <be_quieter> [<a_bit> | <by_so_much>] [<deafening>]"
     - "<deafening>"
   set_volume:
     - >-
-      [set | change | make | adjust | <turn> [up | down] | raise | increase | boost | lower
-      | decrease | reduce | drop | <i_want> | have | try] <volume> [back] [up | down | set]
-      [to | at | on] [about | level] {level} [{percent} | out of ten]
-    - "(<turn> it [back] (up | down) | (lower | drop | raise) it) to {level} [{percent}]"
+      ([set | change | make | adjust | <turn> | <i_want> | have | try] <volume> [back] [set]
+      [to | at | on] | [<turn> [up | {down}] | raise | increase | boost | {down}] <volume> [back]
+      [up | {down}] to) [about | level] {level} [{percent} | {out_of_ten}]
+    - "(<turn> it [back] (up | {down}) | ({down} | raise) it) to {level} [{percent}]"
     - >-
       [(set it | go | put it | speak) (to | at | on)]
       ({level} ({percent} | on the) | {level:half}) volume
@@ -636,9 +779,14 @@ commands:
       [saved | made | going] [<at_present>]
     - "(<what_is> | <show>) [the names of] [all] [of] <my> lists [called | (<have> | i've) [made]]"
     - "<have> any [other] lists | [my] lists"
+  clear_done:
+    - "(<clear> | <remove> | <discard>) [off] <ticked_things> [<on_the_list>]"
+  read_done:
+    - "(<show> | <what_is>) <ticked_things> [<on_the_list>]"
+    - "what (have i | did i | is | has been) [already] <ticked_off> [<on_the_list> | <the_list>]"
   clear_list:
     - >-
-      (<clear> [all [of]] | (<remove> | <clear>) [off] <everything> (<from> | on | in))
+      ((<clear> | <discard>) [all [of]] | (<delete> | take | <clear>) [off] <everything> (<from> | on | in))
       <the_list> [out | clean | completely]
     - "<this_list> <and_so> <clear> [it | everything] [out] | start <this_list> (over | again)"
   read_list:
@@ -657,19 +805,38 @@ commands:
       ((need | have) to (buy | get | pick up) [<at_the_shop>] | need <at_the_shop>) [<at_present>]
     - >-
       [<tell>] (what [else] (<have> [left] | [do] i [still] need) | <what_is> left) {to_do} [today]
+  untick_item:
+    - "<untick> [the] ({item:one_item} <on_the_list> | {item:few})"
+    - "mark [the] {item:several} [as] not ({done} | bought) [<on_the_list>]"
+  tick_item:
+    - >-
+      <got> [the | some] {item:several} [now | already | anymore] <and_so>
+      <tick> <it> <from> [<the_list>]
+    - "<tick> [off | out] [the] {item:one_item} <from> [on] <the_list> [<too>]"
+    - "(<tick> (off | out) | complete | finish) [the] {item:one_item} (on | in) <the_list> [<too>]"
+    - >-
+      ([on | from] <this_list> <tick> off | (cross | tick | check) off | cross out)
+      [the] {item:one_item}
+    - "(cross | tick | mark) [the] {item:several} (off | [as] ({done} | bought) [<on_the_list>])"
+    - "check [the] {ware} off"
+  edit_item:
+    - >-
+      (change | rename | correct) [the] {item:several} ((on | in) <the_list> (to | into)
+      {new_item:phrase} | (to | into) {new_item:phrase} (on | in) <the_list>)
+    - >-
+      (replace | swap) [the] {item:several} ((on | in) <the_list> (with | for) {new_item:phrase}
+      | (with | for) {new_item:phrase} (on | in) <the_list>)
   remove_from_list:
     - >-
       <got> [the | some] {item:several} [now | already | anymore] <and_so>
       <remove> <it> [<from> [<the_list>]]
     - >-
-      (<remove> [off | out | away] [the] {item:one_item} <from> [on] | (<tick_off>
-      | i (don't | no longer) (need | want)) [the] {item:several} on) <the_list> [<too> | anymore]
+      ((<remove> [off | out | away] | <discard>) [the] {item:one_item} <from> [on]
+      | (<tick_off> | i (don't | no longer) (need | want)) [the] {item:one_item} (on | in))
+      <the_list> [<too> | anymore]
     - >-
-      ((cross | tick | check) off | cross out | (remove | delete) the {task}
-      | [on | from] <this_list> (<tick_off> | take off)) [the] {item:one_item}
-    - >-
-      (cross | tick | mark) [the] {item:several}
-      (off | [as] ({done} | bought) [(on | in) <the_list>])
+      ((remove | delete) the {task} | [on | from] <this_list> (<tick_off> | take off))
+      [the] {item:one_item}
     - "(remove | delete | take off) [the] {ware}"
   add_to_list:
     - >-
@@ -710,7 +877,7 @@ commands:
     - >-
       (what (did | have) i (say | tell you | told you | <told_you>)
       | did i (say | tell you) anything) about {text}
-    - "do you (remember | recall) (where i | my | our | what i (said | told you) about) {text}"
+    - "do you (remember | recall) (my | our | what i (said | told you) about) {text}"
     - "recall {text} | search (your | my) memory for {text}"
   # These may as well be meant for Gemini, so they count only if a memory holds the answer.
   recall_if_known:
@@ -734,13 +901,17 @@ numbers: {
   one: 1, two: 2, three: 3, four: 4, five: 5, six: 6, seven: 7, eight: 8, nine: 9, ten: 10,
   eleven: 11, twelve: 12, thirteen: 13, fourteen: 14, fifteen: 15, sixteen: 16, seventeen: 17,
   eighteen: 18, nineteen: 19, twenty: 20, thirty: 30, forty: 40, fifty: 50, sixty: 60,
-  seventy: 70, eighty: 80, ninety: 90, hundred: 100, one hundred: 100, two hundred: 200,
+  seventy: 70, eighty: 80, ninety: 90, hundred: 100, zero: 0,
   couple: 2, half: 0.5, halfway: 0.5, quarter: 0.25, three quarters: 0.75,
+  first: 1, second: 2, third: 3, fourth: 4, fifth: 5, sixth: 6, seventh: 7, eighth: 8, ninth: 9,
+  tenth: 10, eleventh: 11, twelfth: 12, thirteenth: 13, fourteenth: 14, fifteenth: 15,
+  sixteenth: 16, seventeenth: 17, eighteenth: 18, nineteenth: 19, twentieth: 20, thirtieth: 30,
 }
 
 units: {
   second: 1, seconds: 1, sec: 1, secs: 1, minute: 60, minutes: 60, min: 60, mins: 60,
-  hour: 3600, hours: 3600, day: 86400, days: 86400,
+  hour: 3600, hours: 3600, hr: 3600, hrs: 3600, day: 86400, days: 86400,
+  week: 604800, weeks: 604800,
 }
 
 # Other names for a list. The empty one is for "my list".

@@ -11,7 +11,7 @@ from earsight.intents.context import IntentContext, NotDone, Slots
 from earsight.intents.device import DeviceIntents
 from earsight.intents.reading import ReadingIntents
 from earsight.problems import Problems
-from earsight.speech.grammar import BadSentences, Intent, match, plain
+from earsight.speech.grammar import BadSentences, Intent, plain
 from earsight.speech.stt import LONGEST_AUDIO_S, Expected, SpeechToText, is_too_long
 from earsight.tools.runner import ToolRunner
 from earsight.types import Answer, QuestionFrame
@@ -121,7 +121,7 @@ class IntentEngine:
     async def command_in(self, text: str) -> Intent | None:
         if len(text) > LONGEST_TEXT or text.startswith(confidence.UNCLEAR):
             return None
-        return await asyncio.to_thread(match, (await self.language()).pattern, text)
+        return await asyncio.to_thread((await self.language()).command_in, text)
 
     async def _warm(self) -> None:
         _, language = await asyncio.gather(self._stt.preload(), self.language())

@@ -3,19 +3,21 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime, time, timedelta
 from pathlib import Path
 
 import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from earsight.config import safe_yaml
-from earsight.speech.grammar import BadSentences, compiled, expression, plain
+from earsight.speech.grammar import BadSentences, Intent, compiled, expression, match, plain
 
 BUNDLED = Path(__file__).with_name("en.yaml")
 MODES = Path(__file__).with_name("modes.yaml")
 LARGEST_FILE = 200_000
-_LONGEST_NAP = timedelta(hours=3)
+_POINT = "point"
+_LEFTOVERS = {"label": "label", "name": "name", "item": "item", "new_item": "item", "list": "list"}
+"""For each slot of any words, the rule `leftover_...` that it must not fit."""
+_TESTED = ("one_ware", "compound", *(f"leftover_{name}" for name in _LEFTOVERS.values()))
 
 
 @dataclass(frozen=True)
@@ -45,13 +47,44 @@ class Language:
         )
         self._rules = whole.rules
         self._numbers, self._units, self._lists = whole.numbers, whole.units, whole.lists
-        terms = sorted([*whole.numbers, *whole.units], key=len, reverse=True)
-        self._term = re.compile(rf"\b(?:\d+(?:\.\d+)?|{'|'.join(map(re.escape, terms))})\b")
+        terms = sorted([*whole.numbers, *whole.units, _POINT], key=len, reverse=True)
+        figure = r"\d*\.?\d+"
+        self._term = re.compile(rf"(?<!\S)(?:{figure}|{'|'.join(map(re.escape, terms))})(?= )")
+        # One expression for all, each after its name, so that they share their rules.
+        tests = {"test": [f"{rule} <{rule}>" for rule in dict.fromkeys(_TESTED)]}
+        self._tests = expression(
+            tests, whole.rules | dict.fromkeys(("before", "after", "last"), "")
+        )
         compiled(self.pattern)
 
     def pattern_of(self, commands: Mapping[str, Sequence[str]]) -> str:
         """For other sentences than the usual ones. They may use the same rules."""
         return expression(commands, self._rules)
+
+    def command_in(self, text: str) -> Intent | None:
+        """None also if a label, a name or an item holds words that were not understood. Blocks."""
+        command = match(self.pattern, text)
+        slots = command.slots if command else {}
+        free = (slot for slot in _LEFTOVERS if slot in slots)
+        has_leftovers = any(self._fits(f"leftover_{_LEFTOVERS[s]}", slots[s]) for s in free)
+        return None if has_leftovers else command
+
+    def wares(self, words: str) -> list[str]:
+        """Milk and quinoa are two, but "half and half" and "mac and cheese" are one each."""
+        wares: list[str] = []
+        for listed in re.split(r", (?:and )?", words):
+            first, *others = listed.split(" and ")
+            wares.append(before := first)
+            for part in others:
+                ends = (f"{before.split()[-1]} and {part}", f"{before} and {part}")
+                starts = (" ".join(each.split()[:n]) for each in ends for n in (3, 4, 5))
+                is_known = self._fits("one_ware", before) or self._fits("one_ware", part)
+                if is_known and not any(self._fits("compound", each) for each in starts):
+                    wares.append(part)
+                else:
+                    wares[-1] += f" and {part}"
+                before = part
+        return wares
 
     def list_in(self, slots: Mapping[str, str]) -> str:
         if "notes" in slots:
@@ -61,68 +94,46 @@ class Language:
 
     def number(self, words: str) -> float:
         """A fraction is taken out of a hundred, as in "half volume"."""
-        number = self._sum(words)
+        number = self.amount(words)
         return number * 100 if number < 1 else number
 
     def seconds(self, words: str) -> float:
         """In "an hour and a half" no number counts the hour, and no unit follows the half."""
-        total = amount = unit = 0.0
-        counted = False
+        total = unit = 0.0
+        count: list[str] = []
         for term in self._terms(words):
             if term in self._units:
                 unit = self._units[term]
-                total, amount, counted = total + (amount if counted else 1) * unit, 0, False
+                total, count = total + (self._sum(count) if count else 1) * unit, []
             else:
-                amount, counted = amount + self._value(term), True
-        return total + amount * unit
+                count.append(term)
+        return total + self._sum(count) * unit
 
-    def moment(self, slots: Mapping[str, str], now: datetime) -> datetime | None:
-        """The next time that the clock will show this, or None if no clock can."""
-        digits, _, minutes = slots.get("hour", "12").replace(".", ":").partition(":")
-        if digits.isdecimal() and len(digits) > 2:  # 630 is 6:30
-            digits, minutes = digits[:-2], digits[-2:]
-        hour, minute = self._sum(digits), self._sum(slots.get("minute", minutes))
-        minute = minute * 60 if minute < 1 else minute  # half, or a quarter
-        if hour > 23 or minute > 59:
-            return None
-        offset = timedelta(minutes=-minute if "to_the_hour" in slots else minute)
-        midnight = datetime.combine(now, time())
-        hours = _hours(int(hour), slots, written_in_full=digits.startswith("0"))
-        moments = [
-            moment
-            for day in ((1,) if "tomorrow" in slots else (0, 1))
-            for each in hours
-            if (moment := midnight + timedelta(days=day, hours=each) + offset) > now
-        ]
-        if "asleep" in slots and len(hours) > 1:  # "wake me at seven" is seldom for the evening
-            moments = [each for each in moments if each.hour < 17 or each - now <= _LONGEST_NAP]
-        return next(iter(moments), None)
+    def amount(self, words: str) -> float:
+        return self._sum(self._terms(words))
 
-    def _sum(self, words: str) -> float:
-        return sum(map(self._value, self._terms(words)))
+    def has_number(self, words: str) -> bool:
+        return any(term not in self._units for term in self._terms(words))
+
+    def has_unit(self, words: str) -> bool:
+        return any(term in self._units for term in self._terms(words))
+
+    def _fits(self, rule: str, words: str) -> bool:
+        return compiled(self._tests).fullmatch(plain(f"{rule} {words}")) is not None
 
     def _terms(self, words: str) -> list[str]:
         return self._term.findall(plain(words))
 
-    def _value(self, term: str) -> float:
-        return self._numbers[term] if term in self._numbers else float(term)
-
-
-def _hours(hour: int, slots: Mapping[str, str], *, written_in_full: bool) -> tuple[int, ...]:
-    """What an hour may mean, on a clock of 24."""
-    early, late = hour % 12, hour % 12 + 12
-    if hour > 12 or written_in_full:
-        return (hour,)
-    if "midnight" in slots or ("night" in slots and early < 6):
-        return (early,)
-    if slots.keys() & {"pm", "noon", "night"}:
-        return (late,)
-    if "am" in slots:
-        return (early,)
-    if "tomorrow" in slots:  # an alarm at six is for the morning, and a reminder for the evening
-        is_alarm = "waking" in slots or "asleep" in slots
-        return (early,) if early > 6 or (early and is_alarm) else (late,)
-    return early, late
+    def _sum(self, terms: Sequence[str]) -> float:
+        total, scale = 0.0, 1.0
+        for term in terms:
+            if term == _POINT:
+                scale = 0.1
+            elif term in self._numbers and self._numbers[term] == 100:
+                total = (total or 1) * 100
+            elif term in self._numbers or term not in self._units:
+                total += scale * (self._numbers[term] if term in self._numbers else float(term))
+        return round(total, 6)
 
 
 def _read(path: Path) -> _File:

@@ -2,20 +2,24 @@
 
 import re
 from collections.abc import Container
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from earsight.intents.context import IntentContext, NotDone, by_name, in_a_row
 from earsight.storage.search import terms_of
 
 _MOST_READ = 40
 _MOST_RECALLED = 3
-_BETWEEN_WARES = re.compile(r",? and |, ")
+_ON_A_MAP = re.compile(r"\b(nearest|closest|local|next|going)\b", re.IGNORECASE)
 _ENDING = re.compile(r"(?<=\w{3})(ing|ed|es|e|s)$")
-_UNSAID = {"number", "name", "called", "time", "say", "said", "told", "put", "leave", "keep", "am"}
+_UNSAID = {
+    "number", "name", "called", "time", "say", "said", "told", "put", "leave", "keep", "am",
+    "new", "old", "again",
+}  # fmt: skip
 """A question may have these though its answer does not: "my seat is 23C" gives my seat number."""
 _PRESENT = {
     "lent": "lend", "gave": "give", "bought": "buy", "paid": "pay", "hid": "hide", "met": "meet",
     "sent": "send", "spent": "spend", "took": "take", "went": "go", "lost": "lose", "ate": "eat",
+    "car": "park",  # "I parked on level 3" says where the car is
 }  # fmt: skip
 
 
@@ -25,25 +29,38 @@ class _Fact(NamedTuple):
 
 
 async def add_to_list(context: IntentContext) -> str:
-    name, items = context.list_name, _items(context)
-    for item in items:
-        await context.call("add_to_list", list=name, item=item)
-    return f"Added {in_a_row(items)} to the {name} list."
+    return str(await context.call("add_to_list", list=context.list_name, **_items(context)))
 
 
 async def remove_from_list(context: IntentContext) -> str:
-    name, said = context.list_name, []
-    for item in _items(context):
-        try:
-            said.append(await context.call("remove_from_list", list=name, item=item))
-        except NotDone as reason:
-            said.append(f"{item}: {reason}")
-    return " ".join(said)
+    return await _change(context, **_items(context))
+
+
+async def tick_item(context: IntentContext) -> str:
+    return await _change(context, action="tick", **_items(context))
+
+
+async def untick_item(context: IntentContext) -> str:
+    return await _change(context, action="untick", **_items(context))
+
+
+async def edit_item(context: IntentContext) -> str:
+    return await _change(context, item=context.slots["item"], rename=context.slots["new_item"])
+
+
+async def clear_done(context: IntentContext) -> str:
+    return await _change(context, action="clear_done")
+
+
+async def read_done(context: IntentContext) -> str:
+    name = context.list_name
+    if not (items := (await context.call("read_list", list=name, done=True))["items"]):
+        return f"Nothing is ticked off on the {name} list."
+    return f"Ticked off on the {name} list: {in_a_row(items[-_MOST_READ:])}."
 
 
 async def clear_list(context: IntentContext) -> str:
-    await _contents(context)
-    return str(await context.call("remove_from_list", list=context.list_name, item="*"))
+    return await _change(context, item="*")
 
 
 async def read_list(context: IntentContext) -> str:
@@ -75,10 +92,9 @@ async def recall_if_known(context: IntentContext) -> str | None:
     except NotDone:
         return None
     answers = [fact for fact in told if _holds(fact.text, question, is_own=is_own)]
-    if is_own and "where" in context.slots:  # only the wearer can have said where their car is
-        answers += told
-    if not answers:
-        return None
+    if not answers:  # only the wearer can have said where their things are
+        is_theirs = is_own and "where" in context.slots and not _ON_A_MAP.search(question)
+        return "I found no record of that." if is_theirs else None
     # The wearer's own word comes first, even if a model's is nearer to the question.
     if not answers[0].confirmed and told[0].confirmed:
         return f"{_closest(told[0])} {_closest(answers[0])}"
@@ -103,10 +119,15 @@ async def redo(context: IntentContext) -> str:
     return str(await context.call("undo", redo=True))
 
 
-def _items(context: IntentContext) -> list[str]:
+def _items(context: IntentContext) -> dict[str, Any]:
     """Milk and eggs are two things to buy, but "call Tom and Ann" is one thing to do."""
     said = context.slots.get("ware") or context.slots["item"]
-    return _BETWEEN_WARES.split(said) if context.list_name == "shopping" else [said]
+    item, *more = context.language.wares(said) if context.list_name == "shopping" else [said]
+    return {"item": item} | ({"more": more} if more else {})
+
+
+async def _change(context: IntentContext, **how: Any) -> str:
+    return str(await context.call("remove_from_list", list=context.list_name, **how))
 
 
 async def _told(
@@ -145,6 +166,11 @@ async def _contents(context: IntentContext) -> list[str]:
 HANDLERS = by_name(
     add_to_list,
     remove_from_list,
+    tick_item,
+    untick_item,
+    edit_item,
+    clear_done,
+    read_done,
     clear_list,
     read_list,
     lists,

@@ -26,6 +26,8 @@ _FIGURES = {
 }
 _ANY_WORD, _NO_WORD = r"\S+ ", "(?!)"
 _COMMAND, _RULE = "command_", "rule_"
+BETWEEN_FILLINGS = "; "
+"""A slot that is filled twice holds both, with this between them."""
 PROSE = ("text", "label")
 _LONGEST_MATCH_S = 2
 DEEPEST = 30
@@ -41,7 +43,7 @@ class BadSentences(Exception):
 class Intent:
     name: str
     slots: Mapping[str, str]
-    """As they were written, with case and inner punctuation. One that is filled twice has both."""
+    """As they were written, with their case and inner punctuation."""
 
 
 def plain(text: str) -> str:
@@ -128,7 +130,7 @@ def match(pattern: str, text: str) -> Intent | None:
         if spans and group.startswith(_COMMAND):
             name = group.removeprefix(_COMMAND)
         elif spans and group != "after" and not group.startswith(_RULE):
-            slots[group] = " ".join(as_written(group, *span) for span in spans)
+            slots[group] = BETWEEN_FILLINGS.join(as_written(group, *span) for span in spans)
     return None if name == "not_a_command" else Intent(name, slots)
 
 

@@ -49,21 +49,25 @@ async def test_lists_and_notes(wear):
 
 async def test_timers(wear):
     async with wear() as wearer:
-        assert await reply(wearer, "Cancel the timer") == "No timer is set."
+        assert await reply(wearer, "Cancel the timer") == "There is no such timer."
+        assert await reply(wearer, "How long is left?") == "No timer is set."
         assert "with a length" in await reply(wearer, "Set a timer")
         await reply(wearer, "Set a pasta timer for ten minutes")
         await reply(wearer, "Remind me in half a minute to stir")
-        assert "There are 2" in await reply(wearer, "Cancel the timer")
-        assert re.match(r"stir: \d+ seconds left. pasta:", await reply(wearer, "How long is left?"))
+        left = await reply(wearer, "How long is left?")
+        assert re.match(r"Your reminder, stir, rings in \d+ seconds.* Your pasta timer has", left)
         assert await reply(wearer, "Cancel the past timer") == "There is no such timer."
         assert await reply(wearer, "Cancel the five minute timer") == "There is no such timer."
         await reply(wearer, "Cancel the ten minute timer")
         await reply(wearer, "Set a rice timer for an hour")
+        await reply(wearer, "Set a timer for two hours")
+        assert "say which" in await reply(wearer, "Cancel the timer")
+        await reply(wearer, "Cancel the timer for two hours")
         assert "rice" in await reply(wearer, "Cancel the rice timer")
-        await until(lambda: "It is time for your timer: stir." in wearer.told)
+        await until(lambda: "It is time for your reminder: stir." in wearer.told)
         await wearer.reaches("asleep")
         await reply(wearer, "Wake me up tomorrow at 6:45")
-        (alarm,) = (await wearer.get("/v1/timers"))["items"]
+        *_, alarm = (await wearer.get("/v1/timers"))["items"]
         assert "T06:45" in alarm["due_at"]
 
 

@@ -1,7 +1,7 @@
 """From a sentence to what it means."""
 
 import json
-from datetime import datetime
+from datetime import timedelta
 from itertools import islice, pairwise, product
 from string import ascii_lowercase
 
@@ -10,14 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earsight.intents.language import Language
-from earsight.speech.grammar import BadSentences, compiled, match, plain
+from earsight.speech.grammar import BadSentences, compiled, plain
 
 ENGLISH = Language()
-MORNING = datetime(2027, 3, 1, 9, 0)
 
 
 def understood(text, language=ENGLISH):
-    command = match(language.pattern, text)
+    command = language.command_in(text)
     return command and (command.name, command.slots)
 
 
@@ -34,6 +33,11 @@ def understood(text, language=ENGLISH):
         ("a hundred and twenty seconds", 120),
         ("a couple of minutes", 120),
         ("0 minutes", 0),
+        (".5 hours", 1800),
+        ("one point five hours", 5400),
+        ("three hundred and five seconds", 305),
+        ("1 hour 5 minutes 30 seconds", 3930),
+        ("a day, two hours, a minute and a second", 93661),
     ],
 )
 def test_lengths_of_time(words, seconds):
@@ -41,38 +45,36 @@ def test_lengths_of_time(words, seconds):
     assert ENGLISH.seconds(slots["duration"]) == seconds
 
 
+@given(
+    st.lists(st.integers(0, 99), min_size=4, max_size=4).filter(any),
+    st.sampled_from([" ", ", ", " and "]),
+    st.sampled_from(
+        ["set a timer called soup for {}", "a {} soup timer", "remind me about soup in {}"]
+    ),
+)
+def test_every_part_of_a_length_counts(counts, between, sentence):
+    parts = list(zip(counts, ["days", "hours", "minutes", "seconds"], strict=True))
+    _, slots = understood(sentence.format(between.join(f"{n} {unit}" for n, unit in parts if n)))
+    length = timedelta(**{unit: n for n, unit in parts}).total_seconds()
+    assert ENGLISH.seconds(slots["duration"]) == length
+    assert slots.get("label", slots.get("name")) == "soup"
+
+
 @pytest.mark.parametrize(
-    ("sentence", "moment"),
+    ("words", "wares"),
     [
-        ("Set an alarm for 7:30 a.m.", "2 07:30"),
-        ("remind me at seven oh five to leave", "1 19:05"),
-        ("remind me at 07:00 to leave", "2 07:00"),
-        ("remind me at quarter to one to eat", "1 12:45"),
-        ("remind me at half past ten to eat", "1 10:30"),
-        ("remind me to call Ann tomorrow at 3", "2 15:00"),
-        ("wake me up tomorrow at six", "2 06:00"),
-        ("remind me at noon to eat", "1 12:00"),
-        ("remind me tonight at 11 to sleep", "1 23:00"),
-        ("remind me tonight at 12 to sleep", "2 00:00"),
-        ("remind me at midnight to sleep", "2 00:00"),
-        ("remind me tomorrow night at nine to sleep", "2 21:00"),
-        ("remind me at half six to eat", "1 18:30"),
-        ("set an alarm for ten to five this afternoon", "1 16:50"),
-        ("set an alarm for 630 am", "2 06:30"),
-        ("wake me up at seven", "2 07:00"),
-        ("wake me up at seven p.m.", "1 19:00"),
-        ("wake me up at three", "1 15:00"),
-        ("remind me at 25:00 to eat", None),
+        ("milk and quinoa", ["milk", "quinoa"]),
+        ("quinoa, miso, and tahini", ["quinoa", "miso", "tahini"]),
+        ("half and half", ["half and half"]),
+        ("eggs and half and half", ["eggs", "half and half"]),
+        ("milk and mac and cheese", ["milk", "mac and cheese"]),
+        ("salt and vinegar crisps", ["salt and vinegar crisps"]),
+        ("sweet and sour sauce", ["sweet and sour sauce"]),
+        ("salt and pepper", ["salt", "pepper"]),
     ],
 )
-def test_times_of_day(sentence, moment):
-    found = ENGLISH.moment(understood(sentence)[1], MORNING)
-    assert (found and f"{found:%-d %H:%M}") == moment
-
-
-def test_a_nap_may_end_in_the_evening():
-    slots = understood("Wake me up at six")[1]
-    assert ENGLISH.moment(slots, MORNING.replace(hour=17)) == MORNING.replace(hour=18)
+def test_and_divides_things_to_buy_but_not_a_name(words, wares):
+    assert ENGLISH.wares(words) == wares
 
 
 @pytest.mark.parametrize(
@@ -86,7 +88,9 @@ def test_a_nap_may_end_in_the_evening():
         ("Add go to the gym to my task list", "add", "to-do", "go to the gym"),
         ("Add a task to clean the gutters", "add", "to-do", "clean the gutters"),
         ("We don't need rice anymore, take it off the list", "remove", "shopping", "rice"),
-        ("Mark pay the gas bill as done", "remove", "to-do", "pay the gas bill"),
+        ("Mark pay the gas bill as done", "tick", "to-do", "pay the gas bill"),
+        ("Check watermelon off from my list", "tick", "shopping", "watermelon"),
+        ("Add take the bins out to my to do list", "add", "to-do", "take the bins out"),
     ],
 )
 def test_the_item_is_told_from_the_words_around_it(sentence, command, list_name, item):
@@ -105,13 +109,14 @@ def test_the_item_is_told_from_the_words_around_it(sentence, command, list_name,
         ("Take a note for me, send the slides.", {"text": "send the slides"}),
         ("Tea timer, four minutes.", {"name": "Tea", "duration": "four minutes"}),
         ("Set a timer for ten minutes for me.", {"duration": "ten minutes"}),
-        ("Timer for the dal for forty five mins", {"label": "dal", "duration": "forty five mins"}),
+        ("Timer for the dal for forty five mins", {"name": "dal", "duration": "forty five mins"}),
         ("Cancel the timer for the dal, please.", {"name": "dal"}),
         ("Ten minutes on the timer.", {"duration": "Ten minutes"}),
     ],
 )
 def test_the_wearers_own_words_are_kept(sentence, slots):
-    assert understood(sentence)[1] == slots
+    found = understood(sentence)[1]
+    assert {slot: words for slot, words in found.items() if slot != "countdown"} == slots
 
 
 @pytest.mark.parametrize(
@@ -125,8 +130,22 @@ def test_the_wearers_own_words_are_kept(sentence, slots):
         "Set a timer for -5 minutes.",
         "Set a timer for 1/2 hour.",
         "Add milk to the list and set a timer for five minutes.",
-        "Remind me to call Ann on Friday at five.",
-        "Remind me at five on Friday to call Ann.",
+        "Set a timer for 5-10 minutes.",
+        "Set a timer for 1:30 hours.",
+        "Set a timer called soup for 2 months 5 minutes.",
+        "Set a timer for 5 minutes for 30 seconds.",
+        "Remind me to call Ann next week at five.",
+        "Remind me to call Ann a week from Friday at five.",
+        "Remind me to take pills at 8 am and at 8 pm.",
+        "Remind me to take pills twice a day at 8.",
+        "Remind me every day at 8 to take pills for five days.",
+        "Remind me to leave ten minutes before the meeting at five.",
+        "Remind me to call Ann on Christmas Day at nine.",
+        "Remind me in ten minutes to stretch every hour.",
+        "Remind me to book a table for two tomorrow.",
+        "Cancel the last timer.",
+        "Put on my to do list.",
+        "Add milk to my other list.",
         "Remember when we went to Rome?",
         "Can you remember who wrote it?",
         "No timer for five minutes.",
@@ -134,8 +153,6 @@ def test_the_wearers_own_words_are_kept(sentence, slots):
         "Take a note for me.",
         "Make a note of that.",
         "Remind me to book a table for two.",
-        "Set an alarm for seven for Monday.",
-        "Wake me at seven for Monday.",
         "Tell me about Rome in thirty seconds.",
         "Add eggs to my list and add milk to my list.",
         "Put it back.",
