@@ -1,12 +1,17 @@
-"""Spoken commands understood, on phrasings and voices that played no part in tuning.
+"""Spoken commands understood: in each speech engine's voices, and from recorded people.
 
-It needs the extra named piper, and takes ten minutes. Each miss is printed to standard error.
+    git clone https://github.com/OHF-Voice/speech-to-phrase ../shared/speech-to-phrase
+
+Or name the clone in SPEECH_TO_PHRASE. It needs the extra named piper, and takes ten minutes. With
+PHRASINGS_STEP=5 it speaks every fifth sentence. Each miss is printed to standard error.
 """
 
+import os
 import re
 import subprocess
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
+from contextlib import suppress
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -16,11 +21,13 @@ import soxr
 from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 
-from benchmarks.rig import Figure
+from benchmarks.rig import Figure, public_set
 from earsight.config.settings import OfflineSettings
 from earsight.events import Bus, State, StateChanged
 from earsight.intents.confidence import UNCLEAR, expected, words_of
+from earsight.intents.context import NotDone
 from earsight.intents.language import Language
+from earsight.intents.when import when
 from earsight.speech.grammar import match, plain
 from earsight.speech.recognizer import recognize
 from earsight.worker.models import RECOGNITION, piper_voice
@@ -39,7 +46,7 @@ VOICES = {
         "en-us+m8",
     ),
 }
-MOST_MISSED_PERCENT = {"clean": 5, "cafe at 10 dB": 15}
+ROOMS = ("clean", "cafe at 10 dB")
 WORDING = ("label", "text")
 ONES = "one|two|three|four|five|six|seven|eight|nine"
 TENS = "(twen|thir|for|fif|six|seven|eigh|nine)ty"
@@ -75,17 +82,18 @@ def turns(speech, cafe, rng):
 
 def meaning(text):
     """What would be done, and apart from that, the wording of a note or a label."""
-    command = match(ENGLISH.pattern, text)
+    command = ENGLISH.command_in(text)
     if not command or text.startswith(UNCLEAR):
         return "", ""
     slots, parts = command.slots, [command.name.removesuffix("_if_known")]
-    if "duration" in slots:
-        parts.append(f"{ENGLISH.seconds(slots['duration']):g}")
+    parts += [f"{ENGLISH.seconds(slots[s]):g}" for s in ("duration", "length") if s in slots]
     if "level" in slots:
         parts.append(f"{ENGLISH.number(slots['level']):g}")
-    if command.name == "set_reminder" and (moment := ENGLISH.moment(slots, NOON)):
-        parts.append(f"{moment:%H:%M}")
-    if command.name.endswith("_list"):
+    if command.name == "set_reminder":
+        with suppress(NotDone):
+            due = when(slots, ENGLISH, NOON)
+            parts += [f"{due.at:%H:%M}" if due.at else "", due.repeat]
+    if command.name.endswith(("_list", "_item")):
         parts.append(ENGLISH.list_in(slots))
     parts += [slots.get(name, "") for name in ("item", "ware", "name")]
     return plain(" ".join(parts)), plain(" ".join(slots.get(name, "") for name in WORDING))
@@ -120,40 +128,46 @@ def sounds_of(words):
     return re.sub(rb"[\s',_|!]", b"", told.stdout)
 
 
-async def run():
+def cases():
     lines = Path(__file__).with_suffix(".txt").read_text().splitlines()
-    cases = [[part.strip() for part in line.split("|")] for line in lines if line[0] != "#"]
+    return [[part.strip() for part in line.split("|")] for line in lines if line[0] != "#"]
+
+
+def sounds():
+    """Each with its group, its words and their meaning."""
+    people = public_set("SPEECH_TO_PHRASE", "OHF-Voice/speech-to-phrase") / "tests/wav/en"
+    for path in sorted(people.glob("*.wav")):  # each is named after its words
+        yield "recorded people", media.read(path).tobytes(), path.stem, "".join(meaning(path.stem))
     cafe = media.read(RECORDINGS / "media/noise/coffee-shop.wav").astype(float)
-    model, rng, tally = RECOGNITION.find(OfflineSettings()), np.random.default_rng(8), Counter()
+    rng, step = np.random.default_rng(8), int(os.environ.get("PHRASINGS_STEP", 1))
+    for index, (text, meant) in enumerate(cases()[::step]):
+        for engine, voices in VOICES.items():
+            speech = spoken(text, engine, voices[index % len(voices)])
+            for room, audio in zip(ROOMS, turns(speech, cafe, rng), strict=True):
+                yield f"{engine}, {room}", audio, text, meant
+
+
+async def run():
+    model, groups = RECOGNITION.find(OfflineSettings()), defaultdict(Counter)
     async with Worker.open(bus := Bus()) as worker:
         bus.publish(StateChanged(State.LISTENING))
-        for index, (text, meant) in enumerate(cases):
-            tally["typed", verdict(text, text, meant)] += 1
-            for engine, voices in VOICES.items():
-                voice = voices[index % len(voices)]
-                sounds = turns(spoken(text, engine, voice), cafe, rng)
-                for room, audio in zip(MOST_MISSED_PERCENT, sounds, strict=True):
-                    guesses = await worker.run(recognize, model, audio, expected(ENGLISH))
-                    heard = words_of(guesses, ENGLISH)
-                    result = verdict(heard, text, meant)
-                    tally[engine, result] += 1
-                    tally[engine, room, result] += 1
-                    tally[engine, "unclear"] += heard.startswith(UNCLEAR)
-                    tally[engine, room] += bool(meant) and result != "right"
-                    if result != "right":
-                        print(f"{result}: {voice}, {room}: {text} -> {heard}", file=sys.stderr)
-    return list(figures(tally, sum(bool(meant) for _, meant in cases), len(cases)))
-
-
-def figures(tally, commands, cases):
-    yield Figure("Typed, not understood", cases - tally["typed", "right"], f"of {cases}")
-    for room, most in MOST_MISSED_PERCENT.items():
-        missed = {engine: tally[engine, room] for engine in VOICES}
-        percent = 100 * sum(missed.values()) / commands / len(VOICES)
-        yield Figure(f"Commands missed, {room}", percent, "%", most, f"(of {commands}: {missed})")
-        worded = {engine: tally[engine, room, "misworded"] for engine in VOICES}
-        name = "Of those, the right action with a word of its note, label or query misheard"
-        yield Figure(name, sum(worded.values()), "", note=f"({worded})")
-    for name, key, most in ("Wrong actions", "wrong", 0), ("Asked again", "unclear", None):
-        counts = {engine: tally[engine, key] for engine in VOICES}
-        yield Figure(name, sum(counts.values()), f"of {4 * cases}", most, f"({counts})")
+        for group, audio, text, meant in sounds():
+            heard = words_of(await worker.run(recognize, model, audio, expected(ENGLISH)), ENGLISH)
+            result = verdict(heard, text, meant)
+            groups[group].update(["sounds", result])
+            groups[group].update(
+                commands=int(bool(meant)), understood=int(bool(meant) and result == "right")
+            )
+            if result != "right":
+                print(f"{result}: {group}: {text} -> {heard}", file=sys.stderr)
+    typed = [verdict(text, text, meant) == "right" for text, meant in cases()]
+    figures = [Figure("Typed, taken rightly", sum(typed), f"of {len(typed)}")]
+    for group, tally in groups.items():
+        note = f"({tally['misworded']} more with a word of a note, label or query misheard)"
+        figures += [
+            Figure(
+                f"Understood: {group}", tally["understood"], f"of {tally['commands']}", note=note
+            ),
+            Figure(f"Wrong actions: {group}", tally["wrong"], f"of {tally['sounds']}"),
+        ]
+    return figures

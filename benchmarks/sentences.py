@@ -133,7 +133,7 @@ def verdict(intent, slots, before, after, reply):
 
 async def stored(wearer):
     timers = (await wearer.get("/v1/timers"))["items"]
-    names = [each["name"] for each in (await wearer.get("/v1/lists"))["items"]]
+    names = [each["id"] for each in (await wearer.get("/v1/lists"))["items"]]
     lists = {name: (await wearer.get(f"/v1/lists/{name}"))["items"] for name in names}
     return timers, [(name, item) for name, items in lists.items() for item in items]
 
