@@ -90,8 +90,8 @@ class Route:
         if self.spec.owner_only and not request[BY_OWNER]:
             raise ApiError(403, "forbidden", "A paired device may not do this.")
         names = [name for name in self.types if name != "return"]
-        async with AsyncExitStack() as held:
-            arguments = {name: await self._argument(name, request, held) for name in names}
+        async with AsyncExitStack() as stack:
+            arguments = {name: await self._argument(name, request, stack) for name in names}
             answer = await self.work(**arguments)
         if isinstance(answer, web.StreamResponse):
             return answer
@@ -104,11 +104,11 @@ class Route:
         except PydanticSerializationError:  # one bad character must not hide a whole listing
             return to_json(well_formed(declared.dump_python(answer, warnings="error")))
 
-    async def _argument(self, name: str, request: web.Request, held: AsyncExitStack) -> object:
+    async def _argument(self, name: str, request: web.Request, stack: AsyncExitStack) -> object:
         if name == "request":
             return request
         if name == "body":
-            return await self._body(request, held)
+            return await self._body(request, stack)
         wanted = adapter(self.types[name])
         try:
             if name == "query":

@@ -43,8 +43,8 @@ class _RingBuffer:
 
     def read(self, start: int, count: int) -> Samples:
         index = np.arange(start, start + count)
-        held = (index < self.end) & (index >= self.end - len(self._samples))
-        return np.where(held, self._samples[index % len(self._samples)], np.int16(0))
+        stored = (index < self.end) & (index >= self.end - len(self._samples))
+        return np.where(stored, self._samples[index % len(self._samples)], np.int16(0))
 
 
 class EchoControl:

@@ -40,7 +40,7 @@ class Reading(NamedTuple):
     wall: float
 
 
-class Segment(NamedTuple):
+class ClockSegment(NamedTuple):
     """A reading, its stamp, and for how long the wall clock then kept pace with uptime."""
 
     stamp: float
@@ -76,21 +76,21 @@ class Cutoff(NamedTuple):
 class Timeline:
     """The time at one moment. Make it with `of`, and get the next with `after`."""
 
-    earlier: tuple[Segment, ...]
-    current: Segment
+    earlier: tuple[ClockSegment, ...]
+    current: ClockSegment
     # The time that passed before each segment, as a lower and an upper bound on ages need it.
     _least_gaps: Sequence[float]
     _most_gaps: Sequence[float]
     _booted_at: dict[str, float]  # by the last clock of each boot that was trusted
 
     @classmethod
-    def of(cls, segments: Sequence[Segment]) -> Self:
+    def of(cls, segments: Sequence[ClockSegment]) -> Self:
         booted_at = {each.boot: each.booted_at for each in segments if each.trusted}
         return cls(tuple(segments[:-1]), segments[-1], *_gaps(segments, booted_at), booted_at)
 
     @classmethod
     def starting(cls, reading: Reading) -> Self:
-        return cls.of([Segment(reading.wall, *reading, trusted=reading.wall >= EARLIEST)])
+        return cls.of([ClockSegment(reading.wall, *reading, trusted=reading.wall >= EARLIEST)])
 
     def after(self, reading: Reading) -> Self:
         last = self.current
@@ -101,7 +101,7 @@ class Timeline:
         if steady and (last.trusted or not timeline._has_settled()):
             return timeline
         past = timeline.segments
-        new = Segment(timeline.stamp + _APART_S, *reading, trusted=False)
+        new = ClockSegment(timeline.stamp + _APART_S, *reading, trusted=False)
         suspect = self.of([*past, new])
         # A clock that stepped away and came back is as good as it was.
         returned = any(
@@ -112,7 +112,7 @@ class Timeline:
         return self.of([*past, new._replace(stamp=max(new.stamp, new.wall), trusted=True)])
 
     @property
-    def segments(self) -> tuple[Segment, ...]:
+    def segments(self) -> tuple[ClockSegment, ...]:
         return (*self.earlier, self.current)
 
     @property
@@ -189,7 +189,7 @@ class Timeline:
             later = segment.stamp
         return min(stamp, later)
 
-    def segment_of(self, stamp: float) -> Segment:
+    def segment_of(self, stamp: float) -> ClockSegment:
         if stamp >= self.current.stamp or not self.earlier:
             return self.current
         return self.earlier[max(0, bisect_right(self.earlier, stamp, key=lambda s: s.stamp) - 1)]
@@ -201,7 +201,7 @@ class Timeline:
             seconds -= segment.seconds + gap
         return segment.stamp - seconds
 
-    def _backwards(self, gaps: Sequence[float]) -> Iterable[tuple[Segment, float]]:
+    def _backwards(self, gaps: Sequence[float]) -> Iterable[tuple[ClockSegment, float]]:
         return zip(reversed(self.segments), reversed(gaps), strict=True)
 
     def _has_settled(self) -> bool:
@@ -215,12 +215,12 @@ class Timeline:
 
 
 def resumed(
-    segments: Sequence[Segment], newest: float | None, saved_every_s: float, reading: Reading
+    segments: Sequence[ClockSegment], newest: float | None, saved_every_s: float, reading: Reading
 ) -> Timeline:
     """The timeline of a new process, from the saved segments and the newest record's stamp."""
     past = list(segments)
     if newest is not None and (not past or newest > past[-1].end + saved_every_s):
-        past.append(Segment(newest, NO_BOOT, newest, newest, trusted=newest >= EARLIEST))
+        past.append(ClockSegment(newest, NO_BOOT, newest, newest, trusted=newest >= EARLIEST))
     elif newest is not None and newest > past[-1].end:  # the power was cut between two saves
         past[-1] = past[-1]._replace(seconds=newest - past[-1].stamp)
     return Timeline.of(past).after(reading) if past else Timeline.starting(reading)
@@ -230,12 +230,12 @@ def _plausible(off_s: float) -> bool:
     return -BEHIND_S <= off_s <= LEAP_S
 
 
-def _agree(a: Segment, b: Segment) -> bool:
+def _agree(a: ClockSegment, b: ClockSegment) -> bool:
     return abs(a.booted_at - b.booted_at) <= BEHIND_S
 
 
 def _gaps(
-    segments: Sequence[Segment], booted_at: dict[str, float]
+    segments: Sequence[ClockSegment], booted_at: dict[str, float]
 ) -> tuple[list[float], list[float]]:
     """Across boots that had no trusted clock, only the sum of the times switched off is known.
 

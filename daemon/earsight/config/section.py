@@ -25,7 +25,7 @@ class Section(BaseModel):
     def adopt(self, other: Self) -> None:
         """Take another's values in place, so that every part that holds a table sees them."""
         for name, value in other:
-            if isinstance(held := getattr(self, name), Section) and isinstance(value, Section):
-                held.adopt(value)
+            if isinstance(current := getattr(self, name), Section) and isinstance(value, Section):
+                current.adopt(value)
             else:
                 setattr(self, name, value)

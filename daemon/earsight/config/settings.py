@@ -22,7 +22,7 @@ ThinkingLevel = Literal["minimal", "low", "medium", "high"]
 class DeviceSettings(Section):
     """A part that is not set comes from the glasses if they have it, and else from the host.
 
-    With glasses chosen, the host's microphone and camera are never used unasked.
+    With glasses chosen, the host's microphone and camera are used only if named.
     """
 
     glasses: str = "none"

@@ -59,14 +59,14 @@ class ToolSettings(Section):
     """One `[tools.NAME]` table."""
 
     policy: Policy | None = None
-    """Whether it runs unasked, needs approval or is hidden. Unset, it is the tool's own default."""
+    """Whether it runs at once, needs approval or is hidden. Unset, it is the tool's own default."""
     behavior: Behavior = "blocking"
     """Whether the model waits for the result, talks on, or says no more in that turn."""
 
 
 class ShellSettings(Section):
     allow: tuple[CommandPattern, ...] = ()
-    """Patterns of commands that run unasked, with no shell."""
+    """Patterns of commands that run without approval, with no shell."""
     allow_online: tuple[CommandPattern, ...] = ()
     """The same, with the network."""
     programs: tuple[Folder, ...] = ()
@@ -79,7 +79,7 @@ class ShellSettings(Section):
 
 class FetchSettings(Section):
     allow: tuple[Host, ...] = ()
-    """Hosts that are fetched unasked, such as `*.wikipedia.org`."""
+    """Hosts that are fetched without approval, such as `*.wikipedia.org`."""
     private_hosts: tuple[Host, ...] = ()
     """Hosts on your own network that may be fetched at all."""
 

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from math import inf
 
 from earsight.gemini import live
-from earsight.gemini.live import Cause, Ending, LiveError
+from earsight.gemini.live import Cause, LiveError, TurnEnding
 from earsight.live.recap import Entry, quoted
 from earsight.types import Answer, Result
 from earsight_drivers.types import SPEAKER_BYTES_PER_S
@@ -164,23 +164,23 @@ class ReplyState:
                 return self._on_turn_complete(milestone.ending, now)
         return None
 
-    def _on_turn_complete(self, ending: Ending, now: float) -> ReplyStep | None:
+    def _on_turn_complete(self, ending: TurnEnding, now: float) -> ReplyStep | None:
         turn_follows, self._turn_follows = self._turn_follows, False
-        if ending is Ending.BLOCKED:
+        if ending is TurnEnding.BLOCKED:
             raise LiveError(
                 Cause.DECLINED, "Gemini declined to answer that.", "Ask it another way."
             )
-        if ending is Ending.MALFORMED_CALL:
+        if ending is TurnEnding.MALFORMED_CALL:
             if self._nudged:
                 raise LiveError(Cause.DECLINED, "Gemini could not use its tools for that.")
             self._nudged = True
             self._wait(now + STALL_S)
             return ReplyStep.NUDGE
-        if ending is Ending.FILLER:
+        if ending is TurnEnding.FILLER:
             self._wait(now + _BACKGROUND_THOUGHT_S)
         elif self._running:
             pass
-        elif ending is Ending.FINAL or self.muted:
+        elif ending is TurnEnding.FINAL or self.muted:
             return ReplyStep.DONE
         elif self.answer_due and turn_follows:
             self._wait(now + STALL_S, then_done=True)

@@ -115,8 +115,8 @@ class Sums(Generic[K, V]):
 
     def _merge(self, more: dict[K, V]) -> None:
         for key, value in more.items():
-            held = self.waiting.get(key)
-            self.waiting[key] = value if held is None else self._plus(held, value)
+            earlier = self.waiting.get(key)
+            self.waiting[key] = value if earlier is None else self._plus(earlier, value)
         while len(self.waiting) > MOST_WAITING:
             del self.waiting[next(iter(self.waiting))]
 

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from math import inf
 
 from earsight import clock
-from earsight.clock.timeline import ClockFault, Segment, Timeline, resumed
+from earsight.clock.timeline import ClockFault, ClockSegment, Timeline, resumed
 from earsight.problems import Problems
 from earsight.storage.database import Store
 from earsight.storage.errors import StoreError
@@ -93,6 +93,6 @@ async def keeping_time(store: Store, problems: Problems) -> AsyncIterator[Timeke
                 await keeper.save()
 
 
-def _load(db: sqlite3.Connection) -> tuple[list[Segment], float | None]:
+def _load(db: sqlite3.Connection) -> tuple[list[ClockSegment], float | None]:
     rows = db.execute("SELECT * FROM clock_segments ORDER BY stamp")
-    return [Segment(*row) for row in rows], db.execute(_NEWEST).fetchone()[0]
+    return [ClockSegment(*row) for row in rows], db.execute(_NEWEST).fetchone()[0]

@@ -62,21 +62,21 @@ class Cleanup(StoreJob):
     async def _sweep(self) -> float | None:
         waits = []
         failure = None
-        for held in await self._store.execute(_UNWANTED):
-            age_s = clock.age(held["ended_at"])
-            if held["what"] != "run" and not held["erased"] and age_s < self._keep_s:
+        for row in await self._store.execute(_UNWANTED):
+            age_s = clock.age(row["ended_at"])
+            if row["what"] != "run" and not row["erased"] and age_s < self._keep_s:
                 waits.append(min(self._keep_s - age_s, LONGEST_WAIT_S))
                 continue
             try:
                 if age_s < GOOGLE_KEEPS_S:
-                    await self._remove(held)
+                    await self._remove(row)
             except InteractionError as error:
                 failure = error
                 if failure.reason is Reason.REFUSED:  # the others may still go
                     continue
                 break
             sql = "DELETE FROM held_at_google WHERE what = ? AND name = ?"
-            await self._store.execute(sql, held["what"], held["name"])
+            await self._store.execute(sql, row["what"], row["name"])
         if failure:
             self._failures += 1
             message = f"A finished task could not be cleared from Google yet. {failure.message}"
@@ -86,11 +86,11 @@ class Cleanup(StoreJob):
         self._problems.clear("task_cleanup")
         return min(waits, default=None)
 
-    async def _remove(self, held: sqlite3.Row) -> None:
-        if held["what"] == "run":
-            await self._service.cancel(held["name"], held["kind"])
+    async def _remove(self, row: sqlite3.Row) -> None:
+        if row["what"] == "run":
+            await self._service.cancel(row["name"], row["kind"])
         else:
-            await self._service.delete(held["what"], held["name"])
+            await self._service.delete(row["what"], row["name"])
 
 
 class Agents:

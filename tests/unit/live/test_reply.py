@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earsight.gemini import live
-from earsight.gemini.live import Cause, Ending, LiveError
+from earsight.gemini.live import Cause, LiveError, TurnEnding
 from earsight.live.reply import (
     LONGEST_S,
     STALL_S,
@@ -59,7 +59,9 @@ def test_a_whole_answer_needs_no_turn_complete_but_a_filler_does():
     reply, _ = after(SECOND, live.Generated())
     assert reply.whole and 1 < reply.deadline < STALL_S
     assert reply.on_deadline(reply.deadline) is ReplyStep.DONE
-    reply, step = after(SECOND, live.Generated(maybe_filler=True), live.TurnComplete(Ending.FILLER))
+    reply, step = after(
+        SECOND, live.Generated(maybe_filler=True), live.TurnComplete(TurnEnding.FILLER)
+    )
     assert step is None and not reply.whole and reply.deadline > STALL_S
 
 
@@ -90,10 +92,10 @@ def test_a_silent_call_mutes_the_reply_unless_it_failed(result, step):
 
 
 def test_a_malformed_call_gets_one_nudge_and_a_blocked_answer_none():
-    malformed = live.TurnComplete(Ending.MALFORMED_CALL)
+    malformed = live.TurnComplete(TurnEnding.MALFORMED_CALL)
     assert after(malformed)[1] is ReplyStep.NUDGE
     assert cause_of(lambda: after(malformed, malformed)) is Cause.DECLINED
-    assert cause_of(lambda: after(live.TurnComplete(Ending.BLOCKED))) is Cause.DECLINED
+    assert cause_of(lambda: after(live.TurnComplete(TurnEnding.BLOCKED))) is Cause.DECLINED
 
 
 def test_an_interrupted_answer_keeps_the_words_that_were_played():
@@ -103,7 +105,10 @@ def test_an_interrupted_answer_keeps_the_words_that_were_played():
 EVENTS = [
     *(SECOND, live.Said("x"), live.Working(), live.Generated(), live.Interrupted()),
     *(CALLED, ResultSent(CALLED, WORKED), live.Cancelled("1")),
-    *(live.TurnComplete(ending) for ending in (Ending.PLAIN, Ending.FINAL, Ending.FILLER)),
+    *(
+        live.TurnComplete(ending)
+        for ending in (TurnEnding.PLAIN, TurnEnding.FINAL, TurnEnding.FILLER)
+    ),
 ]
 
 

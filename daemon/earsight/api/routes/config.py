@@ -82,15 +82,15 @@ def patched(settings: Settings, patch: Table, *, by_owner: bool) -> tuple[Settin
     shown, table = without_secrets(settings), settings.model_dump()
     changed: dict[Key, Any] = {}
     for key, value in _leaves(patch):
-        name, held = ".".join(key), _at(shown, key)
+        name, current = ".".join(key), _at(shown, key)
         if key[0] in shown and not _LIVE.fullmatch(name):
-            if value != held:  # a client may send back all that it was shown, stars included
+            if value != current:  # a client may send back all that it was shown, stars included
                 message = f"{name} needs a restart: change it in config.toml, and restart earsight."
                 raise ApiError(400, "needs_restart", message)
             continue
-        if not by_owner and value != held and _is_for_the_owner(key, value):
+        if not by_owner and value != current and _is_for_the_owner(key, value):
             raise ApiError(403, "forbidden", f"A paired device may not set {name} to that.")
-        if value is not None or held is not _ABSENT or key[0] != "tools":
+        if value is not None or current is not _ABSENT or key[0] != "tools":
             _put(table, key, value)
             changed[key] = value
     new = checked(table)
@@ -117,8 +117,8 @@ def _leaves(table: Table, above: Key = ()) -> Iterator[tuple[Key, Any]]:
 
 
 def _at(table: Table, key: Key) -> Any:
-    def step(held: Any, name: str) -> Any:
-        return held.get(name, _ABSENT) if isinstance(held, dict) else _ABSENT
+    def step(current: Any, name: str) -> Any:
+        return current.get(name, _ABSENT) if isinstance(current, dict) else _ABSENT
 
     return reduce(step, key, table)
 

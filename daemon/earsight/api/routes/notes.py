@@ -56,8 +56,8 @@ class NoteApi:
     async def edit_note(self, id: Id, body: NoteEdit) -> WholeNote:
         """Replace its text."""
 
-        def replace(held: str) -> str:
-            if body.version not in (None, _version(held)):
+        def replace(current: str) -> str:
+            if body.version not in (None, _version(current)):
                 raise ToolError("The note has changed since you read it.")
             return body.markdown
 

@@ -96,7 +96,7 @@ class Agent(Response):
 @dataclass
 class TaskApi:
     manager: TaskManager
-    sight: FrameSelector
+    frames: FrameSelector
 
     @route("GET", "/v1/tasks")
     async def tasks(self, query: Page) -> Listing[TaskItem]:
@@ -107,7 +107,7 @@ class TaskApi:
     @route("POST", "/v1/tasks", largest_body=MEDIA_BODY)
     async def start(self, body: NewTask) -> TaskItem:
         """Start a task."""
-        view = await fitted(body.image, self.sight)
+        view = await fitted(body.image, self.frames)
         return TaskItem.of(
             (await self.manager.start(body.spec, view.jpeg if view else None)).shown()
         )

@@ -112,7 +112,7 @@ class Generated:
     maybe_filler: bool = False
 
 
-class Ending(Enum):
+class TurnEnding(Enum):
     PLAIN = auto()
     FINAL = auto()  # the model says that nothing follows
     FILLER = auto()  # the model says that it is still at work
@@ -122,7 +122,7 @@ class Ending(Enum):
 
 @dataclass(frozen=True)
 class TurnComplete:
-    ending: Ending = Ending.PLAIN
+    ending: TurnEnding = TurnEnding.PLAIN
 
 
 @dataclass(frozen=True)

@@ -33,10 +33,10 @@ _BAD_FRAME = (errors.APIError, ValueError, TypeError, AttributeError, LookupErro
 _Reason = types.TurnCompleteReason
 _Status = types.InteractionStatus
 _HARMLESS_REASONS = (None, _Reason.TURN_COMPLETE_REASON_UNSPECIFIED, _Reason.NEED_MORE_INPUT)
-_ENDINGS: dict[types.InteractionStatus | None, live.Ending] = {
-    _Status.IN_PROGRESS: live.Ending.FILLER,
-    _Status.IDLE: live.Ending.FINAL,
-    _Status.REQUIRES_ACTION: live.Ending.FINAL,  # the old name for IDLE
+_ENDINGS: dict[types.InteractionStatus | None, live.TurnEnding] = {
+    _Status.IN_PROGRESS: live.TurnEnding.FILLER,
+    _Status.IDLE: live.TurnEnding.FINAL,
+    _Status.REQUIRES_ACTION: live.TurnEnding.FINAL,  # the old name for IDLE
 }
 
 
@@ -221,9 +221,9 @@ def _milestones(content: types.LiveServerContent, model: LiveModel) -> Iterator[
         yield live.TurnComplete(_ending(content))
 
 
-def _ending(content: types.LiveServerContent) -> live.Ending:
+def _ending(content: types.LiveServerContent) -> live.TurnEnding:
     if content.turn_complete_reason == _Reason.MALFORMED_FUNCTION_CALL:
-        return live.Ending.MALFORMED_CALL
+        return live.TurnEnding.MALFORMED_CALL
     if content.turn_complete_reason not in _HARMLESS_REASONS:
-        return live.Ending.BLOCKED
-    return _ENDINGS.get(content.interaction_status, live.Ending.PLAIN)
+        return live.TurnEnding.BLOCKED
+    return _ENDINGS.get(content.interaction_status, live.TurnEnding.PLAIN)

@@ -44,7 +44,7 @@ class Files:
 
     async def edit_file(self, path: FilePath, new: str, old: str = "") -> str:
         """Replace old with new, or append."""
-        return await self._change(path, f"Edited {path}.", lambda held: _edit(held, old, new))
+        return await self._change(path, f"Edited {path}.", lambda current: _edit(current, old, new))
 
     async def delete_file(self, path: FilePath) -> str:
         """Delete a file."""
@@ -55,13 +55,16 @@ class Files:
     async def take_back(self, change: Change) -> str:
         path, mode = change.details["path"], change.details["mode"]
         async with self._changing:
-            held = await asyncio.to_thread(self._workspace.read, path)
-            if held == change.content:
+            current = await asyncio.to_thread(self._workspace.read, path)
+            if current == change.content:
                 return ""
-            if held is None or await asyncio.to_thread(_digest, held) == change.details["digest"]:
+            if (
+                current is None
+                or await asyncio.to_thread(_digest, current) == change.details["digest"]
+            ):
                 digest = await asyncio.to_thread(_digest, change.content)
                 details = change.details | {"digest": digest}
-                keep = partial(record_reversal, change=change, details=details, content=held)
+                keep = partial(record_reversal, change=change, details=details, content=current)
                 await self._replace(path, change.content, mode, keep)
                 return ""
             remark = f"{path} has changed since, so it was left as it is."
@@ -112,19 +115,19 @@ def _text(folder: Folder, path: str) -> str:
     return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
 
-def _edit(held: bytes | None, old: str, new: str) -> bytes:
+def _edit(current: bytes | None, old: str, new: str) -> bytes:
     """Works on bytes, so the rest of the file, and its kind of line ending, stay as they were."""
-    held = held or b""
-    if b"\0" in held:
+    current = current or b""
+    if b"\0" in current:
         raise ToolError("The file is not UTF-8 text.")
-    ending = "\r\n" if b"\r\n" in held else "\n"
+    ending = "\r\n" if b"\r\n" in current else "\n"
     target, text = (s.replace("\r\n", "\n").replace("\n", ending).encode() for s in (old, new))
     if not old:
-        open_line = held and not held.endswith(b"\n") and not text.startswith(ending.encode())
-        return held + (ending.encode() if open_line else b"") + text
-    if (count := held.count(target)) != 1:
+        open_line = current and not current.endswith(b"\n") and not text.startswith(ending.encode())
+        return current + (ending.encode() if open_line else b"") + text
+    if (count := current.count(target)) != 1:
         raise ToolError(f"The old text is in the file {count} times, not once.", retry=True)
-    return held.replace(target, text)
+    return current.replace(target, text)
 
 
 def _digest(content: bytes | None) -> str:
