@@ -22,7 +22,7 @@ from PIL import Image, ImageDraw
 
 from benchmarks.rig import Figure, fake_gemini, family, rounded, rss_mib
 from earsight.api.bodies import MEDIA_BODY, MOST_PUNCTUATION
-from earsight.tools.builtin import lists
+from earsight.storage import lists
 from earsight_drivers.pictures import MAX_BYTES
 from tests.support import media
 from tests.support.installed import daemon

@@ -14,8 +14,10 @@ from earsight.events import Bus, State, StateChanged
 from earsight.problems import Problems
 from earsight.storage.database import Store
 from earsight.storage.embedding_index import EmbeddingIndex
+from earsight.storage.notes import Notes
 from earsight.storage.recall import Recall
 from earsight.storage.search import PassageKind
+from earsight.toolkit.folder import Folder
 from earsight.worker.models import MEANING
 from earsight.worker.process import Worker
 from tests.support import installed
@@ -84,7 +86,8 @@ async def recalling(path, work, *, by_meaning=True):
         indexing = asyncio.create_task(embeddings.run())
         await embeddings.of("warm", 3600)
         try:
-            return await work(Recall(store, embeddings))
+            notes = Notes(Folder(path.parent, "/workspace"), path.parent / "spool", store, None)
+            return await work(Recall(store, embeddings, notes))
         finally:
             indexing.cancel()
 
