@@ -130,7 +130,7 @@ class ListenSettings(Section):
     mode: Literal["wake", "open", "push"] = "wake"
     """What opens a conversation: the wake word or a gesture, any speech, or a gesture alone."""
     wake_word: str = "okay_nabu"
-    """`okay_nabu`, `hey_jarvis`, or the path of a microWakeWord model."""
+    """`okay_nabu`, `hey_jarvis`, `alexa`, `hey_mycroft`, or the path of a microWakeWord model."""
     turns: Literal["local", "server"] = "local"
     """Who decides that a turn has ended: the daemon or Gemini."""
     silence_ms: int = Field(default=500, ge=100, le=5000)
