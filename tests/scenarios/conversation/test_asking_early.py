@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from earsight import events
+from earsight.intents.engine import IntentEngine
 from tests.fakes.glasses import now
 from tests.fakes.live import DEFAULT_REPLY, calls, says
 from tests.support import media
@@ -112,3 +113,25 @@ async def test_it_waits_out_the_pause_when_it_cannot_spare_a_connection(wear, ge
             await wearer.reaches("asleep")
             await asyncio.sleep(2)
             assert await wait_s(wearer, gemini) < 0.35
+
+
+async def test_offline_recognition_begins_early_and_only_the_whole_command_is_obeyed(
+    wear, gemini, monkeypatch
+):
+    began = []
+
+    async def transcribe(_, audio):
+        began.append(now())
+        return f"add {'bread' if media.holds(audio, hesitant()) else 'milk'} to my shopping list"
+
+    monkeypatch.setattr(IntentEngine, "transcribe", transcribe)
+    gemini.refuse_connections()
+    async with wear(OPEN) as wearer:
+        await wearer.say(hesitant())
+        last_word = now()
+        await asyncio.sleep(0.4)
+        assert len(began) == 2 and began[1] - last_word < 0.35
+        assert await wearer.items("shopping") == []
+        await wearer.answered()
+        assert await wearer.items("shopping") == ["bread"]
+    assert len(began) == 2
