@@ -15,7 +15,7 @@ class Chaos:
 
     async def answer(self, turn, item):
         """A reply with a call in it, and perhaps a fault before any of its steps."""
-        arguments = {"list": "l", "item": item}
+        arguments = {"list": "notes", "item": item}
 
         async def call():
             if "Added" in (await turn.call("add_to_list", arguments)).get("output", ""):

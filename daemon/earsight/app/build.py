@@ -231,6 +231,7 @@ def build_dialog(
         queue=queue,
         tools=runner,
         announcements=core.announcements,
+        ringer=actions.toolbox.timers.ringer,
         history=history,
         settings=settings,
         bus=bus,

@@ -40,6 +40,7 @@ class AnnouncementPlayer:
         self._player = player
         self._session = session
         self._output = output
+        self.plays_alarm = False
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -78,6 +79,13 @@ class AnnouncementPlayer:
         await asyncio.sleep(_AGAIN_AFTER_S)
 
     async def _announce(self, item: QueuedAnnouncement) -> None:
+        self.plays_alarm = item.urgent
+        try:
+            await self._play(item)
+        finally:
+            self.plays_alarm = False
+
+    async def _play(self, item: QueuedAnnouncement) -> None:
         announcement = item.announcement
         if announcement.earcon:
             self._output.chime(announcement.earcon)

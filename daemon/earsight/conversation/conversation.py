@@ -19,6 +19,7 @@ from earsight.conversation.turns import TurnRunner
 from earsight.events import (
     BriefingChanged,
     Bus,
+    Earcon,
     Event,
     Forgotten,
     Pressed,
@@ -35,9 +36,11 @@ from earsight.live.question import Question, Recording
 from earsight.live.session import LiveSession
 from earsight.live.tool_calls import ToolCalls
 from earsight.storage.history import HistoryWriter
+from earsight.timers.ringer import Ringer
 from earsight.tools.runner import ToolRunner
-from earsight.types import Answer, Turn, View
+from earsight.types import Announcement, Answer, Turn, View
 from earsight.vision.frames import FrameSelector
+from earsight_drivers.types import Gesture
 
 _ERASED = "The question was dropped by an erasure."
 _STILL_IN_MIND_S = 45  # past this, the wearer needs telling which question is being answered
@@ -64,6 +67,7 @@ class Conversation:
         queue: OfflineQueue,
         tools: ToolRunner,
         announcements: AnnouncementQueue,
+        ringer: Ringer,
         history: HistoryWriter,
         settings: Settings,
         bus: Bus,
@@ -75,6 +79,7 @@ class Conversation:
         self._intents = intents
         self._tools = tools
         self._announcements = announcements
+        self._ringer = ringer
         self._bus = bus
         self._announcing = announcing
         self._erasures = 0
@@ -105,7 +110,6 @@ class Conversation:
         self._announcer = AnnouncementPlayer(
             announcements, scheduler, read_back, chain, player, session, output
         )
-        self.gesture = scheduler.gesture
         self.held_back = scheduler.held_back
 
     @property
@@ -130,6 +134,20 @@ class Conversation:
             self._turns.stop()
             self._chain.sleep(0)
             await self._session.shut_down()
+
+    def gesture(self, gesture: Gesture) -> None:
+        """A tap stops an alarm, unless it is meant for a question, an answer or a read-back."""
+        rings = gesture is Gesture.TAP and self._ringer.ringing
+        if rings and self._announcer.plays_alarm:
+            self._ringer.acknowledge()
+            self._scheduler.gesture(gesture)
+        elif rings and self.state is State.PRIVATE:
+            self._ringer.acknowledge()
+            self._output.chime(Earcon.SLEEPING)
+        elif rings and self.state is State.ASLEEP:  # they may not have heard it, so it is named
+            self._announcements.post(Announcement(self._ringer.acknowledge()))
+        else:
+            self._scheduler.gesture(gesture)
 
     def on_event(self, event: Event) -> None:
         self._listener.on_event(event)

@@ -12,7 +12,7 @@ from tests.support.wearer import until
 
 pytestmark = pytest.mark.fast_clock
 
-MILK = {"list": "shopping", "item": "milk"}
+MILK = {"list": "notes", "item": "milk"}  # notes may repeat, so a doubled effect would show
 
 
 async def test_calls_run_at_once_and_each_id_is_answered(wear, gemini):
@@ -60,17 +60,17 @@ async def test_a_repeat_has_no_effect_but_asking_twice_does(wear, gemini):
     async def repeats_and_drops(turn):
         await turn.call("add_to_list", MILK, id="x")
         await turn.call("add_to_list", MILK, id="x")
-        await turn.call("add_to_list", {"list": "Shopping", "item": " Milk"})
+        await turn.call("add_to_list", {"list": "Notes", "item": " Milk"})
         await turn.session.close()
 
     gemini.script.extend([repeats_and_drops, *[calls("add_to_list", MILK)] * 2])
     async with wear() as wearer:
         await wearer.ask("Add milk.")
         await wearer.answered()
-        assert await wearer.items("shopping") == ["milk"]
+        assert await wearer.items("notes") == ["milk"]
         await wearer.say("Add milk.")
         await wearer.answered()
-        assert await wearer.items("shopping") == ["milk", "milk"]
+        assert await wearer.items("notes") == ["milk", "milk"]
     assert "add_to_list" in "".join(gemini.turns[1].notes)
 
 
@@ -91,7 +91,7 @@ async def test_a_call_from_a_turn_that_the_wearer_cut_off_is_not_made(wear, gemi
         await asyncio.sleep(1)
         await wearer.say("No, not that.")
         await wearer.answered()
-        assert await wearer.items("shopping") == []
+        assert await wearer.items("notes") == []
     assert "moved on" in gemini.responses[0]["response"]["error"]
 
 

@@ -15,7 +15,7 @@ from tests.support.wearer import until
 
 pytestmark = pytest.mark.fast_clock
 
-MILK = {"list": "shopping", "item": "milk"}
+MILK = {"list": "notes", "item": "milk"}  # notes may repeat, so a doubled effect would show
 NO_ANSWER = "Gemini gave no answer."
 INTERNAL_ERROR = "I hit an internal error."
 
@@ -70,7 +70,7 @@ async def test_a_follow_up_that_acted_and_then_failed_says_both(wear, gemini):
         await wearer.answered()
         await wearer.say("Add milk.")
         await wearer.answered()
-        assert await wearer.items("shopping") == ["milk"]
+        assert await wearer.items("notes") == ["milk"]
     assert wearer.told == [f"{NO_ANSWER} Some of what you asked may already be done."]
 
 

@@ -40,7 +40,7 @@ async def test_every_question_ends_in_an_answer_or_a_reason(wear, gemini, seed):
             if "I'll answer" in "".join(wearer.told[told:]):
                 await answered_late(wearer, item, told)
                 await wearer.reaches("asleep")
-        items = await wearer.items("l")
+        items = await wearer.items("notes")
         await until(lambda: gemini.listening)
         gemini.on_setup.clear()
         gemini.otherwise = says("Back.")

@@ -15,7 +15,7 @@ from tests.support.wearer import QUESTION, until
 
 pytestmark = pytest.mark.fast_clock
 
-MILK = {"list": "shopping", "item": "milk"}
+MILK = {"list": "notes", "item": "milk"}  # notes may repeat, so a doubled effect would show
 
 
 @pytest.mark.parametrize("turns", ["local", "server"])
@@ -26,7 +26,7 @@ async def test_every_model_holds_a_spoken_turn_with_a_call(wear, gemini, model, 
     async with wear(f"gemini.model={model}", f"listen.turns={turns}") as wearer:
         await wearer.ask()
         assert await wearer.answered() == "listening"
-        assert await wearer.items("shopping") == ["milk"]
+        assert await wearer.items("notes") == ["milk"]
     (turn,) = gemini.turns
     assert turn.session.manual == (turns == "local")
     assert media.holds(turn.audio, media.speech(QUESTION)[800:])
@@ -156,7 +156,7 @@ async def test_a_filler_then_a_call_after_turn_complete(wear, gemini, model):
     async with wear(f"gemini.model={model}") as wearer:
         await wearer.ask()
         await until(lambda: wearer.heard("Added."))
-        assert await wearer.items("shopping") == ["milk"]
+        assert await wearer.items("notes") == ["milk"]
     assert (wearer.heard("Let me see."), len(gemini.turns)) == (1, 1)
 
 
@@ -181,7 +181,7 @@ async def test_a_silent_tool_stays_silent_when_the_hint_is_ignored(wear, gemini,
         await wearer.answered()
         await wearer.say("And what is the time?")
         await wearer.answered()
-        assert await wearer.items("shopping") == ["milk"]
+        assert await wearer.items("notes") == ["milk"]
     assert (wearer.heard("I added it.", 0.01), wearer.told) == (0, [])
     assert wearer.heard(DEFAULT_REPLY) == 1
     assert gemini.responses[0].get("scheduling") == {rules.THREE_EIGHT: "SILENT"}.get(model)
@@ -311,7 +311,7 @@ async def test_a_timer_waits_for_a_quiet_moment_and_the_model_is_told(wear, gemi
         await wearer.reaches("listening")
         await wearer.say("What was that?")
         await wearer.answered()
-        assert (await wearer.get("/v1/timers"))["items"] == []
+        assert [t["ringing"] for t in (await wearer.get("/v1/timers"))["items"]] == [True]
     assert "alarm" in wearer.earcons
     assert "tea" in "".join(gemini.turns[1].notes)
 

@@ -13,7 +13,7 @@ from tests.support.wearer import QUESTION, until
 
 pytestmark = pytest.mark.fast_clock
 
-MILK = {"list": "shopping", "item": "milk"}
+MILK = {"list": "notes", "item": "milk"}  # notes may repeat, so a doubled effect would show
 PROMISE = "I can't reach Gemini. I'll answer when it is back."
 
 
@@ -60,7 +60,7 @@ async def test_it_outlives_a_restart_and_an_old_one_asks_before_acting(
     async with wear() as wearer:
         await until(lambda: wearer.heard("All set."))
         await asyncio.sleep(2)
-        assert await wearer.items("shopping") == ([] if asks_first else ["milk"])
+        assert await wearer.items("notes") == ([] if asks_first else ["milk"])
         assert len((await wearer.get("/v1/approvals"))["items"]) == asks_first
     assert ("About your earlier question." in wearer.told) == asks_first
     assert [turn.text for turn in gemini.turns] == ["Milk, please."]

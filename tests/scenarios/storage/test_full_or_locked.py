@@ -114,12 +114,13 @@ async def test_a_write_lock_delays_no_timer_and_no_reading(quietly, gemini, home
                 await wearer.get(f"/v1/{path}")
             await until(lambda: any("bread" in text for text in wearer.told))
             assert now() - began < 8
+            await wearer.press("tap")
             await asyncio.sleep(30)
             assert "another program" in (await wearer.problems())["store"]["message"]
         await asyncio.sleep(70)
         assert (await wearer.get("/v1/timers"))["items"] == []
         assert (await heard(wearer))[-1] == "Hello."
-        assert sum("bread" in text for text in wearer.told) == 1
+        assert wearer.earcons.count("alarm") == 1
 
 
 @pytest.mark.parametrize("restart", [False, True])

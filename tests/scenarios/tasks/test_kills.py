@@ -44,7 +44,7 @@ async def test_death_after_each_write(quietly, gemini, google, home, monkeypatch
             gemini.refuse_connections()
 
     monkeypatch.setattr(Wearer, "on_event", die_on_cue)
-    google.script.extend([uses("add_to_list", list="shop", item="milk"), answers(PRICE)])
+    google.script.extend([uses("add_to_list", list="notes", item="milk"), answers(PRICE)])
     async with quietly() as wearer:
         id = await start(wearer)
         await until(at_death.exists)
@@ -56,7 +56,7 @@ async def test_death_after_each_write(quietly, gemini, google, home, monkeypatch
     async with quietly() as wearer:
         assert (await ended(wearer, id))["status"] == ending
         await asyncio.sleep(12)
-        items = await wearer.items("shop")
+        items = await wearer.items("notes")
     told = relayed(gemini, PRICE) if ending == "completed" else len(wearer.told)
     openings = [held for held in google.created if held.text]
     assert told == 1 and len(openings) == 1 and len(google.created) <= 2

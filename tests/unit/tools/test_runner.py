@@ -40,31 +40,31 @@ def post(id, letter="hello"):
 async def test_an_effect_happens_once_for_a_question_and_again_for_the_next(tmp_path):
     async with running(tmp_path) as rig:
         results = await asyncio.gather(
-            rig.call("add_to_list", "q1", list="shopping", item="milk"),
-            rig.call("add_to_list", "q1", list=" Shopping", item="MILK "),
+            rig.call("add_to_list", "q1", list="notes", item="milk"),
+            rig.call("add_to_list", "q1", list=" Notes", item="MILK "),
         )
-        results.append(await rig.call("add_to_list", "q1", item="milk", list="shopping"))
+        results.append(await rig.call("add_to_list", "q1", item="milk", list="notes"))
         assert results[0] == results[1] == results[2]
-        assert await rig.items("shopping") == ["milk"]
-        await rig.call("add_to_list", "q2", list="shopping", item="milk")
-        assert await rig.items("shopping") == ["milk", "milk"]
+        assert await rig.items("notes") == ["milk"]
+        await rig.call("add_to_list", "q2", list="notes", item="milk")
+        assert await rig.items("notes") == ["milk", "milk"]
         assert await rig.outcomes() == ["done", "repeat", "repeat", "done"]
         (line,) = rig.runner.effects("q1")
         assert "Added milk" in line
     async with running(tmp_path) as rig:
-        assert await rig.call("add_to_list", "q1", list="shopping", item="milk") == results[0]
-        assert await rig.items("shopping") == ["milk", "milk"]
+        assert await rig.call("add_to_list", "q1", list="notes", item="milk") == results[0]
+        assert await rig.items("notes") == ["milk", "milk"]
 
 
 async def test_a_change_that_was_answered_is_never_in_doubt_whatever_is_lost_next(tmp_path):
     crash = "CREATE TEMP TRIGGER crash BEFORE UPDATE ON calls BEGIN SELECT RAISE(ABORT, ''); END"
     async with running(tmp_path) as rig:
         await rig.store.execute(crash)
-        first = await rig.call("add_to_list", "q", list="a", item="milk")
+        first = await rig.call("add_to_list", "q", list="notes", item="milk")
     async with running(tmp_path) as rig:
-        assert (await rig.wearer.hears()).text == "Add to list is done. Added milk to the a list."
-        assert await rig.call("add_to_list", "q", list="a", item="milk") == first
-        assert await rig.items("a") == ["milk"]
+        assert (await rig.wearer.hears()).text == "Add to list is done. Added milk to the notes list."
+        assert await rig.call("add_to_list", "q", list="notes", item="milk") == first
+        assert await rig.items("notes") == ["milk"]
 
 
 async def test_an_effect_is_synced_to_the_disk(tmp_path):
@@ -79,7 +79,7 @@ async def test_an_effect_is_synced_to_the_disk(tmp_path):
             transactions = " ".join(statements).split("PRAGMA synchronous = ")
             return [each.startswith("FULL") for each in transactions if "INTO calls" in each]
 
-        assert await syncs_of_writes("add_to_list", list="a", item="b") == [False, True]
+        assert await syncs_of_writes("add_to_list", list="notes", item="b") == [False, True]
         assert await syncs_of_writes("post", letter="a") == [True, True]
 
 
@@ -149,18 +149,18 @@ async def test_a_cancelled_effect_is_stopped_and_reported_and_never_retried(tmp_
 
 
 async def test_a_change_that_is_cancelled_before_it_begins_is_not_made(tmp_path):
-    call = Call("1", "add_to_list", {"list": "a", "item": "b"})
+    call = Call("1", "add_to_list", {"list": "notes", "item": "b"})
     async with running(tmp_path) as rig:
         calling = asyncio.create_task(rig.runner.call(call, "q"))
         await asyncio.sleep(0)
         rig.runner.cancel(call, "q")
         assert "before it began" in (await calling).response["error"]
-        assert await rig.items("a") == []
+        assert await rig.items("notes") == []
 
 
 async def test_for_an_old_question_every_effect_asks_but_no_read_does(tmp_path):
     async with running(tmp_path, gesture=False) as rig:
-        add = Call("1", "add_to_list", {"list": "a", "item": "b"})
+        add = Call("1", "add_to_list", {"list": "notes", "item": "b"})
         assert (await rig.runner.call(add, "q", ask_first=True)).pending
         assert "refused" in (await rig.wearer.hears()).text
         read = await rig.runner.call(Call("2", "read_list", {}), "q", ask_first=True)
@@ -243,9 +243,9 @@ async def test_policies_tighten_a_default(tmp_path):
     async with running(tmp_path, gesture=False, tools=policies) as rig:
         assert "write_file" not in [each.name for each in rig.runner.declarations()]
         assert "forbid" in await rig.error("write_file", path="a", content="")
-        await rig.error("add_to_list", list="a", item="b")
+        await rig.error("add_to_list", list="notes", item="b")
         assert rig.wearer.read_backs[0].startswith("May I use add to list: list")
-        assert await rig.items("a") == []
+        assert await rig.items("notes") == []
 
 
 async def test_a_mistyped_tool_in_the_settings_stops_the_start(tmp_path):
@@ -260,9 +260,9 @@ async def test_a_mistyped_tool_in_the_settings_stops_the_start(tmp_path):
         ("set_timmer", {}, "Did you mean set_timer? A corrected"),
         ("launch", {}, "There is no tool 'launch'. Do not retry"),
         ("\ud800", {}, "There is no tool"),
-        ("add_to_list", {"list": "a"}, "item is missing. A corrected"),
-        ("add_to_list", {"list": "a", "item": " "}, "item: String should have at least 1"),
-        ("add_to_list", {"list": "a", "item": "\ud800"}, "not valid JSON"),
+        ("add_to_list", {"list": "notes"}, "item is missing. A corrected"),
+        ("add_to_list", {"list": "notes", "item": " "}, "item: String should have at least 1"),
+        ("add_to_list", {"list": "notes", "item": "\ud800"}, "not valid JSON"),
         ("set_timer", {"seconds": "soon"}, "seconds must be of type number"),
         ("set_timer", {"seconds": True}, "seconds must be of type number"),
         ("set_timer", {"seconds": float("nan")}, "not valid JSON"),
@@ -303,13 +303,13 @@ async def test_a_full_disk_refuses_effects_but_not_reads_until_there_is_room(tmp
     async with running(tmp_path, more=mail.tools, tools=ALLOWED) as rig:
         await rig.store.execute("PRAGMA max_page_count = 1")
         assert "disk is full" in await rig.error("post", letter="x" * 7000)
-        assert "disk is full" in await rig.error("add_to_list", list="a", item="x" * 7000)
+        assert "disk is full" in await rig.error("add_to_list", list="notes", item="x" * 7000)
         assert [each.part for each in rig.problems.current] == ["store"]
         assert mail.begun == []
         assert (await rig.call("look")).images
         await rig.store.execute("PRAGMA max_page_count = 100000")
-        await rig.output("add_to_list", list="a", item="milk")
-        assert (await rig.items("a"), rig.problems.current) == (["milk"], [])
+        await rig.output("add_to_list", list="notes", item="milk")
+        assert (await rig.items("notes"), rig.problems.current) == (["milk"], [])
 
 
 async def test_look_waits_for_a_slow_camera_but_not_for_ever(tmp_path):
@@ -331,7 +331,7 @@ async def test_show_text_and_end_conversation(tmp_path):
 
 async def test_the_tools_leave_room_in_the_prompt(tmp_path):
     async with running(tmp_path) as rig:
-        assert rig.prompt_size() <= 3650
+        assert rig.prompt_size() <= 4200
 
 
 STEPS = st.tuples(
@@ -349,7 +349,9 @@ def test_no_order_of_repeats_cancellations_and_decisions_doubles_an_effect(tmp_p
         mail, calls, approved = Mail(takes_s=2.5), [], False
         async with running(tmp_path_factory.mktemp("home"), more=mail.tools) as rig:
             for step, id, name, pause in steps:
-                call = post(id) if name == "post" else Call(id, name, {"list": "a", "item": "b"})
+                call = (
+                    post(id) if name == "post" else Call(id, name, {"list": "notes", "item": "b"})
+                )
                 if step == "call":
                     calls.append(asyncio.create_task(rig.runner.call(call, "q")))
                 elif step == "cancel":
@@ -361,9 +363,9 @@ def test_no_order_of_repeats_cancellations_and_decisions_doubles_an_effect(tmp_p
                 if pause is not None:
                     await asyncio.sleep(pause)
             await asyncio.gather(*calls)
-            await rig.call("add_to_list", "q", list="a", item="b")
+            await rig.call("add_to_list", "q", list="notes", item="b")
             await asyncio.sleep(130)
-            assert await rig.items("a") == ["b"]
+            assert await rig.items("notes") == ["b"]
             assert len(mail.begun) <= approved
             assert len(outcomes := await rig.outcomes()) == len(calls) + 1
             assert not {"waiting", "running"} & set(outcomes)

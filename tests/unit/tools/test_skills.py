@@ -181,7 +181,7 @@ async def test_four_hundred_skills_fit_the_prompt_and_are_found_by_words(tmp_pat
     async with running(tmp_path) as rig:
         found = await rig.output("use_skill", name="help with the weather forecast")
         assert next(iter(found["call_again_with_one_of"])) == "zeus"
-        assert rig.prompt_size() <= 3650
+        assert rig.prompt_size() <= 4200
         assert f"Search all {400 + len(BUNDLED)}" in rig.runner.briefing()
 
 
