@@ -100,10 +100,10 @@ class Lists:
 
         return await self._store.transact(read)
 
-    async def sizes(self) -> dict[str, int]:
-        """How many items are not ticked, on each of the hundred longest lists."""
-        sql = "SELECT list, sum(NOT done) FROM list_items GROUP BY list ORDER BY 2 DESC LIMIT 100"
-        return dict(map(tuple, await self._store.execute(sql)))
+    async def sizes(self, limit: int = 100) -> dict[str, int]:
+        """How many items are not ticked, on each of the longest lists."""
+        sql = "SELECT list, sum(NOT done) FROM list_items GROUP BY list ORDER BY 2 DESC LIMIT ?"
+        return dict(map(tuple, await self._store.execute(sql, limit)))
 
     async def unconfirmed_notes(self, *, done: bool) -> int:
         sql = "SELECT count(*) FROM list_items WHERE list = ? AND NOT confirmed AND done = ?"

@@ -107,8 +107,7 @@ class Ringer:
                 continue
             drop_edits(db, "timers", rang.id)
             for timer in ending.leaves:
-                is_copy = timer.missed and ending.following
-                insert(db, "timers", timer.row | ({"id": None} if is_copy else {}))
+                insert(db, "timers", timer.row)
             db.execute(
                 """DELETE FROM timers WHERE id IN (SELECT id FROM timers WHERE missed_at IS NOT NULL
                    ORDER BY missed_at DESC LIMIT -1 OFFSET ?)""",
@@ -190,8 +189,10 @@ class Ringer:
 
     def _end(self, ring: _Ring, *, missed: bool) -> None:
         timer, timeline = ring.timer, clock.read()
-        kept = replace(timer, missed_at=timeline.stamp, repeat=None) if missed else None
-        self._unsaved += (_Ending(timer, timer.following(timeline), kept),)
+        following = timer.following(timeline)
+        id = None if following else timer.id  # a series keeps its own
+        kept = replace(timer, id=id, missed_at=timeline.stamp, repeat=None) if missed else None
+        self._unsaved += (_Ending(timer, following, kept),)
         self._rings.pop(ring).cancel()
         self._ended.set()
         self._publish_ringing()

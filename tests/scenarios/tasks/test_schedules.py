@@ -99,3 +99,21 @@ async def test_a_wrong_clock_starts_no_task_and_leaves_no_schedule_in_its_year(
     await start()
     host.skip(hours=1)
     assert (await start(), len(started)) == (["2027-01-02T18:00"] * 2, 1)
+
+
+@pytest.mark.fast_clock
+async def test_a_schedule_repeats_by_an_interval_and_ends_when_told(tmp_path, host):
+    host.set(FRIDAY_NOON.timestamp())
+    async with Store.open(tmp_path / "db") as store, keeping_time(store, Problems(Bus())):
+        schedules, spec = Schedules(store, Problems(Bus()), lambda: None), TaskSpec(request="Hi")
+        for unfit in "every 5 minutes", "daily", "09:00 until 2026-01-01":
+            with pytest.raises(ToolError):
+                await schedules.add(spec, unfit)
+        await schedules.add(spec, "every 5 hours until 2027-01-01")
+        upcoming = []
+        while listed := await schedules.all():
+            upcoming.append(listed[0]["next_at"] and listed[0]["next_at"][11:16])
+            host.skip(hours=5.5)
+            await schedules.settle()
+        assert upcoming == ["17:00", "22:00", None]
+        assert len(await store.execute("SELECT id FROM tasks")) == 1  # the first is still unheard

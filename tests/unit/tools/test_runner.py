@@ -62,7 +62,8 @@ async def test_a_change_that_was_answered_is_never_in_doubt_whatever_is_lost_nex
         await rig.store.execute(crash)
         first = await rig.call("add_to_list", "q", list="notes", item="milk")
     async with running(tmp_path) as rig:
-        assert (await rig.wearer.hears()).text == "Add to list is done. Added milk to the notes list."
+        told = (await rig.wearer.hears()).text
+        assert told == "Add to list is done. Added milk to the notes list."
         assert await rig.call("add_to_list", "q", list="notes", item="milk") == first
         assert await rig.items("notes") == ["milk"]
 

@@ -327,3 +327,15 @@ async def test_a_daily_alarm_keeps_its_time_as_summer_begins_and_ends_when_told(
         await rig.output("set_timer", at="2:30", repeat="daily until 2027-03-29")
         assert [(await rings_after(rig))[0] for _ in range(2)] == [13.5 * 3600, 23 * 3600]
         assert await listed(rig, "id") == []
+
+
+@fast_clock
+@pytest.mark.parametrize("wrong", [30, NOON + 365 * 86400])
+async def test_a_daily_alarm_set_by_a_wrong_clock_repeats_by_the_right_one(tmp_path, host, wrong):
+    async with running(tmp_path) as rig:
+        host.set(wrong)
+        await rig.output("set_timer", at="14:00", repeat="daily")
+    host.set(NOON + 3600)
+    async with running(tmp_path) as rig:
+        assert (await rings_after(rig))[0] == 3600
+        assert await listed(rig, "due_at") == [("2027-03-28T14:00:00+00:00",)]

@@ -53,8 +53,8 @@ class ListApi:
 
     @route("GET", "/v1/lists")
     async def list_names(self, query: Page) -> Listing[NamedList]:
-        """The hundred longest lists."""
-        sizes = await self.service.sizes()
+        """The lists, longest first."""
+        sizes = await self.service.sizes(query.reach)
         return query.cut([NamedList(id=name, size=size) for name, size in sizes.items()])
 
     @route("GET", "/v1/lists/{name}")

@@ -25,9 +25,10 @@ async function showSpend() {
 }
 
 async function showTimers() {
-  const rows = (await get("/v1/timers")).items.map(({ label, remaining_s }) =>
-    h("li.between", h("span", label || "Timer"), h("time", { due: Date.now() + remaining_s * 1000 })),
-  );
+  const rows = (await get("/v1/timers")).items.map(({ label, kind, paused, remaining_s }) => {
+    const left = paused ? h("span", "Paused") : h("time", { due: Date.now() + remaining_s * 1000 });
+    return h("li.between", h("span", label || kind[0].toUpperCase() + kind.slice(1)), left);
+  });
   $("timers").replaceChildren(rows.length ? h("ul.rows", rows) : h("p.quiet", "None is running."));
   countDown();
 }
@@ -51,6 +52,6 @@ async function showLists() {
 }
 
 keepFresh("today", "usage task settings", showSpend);
-keepFresh("today", "tool state", showTimers);
-keepFresh("today", "tool forgotten", showLists);
+keepFresh("today", "timers state", showTimers);
+keepFresh("today", "lists", showLists);
 setInterval(countDown, 1000);
