@@ -104,6 +104,7 @@ class TurnState:
         self.interpreting = False
         """Others are talking to the device, so only the wake word or a hold addresses it."""
         self._awake = False
+        self._among_strangers = False  # this turn began while interpreting
         self._deadline = inf  # for a first word, a turn's end or a waiting sound, by the phase
         self._turns = 0  # since the wearer last addressed the daemon
         self._early = EarlyEnding(settings)
@@ -237,7 +238,8 @@ class TurnState:
 
     @property
     def _may_follow_up(self) -> bool:
-        return self._settings.mode != "push" and self._turns <= self._settings.max_follow_ups
+        allowed = self._settings.mode != "push" and not self._among_strangers
+        return allowed and self._turns <= self._settings.max_follow_ups
 
     @property
     def _speech_opens_turn(self) -> bool:
@@ -296,6 +298,7 @@ class TurnState:
         follow_up = self._turns > 0
         self._awake = True
         self._turns += 1
+        self._among_strangers = self.interpreting
         self._enter(TurnPhase.CAPTURING, now + self._settings.max_turn_s)
         self._held = push_to_talk
         self._early.begin(began_at)

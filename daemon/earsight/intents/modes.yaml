@@ -9,7 +9,10 @@ rules:
     | japanese | korean | vietnamese | thai | indonesian | swedish
   two_tongues: "<tongue> and <tongue>"
   describing: "keep (describing | telling me) what (i | you) see"
-  when_it_boils: "when (it | the (water | kettle | pot | milk)) (boils | is boiling | starts to boil)"
+  pot: "the (water | kettle | pot | pan | milk | soup | pasta | rice | potatoes)"
+  when_it_boils: >-
+    when ((it | this | <pot>) (boils | boil | is boiling | starts (to boil | boiling)
+    | comes to (a | the) boil) | it's boiling)
   cease: "stop | end | finish | quit"
 
 commands:
@@ -28,7 +31,9 @@ commands:
       (take | snap | shoot) (a | another) [quick] (photo | photograph | picture | snapshot)
       [of (this | that | it | what i see | what i'm looking at)]
   start_interpret:
-    - "(interpret | start interpreting | translate) between {about_mode:two_tongues} [for {duration}]"
+    - >-
+      (interpret | start (interpreting | translating) | translate | be (my | our) interpreter)
+      [for (me | us)] between {about_mode:two_tongues} [for {duration}]
   stop_interpret:
     - "<cease> (interpreting | translating)"
   start_guide:

@@ -155,5 +155,5 @@ class Interpreter:
                 await announcer.announce(said)
                 continue
             self._host.bus.publish(Transcript("model", said.text))
-            if not await announcer.recite([said.audio]):  # an alarm cut it short
-                await announcer.recite([said.audio])
+            while not await announcer.recite([said.audio]):
+                pass  # an alarm cut it short, or the speaker went out of range

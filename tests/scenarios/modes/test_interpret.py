@@ -137,7 +137,25 @@ async def test_the_wake_word_and_stop_interpreting(wear, gemini):
         await start(wearer, "interpret", ABOUT)
         await wearer.ask("Stop interpreting")
         await until_told(wearer, Interpret.stopped)
+        await asyncio.sleep(3)
+        turns = len(gemini.turns)
+        await wearer.say(ORDER)  # it would be a follow-up
+        await asyncio.sleep(3)
     assert wearer.told[1:] == [Interpret.stopped] and "error" not in str(gemini.responses)
+    assert len(gemini.turns) == turns
+
+
+async def test_an_alarm_does_not_wait_for_talk_and_the_translation_is_played_again(wear, gemini):
+    gemini.script.extend([calls("set_timer", {"seconds": 20}), says("A long one.", 15)])
+    async with wear() as wearer:
+        await wearer.type("Set a timer.")
+        await start(wearer, "interpret", ABOUT)
+        await wearer.say(ENGLISH)
+        await until(lambda: "alarm" in wearer.earcons)
+        rang_at = now()
+        await wearer.say("and then we went on to the next town")
+        assert sum(len(pcm) for at, pcm in wearer.glasses.writes if at > rang_at) > 48_000
+        await until(lambda: wearer.heard("A long one.", 15), 90)
 
 
 async def test_it_ends_after_two_idle_minutes_or_at_its_limit(quietly, gemini):
