@@ -16,6 +16,7 @@ NAMES = (
     "sentences",
     "phrasings",
     "wake",
+    "notes",
     "day",
     "latency",
     "early",

@@ -26,7 +26,15 @@ class Jobs:
 
     def all(self):
         """A name in brackets is preparation, whose time is of no interest."""
-        groups = self.questions, self.calls, self.requests, self.on_tasks, self.rare, self.commands
+        groups = (
+            self.questions,
+            self.calls,
+            self.requests,
+            self.on_tasks,
+            self.captures,
+            self.rare,
+            self.commands,
+        )
         return {name: job for group in groups for name, job in group().items()}
 
     def questions(self):
@@ -67,6 +75,7 @@ class Jobs:
             "remove_from_list": {"list": "shopping", "item": "milk"},
             "undo": {},
             "scan": {},
+            "take_photo": {},
             "run_command": {"command": "wc big.txt"},
             "delete_file": {"path": "big.txt"},
             "tasks": {"id": 1},
@@ -141,6 +150,24 @@ class Jobs:
             "(a song)": task("music", makes("audio/wav", song.getvalue(), seconds=0)),
             **timed("POST /v1/tasks/{id}/play"),
         }
+
+    def captures(self):
+        async def a_long_note():
+            (folder := self.home / "workspace/notes").mkdir(exist_ok=True)
+            line = "- [0:00:01] And then there is another thing that we have to talk about.\n"
+            (folder / "2027-01-04_12-00_1799064000000.md").write_text("# Long\n" + line * 4000)
+            self.gemini.interactions.script.append(answers("It was long."))
+
+        bodies = {
+            "POST /v1/photos": {},
+            **{f"GET /v1/{path}": {} for path in ["photos", "photos/{id}", "notes", "notes/{id}"]},
+            "POST /v1/notes/{id}/summary": {},
+            "PUT /v1/notes/{id}": {"markdown": "# Short"},
+            "DELETE /v1/notes/{id}": {},
+            "DELETE /v1/photos/{id}": {},
+        }
+        timed = {f"`{route}`": self.route(route, **body) for route, body in bodies.items()}
+        return {"(four hours of notes)": a_long_note, **timed}
 
     def rare(self):
         async def first_event():

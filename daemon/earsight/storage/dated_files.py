@@ -4,12 +4,16 @@ With no table to keep in step, `forget` reaches them whatever becomes of the dat
 """
 
 import re
+import sqlite3
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import PurePosixPath
 
 from earsight import clock
 from earsight.toolkit.folder import Folder
-from earsight.types import NotFound
+from earsight.types import NotFound, ToolError
+
+_NAME = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d_(?P<id>\d{1,14})(?P<suffix>\.\w+)")
 
 
 @dataclass(frozen=True, order=True)
@@ -37,10 +41,13 @@ class DatedFiles:
 
     def all(self) -> list[DatedFile]:
         """Newest first. A file that is named otherwise is the user's own, and is left out."""
-        pattern = re.compile(rf"\d{{4}}-\d\d-\d\d_\d\d-\d\d_(\d{{1,14}}){re.escape(self.suffix)}")
-        matches = filter(None, map(pattern.fullmatch, self.workspace.entries(self.folder) or []))
-        found = (DatedFile(int(match[1]), f"{self.folder}/{match[0]}") for match in matches)
-        return sorted(found, reverse=True)
+        try:
+            names = self.workspace.entries(self.folder) or []
+        except ToolError:
+            if not self.workspace.is_link(self.folder):
+                raise
+            return []  # a link that leads out holds none of ours, and must stop no erasure
+        return sorted(filter(None, map(self._parsed, names)), reverse=True)
 
     def find(self, id: int) -> DatedFile | None:
         return next((each for each in self.all() if each.id == id), None)
@@ -55,6 +62,20 @@ class DatedFiles:
 
     def delete(self, file: DatedFile) -> None:
         self.workspace.replace(file.path, None, 0)
+
+    def erase_undo_copies(self, since: float, lasts_s: float, db: sqlite3.Connection) -> None:
+        """Of a file that may hold something from then on, and that a tool changed or deleted."""
+        sql = """SELECT id, json_extract(details, '$.path') FROM changes
+                 WHERE kind = 'file' AND at >= ?"""
+        for id, path in db.execute(sql, [since]).fetchall():
+            if (file := self._parsed(PurePosixPath(path).name)) and file.at + lasts_s >= since:
+                db.execute("DELETE FROM changes WHERE id = ?", [id])
+
+    def _parsed(self, name: str) -> DatedFile | None:
+        match = _NAME.fullmatch(name)
+        if not match or match["suffix"] != self.suffix:
+            return None
+        return DatedFile(int(match["id"]), f"{self.folder}/{name}")
 
 
 def new_id() -> int:

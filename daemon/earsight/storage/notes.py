@@ -52,7 +52,7 @@ class Notes:
         self._indexing = asyncio.Lock()
         self._erased_until = 0.0
         self.any = False
-        """Whether there has been a note since the daemon started."""
+        """There was a note when the daemon started, or has been one since."""
 
     async def load(self) -> None:
         with suppress(ToolError):
@@ -114,14 +114,11 @@ class Notes:
                 if kept is None:
                     self._files.delete(file)
                 else:
-                    self._files.write(file, kept.encode())
+                    self._files.workspace.shorten(file.path, kept.encode())
             return [*reached]
 
-        def copies(db: sqlite3.Connection) -> None:
-            for file in files:
-                db.execute("DELETE FROM changes WHERE instr(details, ?)", [Path(file.path).name])
-
         files = await self._change(erase)
+        copies = partial(self._files.erase_undo_copies, since, transcript.LONGEST_NOTE_S)
         await self._store.transact(copies)
         await self.index()
         return len(files)

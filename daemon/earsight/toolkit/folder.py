@@ -41,6 +41,16 @@ class Folder:
             file.flush()
             os.fsync(file.fileno())
 
+    def shorten(self, path: str, content: bytes) -> None:
+        """As `replace`. If that fails, as on a full disk, it is done in place."""
+        try:
+            self.replace(path, content, self.mode(path))
+        except ToolError:
+            with _explained(path), self._file(path, "r+b") as file:
+                file.write(content)
+                file.truncate()
+                os.fsync(file.fileno())
+
     def entries(self, path: str) -> list[str] | None:
         """None if it is not a folder. The name of a folder in it ends with a slash."""
         with (

@@ -160,8 +160,8 @@ class Toolbox:
             )
 
     def _known_names(self) -> list[str]:
-        visiting = (each.name for each in self._servers.tools())
-        return [*self._catalog.names(), *visiting, "ask_openclaw"]
+        visiting = (each.name for source in self._catalog.sources for each in source.tools())
+        return [*self._catalog.names(), *visiting, "ask_openclaw", "just_said"]
 
     def _check_names_of(self, server: Server) -> None:
         known, part = self._known_names(), f"tools.{server.name}"
