@@ -25,6 +25,7 @@ from earsight.intents.device import DeviceIntents
 from earsight.intents.engine import IntentEngine
 from earsight.intents.listener import CommandListener
 from earsight.intents.reading import ReadingIntents
+from earsight.intents.ringing import RingingIntents
 from earsight.live.session import LiveSession
 from earsight.modes import ModeHost
 from earsight.modes.manager import Modes
@@ -49,6 +50,7 @@ from earsight.tasks.manager import TaskManager
 from earsight.tasks.summaries import Summaries
 from earsight.tasks.tools import task_tools
 from earsight.tools.approval import Approvals
+from earsight.tools.builtin.device import DeviceControls
 from earsight.tools.builtin.glasses import usage_tools
 from earsight.tools.builtin.memory import memory_tools
 from earsight.tools.toolbox import Toolbox
@@ -187,6 +189,8 @@ class Dialog:
     live: GeminiLive
     intents: IntentEngine
     listener: CommandListener
+    controls: DeviceControls
+    ringing: RingingIntents
     history: HistoryWriter
     retention: Retention
 
@@ -202,23 +206,28 @@ def build_dialog(
     session = LiveSession(client, runner, settings, bus, problems)
     queue = OfflineQueue(store, session, media.frames, media.output, core.announcements, problems)
 
-    device = DeviceIntents(
+    controls = DeviceControls(
         settings.voice,
         config_file,
+        devices,
+        media.output,
+        core.announcements,
+        queue.size,
         bus,
         problems,
-        devices.status,
-        queue.size,
-        devices.speaker.mixer,
     )
+    device = DeviceIntents(controls)
     reading = ReadingIntents(media.tool_camera, settings, core.worker)
-    actions.toolbox.add(*reading.tools())
+    actions.toolbox.add(*reading.tools(), *controls.tools())
     sentences = core.paths.config_dir / "commands"
     intents = IntentEngine(
         settings.offline, sentences, runner, core.worker, problems, device, reading
     )
 
     listener = CommandListener(media.audio, media.output, intents)
+    ringing = RingingIntents(
+        actions.toolbox.timers, listener, intents, core.announcements.post, bus
+    )
 
     conversation = Conversation(
         audio=media.audio,
@@ -237,7 +246,7 @@ def build_dialog(
         bus=bus,
         announcing=announcing,
     )
-    return Dialog(conversation, client, intents, listener, history, retention)
+    return Dialog(conversation, client, intents, listener, controls, ringing, history, retention)
 
 
 @dataclass(frozen=True)

@@ -95,6 +95,7 @@ async def running(
         for part in conversation, history, dialog.retention, privacy, media.frames, actions.reader:
             stack.enter_context(bus.subscribed(part.on_event))
         stack.enter_context(bus.subscribed(modes.on_event))
+        stack.enter_context(bus.subscribed(dialog.controls.on_event))
         stack.push_async_callback(maintenance.snapshot_at_exit)
         stack.push_async_callback(history.settle)
         await dialog.intents.check()
@@ -110,7 +111,9 @@ async def running(
             await actions.toolbox.settled()
             start(media.devices.run())
             await media.devices.settled()
-            start(media.frames.run(), conversation.run())
+            start(
+                media.frames.run(), conversation.run(), dialog.controls.run(), dialog.ringing.run()
+            )
             if announcing:
                 await modes.load()
                 start(modes.run(), actions.tasks.run(), actions.reader.run())

@@ -14,7 +14,7 @@ from earsight.problems import Problems
 from earsight.speech.grammar import BadSentences, Intent, plain
 from earsight.speech.stt import LONGEST_AUDIO_S, Expected, SpeechToText, is_too_long
 from earsight.tools.runner import ToolRunner
-from earsight.types import Answer, QuestionFrame
+from earsight.types import Answer, QuestionFrame, ToolError
 from earsight.worker.process import Worker
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ class IntentEngine:
         )
         try:
             said = await self._handlers[command.name](context)
-        except NotDone as reason:
+        except (NotDone, ToolError) as reason:
             said = str(reason)
         return Answer(said, by="device") if said else None
 
