@@ -18,6 +18,7 @@ NAMES = (
     "wake",
     "notes",
     "day",
+    "watch",
     "latency",
     "early",
     "interruption",
