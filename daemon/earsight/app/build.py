@@ -261,7 +261,7 @@ class Captures:
 def build_captures(core: Core, media: Streams, actions: Actions, dialog: Dialog) -> Captures:
     toolbox = actions.toolbox
     erase_turns = TurnEraser(core.store, dialog.history, dialog.conversation).erase
-    photos = Photos(toolbox.workspace, media.tool_camera, core.settings)
+    photos = Photos(toolbox.workspace, core.store, media.tool_camera, core.settings)
     notes = Notes(toolbox.workspace, core.paths.spool, core.store, erase_turns)
     summaries = Summaries(notes, actions.interactions, core.announcements.post)
     toolbox.add(*photos.tools())

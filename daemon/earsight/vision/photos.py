@@ -1,8 +1,10 @@
 """The wearer's photos, at the camera's full size, in the workspace."""
 
 import asyncio
+from functools import partial
 
 from earsight.config.tools import ToolboxSettings
+from earsight.storage.database import Store
 from earsight.storage.dated_files import DatedFile, DatedFiles, new_id
 from earsight.toolkit.folder import Folder
 from earsight.toolkit.tool import Effect, Plan, Tool, planner
@@ -14,8 +16,11 @@ from earsight_drivers.pictures import MAX_BYTES
 class Photos:
     """Its methods raise `ToolError`."""
 
-    def __init__(self, workspace: Folder, camera: ToolCamera, settings: ToolboxSettings) -> None:
+    def __init__(
+        self, workspace: Folder, store: Store, camera: ToolCamera, settings: ToolboxSettings
+    ) -> None:
         self._files = DatedFiles(workspace, "photos", ".jpg")
+        self._store = store
         self._camera = camera
         self._settings = settings
         self._changing = asyncio.Lock()
@@ -66,6 +71,7 @@ class Photos:
             recent = [file for file in await self.all() if file.at >= since]
             for file in recent:
                 await asyncio.to_thread(self._files.delete, file)
+        await self._store.transact(partial(self._files.erase_undo_copies, since, 0))
         return len(recent)
 
     def _require_camera(self) -> None:

@@ -116,3 +116,19 @@ async def test_forget_erases_the_recent_ones_even_with_a_new_database(quietly, h
         assert "1 photo" in (await wearer.get("/v1/forget?minutes=10"))["message"]
         assert "1 photo" in (await send(wearer, "POST", "/v1/forget", minutes=10))["message"]
     assert photos(home) == [old, own]
+
+
+async def test_undo_does_not_bring_back_one_that_was_forgotten(quietly, gemini, home):
+    async with quietly() as wearer:
+        await take(wearer)
+        await use(gemini, wearer, "delete_file", path=f"./photos/{photos(home)[0].name}")
+        await send(wearer, "POST", "/v1/forget", minutes=10)
+        await use(gemini, wearer, "undo")
+    assert photos(home) == []
+
+
+async def test_a_link_in_place_of_the_folder_stops_no_erasure(quietly, home, tmp_path):
+    async with quietly() as wearer:
+        (home / "workspace/photos").symlink_to(tmp_path)
+        assert (await wearer.request("POST", "/v1/photos"))[0] == 409
+        await send(wearer, "POST", "/v1/forget", minutes=10)
