@@ -137,7 +137,9 @@ def sounds():
     """Each with its group, its words and their meaning."""
     people = public_set("SPEECH_TO_PHRASE", "OHF-Voice/speech-to-phrase") / "tests/wav/en"
     for path in sorted(people.glob("*.wav")):  # each is named after its words
-        yield "recorded people", media.read(path).tobytes(), path.stem, "".join(meaning(path.stem))
+        meant = "".join(meaning(path.stem))
+        is_question = meant.startswith("recall")  # on the weather, say, which is for Gemini
+        yield "recorded people", media.read(path).tobytes(), path.stem, "" if is_question else meant
     cafe = media.read(RECORDINGS / "media/noise/coffee-shop.wav").astype(float)
     rng, step = np.random.default_rng(8), int(os.environ.get("PHRASINGS_STEP", 1))
     for index, (text, meant) in enumerate(cases()[::step]):

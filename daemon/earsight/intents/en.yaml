@@ -118,13 +118,14 @@ rules:
   period: "<unit> | month | months | year | years"
   repeat: >-
     (<every> (<duration> | [other | single | <number>] <period>) | <often>) [on <some_days>]
+    | [<every> | from] monday (to | through) friday
     | <every> [other] <some_days> | [on] (<day_names> [<more_days>] [<more_days>] | weekdays
     | weekends)
   every_month: "<every> month"
   how_often: "<often> | weekday | weekend"
   one_day: "({today} | {tomorrow} | {date}) [<part_of_day>]"
   day_part: >-
-    {date:day_of_month} of {repeat:every_month} | [{starting}] <one_day> | {repeat} [<part_of_day>]
+    {date:day_of_month} of {repeat:every_month} | {repeat} [<part_of_day>] | [{starting}] <one_day>
     | {repeat:every} <part_of_day> | {am} | {pm} | {night} | (until | till | through) {until}
   day: "[<day_part> [<day_part> [<day_part>]]]"
   interval: "<every> (<duration> | [other] (hour | minute)) | hourly"
@@ -341,6 +342,8 @@ rules:
   time_word: >-
     today | tomorrow | tonight | yesterday | <some_day> | <every> | <often> | twice | o'clock
     | noon | midday | midnight | <date_in_figures> | <calendar_date> | on the <ordinal>
+    | (my | your | his | her | their | local | eastern | central | mountain | pacific) time
+    | utc | gmt | est | pst | cet | repeating | recurring
     | tmrw | tmr | tonite | (on | next | this | by) <short_day> | <short_month> <decimal>
     | <decimal> [st | nd | rd | th] [of] <short_month> | (on | in) <digits>
     | (of | over | during) [the | this | next] (week | month | year)
@@ -354,6 +357,7 @@ rules:
     | <word> (birthday | anniversary))
   leftover_label: >-
     [{text}] <time_word> [{text}] | (and | or | <duration>) [{text}]
+    | {text} (and | then) (<start> | <add> | <cancel>) [{text}] (<any_timer> | list) [{text}]
     | [{text}] (<joining> | about | after | before | until | not | except | next | last | <ordinal>
     | (<number> | a) (day | days | week | weeks | month | months))
   leftover_name: >-
@@ -363,6 +367,8 @@ rules:
   leftover_item: >-
     (and | or | away | off | from | of | onto | into) [{text}] | [{text}] <joining>
     | {text} (<onto> | <from>) <the_list> [{text}] | <it> | everything | all
+    | [<it> | <the> | <number> | some | another] [new | more | other] (item | items | thing
+    | things | stuff | one | ones | list) | some | more | nothing | the (same | usual | rest)
     | (up | down | out | back) [<the> {text}]
     | [{text}] ((and | but) not | (all | everything) but | except | instead of) {text}
   leftover_list: >-
@@ -588,8 +594,8 @@ commands:
       (on (the | my | a) [{name}] (timer | clock) | [{name}] <timer> [<running>] [<for_what>]
       | [on] for the {name:known_name} | starting now)
     - >-
-      (<remind> <to_say> | <start> <a_new> <timer> to) {label} (in | after)
-      [<about>] {duration} [<from_now>]
+      (<remind> <to_say> | <start> <a_new> <timer> to) {label}
+      ((in | after) [<about>] {duration} [<from_now>] | {duration} from now)
     - >-
       [in | after] [<about>] {duration} [<from_now>] <and_so>
       (<remind> [<to_say> {label}] | {asleep})
@@ -597,7 +603,7 @@ commands:
       <remind> (when | once) [it's been | it has been] {duration}
       [(is | are | has | have) (up | passed | over | gone [by])]
   timer_without_a_time:
-    - "<start> <a_new> <timer> [set] | ({waking} | <remind>) [for] <day_part> <day>"
+    - "<start> <a_new> [{name:known_name}] <timer> [set] | ({waking} | <remind>) [for] <day_part> <day>"
     - "{reminder:reminding} me (<day_part> <day> to {text} | to {text} <day_part> <day>)"
   missed_timers:
     - "(did i miss | have i missed) (any <any_timer> | <the> <timer>) [today]"

@@ -1,5 +1,6 @@
 """Lists, notes and memories."""
 
+import asyncio
 import re
 from collections.abc import Container
 from typing import Any, NamedTuple
@@ -29,19 +30,19 @@ class _Fact(NamedTuple):
 
 
 async def add_to_list(context: IntentContext) -> str:
-    return str(await context.call("add_to_list", list=context.list_name, **_items(context)))
+    return str(await context.call("add_to_list", list=context.list_name, **await _items(context)))
 
 
 async def remove_from_list(context: IntentContext) -> str:
-    return await _change(context, **_items(context))
+    return await _change(context, **await _items(context))
 
 
 async def tick_item(context: IntentContext) -> str:
-    return await _change(context, action="tick", **_items(context))
+    return await _change(context, action="tick", **await _items(context))
 
 
 async def untick_item(context: IntentContext) -> str:
-    return await _change(context, action="untick", **_items(context))
+    return await _change(context, action="untick", **await _items(context))
 
 
 async def edit_item(context: IntentContext) -> str:
@@ -119,10 +120,12 @@ async def redo(context: IntentContext) -> str:
     return str(await context.call("undo", redo=True))
 
 
-def _items(context: IntentContext) -> dict[str, Any]:
+async def _items(context: IntentContext) -> dict[str, Any]:
     """Milk and eggs are two things to buy, but "call Tom and Ann" is one thing to do."""
     said = context.slots.get("ware") or context.slots["item"]
-    item, *more = context.language.wares(said) if context.list_name == "shopping" else [said]
+    if context.list_name != "shopping":
+        return {"item": said}
+    item, *more = await asyncio.to_thread(context.language.wares, said)
     return {"item": item} | ({"more": more} if more else {})
 
 

@@ -259,7 +259,8 @@ def _which(one: date, other: date) -> NotDone:
 
 
 def _recurrence(said: str, language: "Language") -> _Recurrence:
-    words = [_ADVERBS.get(word, word) for word in plain(said).split()]
+    words = re.sub("monday (to|through) friday", "weekday", plain(said)).split()
+    words = [_ADVERBS.get(word, word) for word in words]
     weekdays = frozenset().union(*(_DAY_GROUPS.get(word.removesuffix("s"), ()) for word in words))
     count, period = _interval(words, language)
     if BETWEEN_FILLINGS in said and not (weekdays and period):

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import regex
 
-_FIGURE = r"(?:(?<!\w)-)?(?:(?<![\d.])\.)?\d+(?:[-\u2013+.:,/]\d+)*"
+_FIGURE = r"(?:(?<!\w)[-+])?(?:(?<![\d.])\.)?\d+(?:[-\u2013+.:,/]\d+)*"
 """One word with its signs, or ".5" would be 5, and "4/1" two numbers."""
 _WORD = re.compile(rf"%|{_FIGURE}|[^\W\d_]+(?:['\u2019][^\W\d_]+)*")
 _PIECE = re.compile(r"<([a-z_]+)>|\{([a-z_]+)(?::([a-z_]+))?\}|([][()|])|([^][()|<>{}]+)|(.)")

@@ -136,6 +136,14 @@ async def test_repeating_the_two_words_approves(
     assert not re.search("|".join(words), f"{wearer.events} {caplog.text}", re.IGNORECASE)
 
 
+async def test_a_person_whom_the_voice_detector_doubts_is_heard(wear, no_key, recognition):
+    path = recording("../speech-to-phrase/tests/wav/en/set a timer for 5 minutes.wav")
+    body = {"audio": base64.b64encode(media.read(path).tobytes()).decode()}
+    async with wear(recognition) as wearer:
+        _, answer = await wearer.request("POST", "/v1/ask", json=body)
+    assert answer["reply"] == "Timer set for 5 minutes."
+
+
 async def test_the_talk_of_a_cafe_is_no_command(wear, no_key, recognition):
     cafe = media.read(recording("media/noise/coffee-shop.wav"))
     async with wear(recognition) as wearer:

@@ -78,6 +78,7 @@ def due(sentence, now=MONDAY):
         ("set a daily alarm for 6", "2 Mar 06:00, every 1 days"),
         ("wake me every weekday at 8", "2 Mar 08:00, mon,tue,wed,thu,fri"),
         ("set an alarm for 9:30 on weekends", "6 Mar 09:30, sat,sun"),
+        ("set an alarm for 7 Monday through Friday", "2 Mar 07:00, mon,tue,wed,thu,fri"),
         ("wake me at 7 on Mondays and Fridays", "5 Mar 07:00, mon,fri"),
         ("remind me every Friday at midnight to go", "6 Mar 00:00, sat, go"),
         ("remind me every other Friday at 5 to go", "5 Mar 17:00, every 2 weeks, go"),
