@@ -748,6 +748,20 @@ commands:
       [(set it | go | put it | speak) (to | at | on)]
       ({level} ({percent} | on the) | {level:half}) volume
     - "set it to {level} {percent}"
+  faster:
+    - "[speak | talk | read | go] [<a_bit>] (faster | quicker | more quickly) [<a_bit>]"
+    - "(speed up | (increase | raise | turn up) <pace>) [<a_bit>]"
+    - "you're (speaking | talking) too (slow | slowly)"
+  slower:
+    - "[speak | talk | read | go] [<a_bit>] (slower | more slowly) [<a_bit>] | (speak | talk) slowly"
+    - "(slow down | (decrease | lower | reduce | turn down) <pace>) [<a_bit>]"
+    - "you're (speaking | talking) too (fast | quickly) | not so fast"
+  normal_speed:
+    - "[(speak | talk) at | [go] back to] [the | your] (normal | usual | regular) (speed | pace)"
+    - "reset <pace> | set <pace> [back] to normal | (speak | talk) normally"
+  set_speed:
+    - "[set | change] <pace> [to] {speed} [x | times]"
+    - "(speak | talk) at {speed} [x | times] speed"
 
   scan:
     - >-

@@ -106,6 +106,19 @@ async def test_the_volume_moves_by_an_amount_or_to_it(quietly, before, sentence,
         assert await say(wearer, sentence) == f"Volume {after} percent."
 
 
+async def test_the_speed_of_the_voice(quietly):
+    async def speed_after(sentence):
+        await say(wearer, sentence)
+        return (await wearer.get("/v1/config"))["voice"]["speed"]
+
+    async with quietly() as wearer:
+        assert await speed_after("Speak a bit faster") > 1
+        assert await speed_after("Set the speed to one point five") == 1.5
+        assert await speed_after("Speed 15") == 1.5
+        assert await speed_after("Normal speed") == 1
+        assert await speed_after("Slow down") < 1
+
+
 async def test_one_thing_is_not_looked_for_where_another_is(quietly):
     async with quietly() as wearer:
         await say(wearer, "Remember that my keys are in the kitchen drawer")
