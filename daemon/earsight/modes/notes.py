@@ -20,7 +20,7 @@ from earsight.modes.mode import Ending, Mode, ModeHost, ModeRun
 from earsight.speech.transcriber import Transcriber
 from earsight.storage import transcript
 from earsight.storage.errors import DiskFull
-from earsight.storage.spool import Utterance
+from earsight.storage.spool import SpooledUtterance
 from earsight.toolkit.tool import Effect, Tool, tool
 from earsight.types import Announcement, NotFound, ToolError
 from earsight.waits import first_of, forever
@@ -51,7 +51,7 @@ class NoteTaking(Mode):
         super().__init__(host)
         self._notes = host.notes
         self._transcriber = Transcriber(host.settings.offline, host.worker, host.problems)
-        self._open: Utterance | None = None
+        self._open: SpooledUtterance | None = None
         """The one that is still being spoken."""
         self._spooled = asyncio.Event()
         self._awake_since: float | None = None
@@ -111,7 +111,7 @@ class NoteTaking(Mode):
                     if heard := segmenter.hear(frame.pcm, detector(frame.pcm), frame.at):
                         if heard is not segment:
                             segment, began_at, spooled = heard, _stamp(heard.began_at), 0
-                            self._open = Utterance(note, round(began_at * 1000))
+                            self._open = SpooledUtterance(note, round(began_at * 1000))
                         if heard.ended or len(heard.pcm) - spooled >= SPOOL_EVERY_BYTES:
                             await spool()
                         if heard.ended:
@@ -136,7 +136,7 @@ class NoteTaking(Mode):
         """Count what failed. Audio is given up only if what follows it works, and so it was the
         cause.
         """
-        failed: list[Utterance] = []
+        failed: list[SpooledUtterance] = []
         for utterance in await self._notes.spooled():
             if utterance == self._open:
                 continue
@@ -150,7 +150,7 @@ class NoteTaking(Mode):
             await self._notes.transcribed(utterance, text)
         return len(failed)
 
-    async def _transcribe(self, utterance: Utterance) -> str | None:
+    async def _transcribe(self, utterance: SpooledUtterance) -> str | None:
         audio = await self._notes.audio_of(utterance)
         for _ in range(TRIES):
             try:
@@ -184,7 +184,7 @@ class NoteTaking(Mode):
         asked_at = self._awake_since or clock.stamp()
         if 0 < asked_at - self._wake_word_at < _WAKE_WORD_S + 1:
             asked_at = self._wake_word_at
-        asked, deadline = Utterance(id, round(asked_at * 1000)), clock.now() + CATCH_UP_S
+        asked, deadline = SpooledUtterance(id, round(asked_at * 1000)), clock.now() + CATCH_UP_S
         while any(each and each < asked for each in [self._open, *await self._notes.spooled()]):
             if clock.now() > deadline:
                 raise ToolError("I have not transcribed that yet.")

@@ -19,7 +19,7 @@ from earsight.storage import transcript
 from earsight.storage.database import Store
 from earsight.storage.dated_files import DatedFile, DatedFiles
 from earsight.storage.history import EraseTurns
-from earsight.storage.spool import Spool, Utterance
+from earsight.storage.spool import Spool, SpooledUtterance
 from earsight.storage.transcript import TimedLine
 from earsight.toolkit.folder import Folder
 from earsight.types import ToolError
@@ -142,7 +142,7 @@ class Notes:
         await self._change(self._create, id, title)
         self.any = True
 
-    async def spool(self, utterance: Utterance, pcm: bytes) -> None:
+    async def spool(self, utterance: SpooledUtterance, pcm: bytes) -> None:
         """Add to its audio, unless `forget` has reached it meanwhile. It may raise `OSError`."""
 
         def append() -> None:
@@ -151,18 +151,18 @@ class Notes:
 
         await self._change(append)
 
-    async def spooled(self) -> list[Utterance]:
+    async def spooled(self) -> list[SpooledUtterance]:
         """Oldest first."""
         return await asyncio.to_thread(self._spool.all)
 
-    async def audio_of(self, utterance: Utterance) -> bytes:
+    async def audio_of(self, utterance: SpooledUtterance) -> bytes:
         """Empty if it has been erased."""
         with suppress(FileNotFoundError):
             pcm = await asyncio.to_thread(self._spool.read, utterance)
             return pcm[: transcript.LONGEST_UTTERANCE_S * MIC_BYTES_PER_S]
         return b""
 
-    async def transcribed(self, utterance: Utterance, text: str) -> None:
+    async def transcribed(self, utterance: SpooledUtterance, text: str) -> None:
         """Write its line, and delete its audio."""
         line = str(TimedLine(max(0, utterance.at_ms - utterance.note) // 1000, text))
 
@@ -171,9 +171,9 @@ class Notes:
                 return
             if text:
                 file = self._files.find(utterance.note) or self._create(utterance.note, "")
-                held = self._read(file)
-                if not held.endswith(line):  # as it does after a crash between these two steps
-                    added = line if held.endswith("\n") else f"\n{line}"
+                stored = self._read(file)
+                if not stored.endswith(line):  # as it does after a crash between these two steps
+                    added = line if stored.endswith("\n") else f"\n{line}"
                     self._files.workspace.append(file.path, added.encode())
             self._spool.remove(utterance)
 
@@ -215,7 +215,7 @@ class Notes:
                     reached[file] = kept
         return reached
 
-    def _unspool(self, unwanted: Callable[[Utterance], bool]) -> None:
+    def _unspool(self, unwanted: Callable[[SpooledUtterance], bool]) -> None:
         for utterance in filter(unwanted, self._spool.all()):
             self._spool.remove(utterance)
 
@@ -242,10 +242,10 @@ def _index(
     """A passage that has not changed stays, with its embedding. No version means no file."""
     wanted = dict.fromkeys((file.at + each.offset_s, each.text) for each in passages)
     rows = db.execute("SELECT id, at, text FROM note_passages WHERE note = ?", [file.id])
-    held = {(at, text): passage for passage, at, text in rows}
-    gone = [[passage] for key, passage in held.items() if key not in wanted]
+    stored = {(at, text): passage for passage, at, text in rows}
+    gone = [[passage] for key, passage in stored.items() if key not in wanted]
     db.executemany("DELETE FROM note_passages WHERE id = ?", gone)
-    new = [(file.id, *key) for key in wanted if key not in held]
+    new = [(file.id, *key) for key in wanted if key not in stored]
     db.executemany("INSERT INTO note_passages (note, at, text) VALUES (?, ?, ?)", new)
     db.execute("DELETE FROM notes WHERE id = ?", [file.id])
     if version:

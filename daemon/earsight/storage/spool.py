@@ -16,7 +16,7 @@ SPARE_BYTES = 50_000_000
 
 
 @dataclass(frozen=True, order=True)
-class Utterance:
+class SpooledUtterance:
     note: int
     at_ms: int
     """The stamp of its start."""
@@ -26,7 +26,7 @@ class Utterance:
 class Spool:
     folder: Path
 
-    def append(self, utterance: Utterance, pcm: bytes) -> None:
+    def append(self, utterance: SpooledUtterance, pcm: bytes) -> None:
         self.folder.mkdir(mode=0o700, exist_ok=True)
         if shutil.disk_usage(self.folder).free < SPARE_BYTES:
             raise DiskFull
@@ -35,21 +35,23 @@ class Spool:
             file.flush()
             os.fsync(file)
 
-    def all(self) -> list[Utterance]:
+    def all(self) -> list[SpooledUtterance]:
         """Oldest first."""
-        return sorted(Utterance(*map(int, f.stem.split("-"))) for f in self.folder.glob("*-*.pcm"))
+        return sorted(
+            SpooledUtterance(*map(int, f.stem.split("-"))) for f in self.folder.glob("*-*.pcm")
+        )
 
-    def holds(self, utterance: Utterance) -> bool:
+    def holds(self, utterance: SpooledUtterance) -> bool:
         return self._path(utterance).exists()
 
-    def read(self, utterance: Utterance) -> bytes:
+    def read(self, utterance: SpooledUtterance) -> bytes:
         return self._path(utterance).read_bytes()
 
-    def ends_at(self, utterance: Utterance) -> float:
+    def ends_at(self, utterance: SpooledUtterance) -> float:
         return utterance.at_ms / 1000 + self._path(utterance).stat().st_size / MIC_BYTES_PER_S
 
-    def remove(self, utterance: Utterance) -> None:
+    def remove(self, utterance: SpooledUtterance) -> None:
         self._path(utterance).unlink()
 
-    def _path(self, utterance: Utterance) -> Path:
+    def _path(self, utterance: SpooledUtterance) -> Path:
         return self.folder / f"{utterance.note}-{utterance.at_ms}.pcm"
