@@ -88,6 +88,8 @@ class InTheMiddle:
             assert "alarm" not in wearer.earcons
             await until(lambda: "alarm" in wearer.earcons)
             await until(lambda: "eggs" in wearer.told[-1].casefold())
+            (timer,) = (await wearer.get("/v1/timers"))["items"]
+            assert (await wearer.request("POST", f"/v1/timers/{timer['id']}/dismiss"))[0] == 200
             await asyncio.sleep(5)
             await self.goes_on(wearer, gemini)
 
