@@ -15,6 +15,7 @@ NAMES = (
     "commands",
     "sentences",
     "phrasings",
+    "ringing",
     "wake",
     "notes",
     "day",

@@ -238,12 +238,6 @@ class FallbackChain:
             # After an effect, the device would word it differently, and so do it a second time.
             urgent_only=urgent_only or self._has_acted(turn),
             frame=turn.request.frame,
-            last_answer=" ".join(
-                p.text
-                for piece in self._output.last_heard
-                if not isinstance(piece, bytes)
-                for p in piece
-            ),
         )
         if answer:
             if turn.local_transcript:

@@ -93,7 +93,8 @@ def words_of(guesses: Sequence[Hypothesis], language: "Language") -> str:
 def command_among(guesses: Sequence[Hypothesis], pattern: str, language: "Language") -> str:
     """The best guess, if it fits the pattern and no other command comes close. Blocks."""
     readings = _readings(guesses, language, pattern)
-    readings = [each for each in readings if not any(map(each.is_cut_from, readings))]
+    varied = [each for each in readings if len({*plain(each.text).split()}) > 1]  # not "next, next"
+    readings = [each for each in readings if not any(map(each.is_cut_from, varied))]
     best = max(readings, key=lambda reading: reading.score, default=None)
     if not best or not best.command or best.log_probability < _LEAST_UNADDRESSED:
         return ""

@@ -35,7 +35,6 @@ class IntentContext:
     tools: ToolRunner
     question: str
     frame: QuestionFrame
-    last_answer: str
 
     @property
     def list_name(self) -> str:

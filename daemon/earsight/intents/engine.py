@@ -71,7 +71,7 @@ class IntentEngine:
         return await asyncio.to_thread(confidence.command_among, guesses, pattern, language)
 
     async def handle(
-        self, text: str, question: str, *, urgent_only: bool, frame: QuestionFrame, last_answer: str
+        self, text: str, question: str, *, urgent_only: bool, frame: QuestionFrame
     ) -> Answer | None:
         """Carry out a command, or give None if it is not one. Only stop and private are urgent."""
         command = await self.command_in(text)
@@ -85,7 +85,6 @@ class IntentEngine:
             self._tools,
             question,
             frame,
-            last_answer,
         )
         try:
             said = await self._handlers[command.name](context)
