@@ -109,3 +109,14 @@ async def test_what_was_erased_is_not_repeated(quietly, gemini):
         await wearer.press("double_tap")
         await asyncio.sleep(10)
     assert wearer.heard(DEFAULT_REPLY) == 1
+
+
+async def test_the_speed_is_set_with_no_key(quietly, no_key):
+    async with quietly() as wearer:
+        for words, speed in (
+            ("Speak faster", 1.25),
+            ("Set the speed to 0.8", 0.8),
+            ("Normal speed", 1),
+        ):
+            assert (await wearer.type(words))[1]["reply"] == f"Speed {speed}."
+            assert (await voice(wearer))["speed"] == speed
