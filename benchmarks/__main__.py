@@ -14,6 +14,7 @@ NAMES = (
     "frameworks",
     "commands",
     "sentences",
+    "held_out",
     "phrasings",
     "ringing",
     "wake",

@@ -340,7 +340,7 @@ rules:
   short_day: "mon | tue | tues | wed | thu | thur | thurs | fri | sat | sun"
   short_month: "jan | feb | mar | apr | jun | jul | aug | sep | sept | oct | nov | dec"
   time_word: >-
-    today | tomorrow | tonight | yesterday | <some_day> | <every> | <often> | twice | o'clock
+    today | tomorrow | tonight | yesterday | <weekday> | <every> | <often> | twice | o'clock
     | noon | midday | midnight | <date_in_figures> | <calendar_date> | on the <ordinal>
     | (my | your | his | her | their | local | eastern | central | mountain | pacific) time
     | utc | gmt | est | pst | cet | repeating | recurring
