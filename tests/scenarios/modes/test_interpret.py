@@ -127,6 +127,16 @@ async def test_a_tap_ends_it_and_opens_no_turn(wear, gemini, during_translation)
     assert len(gemini.turns) == during_translation and not wearer.heard("A long one.", 6)
 
 
+async def test_a_hold_ends_it_and_asks_the_assistant(quietly, gemini):
+    async with quietly() as wearer:
+        await start(wearer, "interpret", ABOUT)
+        await wearer.press("hold")
+        await wearer.say(ENGLISH)
+        await wearer.press("release")
+        await until_told(wearer, Interpret.stopped)
+    assert wearer.heard(DEFAULT_REPLY) == 1 and not interpreted(gemini)
+
+
 async def test_the_wake_word_and_stop_interpreting(wear, gemini):
     async def assistant_or_interpreter(turn):
         if turn.session.setup.get("tools"):
