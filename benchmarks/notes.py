@@ -12,6 +12,7 @@ import os
 import re
 import statistics
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -46,12 +47,13 @@ class Meeting(Glasses):
 
 
 async def run():
+    assert find_spec("sherpa_onnx"), "pip install sherpa-onnx"
     rows = (CORPUS / "transcripts.tsv").read_text().splitlines()
     clips = {CORPUS / f"{name}.flac": text for name, text in (row.split("\t") for row in rows)}
     said, heard, figures = await an_hour(clips)
-    theirs = library(clips)
+    theirs = library(clips)  # afterwards, or its memory would count
     return [
-        word_errors("Notes: word errors in an hour", said, heard),
+        word_errors("Notes: word errors", said, heard),
         word_errors("sherpa-onnx: word errors on those sentences", clips.values(), theirs),
         *figures,
     ]
@@ -80,10 +82,11 @@ async def an_hour(clips):
         file = (await send(wearer, "DELETE", f"/v1/modes/{mode['id']}"))["file"]
         heard = [line.text for line in lines_of((folder / "home/workspace" / file).read_text())]
         minutes = f"({(now() - began) / 60:.0f} minutes)"
-    first, last = map(statistics.median, (sizes[: len(clips)], sizes[-len(clips) :]))
+    fifth = len(sizes) // 5
+    first, last = map(statistics.median, (sizes[:fifth], sizes[-fifth:]))
     figures = [
         Figure("Notes: peak memory, daemon and worker", peak, "MiB", 430, minutes),
-        Figure("Notes: growth from the first round", last - first, "MiB", 5, f"(of {first:.0f})"),
+        Figure("Notes: growth, first fifth to last", last - first, "MiB", 5, f"(of {first:.0f})"),
         Figure("Notes: CPU", load, "s a second"),
     ]
     return said, heard, figures

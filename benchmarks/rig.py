@@ -9,6 +9,7 @@ import time
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -77,7 +78,7 @@ def rss_mib(pid):
 @asynccontextmanager
 async def fake_gemini():
     """Gives a scratch folder and the fake, which this process and its children now use."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ):
         async with FakeLive(Path(folder)) as gemini:
             for name in foreign_variables():
                 del os.environ[name]

@@ -64,7 +64,7 @@ class NoteTaking(Mode):
     async def run(self, run: ModeRun) -> str:
         await self._notes.begin(_id(run), run.about)
         self._awake_since = None
-        with self.host.bus.subscribed(self._on_event):
+        with self.host.bus.subscribed(self._on_event), self.host.worker.kept_alive():
             return await first_of(self._record(_id(run)), self._keep_up())
 
     async def finish(self, run: ModeRun) -> Ending:

@@ -6,9 +6,9 @@ import pickle
 import signal
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Self, TypeVar, TypeVarTuple, cast
@@ -77,6 +77,7 @@ class Worker:
         self._waiting: list[_Job] = []
         self._running: _Job | None = None
         self._asleep = True
+        self._keepers = 0
         self._closed = False
         self._timer: asyncio.TimerHandle | None = None
 
@@ -114,6 +115,17 @@ class Worker:
 
         return await self._submit(exclusive, urgent=True)
 
+    @contextmanager
+    def kept_alive(self) -> Iterator[None]:
+        """For jobs that keep coming while asleep, each of which would load its model anew."""
+        self._keepers += 1
+        self._schedule()
+        try:
+            yield
+        finally:
+            self._keepers -= 1
+            self._schedule()
+
     async def _submit(self, work: Callable[[], T], urgent: bool) -> T:
         self._waiting.append(job := _Job(work, urgent))
         self._schedule()
@@ -148,7 +160,7 @@ class Worker:
         if running := self._running:
             limit_at = running.began_at + _time_limit_s(running, self._waiting)
             self._timer = loop.call_at(limit_at, self._preempt, running)
-        elif self._asleep:
+        elif self._asleep and not self._keepers:
             self._timer = loop.call_later(LINGER_S, self._dismiss)
 
     def _preempt(self, job: _Job) -> None:

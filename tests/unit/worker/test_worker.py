@@ -46,6 +46,16 @@ async def test_it_stays_through_a_conversation_and_leaves_soon_after():
         assert not lives(pid)
 
 
+async def test_it_can_be_kept_alive_while_asleep():
+    async with Worker.open(Bus()) as worker:
+        with worker.kept_alive():
+            pid = await worker.run(os.getpid)
+            await asyncio.sleep(100)
+            assert lives(pid)
+        await asyncio.sleep(15)
+        assert not lives(pid)
+
+
 async def test_a_failure_or_a_crash_costs_one_job_at_most():
     async with Worker.open(Bus()) as worker:
         with pytest.raises(WorkerError, match="ValueError"):
