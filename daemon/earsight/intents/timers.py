@@ -79,8 +79,8 @@ async def cancel_timer(context: IntentContext) -> str:
 
 
 async def cancel_timers(context: IntentContext) -> str:
-    said = []
-    for kind in _kinds(context) or ["timer"]:
+    said, kinds = [], _kinds(context) or ["timer"]
+    for kind in [None] if len(kinds) == len(_KINDS) else kinds:
         try:
             said.append(await context.call("timers", action="cancel", kind=kind, label="*"))
         except NotDone as reason:

@@ -50,6 +50,10 @@ class _Recurrence:
     period: str
     weekdays: frozenset[int]
 
+    @property
+    def is_within_a_day(self) -> bool:
+        return self.period in ("hours", "minutes")
+
 
 def when(slots: Slots, language: "Language", now: datetime) -> When:
     """When a new alarm or reminder is to ring."""
@@ -61,7 +65,7 @@ def when(slots: Slots, language: "Language", now: datetime) -> When:
             raise NotDone(_CONTRADICTION)
     if _names_a_time(slots):
         day, at = _first(slots, language, now, days, every)
-    elif every and every.period in ("hours", "minutes") and not (days or _parts_of_day(slots)):
+    elif every and every.is_within_a_day and not (days or _parts_of_day(slots)):
         day, at = now.date(), None
     else:
         raise NotDone("Say it with a time of day, such as: at nine in the morning.")
@@ -89,7 +93,8 @@ def _first(
     """The day that is meant, and the moment, which is on the next one if it is after midnight."""
     offsets = _offsets(slots, language)
     is_alarm = "waking" in slots or "asleep" in slots
-    if len(offsets) > 1 and (every or (days and days[0] != now.date())):
+    is_by_the_day = every and not every.is_within_a_day
+    if len(offsets) > 1 and (is_by_the_day or (days and days[0] != now.date())):
         # An alarm at six is for the morning, and a reminder for the evening.
         hour = _hour_and_minute(slots, language)[0] % 12
         offsets = [offsets[0 if hour > 6 or (hour and is_alarm) else 1]]
@@ -291,9 +296,16 @@ def _interval(words: list[str], language: "Language") -> tuple[int, str]:
 
 
 def _as_text(every: _Recurrence, days_later: int) -> str:
-    if every.weekdays and every.count == 1:  # "every Monday at midnight" rings on Tuesdays
-        return ",".join(_DAYS[n][:3] for n in sorted((d + days_later) % 7 for d in every.weekdays))
-    return f"every {every.count} {every.period}"
+    """In words that can be read back."""
+    if every.count > 1:
+        return f"every {every.count} {every.period}"
+    if not every.weekdays:
+        adverbs = (adverb for adverb, unit in _ADVERBS.items() if f"{unit}s" == every.period)
+        return next(adverbs, "every 1 minute")
+    # "Every Monday at midnight" rings on Tuesdays.
+    days = {(day + days_later) % 7 for day in every.weekdays}
+    groups = (f"{name}s" for name in ("weekday", "weekend") if _DAY_GROUPS[name] == days)
+    return next(groups, ",".join(_DAYS[day] for day in sorted(days)))
 
 
 def _midnight(day: date) -> datetime:

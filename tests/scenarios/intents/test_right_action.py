@@ -65,6 +65,21 @@ async def test_a_date_is_kept_or_asked_about(quietly):
         assert (label, due[:16]) == ("pay rent", f"{clock.local() + timedelta(2):%Y-%m-%d}T09:00")
 
 
+async def test_each_way_of_repeating_is_one_that_the_service_takes(quietly):
+    ways = {
+        "every minute": "every 1 minute",
+        "every hour until December 31 2035": "hourly until 2035-12-31",
+        "every weekday at 8": "weekdays",
+        "on Mondays and Fridays at 8": "monday,friday",
+        "every other Friday at 8": "every 2 weeks",
+        "every year on March 5 at 8": "yearly",
+    }
+    async with quietly() as wearer:
+        for way in ways:
+            await say(wearer, f"Remind me {way} to stretch")
+        assert {repeat for (repeat,) in await timers(wearer, "repeat")} == set(ways.values())
+
+
 async def test_turning_off_what_rings_keeps_the_alarm_for_tomorrow(quietly):
     async with quietly() as wearer:
         await say(wearer, "Wake me every day at 6 am starting tomorrow", "Timer for 5 seconds")
