@@ -56,7 +56,7 @@ async def run():
     return [
         ratio("Input tokens billed (thousands)", "tokens", "A", 1 / 8, 1000),
         ratio("Input tokens billed (thousands)", "tokens", "B", 1 / 3, 1000),
-        ratio("Estimated dollars", "usd", "B", 0.5),
+        ratio("Estimated dollars", "usd", "B", 0.25),
         ratio("Uploaded (MB)", "bytes", leanest, 0.1, 1e6),
         losses("Questions that never arrived", "missed", "labels"),
         losses("Word errors in the sound that arrived", "word errors", "words"),
