@@ -103,13 +103,14 @@ class Jobs:
 
     def requests(self):
         listings = "status config timers lists lists/shopping calls approvals tasks schedules"
-        listings += " history memories privacy receipt usage phone phones picture"
+        listings += " history memories privacy receipt usage phone phones picture choices"
         items = "tasks/{id} history/{id} history/{id}/markdown memories/{id}"
         items += " memories/{id}/picture.jpg"
         bodies = {
             **{f"GET /v1/{path}": {} for path in f"{listings} {items}".split()},
             "GET /openapi.json": {},
             "POST /v1/gestures": {"kind": "release"},
+            "POST /v1/markdown": {"text": "# Lunch\n\n- **Soup**, and bread\n" * 200},
             "POST /v1/tasks": {"request": "Plan a lunch."},
             "POST /v1/schedules": {"request": "The news.", "repeat": "daily 07:00"},
             "POST /v1/schedules/{id}/cancel": {},

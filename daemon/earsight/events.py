@@ -165,6 +165,14 @@ class Forgotten(Event):
 
 
 @dataclass(frozen=True)
+class Changed(Event):
+    """What `/v1/{what}` gives has been changed over HTTP, or by an erasure that is now complete."""
+
+    type = "changed"
+    what: str
+
+
+@dataclass(frozen=True)
 class ModeChanged(Event):
     type = "mode"
     id: int

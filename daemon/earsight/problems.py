@@ -2,6 +2,7 @@
 
 import logging
 import traceback
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from earsight.events import Bus, Problem, ProblemCleared
@@ -56,3 +57,8 @@ class Problems:
         if self._open.pop(part, None):
             log.info("%s: working again", part)
             self._bus.publish(ProblemCleared(part))
+
+    def clear_where(self, is_over: Callable[[Problem], bool]) -> None:
+        """For a cause that has ended, whichever parts it had stopped."""
+        for problem in filter(is_over, self.current):
+            self.clear(problem.part)

@@ -4,12 +4,14 @@ import asyncio
 import ipaddress
 import socket
 from collections import OrderedDict
+from contextlib import suppress
+from functools import partial
 from urllib.parse import urlsplit
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from earsight.api.route import BY_OWNER
+from earsight.api.route import BY_OWNER, FAREWELL
 from earsight.api.schemas import ApiError
 from earsight.api.tokens import OWNER, TokenStore, digest
 from earsight.clock import now
@@ -21,6 +23,7 @@ TURN_S = 0.005
 MOST_GUESSES = 20
 GUESSES_KEPT_S = 60
 MOST_SUSPECTS = 1024
+FAREWELL_S = 1
 
 SUBPROTOCOL = "earsight"
 _TOKEN_SUBPROTOCOL = "bearer."
@@ -72,7 +75,7 @@ class Authenticator:
             return await handler(request)
         holder = self._identify(request)
         request[BY_OWNER] = holder == OWNER
-        with self._tokens.visit(holder, lambda: _cut_off(request)):
+        with self._tokens.visit(holder, partial(_cut_off, request)):
             return await handler(request)
 
     def _identify(self, request: web.Request) -> int:
@@ -107,7 +110,11 @@ def _token_in(request: web.Request) -> str:
     return ""
 
 
-def _cut_off(request: web.Request) -> None:
+async def _cut_off(request: web.Request, revoked: bool) -> None:
+    if revoked and (farewell := request.get(FAREWELL)):
+        with suppress(TimeoutError):
+            async with asyncio.timeout(FAREWELL_S):
+                await farewell()
     if request.transport:
         request.transport.abort()
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from earsight.api import listener
 from earsight.api.auth import Authenticator, FailedLogins
@@ -20,11 +21,15 @@ from earsight.api.schemas import as_json
 from earsight.api.tokens import TokenStore
 from earsight.config.paths import Paths, token
 from earsight.config.settings import ControlSettings
+from earsight.events import Bus, Changed
 from earsight.problems import Problems
 from earsight.storage.database import Store
 from earsight.worker.process import Worker
 
 PAGE = Path(__file__).with_name("web")
+
+_WITHOUT_EVENTS = ("memories", "notes", "photos", "questions", "privacy", "modes", "schedules")
+"""Nothing else tells one client that another has changed these."""
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -55,12 +60,21 @@ async def serving(
     store: Store,
     problems: Problems,
     worker: Worker,
+    bus: Bus,
 ) -> AsyncIterator[None]:
     tokens, guesses = await TokenStore(store, token(paths)).loaded(), FailedLogins()
     guard = Authenticator(settings, tokens, guesses)
 
+    @web.middleware
+    async def tell_of_changes(request: web.Request, handler: Handler) -> web.StreamResponse:
+        response = await handler(request)
+        what = request.path.removeprefix("/v1/").partition("/")[0]
+        if request.method != "GET" and what in _WITHOUT_EVENTS:
+            bus.publish(Changed(what))
+        return response
+
     def make_app() -> web.Application:
-        app = web.Application(middlewares=[as_json, guard.admit])
+        app = web.Application(middlewares=[as_json, guard.admit, tell_of_changes])
         app.add_routes(web.route(r.spec.method, r.spec.path, r.handle) for r in api.routes)
         app.add_routes([web.get("/", _front_page), web.static("/page", PAGE)])
         app.on_response_prepare.append(_add_headers)
@@ -68,13 +82,17 @@ async def serving(
 
     https = HttpsServer(settings, paths.certificate, tokens, make_app)
     api = SchemaApi([*features, PairingApi(tokens, guesses, https, address_of(bound))], worker)
-    async with listener.listening(make_app(), bound):
-        serving_phones = asyncio.create_task(https.run(problems))
-        try:
-            yield
-        finally:
-            serving_phones.cancel()
-            await asyncio.wait([serving_phones])
+    try:
+        async with listener.listening(make_app(), bound):
+            jobs = [*map(asyncio.create_task, (https.run(problems), tokens.keep_sightings()))]
+            try:
+                yield
+            finally:
+                for job in jobs:
+                    job.cancel()
+                await asyncio.wait(jobs)
+    finally:
+        await tokens.save_sightings()
 
 
 class SchemaApi:

@@ -3,7 +3,8 @@
 import asyncio
 import hashlib
 import secrets
-from collections.abc import Callable, Iterator
+import sqlite3
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Self
@@ -14,11 +15,17 @@ from earsight.storage.database import Store
 from earsight.storage.errors import StoreError
 
 INVITATION_S = 600
+ANSWERING_S = 86_400
+"""For this long after an unused link was made, HTTPS stays on to say that it is too old."""
+SEEN_SAVED_S = 3600
 MOST_INVITATIONS = 8
 MOST_PHONES = 64
 
 OWNER = 0
 """Phones are numbered from 1."""
+
+CutOff = Callable[[bool], Awaitable[None]]
+"""Ends one open request. It is told whether the device was revoked, or only has a new token."""
 
 
 def digest(secret: str) -> bytes:
@@ -26,12 +33,13 @@ def digest(secret: str) -> bytes:
     return hashlib.sha256(secret.encode(errors="backslashreplace")).digest()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Paired:
     id: int
     name: str
     remote: bool
     paired_at: float
+    seen_at: float | None
 
 
 @dataclass(frozen=True)
@@ -40,8 +48,8 @@ class _Invitation:
     made_at: float
 
     @property
-    def lapsed(self) -> bool:
-        return clock.age(self.made_at) >= INVITATION_S
+    def age_s(self) -> float:
+        return clock.age(self.made_at)
 
 
 class TokenStore:
@@ -50,31 +58,49 @@ class TokenStore:
         self._owner = digest(token)
         self._phones: dict[bytes, Paired] = {}
         self._invitations: dict[bytes, _Invitation] = {}
-        self._visits: dict[Callable[[], None], int] = {}
+        self._visits: dict[CutOff, int] = {}
+        self._seen = asyncio.Event()
         self.changed = asyncio.Event()
 
     async def loaded(self) -> Self:
         with suppress(StoreError):  # the owner's token still works
             for row in await self._store.execute("SELECT * FROM phones ORDER BY id"):
-                phone = Paired(row["id"], row["name"], bool(row["remote"]), row["paired_at"])
-                self._phones[row["digest"]] = phone
+                self._phones[row["digest"]] = _paired(row)
+            for key, remote, at in await self._store.execute("SELECT * FROM invitations"):
+                self._keep(key, _Invitation(bool(remote), at))
         return self
+
+    async def keep_sightings(self) -> None:
+        """Saves when each phone was last seen, rarely enough to spare the flash."""
+        while await self._seen.wait():
+            self._seen.clear()
+            await self.save_sightings()
+            await asyncio.sleep(SEEN_SAVED_S)
+
+    async def save_sightings(self) -> None:
+        if rows := [(phone.seen_at, phone.id) for phone in self.phones]:
+            sql = "UPDATE phones SET seen_at = ?1 WHERE id = ?2 AND seen_at IS NOT ?1"
+            with suppress(StoreError):
+                await self._store.transact(lambda db: db.executemany(sql, rows), sync=False)
 
     @property
     def phones(self) -> list[Paired]:
-        return list(self._phones.values())
+        return sorted(self._phones.values(), key=lambda phone: phone.id)
 
     @property
     def expects_remote(self) -> bool:
-        invited = (each.remote and not each.lapsed for each in self._invitations.values())
+        invited = (each.remote and each.age_s < ANSWERING_S for each in self._invitations.values())
         return any(invited) or any(phone.remote for phone in self.phones)
+
+    def is_connected(self, id: int) -> bool:
+        return id in self._visits.values()
 
     def holder_of(self, token: str) -> int | None:
         if (key := digest(token)) == self._owner:
             return OWNER
         return self._phones[key].id if key in self._phones else None
 
-    def invite(self, *, remote: bool) -> str:
+    async def invite(self, *, remote: bool) -> str:
         """A code that pairs one phone."""
         if len(self._phones) >= MOST_PHONES:
             fix = "revoke one with: earsight phone --revoke ID"
@@ -82,38 +108,89 @@ class TokenStore:
         if len(self._invitations) >= MOST_INVITATIONS:
             del self._invitations[next(iter(self._invitations))]
         code = secrets.token_urlsafe(16)
-        self._invitations[digest(code)] = _Invitation(remote, clock.stamp())
-        asyncio.get_running_loop().call_later(INVITATION_S + 1, self.changed.set)
+        self._keep(digest(code), _Invitation(remote, clock.stamp()))
+        await self._store.transact(self._invitations_writer())
         return code
 
-    async def redeem(self, code: str, name: str) -> str | None:
-        """The new phone's token, or None for a code that is wrong, used or too old."""
-        invitation = self._invitations.pop(digest(code), None)
-        if invitation is None or invitation.lapsed:
+    async def redeem(self, code: str, name: str, old_token: str) -> tuple[Paired, str] | None:
+        """The phone and its token, or None for a code that is wrong, used or too old.
+
+        One that shows its `old_token` keeps its entry, and that token stops working.
+        """
+        invitation = self._invitations.get(digest(code))
+        if invitation is None or invitation.age_s >= INVITATION_S:
             return None
-        token, at = secrets.token_urlsafe(32), clock.stamp()
-        sql = "INSERT INTO phones (name, digest, remote, paired_at) VALUES (?,?,?,?) RETURNING id"
-        ((id,),) = await self._store.execute(sql, name, digest(token), invitation.remote, at)
-        self._phones[digest(token)] = Paired(id, name, invitation.remote, at)
+        del self._invitations[digest(code)]
+        if invitation.remote:
+            self._drop_lapsed()
+        token, old = secrets.token_urlsafe(32), self._phones.get(digest(old_token))
+        remote = invitation.remote or bool(old and old.remote)
+        values = old and old.id, name, digest(token), remote, clock.stamp()
+        write_invitations = self._invitations_writer()
+
+        def write(db: sqlite3.Connection) -> Paired:
+            write_invitations(db)
+            sql = "INSERT OR REPLACE INTO phones VALUES (?1, ?2, ?3, ?4, ?5, ?5) RETURNING *"
+            return _paired(db.execute(sql, values).fetchone())
+
+        self._phones[digest(token)] = phone = await self._store.transact(write)
+        self._phones.pop(digest(old_token), None)
         self.changed.set()
-        return token
+        await self._cut_off(phone.id, revoked=False)
+        return phone, token
 
     async def revoke(self, id: int) -> Paired:
-        """Its token stops working, and whatever it has open is cut off."""
+        """Its token stops working, and whatever it has open is told so and cut off."""
         key, phone = next(((k, p) for k, p in self._phones.items() if p.id == id), (b"", None))
         if phone is None:
             raise ApiError(404, "not_found", f"No device {id} is paired.")
         await self._store.execute("DELETE FROM phones WHERE id = ?", id)
         self._phones.pop(key, None)
-        for cut_off in [cut_off for cut_off, holder in self._visits.items() if holder == id]:
-            cut_off()
-        self.changed.set()
+        try:
+            await asyncio.shield(self._cut_off(id, revoked=True))
+        finally:
+            self.changed.set()
         return phone
 
     @contextmanager
-    def visit(self, holder: int, cut_off: Callable[[], None]) -> Iterator[None]:
+    def visit(self, holder: int, cut_off: CutOff) -> Iterator[None]:
         self._visits[cut_off] = holder
+        self._note_sighting(holder)
         try:
             yield
         finally:
             del self._visits[cut_off]
+            self._note_sighting(holder)
+
+    def _note_sighting(self, id: int) -> None:
+        for phone in self._phones.values():
+            if phone.id == id:
+                phone.seen_at = clock.stamp()
+                self._seen.set()
+
+    async def _cut_off(self, id: int, *, revoked: bool) -> None:
+        await asyncio.gather(
+            *(end(revoked) for end, holder in self._visits.items() if holder == id)
+        )
+
+    def _keep(self, key: bytes, invitation: _Invitation) -> None:
+        if (left_s := ANSWERING_S - invitation.age_s) > 0:
+            self._invitations[key] = invitation
+            asyncio.get_running_loop().call_later(left_s + 1, self.changed.set)
+
+    def _drop_lapsed(self) -> None:
+        """A newer link has worked, so nobody needs telling of these."""
+        self._invitations = {k: i for k, i in self._invitations.items() if i.age_s < INVITATION_S}
+
+    def _invitations_writer(self) -> Callable[[sqlite3.Connection], None]:
+        rows = [(key, each.remote, each.made_at) for key, each in self._invitations.items()]
+
+        def write(db: sqlite3.Connection) -> None:
+            db.execute("DELETE FROM invitations")
+            db.executemany("INSERT INTO invitations VALUES (?, ?, ?)", rows)
+
+        return write
+
+
+def _paired(row: sqlite3.Row) -> Paired:
+    return Paired(row["id"], row["name"], bool(row["remote"]), row["paired_at"], row["seen_at"])

@@ -260,7 +260,7 @@ class Captures:
 
 def build_captures(core: Core, media: Streams, actions: Actions, dialog: Dialog) -> Captures:
     toolbox = actions.toolbox
-    erase_turns = TurnEraser(core.store, dialog.history, dialog.conversation).erase
+    erase_turns = TurnEraser(core.store, dialog.history, dialog.conversation, core.bus).erase
     photos = Photos(toolbox.workspace, core.store, media.tool_camera, core.settings)
     notes = Notes(toolbox.workspace, core.paths.spool, core.store, erase_turns)
     summaries = Summaries(notes, actions.interactions, core.announcements.post)
@@ -316,7 +316,7 @@ def build_personal_data(
 ) -> PersonalData:
     settings, store, problems = core.settings, core.store, core.problems
     toolbox, tasks, conversation = actions.toolbox, actions.tasks, dialog.conversation
-    erase_turns = TurnEraser(store, dialog.history, conversation).erase
+    erase_turns = TurnEraser(store, dialog.history, conversation, core.bus).erase
     memories = Memories(store, core.announcements, problems, erase_turns)
     embeddings = EmbeddingIndex(settings, store, core.worker, problems)
     sensors = [media.set_private, modes.set_private]
@@ -334,7 +334,9 @@ def build_personal_data(
         "memories": memories.forget,  # once the calls that could add one are stopped
     }
     counters = {"photos": photos.count_since, "notes": notes.count_since}
-    eraser = Eraser(conversation, store, stores, tasks.clear_google, core.receipt.totals, counters)
+    eraser = Eraser(
+        conversation, store, core.bus, stores, tasks.clear_google, core.receipt.totals, counters
+    )
 
     toolbox.add(
         *memory_tools(memories, Recall(store, embeddings, notes), media.camera_if_allowed),

@@ -10,12 +10,14 @@ from typing import Any
 
 from earsight.api import server
 from earsight.api.routes.config import ConfigApi
-from earsight.api.routes.conversation import ConversationApi, PictureApi
+from earsight.api.routes.conversation import ConversationApi
+from earsight.api.routes.events import EventApi, RecentEvents
 from earsight.api.routes.history import HistoryApi
 from earsight.api.routes.lists import ListApi
 from earsight.api.routes.memories import MemoryApi
 from earsight.api.routes.modes import ModeApi
 from earsight.api.routes.notes import NoteApi
+from earsight.api.routes.page import PageApi
 from earsight.api.routes.phone import PhoneApi
 from earsight.api.routes.photos import PhotoApi
 from earsight.api.routes.privacy import PrivacyApi
@@ -147,19 +149,19 @@ async def daemon(
     billed_to: Paths | None = None,
 ) -> AsyncIterator[str]:
     """The whole daemon, running. Gives the URL of its control endpoint."""
-    picture = PictureApi()
+    recent = RecentEvents()
     with (
         claimed(paths),
         server.bind(settings.control) as listener,
-        bus.subscribed(picture.on_event),
+        bus.subscribed(recent.on_event),
     ):
         address = server.address_of(listener)
         async with running(
             settings, paths, chosen, bus, config_file=config_file, billed_to=billed_to
         ) as parts:
-            apis, core = [picture, *_apis(parts, chosen, config_file or paths.config)], parts.core
+            apis, core = _apis(parts, chosen, config_file or paths.config, recent), parts.core
             async with server.serving(
-                apis, listener, settings.control, paths, core.store, core.problems, core.worker
+                apis, listener, settings.control, paths, core.store, core.problems, core.worker, bus
             ):
                 with suppress(OSError):  # a failing disk, which the store reports
                     await asyncio.to_thread(publish_address, paths, address)
@@ -174,13 +176,17 @@ def check_settings(settings: Settings) -> None:
     WakeWord(settings.listen.wake_word)
 
 
-def _apis(parts: Running, chosen: Mapping[str, Device], config_file: Path) -> list[object]:
+def _apis(
+    parts: Running, chosen: Mapping[str, Device], config_file: Path, recent: RecentEvents
+) -> list[object]:
     """Each has methods that are declared as routes."""
     core, media, actions, personal = parts.core, parts.media, parts.actions, parts.personal
     conversation = parts.dialog.conversation
     checks = check_settings, actions.toolbox.check_names
     return [
-        StatusApi(conversation, media.devices, core.problems, core.bus, parts.modes),
+        StatusApi(conversation, media.devices, core.problems, parts.modes),
+        EventApi(conversation, core.problems, core.bus, recent),
+        PageApi(parts.modes),
         ConversationApi(conversation, media.frames),
         ApprovalApi(actions.approvals),
         RecordApi(actions.toolbox),
@@ -188,7 +194,7 @@ def _apis(parts: Running, chosen: Mapping[str, Device], config_file: Path) -> li
         ListApi(actions.toolbox.lists),
         TaskApi(actions.tasks, media.frames),
         TaskFileApi(actions.tasks, actions.toolbox.workspace),
-        ConfigApi(core.settings, config_file, checks, core.bus),
+        ConfigApi(core.settings, config_file, checks, core.bus, core.problems),
         PhoneApi(chosen, conversation),
         HistoryApi(personal.archive, conversation),
         MemoryApi(personal.memories),

@@ -67,6 +67,11 @@ class AudioInput:
         # Theirs runs on while the conversation's rests, so that talk in the room opens no turn.
         self._subscribers_gate = Endpointer(settings)
 
+    @property
+    def has_microphone(self) -> bool:
+        """Without one, the frames are silence."""
+        return self._mic.connected
+
     @contextmanager
     def subscribe(self, *, speech: bool = False) -> Iterator[AudioSubscription]:
         """Every frame from now on, but none during privacy.

@@ -6,7 +6,7 @@ from typing import Any
 
 from earsight.cli import options, page
 from earsight.cli.client import call
-from earsight.cli.output import table
+from earsight.cli.output import printable, table
 from earsight.config.paths import Paths
 
 
@@ -34,14 +34,21 @@ def main(args: Namespace) -> None:
 
 def _show_paired(answer: Any) -> None:
     rows = [
-        (each["id"], each["name"], "network" if each["remote"] else "here", each["paired_at"])
+        (
+            each["id"],
+            each["name"],
+            "network" if each["remote"] else "here",
+            each["paired_at"],
+            "connected now" if each["connected"] else each["seen_at"] or "not known",
+        )
         for each in answer["items"]
     ]
-    print(table([("ID", "NAME", "FROM", "PAIRED"), *rows]) if rows else "Nothing is paired.")
+    head = "ID", "NAME", "FROM", "PAIRED", "LAST SEEN"
+    print(table([head, *rows]) if rows else "Nothing is paired.")
 
 
 def _show_revoked(answer: Any) -> None:
-    print(f"Revoked device {answer['id']}.")
+    print(f"Revoked device {answer['id']}, {printable(answer['name'])}.")
 
 
 def _show_invitation(answer: Any) -> None:

@@ -43,12 +43,17 @@ from earsight.vision.frames import FrameSelector
 from earsight_drivers.types import Gesture
 
 _ERASED = "The question was dropped by an erasure."
+NO_MICROPHONE = "I cannot listen, because no microphone is connected."
 _STILL_IN_MIND_S = 45  # past this, the wearer needs telling which question is being answered
 
 
 class Unanswered(Exception):
     def __init__(self, message: str, fix: str) -> None:
         super().__init__(f"{message} {fix}")
+
+
+class Withdrawn(Unanswered):
+    """The wearer stopped or erased the question, so nothing went wrong."""
 
 
 class Conversation:
@@ -73,6 +78,7 @@ class Conversation:
         bus: Bus,
         announcing: bool,
     ) -> None:
+        self._audio = audio
         self._output = output
         self._session = session
         self._listener = listener
@@ -146,8 +152,16 @@ class Conversation:
             self._output.chime(Earcon.SLEEPING)
         elif rings and self.state is State.ASLEEP:  # they may not have heard it, so it is named
             self._announcements.post(Announcement(self._ringer.acknowledge()))
+        elif self.lacks_microphone_for(gesture):
+            self._announcements.post(Announcement(NO_MICROPHONE, Earcon.ERROR))
         else:
             self._scheduler.gesture(gesture)
+
+    def lacks_microphone_for(self, gesture: Gesture) -> bool:
+        """It would open a turn in which only silence could be heard."""
+        wakes = gesture is Gesture.TAP and self.state is State.ASLEEP and not self._ringer.ringing
+        holds = gesture is Gesture.HOLD and self.state is not State.PRIVATE
+        return (wakes or holds) and not self._audio.has_microphone
 
     def on_event(self, event: Event) -> None:
         self._listener.on_event(event)
@@ -189,12 +203,13 @@ class Conversation:
         try:
             return await self._scheduler.when_free(work, awaited=aloud, pressing=True)
         except LiveError as error:
-            raise Unanswered(error.message, error.fix) from error
+            ending = Withdrawn if self._erasures != erasures else Unanswered
+            raise ending(error.message, error.fix) from error
         except TurnLost:
             if self.state is State.PRIVATE:  # which may be just what was asked for
                 return Answer("Privacy is on.", by="device")
             why = _ERASED if self._erasures != erasures else "The wearer interrupted the answer."
-            raise Unanswered(why, "Ask again.") from None
+            raise Withdrawn(why, "Ask again.") from None
 
     async def command(self) -> str:
         """The name of the command that the device itself finds in the question in hand, if any."""

@@ -89,6 +89,10 @@ class MicProxy:
         self.given_until: float | None = None
         self.was_private = False
 
+    @property
+    def connected(self) -> bool:
+        return self._plugged is not None
+
     @contextmanager
     def overheard(self) -> Iterator[bytearray]:
         """Gathers a copy of what is read meanwhile."""

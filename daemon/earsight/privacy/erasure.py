@@ -11,6 +11,7 @@ from earsight import clock
 from earsight.clock.timeline import Cutoff
 from earsight.config.settings import LONGEST_FORGET_MINUTES
 from earsight.conversation.conversation import Conversation
+from earsight.events import Bus, Changed
 from earsight.storage.database import Store
 from earsight.storage.history import HistoryWriter
 from earsight.text import counted
@@ -87,6 +88,7 @@ class Preview:
 class Eraser:
     conversation: Conversation
     store: Store
+    bus: Bus
     keepers: Mapping[str, Callable[[float], Awaitable[int]]]
     """Each deletes what it has kept since a moment, and counts it."""
     clear_google: Callable[[], Awaitable[int]]
@@ -113,6 +115,7 @@ class Eraser:
                 await self.conversation.forget(since)
                 erased = {name: await forget(since) for name, forget in self.keepers.items()}
                 await self.store.scrub()  # a copy may hold what the database no longer does
+        self.bus.publish(Changed("history"))
         sent = await self.sent_since(since)
         return Erasure(erased, await self.clear_google(), sent, exact, self.store.scrub_notice)
 
@@ -129,6 +132,7 @@ class TurnEraser:
     store: Store
     writer: HistoryWriter
     conversation: Conversation
+    bus: Bus
 
     async def erase(
         self,
@@ -152,6 +156,7 @@ class TurnEraser:
             async with self.store.erasing():
                 await self.conversation.erase(questions)
                 await self.store.transact(delete)
+        self.bus.publish(Changed("history"))
 
 
 def _in_words(counts: Mapping[str, int]) -> str:

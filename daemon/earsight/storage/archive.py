@@ -10,7 +10,7 @@ from earsight.clock import timestamp
 from earsight.storage.calls import ToolCall
 from earsight.storage.database import Store
 from earsight.storage.history import EraseTurns, HistoryWriter
-from earsight.storage.search import PassageKind, terms_of
+from earsight.storage.search import PassageKind, prefixes_of
 from earsight.types import NotFound, Turn
 
 T = TypeVar("T")
@@ -48,7 +48,7 @@ class Archive:
                 """SELECT turns.* FROM words JOIN turns ON turns.id = words.rowid - :first
                    WHERE words MATCH :match AND words.rowid >= :first ORDER BY words.rowid DESC""",
                 {
-                    "match": " AND ".join(terms_of(words)) or '""',
+                    "match": " AND ".join(prefixes_of(words)) or '""',
                     "first": PassageKind.HISTORY.first,
                 },
             ):

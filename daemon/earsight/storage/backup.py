@@ -33,7 +33,9 @@ _CARRIED_OVER = (
     # A phone that was revoked stays revoked.
     "DELETE FROM main.phones WHERE id <= (SELECT seq FROM current.sqlite_sequence"
     " WHERE name = 'phones')",
-    "INSERT OR REPLACE INTO main.phones SELECT * FROM current.phones",
+    """INSERT OR REPLACE INTO main.phones (id, name, digest, remote, paired_at)
+       SELECT id, name, digest, remote, paired_at FROM current.phones""",
+    "DELETE FROM main.invitations",  # or a link would work twice
     """INSERT INTO spending SELECT * FROM current.spending WHERE true ON CONFLICT DO UPDATE SET
            usd = excluded.usd, unreported_usd = excluded.unreported_usd,
            input_tokens = excluded.input_tokens, output_tokens = excluded.output_tokens

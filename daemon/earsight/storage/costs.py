@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import date, timedelta
+from math import inf
 from typing import Any, NamedTuple
 
 from earsight import clock
@@ -23,6 +24,7 @@ from earsight.types import Announcement
 WARN_AT = 0.8
 MOST_MOVABLE = 2000
 USED_UP = "Today's budget is used up."
+SET_ASIDE = "The rest of today's budget is set aside for a task."
 UNKNOWN = "What was spent today is not known, so half of the budget counts as gone."
 NOTE = "Estimates from token counts and list prices. Google's invoice may differ."
 
@@ -127,7 +129,7 @@ class CostTracker(StoreJob):
         if self._left_usd() <= 0:
             raise OverBudget(USED_UP)
         if not reserved and self._left_usd() <= self.reserved_usd:
-            raise OverBudget("The rest of today's budget is set aside for a task.")
+            raise OverBudget(SET_ASIDE)
 
     def afford(self, kind: Kind) -> None:
         """Raise `OverBudget` unless there is room for one more such task."""
@@ -146,6 +148,7 @@ class CostTracker(StoreJob):
             yield
         finally:
             self._reserved.remove(kind)
+            self._clear_refusals()
 
     def today(self) -> dict[str, float]:
         return {
@@ -235,6 +238,12 @@ class CostTracker(StoreJob):
             self._problems.report("budget", UNKNOWN, OverBudget.fix)
         else:
             self._problems.clear("budget")
+        self._clear_refusals()
+
+    def _clear_refusals(self) -> None:
+        """A part that was refused has reported that, and may not ask again for hours."""
+        needs_usd = {USED_UP: 0, SET_ASIDE: self.reserved_usd}
+        self._problems.clear_where(lambda p: self._left_usd() > needs_usd.get(p.message, inf))
 
 
 def unreported(purpose: Purpose) -> Usage:

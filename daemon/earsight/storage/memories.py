@@ -16,7 +16,7 @@ from earsight.storage.errors import StoreError
 from earsight.storage.history import EraseTurns
 from earsight.storage.jobs import StoreJob
 from earsight.storage.memory_copies import erase_calls_of, questions_that_drew_on
-from earsight.storage.search import PassageKind, Scope, terms_of, with_every
+from earsight.storage.search import PassageKind, Scope, prefixes_of, with_every
 from earsight.text import visible
 from earsight.types import Announcement, Announcer, NotFound, ToolError
 
@@ -86,7 +86,7 @@ class Memories(StoreJob):
         def read(db: sqlite3.Connection) -> list[dict[str, Any]]:
             if words:
                 scope = Scope(PassageKind.MEMORY.first, PassageKind.MEMORY.last)
-                ids = with_every(db, terms_of(words), scope, offset + limit)[offset:]
+                ids = with_every(db, prefixes_of(words), scope, offset + limit)[offset:]
                 return [_read(db, id) for id in ids]
             sql = f"SELECT {_COLUMNS} FROM memories ORDER BY id DESC LIMIT ? OFFSET ?"
             return [*map(_shown, db.execute(sql, (limit, offset)))]

@@ -79,6 +79,11 @@ def terms_of(query: str) -> list[str]:
     return [f'"{word}"' for word in (telling or words)[:MOST_WORDS]]
 
 
+def prefixes_of(query: str) -> list[str]:
+    """For a search that is typed: "kett" finds "kettle". Two letters would find nearly all."""
+    return [f"{term}*" if len(term.strip('"')) > 2 else term for term in terms_of(query)]
+
+
 def telling_words(text: str) -> set[str]:
     return set(_WORD.findall(text.lower())) - _FILLERS
 

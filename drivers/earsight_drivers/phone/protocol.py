@@ -13,7 +13,7 @@ from earsight_drivers.sound import Converter
 from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES, Gesture, byte_count
 
 AUDIO, PICTURE = b"\x01", b"\x02"
-REPLACED = 4001
+REPLACED, REVOKED = 4001, 4003
 
 HELLO_S = 10
 KEPT_AUDIO_S = 5

@@ -16,7 +16,7 @@ from aiohttp.test_utils import TestClient, TestServer
 from yarl import URL
 
 from earsight.api.auth import Authenticator, FailedLogins
-from earsight.api.routes.status import stream_events
+from earsight.api.routes.events import stream_events
 from earsight.api.schemas import as_json
 from earsight.api.tokens import TokenStore
 from earsight.config.settings import ControlSettings
@@ -134,6 +134,29 @@ async def test_a_link_works_once(wear):
     assert sorted(status for status, _ in both) == [200, 401]
 
 
+async def test_a_link_outlives_a_restart_and_still_works_once(wear):
+    async with wear() as wearer:
+        code = {"code": (await link(wearer)).partition("=")[2]}
+    for status in 200, 401:
+        async with wear() as wearer:
+            assert (await wearer.request("POST", "/pair", json=code))[0] == status
+
+
+async def test_pairing_again_replaces_the_entry_and_a_restart_keeps_when_it_was_seen(wear):
+    async with wear() as wearer:
+        old = await paired(wearer)
+        again = {"code": (await link(wearer)).partition("=")[2], "name": "Again"}
+        again["replaces"] = old["Authorization"].split()[1]
+        _, key = await wearer.request("POST", "/pair", json=again)
+        assert await status_with(wearer, old) == 401
+        await asyncio.sleep(30)
+        assert await status_with(wearer, {"Authorization": f"Bearer {key['token']}"}) == 200
+    async with wear() as wearer:
+        (listed,) = (await wearer.get("/v1/phones"))["items"]
+    assert (listed["id"], listed["name"]) == (1, "Again")
+    assert listed["seen_at"] > listed["paired_at"]
+
+
 async def test_a_phone_stays_paired_until_it_is_revoked(wear, home):
     async with wear() as wearer:
         phone = await paired(wearer)
@@ -144,9 +167,10 @@ async def test_a_phone_stays_paired_until_it_is_revoked(wear, home):
         assert (await inviting)[0] == 403
         (listed,) = (await wearer.get("/v1/phones"))["items"]
         async with wearer.http.get("/v1/events", headers=phone) as stream:
-            assert await wearer.request("DELETE", f"/v1/phones/{listed['id']}") == (200, listed)
-            with pytest.raises(aiohttp.ClientError):
-                await stream.read()
+            assert (await wearer.get("/v1/phones"))["items"][0]["connected"]
+            status, revoked = await wearer.request("DELETE", f"/v1/phones/{listed['id']}")
+            assert (status, revoked["id"], listed["connected"]) == (200, listed["id"], False)
+            assert (await stream.read()).endswith(b'data: {"type": "revoked"}\n\n')
         assert await status_with(wearer, phone) == 401
     async with wear() as wearer:
         assert await status_with(wearer, phone) == 401
@@ -154,7 +178,8 @@ async def test_a_phone_stays_paired_until_it_is_revoked(wear, home):
     assert not any(token in file.read_bytes() for file in home.iterdir() if file.is_file())
 
 
-async def test_https_is_on_only_while_a_phone_needs_it(wear, home):
+async def test_https_is_on_only_while_a_phone_needs_it(wear, home, monkeypatch):
+    monkeypatch.setattr("earsight.api.tokens.ANSWERING_S", 650)
     with socket.create_server(("127.0.0.1", 0)) as spare:
         url = URL.build(scheme="https", host="127.0.0.1", port=spare.getsockname()[1])
     settings = LOOPBACK_HTTPS[0], f"control.phone_port={url.port}", "listen.mode=push"
@@ -164,9 +189,11 @@ async def test_https_is_on_only_while_a_phone_needs_it(wear, home):
         _, invitation = await wearer.request("POST", "/v1/pairings", json={"remote": True})
         assert invitation["links"][0].startswith(f"{url}/#pair=")
         await asyncio.sleep(602)
-        assert not is_listening(url)
         lapsed = {"code": invitation["links"][0].partition("=")[2]}
         assert (await wearer.request("POST", "/pair", json=lapsed))[0] == 401
+        assert is_listening(url)  # so that the page can say that the link is too old
+        await asyncio.sleep(50)
+        assert not is_listening(url)
         phone = await paired(wearer, remote=True)
     assert (home / "https.pem").stat().st_mode & 0o777 == 0o600
     pinned = aiohttp.Fingerprint(bytes.fromhex(invitation["fingerprint"].replace(":", "")))

@@ -65,7 +65,7 @@ async def test_a_restore_sends_nothing_again_and_lifts_no_limit(quietly, gemini,
                VALUES ('q', 0, 'Tell Ann', x'', '[]')""",
             """INSERT INTO schedules (spec, repeat, last_at)
                VALUES ('{"request": "News"}', 'daily 07:30', 0)""",
-            "INSERT INTO phones VALUES (1, 'lost', x'00', 0, 0)",
+            "INSERT INTO phones VALUES (1, 'lost', x'00', 0, 0, NULL)",
         ):
             await store.execute(sql)
         back_up(paths, file)

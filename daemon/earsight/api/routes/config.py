@@ -19,7 +19,7 @@ from earsight.api.schemas import ApiError
 from earsight.config.load import checked, without_secrets
 from earsight.config.settings import Settings
 from earsight.events import Bus, SettingsChanged
-from earsight.problems import StartupError
+from earsight.problems import Problems, StartupError
 
 Table = dict[str, Any]
 Key = tuple[str, ...]
@@ -30,6 +30,14 @@ _LIVE = re.compile(
 )
 _ABSENT = object()
 
+VOICES = (
+    "Achernar", "Achird", "Algenib", "Algieba", "Alnilam", "Aoede", "Autonoe", "Callirrhoe",
+    "Charon", "Despina", "Enceladus", "Erinome", "Fenrir", "Gacrux", "Iapetus", "Kore", "Laomedeia",
+    "Leda", "Orus", "Puck", "Pulcherrima", "Rasalgethi", "Sadachbia", "Sadaltager", "Schedar",
+    "Sulafat", "Umbriel", "Vindemiatrix", "Zephyr", "Zubenelgenubi",
+)  # fmt: skip
+"""Google's prebuilt voices. The file may name any other, since Google adds to them."""
+
 
 @dataclass
 class ConfigApi:
@@ -38,6 +46,7 @@ class ConfigApi:
     checks: Sequence[Callable[[Settings], object]]
     """Each may block, and raises `StartupError` for what the types alone cannot refuse."""
     bus: Bus
+    problems: Problems
     _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     @route("GET", "/v1/config")
@@ -57,7 +66,12 @@ class ConfigApi:
 
     async def _apply(self, patch: Table, by_owner: bool) -> None:
         async with self._one_at_a_time:
-            self.settings.adopt(await asyncio.to_thread(self._saved, patch, by_owner))
+            new = await asyncio.to_thread(self._saved, patch, by_owner)
+            old, now = self.settings.model_dump(), new.model_dump()
+            changed = [".".join(k) for k, _ in _leaves(patch) if _at(old, k) != _at(now, k)]
+            self.settings.adopt(new)
+            # Its fix has been tried. If the fault is still there, its part reports it again.
+            self.problems.clear_where(lambda problem: any(key in problem.fix for key in changed))
             self.bus.publish(SettingsChanged())
 
     def _saved(self, patch: Table, by_owner: bool) -> Settings:
@@ -94,6 +108,8 @@ def patched(settings: Settings, patch: Table, *, by_owner: bool) -> tuple[Settin
             _put(table, key, value)
             changed[key] = value
     new = checked(table)
+    if (voice := new.gemini.voice) not in (None, settings.gemini.voice, *VOICES):
+        raise StartupError(f"gemini.voice: should be one of {', '.join(VOICES)}, not {voice!r}")
     plain = new.model_dump(mode="json")
     return new, {".".join(k): None if v is None else _at(plain, k) for k, v in changed.items()}
 

@@ -1,19 +1,18 @@
-"""The routes that ask questions, make gestures, and show the last picture that was sent."""
+"""The routes that ask questions and make gestures."""
 
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from aiohttp import web
 from pydantic import Field, StrictBool, model_validator
 
 from earsight.api.bodies import MEDIA_BODY
 from earsight.api.route import route
 from earsight.api.schemas import ApiError, Base64, Body, Listing, Page, Response, fitted
 from earsight.clock import timestamp
-from earsight.conversation.conversation import Conversation, Unanswered
+from earsight.conversation.conversation import NO_MICROPHONE, Conversation, Unanswered, Withdrawn
 from earsight.conversation.offline_queue import QueuedQuestion
 from earsight.conversation.scheduler import Private
-from earsight.events import Event, Forgotten, PictureSent, State, StateChanged
+from earsight.events import State
 from earsight.vision.frames import FrameSelector
 from earsight_drivers.types import MIC_BYTES_PER_S, SAMPLE_BYTES, Gesture
 
@@ -87,7 +86,8 @@ class ConversationApi:
             message = "Nothing is asked while privacy is on. End it with: earsight private off"
             raise ApiError(409, "private", message) from None
         except Unanswered as error:
-            raise ApiError(503, "unanswered", str(error)) from None
+            code = "withdrawn" if isinstance(error, Withdrawn) else "unanswered"
+            raise ApiError(503, code, str(error)) from None
         finally:
             self._waiting -= 1
         return AskResponse(reply=answer.text, answered_by=answer.by)
@@ -108,28 +108,11 @@ class ConversationApi:
 
     @route("POST", "/v1/gestures")
     async def gesture(self, body: GestureRequest) -> NewState:
-        """Make a gesture, as on the glasses."""
+        """Make a gesture, as on the glasses. 409 if it would listen, and no microphone can."""
+        if self.conversation.lacks_microphone_for(body.kind):
+            raise ApiError(409, "no_microphone", NO_MICROPHONE)
         self.conversation.gesture(body.kind)
         return NewState(state=self.conversation.state)
-
-
-class PictureApi:
-    def __init__(self) -> None:
-        self._jpeg: bytes | None = None
-
-    def on_event(self, event: Event) -> None:
-        match event:
-            case PictureSent():
-                self._jpeg = event.jpeg
-            case Forgotten() | StateChanged(state=State.PRIVATE):
-                self._jpeg = None
-
-    @route("GET", "/v1/picture", gives="image/jpeg")
-    async def picture(self) -> web.Response:
-        """The last picture that was sent to the model. Privacy and forgetting drop it."""
-        if self._jpeg is None:
-            raise ApiError(404, "not_found", "No picture is held.")
-        return web.Response(body=self._jpeg, content_type="image/jpeg")
 
 
 def _queued(question: QueuedQuestion) -> Queued:

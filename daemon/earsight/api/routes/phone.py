@@ -2,20 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated
 
 from aiohttp import web
 from pydantic import Field, StrictBool
 
 from earsight.api.auth import SUBPROTOCOL, FailedLogins
 from earsight.api.https import HttpsServer
-from earsight.api.route import route
+from earsight.api.route import FAREWELL, route
 from earsight.api.schemas import ApiError, Body, Listing, Page, Response
 from earsight.api.tokens import INVITATION_S, Paired, TokenStore
 from earsight.clock import timestamp
 from earsight.conversation.conversation import Conversation
 from earsight.problems import StartupError
 from earsight_drivers.phone.driver import Phone
+from earsight_drivers.phone.protocol import REVOKED
 from earsight_drivers.types import Device
 
 LARGEST_PICTURE = 16 * 2**20
@@ -35,9 +36,13 @@ class Invitation(Response):
 class Redeem(Body):
     code: str = Field(min_length=1, max_length=100, description="What follows #pair= in the link")
     name: str = Field(default="A device", min_length=1, max_length=100)
+    replaces: str = Field(
+        default="", max_length=100, description="The token that this device had, if it was paired"
+    )
 
 
 class Key(Response):
+    id: int
     token: str
 
 
@@ -46,10 +51,8 @@ class PairedPhone(Response):
     name: str
     remote: bool
     paired_at: str
-
-    @classmethod
-    def shown(cls, phone: Paired) -> Self:
-        return cls.of(vars(phone) | {"paired_at": timestamp(phone.paired_at)})
+    seen_at: str | None = Field(description="When a request of its last began or ended")
+    connected: bool
 
 
 @dataclass
@@ -64,7 +67,7 @@ class PairingApi:
         """Make a link that pairs one device, once."""
         try:
             urls = await self.https.urls() if body.remote else [self.local_url]
-            code = self.tokens.invite(remote=body.remote)
+            code = await self.tokens.invite(remote=body.remote)
         except StartupError as error:
             raise ApiError(409, "conflict", str(error)) from None
         finally:
@@ -79,20 +82,31 @@ class PairingApi:
     @route("POST", "/pair", largest_body=4096)
     async def redeem(self, body: Redeem, request: web.Request) -> Key:
         """Trade a link's code for this device's own token."""
-        if (token := await self.tokens.redeem(body.code, body.name)) is None:
+        if (paired := await self.tokens.redeem(body.code, body.name, body.replaces)) is None:
             self.guesses.note(request.remote, body.code)
             raise ApiError(401, "unauthorized", "This link has been used, or is too old.")
-        return Key(token=token)
+        phone, token = paired
+        return Key(id=phone.id, token=token)
 
     @route("GET", "/v1/phones", owner_only=True)
     async def phones(self, query: Page) -> Listing[PairedPhone]:
         """The paired devices."""
-        return query.cut([PairedPhone.shown(phone) for phone in self.tokens.phones])
+        return query.cut([self._shown(phone) for phone in self.tokens.phones])
 
     @route("DELETE", "/v1/phones/{id}", owner_only=True)
     async def revoke(self, id: Annotated[int, Field(ge=1)]) -> PairedPhone:
         """Revoke one, at once. With the last remote one, HTTPS goes off."""
-        return PairedPhone.shown(await self.tokens.revoke(id))
+        return self._shown(await self.tokens.revoke(id))
+
+    def _shown(self, phone: Paired) -> PairedPhone:
+        return PairedPhone(
+            id=phone.id,
+            name=phone.name,
+            remote=phone.remote,
+            paired_at=timestamp(phone.paired_at),
+            seen_at=timestamp(phone.seen_at) if phone.seen_at else None,
+            connected=self.tokens.is_connected(phone.id),
+        )
 
 
 class Wanted(Response):
@@ -124,6 +138,11 @@ class PhoneApi:
             compress=False,
         )
         await socket.prepare(request)
+
+        async def farewell() -> None:
+            await socket.close(code=REVOKED, message=b"This device has been revoked.")
+
+        request[FAREWELL] = farewell
         await phone.answer(socket, self._conversation.gesture)
         return socket
 

@@ -1,24 +1,16 @@
-"""The routes that tell how the daemon is, and the bus as server-sent events."""
+"""The routes that tell how the daemon is."""
 
-import asyncio
-import json
-from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
-
-from aiohttp import web
 
 from earsight.api.route import route
 from earsight.api.routes.modes import ModeResponse
 from earsight.api.schemas import Listing, Response
 from earsight.conversation.conversation import Conversation
 from earsight.devices.manager import Devices
-from earsight.events import Bus, Event, Problem, Signal, State, StateChanged
+from earsight.events import Problem, State
 from earsight.modes.manager import Modes
 from earsight.problems import Finding, Problems
-
-_BACKLOG = 500
-_KEEPALIVE_S = 20
 
 
 class HealthResponse(Response):
@@ -38,7 +30,6 @@ class StatusApi:
     conversation: Conversation
     devices: Devices
     problems: Problems
-    bus: Bus
     modes: Modes
 
     @route("GET", "/healthz")
@@ -57,45 +48,7 @@ class StatusApi:
             devices=self.devices.status(),
         )
 
-    @route("GET", "/v1/events", gives="text/event-stream")
-    async def events(self, request: web.Request) -> web.StreamResponse:
-        """Server-sent events, starting with the state and the open problems."""
-        present = [StateChanged(self.conversation.state), *self.problems.current]
-        return await stream_events(request, self.bus, present)
-
     @route("POST", "/v1/devices/trial")
     async def try_devices(self) -> Listing[Finding]:
         """Use the microphone, the speaker and the camera for real, and tell what came of it."""
         return Listing(items=list(await self.devices.selftest()))
-
-
-async def stream_events(request: web.Request, bus: Bus, first: list[Event]) -> web.StreamResponse:
-    """A reader that falls too far behind is cut off, so that it knows it has missed something."""
-    queue: asyncio.Queue[Event] = asyncio.Queue(_BACKLOG)
-
-    def offer(event: Event) -> None:
-        if isinstance(event, Signal):
-            return
-        if not queue.full():
-            queue.put_nowait(event)
-        elif request.transport:
-            request.transport.abort()
-
-    response = web.StreamResponse(
-        headers={"Content-Type": "text/event-stream", "Cache-Control": "no-store"}
-    )
-    for event in first:
-        offer(event)
-    with bus.subscribed(offer), suppress(ConnectionError):
-        await response.prepare(request)
-        while True:
-            try:
-                async with asyncio.timeout(_KEEPALIVE_S):
-                    event = await queue.get()
-            except TimeoutError:
-                await response.write(b": keepalive\n\n")
-            else:
-                shown = {f.name: getattr(event, f.name) for f in fields(event) if f.repr}
-                data = json.dumps({"type": event.type, **shown})
-                await response.write(f"event: {event.type}\ndata: {data}\n\n".encode())
-    return response

@@ -74,3 +74,14 @@ END;
 CREATE TRIGGER note_passage_removed AFTER DELETE ON note_passages BEGIN
     DELETE FROM passages WHERE id = (4 << 40) + old.id;
 END;
+
+
+-- Pairing
+
+ALTER TABLE phones ADD COLUMN seen_at REAL;  -- a stamp, up to an hour behind
+-- The links that have not been used.
+CREATE TABLE invitations (
+    digest BLOB NOT NULL,  -- SHA-256 of its code
+    remote INTEGER NOT NULL,
+    made_at REAL NOT NULL
+);
