@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
 
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _BLANK = re.compile(
     r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"
     r"\U000e0100-\U000e01ef]"
@@ -19,7 +20,7 @@ _BLANK = re.compile(
 def well_formed(value: T) -> T:
     """A string, or JSON-like data, with U+FFFD for each lone surrogate."""
     repaired: Any = value
-    if isinstance(value, str) and not value.isascii():
+    if isinstance(value, str) and not value.isascii() and _SURROGATE.search(value):
         repaired = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     elif isinstance(value, dict):
         repaired = {well_formed(key): well_formed(item) for key, item in value.items()}

@@ -138,7 +138,7 @@ def build_media(core: Core, chosen: Mapping[str, Device]) -> Streams:
     audio = AudioInput(devices.mic, speaker, echo, settings)
     synthesizer = Synthesizer(settings.offline, core.worker, problems)
     shown_whole = devices.display.shown_whole
-    output = AudioOutput(speaker, echo, synthesizer, settings.voice, bus, problems, shown_whole)
+    output = AudioOutput(speaker, echo, synthesizer, settings, bus, problems, shown_whole)
     frames = FrameSelector(devices.frames, settings.camera, core.worker)
     camera = ToolCamera(frames, output)
     return Streams(devices, audio, output, frames, camera, partial(unless_denied, camera, settings))

@@ -7,7 +7,7 @@ that an interruption can silence them at once.
 import asyncio
 import unicodedata
 from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,14 +17,15 @@ from earsight.audio import earcons, time_stretch
 from earsight.audio.echo import EchoControl
 from earsight.audio.tts import CannotSpeak, Synthesizer
 from earsight.clock import now
-from earsight.config.settings import VoiceSettings
+from earsight.config.settings import Settings, VoiceSettings
 from earsight.devices.speaker import SpeakerProxy
 from earsight.events import Bus, Earcon, EarconPlayed, Transcript
+from earsight.i18n import Message, is_english, msg
 from earsight.problems import Problems
 from earsight.types import Phrase, Piece
 from earsight_drivers.types import SAMPLE_BYTES, SPEAKER_BYTES_PER_S, SPEAKER_RATE
 
-NOTHING_HEARD = "I have not answered anything yet."
+NOTHING_HEARD = msg("I have not answered anything yet.")
 _LAST_LATIN = "\u024f"
 _STRETCH_BYTES = SPEAKER_BYTES_PER_S // 20
 
@@ -42,12 +43,12 @@ class AudioOutput:
         speaker: SpeakerProxy,
         echo: EchoControl,
         synthesizer: Synthesizer,
-        settings: VoiceSettings,
+        settings: Settings,
         bus: Bus,
         problems: Problems,
         shown_whole: Callable[[], Awaitable[bool]],
     ) -> None:
-        self._playback = Playback(speaker, echo, settings)
+        self._playback = Playback(speaker, echo, settings.voice)
         self._speaker = speaker
         self._settings = settings
         self._synthesizer = synthesizer
@@ -77,7 +78,7 @@ class AudioOutput:
 
     def play(self, pcm: bytes) -> None:
         """Queue speech, which is played at `voice.speed`."""
-        if self._settings.speed == 1 or time_stretch.library():
+        if self._settings.voice.speed == 1 or time_stretch.library():
             self._problems.clear("speed")
         else:
             self._problems.report("speed", time_stretch.NOT_INSTALLED, time_stretch.FIX)
@@ -101,20 +102,33 @@ class AudioOutput:
 
     async def say(self, text: str, language: str | None = None, *, secret: bool = False) -> None:
         """Queue text in the device's own voice. A `secret` is left out of the transcript."""
+        phrases = await self._phrases(text, language)
         if not secret:
-            self._bus.publish(Transcript("device", text))
-        await self._speak(text, language)
+            self._publish(phrases)
+        for phrase in phrases:
+            await self._speak(phrase.text, phrase.language)
 
     async def read_out(self, text: str) -> bool:
         """Say it and wait. Return whether all of it was played, or else drawn on a display."""
-        self._bus.publish(Transcript("device", text))
-        spoken = await self._speak(_pronounceable(text), None) and self._speaker.present
+        self._publish(phrases := await self._phrases(text, None))
+        said = [await self._speak(_pronounceable(p.text, p.language), p.language) for p in phrases]
+        spoken = all(said) and self._speaker.present
         return (await self.played() and spoken) or await self._shown_whole()
 
     async def played(self) -> bool:
         """Wait until the queue has played out, and return whether all of it could be heard."""
         await self._playback.drained()
         return self._playback.audible
+
+    async def _phrases(self, text: str, language: str | None) -> list[Phrase]:
+        """A message is put into the wearer's language. Any other text is said as it is."""
+        wearers = self._settings.language
+        if not isinstance(text, Message) or is_english(wearers):
+            return [Phrase(text, language)]
+        return await asyncio.to_thread(_translated, text, wearers)
+
+    def _publish(self, phrases: list[Phrase]) -> None:
+        self._bus.publish(Transcript("device", "".join(phrase.text for phrase in phrases)))
 
     async def _speak(self, text: str, language: str | None) -> bool:
         try:
@@ -254,11 +268,25 @@ class Playback:
             self._echo.playing(loud, at)
 
 
-def _pronounceable(text: str) -> str:
-    """An English voice skips many letters that a model can read, or gives only their numbers."""
+def _translated(message: Message, language: str) -> list[Phrase]:
+    from earsight.i18n import catalog
+
+    spans = catalog.load(language).render(message)
+    return [Phrase(span.text, None if span.english else language) for span in spans]
+
+
+def _pronounceable(text: str, language: str | None) -> str:
+    """A voice skips many letters of other scripts than its own, or gives only their numbers."""
+    native: Collection[str] = ()
+    if language:
+        from earsight.i18n import catalog
+
+        native = catalog.load(language).native_letters(text)
     return "".join(
         anyascii(char)
-        if char > _LAST_LATIN and unicodedata.category(char).startswith(("L", "M", "Nd", "So"))
+        if char > _LAST_LATIN
+        and char not in native
+        and unicodedata.category(char).startswith(("L", "M", "Nd", "So"))
         else char
         for char in text
     )

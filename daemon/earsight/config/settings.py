@@ -155,11 +155,16 @@ class ListenSettings(Section):
 SLOWEST, FASTEST = 0.5, 3
 
 
+LanguageTag = Annotated[str, Field(pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*\Z")]
+
+
 class VoiceSettings(Section):
     volume: float = Field(default=1, ge=0.05, le=2)
     """The factor by which all sound is scaled."""
     speed: float = Field(default=1, ge=SLOWEST, le=FASTEST)
     """How fast Gemini and the device speak, at the same pitch."""
+    language: LanguageTag | None = None
+    """The language of the device's own words. Unset, it is `gemini.language`, or else English."""
 
 
 class GeminiSettings(Section):
@@ -167,7 +172,7 @@ class GeminiSettings(Section):
     """The Live model."""
     voice: str | None = Field(default=None, max_length=100)
     """One of Google's voices, such as `Kore`."""
-    language: str | None = Field(default=None, pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*\Z")
+    language: LanguageTag | None = None
     """The language of the answers, such as `fr-FR`. Unset, it is the one that you speak."""
     instruction: str = Field(default="", max_length=20_000)
     """Added to the prompt, as in `I am vegan.`"""
@@ -211,6 +216,11 @@ class Settings(ToolboxSettings):
     control: ControlSettings = ControlSettings()
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """How much is logged."""
+
+    @property
+    def language(self) -> str:
+        """That of the device's own words."""
+        return self.voice.language or self.gemini.language or "en"
 
     @property
     def server_turns(self) -> bool:
