@@ -26,6 +26,7 @@ class Earcon(StrEnum):
     ALARM = "alarm"
     SHUTTER = "shutter"
     CAPTURING = "capturing"
+    MESSAGE = "message"
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from aiohttp.typedefs import Handler
 
 from earsight.api.route import BY_OWNER, FAREWELL
 from earsight.api.schemas import ApiError
-from earsight.api.tokens import OWNER, TokenStore, digest
+from earsight.api.tokens import OWNER, Holder, ScopedToken, TokenStore, digest
 from earsight.clock import now
 from earsight.config.settings import ControlSettings
 
@@ -24,6 +24,15 @@ MOST_GUESSES = 20
 GUESSES_KEPT_S = 60
 MOST_SUSPECTS = 1024
 FAREWELL_S = 1
+
+SCOPES = {
+    "say": {"POST /v1/say"},
+    "agent": {"POST /v1/say", "GET /v1/mcp/tools", "POST /v1/mcp/tools/{name}"},
+}
+"""All that a scoped token opens. Every other route is closed to it, whenever that was added."""
+
+SENDER = web.RequestKey("sender", str)
+"""The name by which the wearer knows the token's holder."""
 
 SUBPROTOCOL = "earsight"
 _TOKEN_SUBPROTOCOL = "bearer."
@@ -74,11 +83,13 @@ class Authenticator:
         if not request.path.startswith("/v1"):
             return await handler(request)
         holder = self._identify(request)
-        request[BY_OWNER] = holder == OWNER
+        if isinstance(holder, ScopedToken):
+            _check_scope(request, holder.scope)
+        request[BY_OWNER], request[SENDER] = holder == OWNER, self._tokens.name_of(holder)
         with self._tokens.visit(holder, partial(_cut_off, request)):
             return await handler(request)
 
-    def _identify(self, request: web.Request) -> int:
+    def _identify(self, request: web.Request) -> Holder:
         token = _token_in(request)
         if (holder := self._tokens.holder_of(token)) is None:
             if token:
@@ -97,6 +108,12 @@ class Authenticator:
         own = origin in (f"http://{host}", f"https://{host}")
         if not (own or _name_in(origin) in self._settings.names):
             raise ApiError(403, "wrong_origin", "The Origin header is of another site.")
+
+
+def _check_scope(request: web.Request, scope: str) -> None:
+    resource, opened = request.match_info.route.resource, SCOPES.get(scope, set())
+    if not resource or f"{request.method} {resource.canonical}" not in opened:
+        raise ApiError(403, "forbidden", f"This token opens only {', '.join(sorted(opened))}.")
 
 
 def _token_in(request: web.Request) -> str:

@@ -17,6 +17,7 @@ from earsight.api.bodies import Bodies
 from earsight.api.https import HttpsServer
 from earsight.api.route import route, routes_of
 from earsight.api.routes.phone import PairingApi
+from earsight.api.routes.tokens import TokenApi
 from earsight.api.schemas import as_json
 from earsight.api.tokens import TokenStore
 from earsight.config.paths import Paths, token
@@ -81,7 +82,9 @@ async def serving(
         return app
 
     https = HttpsServer(settings, paths.certificate, tokens, make_app)
-    api = SchemaApi([*features, PairingApi(tokens, guesses, https, address_of(bound))], worker)
+    url = address_of(bound)
+    access = PairingApi(tokens, guesses, https, url), TokenApi(tokens, https, url)
+    api = SchemaApi([*features, *access], worker)
     try:
         async with listener.listening(make_app(), bound):
             jobs = [*map(asyncio.create_task, (https.run(problems), tokens.keep_sightings()))]

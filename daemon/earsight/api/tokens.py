@@ -1,4 +1,4 @@
-"""Who may use the endpoint: the owner, who has the token file, and each paired phone."""
+"""Who may use the endpoint: the owner, each paired phone, and programs with scoped tokens."""
 
 import asyncio
 import hashlib
@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 from earsight import clock
 from earsight.api.schemas import ApiError
@@ -20,9 +20,12 @@ ANSWERING_S = 86_400
 SEEN_SAVED_S = 3600
 MOST_INVITATIONS = 8
 MOST_PHONES = 64
+MOST_SCOPED = 64
 
 OWNER = 0
 """Phones are numbered from 1."""
+
+Scope = Literal["say", "agent"]
 
 CutOff = Callable[[bool], Awaitable[None]]
 """Ends one open request. It is told whether the device was revoked, or only has a new token."""
@@ -43,6 +46,18 @@ class Paired:
 
 
 @dataclass(frozen=True)
+class ScopedToken:
+    name: str
+    scope: str
+    remote: bool
+    made_at: float
+
+
+Holder = int | ScopedToken
+"""`OWNER`, a phone's id, or a program."""
+
+
+@dataclass(frozen=True)
 class _Invitation:
     remote: bool
     made_at: float
@@ -58,7 +73,8 @@ class TokenStore:
         self._owner = digest(token)
         self._phones: dict[bytes, Paired] = {}
         self._invitations: dict[bytes, _Invitation] = {}
-        self._visits: dict[CutOff, int] = {}
+        self._visits: dict[CutOff, Holder] = {}
+        self._scoped: dict[bytes, ScopedToken] = {}
         self._seen = asyncio.Event()
         self.changed = asyncio.Event()
 
@@ -68,6 +84,8 @@ class TokenStore:
                 self._phones[row["digest"]] = _paired(row)
             for key, remote, at in await self._store.execute("SELECT * FROM invitations"):
                 self._keep(key, _Invitation(bool(remote), at))
+            for row in await self._store.execute("SELECT * FROM scoped_tokens ORDER BY made_at"):
+                self._scoped[row["digest"]] = _scoped(row)
         return self
 
     async def keep_sightings(self) -> None:
@@ -88,17 +106,52 @@ class TokenStore:
         return sorted(self._phones.values(), key=lambda phone: phone.id)
 
     @property
+    def scoped(self) -> list[ScopedToken]:
+        return list(self._scoped.values())
+
+    @property
     def expects_remote(self) -> bool:
         invited = (each.remote and each.age_s < ANSWERING_S for each in self._invitations.values())
-        return any(invited) or any(phone.remote for phone in self.phones)
+        paired = (phone.remote for phone in self.phones)
+        return any(invited) or any(paired) or any(each.remote for each in self.scoped)
 
     def is_connected(self, id: int) -> bool:
         return id in self._visits.values()
 
-    def holder_of(self, token: str) -> int | None:
+    def holder_of(self, token: str) -> Holder | None:
         if (key := digest(token)) == self._owner:
             return OWNER
-        return self._phones[key].id if key in self._phones else None
+        return self._phones[key].id if key in self._phones else self._scoped.get(key)
+
+    def name_of(self, holder: Holder) -> str:
+        """As the wearer hears it."""
+        if isinstance(holder, ScopedToken):
+            return holder.name
+        return next((each.name for each in self.phones if each.id == holder), "this computer")
+
+    async def issue(self, name: str, scope: Scope, *, remote: bool) -> tuple[ScopedToken, str]:
+        fix = "Revoke it with: earsight tokens revoke NAME"
+        if len(self._scoped) >= MOST_SCOPED:
+            raise ApiError(409, "conflict", f"{MOST_SCOPED} tokens exist. Is one unused? {fix}")
+        token = secrets.token_urlsafe(32)
+        sql = "INSERT OR IGNORE INTO scoped_tokens VALUES (?, ?, ?, ?, ?) RETURNING *"
+        rows = await self._store.execute(sql, name, digest(token), scope, remote, clock.stamp())
+        if not rows:
+            raise ApiError(409, "conflict", f"A token is called {name} already. {fix}")
+        self._scoped[digest(token)] = made = _scoped(rows[0])
+        return made, token
+
+    async def revoke_scoped(self, name: str) -> ScopedToken:
+        async def revoke() -> ScopedToken:
+            sql = "DELETE FROM scoped_tokens WHERE name = ? RETURNING *"
+            if not (rows := await self._store.execute(sql, name)):
+                raise ApiError(404, "not_found", f"No token is called {name[:32]!r}.")
+            self._scoped.pop(rows[0]["digest"], None)
+            self.changed.set()
+            await self._cut_off(revoked := _scoped(rows[0]), revoked=True)
+            return revoked
+
+        return await asyncio.shield(revoke())  # or it could be unlisted, and yet work
 
     async def invite(self, *, remote: bool) -> str:
         """A code that pairs one phone."""
@@ -153,7 +206,7 @@ class TokenStore:
         return phone
 
     @contextmanager
-    def visit(self, holder: int, cut_off: CutOff) -> Iterator[None]:
+    def visit(self, holder: Holder, cut_off: CutOff) -> Iterator[None]:
         self._visits[cut_off] = holder
         self._note_sighting(holder)
         try:
@@ -162,13 +215,13 @@ class TokenStore:
             del self._visits[cut_off]
             self._note_sighting(holder)
 
-    def _note_sighting(self, id: int) -> None:
+    def _note_sighting(self, id: Holder) -> None:
         for phone in self._phones.values():
             if phone.id == id:
                 phone.seen_at = clock.stamp()
                 self._seen.set()
 
-    async def _cut_off(self, id: int, *, revoked: bool) -> None:
+    async def _cut_off(self, id: Holder, *, revoked: bool) -> None:
         await asyncio.gather(
             *(end(revoked) for end, holder in self._visits.items() if holder == id)
         )
@@ -190,6 +243,10 @@ class TokenStore:
             db.executemany("INSERT INTO invitations VALUES (?, ?, ?)", rows)
 
         return write
+
+
+def _scoped(row: sqlite3.Row) -> ScopedToken:
+    return ScopedToken(row["name"], row["scope"], bool(row["remote"]), row["made_at"])
 
 
 def _paired(row: sqlite3.Row) -> Paired:

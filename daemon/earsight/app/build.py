@@ -12,6 +12,7 @@ from earsight.audio.output import AudioOutput
 from earsight.audio.tts import Synthesizer
 from earsight.config.paths import Paths
 from earsight.config.settings import BudgetSettings, Settings
+from earsight.conversation.agents import AgentGateway, AgentTools
 from earsight.conversation.announcements import AnnouncementQueue
 from earsight.conversation.conversation import Conversation
 from earsight.conversation.offline_queue import OfflineQueue
@@ -34,6 +35,7 @@ from earsight.privacy.erasure import Eraser, TurnEraser
 from earsight.privacy.mode import PrivateMode
 from earsight.privacy.tools import privacy_tools
 from earsight.problems import Problems
+from earsight.speech.transcriber import Transcriber
 from earsight.storage.archive import Archive
 from earsight.storage.costs import CostTracker
 from earsight.storage.database import Store
@@ -347,3 +349,11 @@ def build_personal_data(
     toolbox.undo.guard("memories", memories.reconsider, require_room)
     archive = Archive(store, dialog.history, erase_turns)
     return PersonalData(archive, memories, embeddings, privacy, eraser)
+
+
+def build_agents(core: Core, actions: Actions, dialog: Dialog) -> AgentGateway:
+    runner, queue = actions.toolbox.runner, core.announcements
+    transcriber = Transcriber(core.settings.offline, core.worker, core.problems)
+    tools = AgentTools(actions.toolbox._catalog, queue, transcriber, core.settings)
+    actions.toolbox.add_source(tools)
+    return AgentGateway(tools, runner, queue, dialog.conversation, core.bus)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from earsight.api import server
+from earsight.api.routes.agents import AgentApi
 from earsight.api.routes.config import ConfigApi
 from earsight.api.routes.conversation import ConversationApi
 from earsight.api.routes.events import EventApi, RecentEvents
@@ -35,6 +36,7 @@ from earsight.app.build import (
     PersonalData,
     Streams,
     build_actions,
+    build_agents,
     build_captures,
     build_dialog,
     build_media,
@@ -45,6 +47,7 @@ from earsight.app.build import (
 from earsight.audio.wake_word import WakeWord
 from earsight.config.paths import Paths, claimed, publish_address
 from earsight.config.settings import Settings
+from earsight.conversation.agents import AgentGateway
 from earsight.events import Bus
 from earsight.gemini.models import model_for
 from earsight.modes.manager import Modes
@@ -63,6 +66,7 @@ class Running:
     captures: Captures
     modes: Modes
     personal: PersonalData
+    agents: AgentGateway
 
 
 @asynccontextmanager
@@ -89,6 +93,7 @@ async def running(
         captures = build_captures(core, media, actions, dialog)
         modes = build_modes(core, media, actions, dialog, captures.notes)
         personal = build_personal_data(core, media, actions, dialog, captures, modes)
+        agents = build_agents(core, actions, dialog)
         maintenance = Maintenance(core.store, core.problems, core.announcements)
         conversation, history, privacy = dialog.conversation, dialog.history, personal.privacy
         actions.toolbox.add_plugins()
@@ -119,7 +124,7 @@ async def running(
             if announcing:
                 await modes.load()
                 start(modes.run(), actions.tasks.run(), actions.reader.run())
-            yield Running(core, media, actions, dialog, captures, modes, personal)
+            yield Running(core, media, actions, dialog, captures, modes, personal, agents)
 
 
 @asynccontextmanager
@@ -188,6 +193,7 @@ def _apis(
         EventApi(conversation, core.problems, core.bus, recent),
         PageApi(parts.modes),
         ConversationApi(conversation, media.frames),
+        AgentApi(parts.agents),
         ApprovalApi(actions.approvals),
         RecordApi(actions.toolbox),
         TimerApi(actions.toolbox.timers),

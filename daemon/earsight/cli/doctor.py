@@ -95,7 +95,23 @@ def _try_in_daemon(paths: Paths, config: Mapping[str, Any]) -> list[Finding]:
     tried = call(paths, "/v1/devices/trial", {}, timeout_s=SELFTEST_S)["items"]
     servers = [Finding(f"mcp.{name}", True, "the daemon is connected") for name in config["mcp"]]
     problems = [(p["part"], p["message"], p["fix"]) for p in call(paths, "/v1/status")["problems"]]
-    return with_problems([*(Finding(**item) for item in tried), *servers], problems)
+    return with_problems(
+        [*(Finding(**item) for item in tried), *servers, *_tokens(paths, config)], problems
+    )
+
+
+def _tokens(paths: Paths, config: Mapping[str, Any]) -> list[Finding]:
+    """One for each program that can reach the wearer, so that none is forgotten."""
+    findings = []
+    for token in call(paths, "/v1/tokens")["items"]:
+        opens = "can send messages"
+        if token["scope"] == "agent":
+            policies = {name: tool["policy"] for name, tool in config["tools"].items()}
+            free = [n for n in ("look", "ask", "recall") if policies.get(f"agent_{n}") == "allow"]
+            opens = f"can use earsight mcp; without approval: {', '.join([*free, 'say'])}"
+            opens += ", timers and lists"
+        findings.append(Finding(f"token.{token['id']}", True, opens))
+    return findings
 
 
 def _kinds(devices: Mapping[str, Any]) -> set[str]:

@@ -18,6 +18,10 @@ class QueuedAnnouncement:
     """It is a read-back, which the wearer answers with a gesture."""
     pieces: Sequence[Piece] = field(default=(), repr=False)
     """It is a recital, which is not taken up again once it has been cut off."""
+    sender: str = ""
+    """Another program wrote its text, so it is never said without this name."""
+    answer: bytes | None = field(default=None, repr=False)
+    """Not None if a spoken answer is wanted. It is empty until there is one."""
     queued_at: float = field(default_factory=clock.stamp)
     recited: int = 0
     interruptions: int = 0
@@ -54,9 +58,21 @@ class AnnouncementQueue:
     async def confirm(self, read_back: str) -> Verdict | None:
         return await self._add(QueuedAnnouncement(Announcement(read_back), asks=True))
 
+    def post_message(self, sender: str, message: Announcement) -> None:
+        """The caller bounds these, by `messages_from`."""
+        self._add(QueuedAnnouncement(message, sender=sender))
+
+    def messages_from(self, sender: str) -> int:
+        return sum(item.sender == sender for item in self._queue)
+
+    async def ask(self, sender: str, question: Announcement) -> bytes:
+        """The audio of the wearer's answer, which is empty if they gave none."""
+        await self._add(item := QueuedAnnouncement(question, sender=sender, answer=b""))
+        return item.answer or b""
+
     def post(self, announcement: Announcement) -> None:
         """Announce without item. For announcement that the status holds as well."""
-        queued = [item.announcement for item in self._queue]
+        queued = [item.announcement for item in self._queue if not item.sender]
         if announcement not in queued and len(queued) < _MOST_POSTED:
             self._add(QueuedAnnouncement(announcement))
 
@@ -76,11 +92,11 @@ class AnnouncementQueue:
                 item.settle()
 
     async def next(self, *, urgent_only: bool = False) -> QueuedAnnouncement:
-        """The first alarm, or else the oldest. It stays queued until it has its outcome."""
+        """The oldest, with alarms first and other programs last. It stays until its outcome."""
         while True:
             due = [w for w in self._queue if not w.outcome.done() and (w.urgent or not urgent_only)]
             if due:
-                return max(due, key=lambda item: item.urgent)
+                return max(due, key=lambda item: (item.urgent, not item.sender))
             self._changed.clear()
             await self._changed.wait()
 

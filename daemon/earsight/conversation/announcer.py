@@ -4,6 +4,7 @@ import asyncio
 import uuid
 from typing import Any
 
+from earsight import clock
 from earsight.audio.output import AudioOutput
 from earsight.conversation.announcements import AnnouncementQueue, QueuedAnnouncement
 from earsight.conversation.confirmation import ReadBack
@@ -11,6 +12,7 @@ from earsight.conversation.delivery import AnswerPlayer
 from earsight.conversation.pipeline import FallbackChain
 from earsight.conversation.scheduler import Private, TurnLost, TurnScheduler
 from earsight.conversation.turn_state import TurnPhase
+from earsight.events import Earcon
 from earsight.gemini.live import LiveError
 from earsight.live import prompt
 from earsight.live.question import Question
@@ -19,6 +21,7 @@ from earsight.types import Announcement, Phrase
 from earsight.waits import first_of
 
 _AGAIN_AFTER_S = 3
+_LATE_S = 120
 _INTERRUPTIONS_TO_DISMISS = 2  # the first may have been meant for something else
 
 
@@ -64,6 +67,8 @@ class AnnouncementPlayer:
         try:
             if item.asks:
                 await self._scheduler.when_free(lambda: self._confirm(item), TurnPhase.READING_BACK)
+            elif item.sender:
+                await self._scheduler.when_free(lambda: self._pass_on(item))
             else:
                 work = self._recite if item.pieces else self._announce
                 await self._scheduler.when_free(lambda: work(item), even_in_private=item.urgent)
@@ -74,7 +79,8 @@ class AnnouncementPlayer:
             if self._scheduler.private and not item.urgent and not item.pieces:
                 return
         item.interruptions += 1
-        if item.pieces or item.interruptions >= _INTERRUPTIONS_TO_DISMISS:
+        once_only = item.pieces or item.answer is not None
+        if once_only or item.interruptions >= _INTERRUPTIONS_TO_DISMISS:
             item.settle()
         await asyncio.sleep(_AGAIN_AFTER_S)
 
@@ -98,6 +104,30 @@ class AnnouncementPlayer:
             if not told:
                 self._session.record({"device": announcement.text}, told=False)
             item.settle()
+
+    async def _pass_on(self, item: QueuedAnnouncement) -> None:
+        """A message can last half a minute, and an answer as long, which an alarm cannot wait."""
+        if await first_of(self._play_message(item), self._queue.next(urgent_only=True)):
+            self._output.stop()
+
+    async def _play_message(self, item: QueuedAnnouncement) -> None:
+        """Its chime and its opening are the device's, so it cannot pass for the device's words."""
+        sender, text = item.sender, item.announcement.text
+        if item.answer is not None:
+            words = f"Question from {sender}: {text}"
+        elif clock.age(item.queued_at) > _LATE_S:
+            words = f"Earlier message from {sender}: {text}"
+        else:
+            words = f"Message from {sender}: {text}"
+        self._output.chime(Earcon.MESSAGE)
+        self._player.remember([[Phrase(words)]])
+        heard = await self._output.read_out(words)
+        if not await self._output.played():  # the speaker went away
+            return
+        self._session.record({"another_program": words}, told=False)
+        if heard and item.answer is not None:
+            item.answer = await self._read_back.take_answer()
+        item.settle()
 
     async def _recite(self, item: QueuedAnnouncement) -> None:
         """A song or a letter can last minutes, which an alarm cannot wait."""

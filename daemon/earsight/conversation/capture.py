@@ -74,10 +74,10 @@ class Capture:
     def clear(self) -> None:
         self._recent.clear()
 
-    async def local_utterance(self) -> bytes:
+    async def local_utterance(self, longest_s: float = _LONGEST_UTTERANCE_S) -> bytes:
         """The next utterance after the device has fallen silent. It opens no turn."""
         whole = asyncio.Future[bytes]()
-        self._local = (Utterance(), whole)
+        self._local = (Utterance(longest_s), whole)
         try:
             return await whole
         finally:
@@ -87,7 +87,8 @@ class Capture:
 class Utterance:
     """One stretch of speech that cannot be the device's own; no I/O."""
 
-    def __init__(self) -> None:
+    def __init__(self, longest_s: float = _LONGEST_UTTERANCE_S) -> None:
+        self._longest_s = longest_s
         self._pre_roll: deque[bytes] = deque(maxlen=_UTTERANCE_PRE_ROLL_FRAMES)
         self._audio = bytearray()
         self._tainted: float | None = None  # speech that began while our own voice could be heard
@@ -96,7 +97,7 @@ class Utterance:
         """Give the utterance once it is whole."""
         if self._audio:
             self._audio += frame.pcm
-            too_long = frame.at > frame.speech_began_at + _LONGEST_UTTERANCE_S
+            too_long = frame.at > frame.speech_began_at + self._longest_s
             return bytes(self._audio) if frame.speech is Speech.NONE or too_long else None
         if frame.own_voice:
             self._pre_roll.clear()

@@ -14,6 +14,9 @@ from earsight.waits import first_of, forever
 
 GESTURE_WINDOW_S = 30
 PASSPHRASE_WINDOW_S = 15
+LONGEST_ANSWER_S = 14
+"""With its pre-roll, it is as much as speech-to-text takes."""
+_ANSWER_WINDOW_S = 25
 
 
 class ReadBack:
@@ -38,6 +41,18 @@ class ReadBack:
         if verdict:
             self._output.chime(Earcon.LISTENING if verdict.approved else Earcon.SLEEPING)
         return verdict
+
+    async def take_answer(self) -> bytes:
+        """One utterance, which opens no turn, or none after a gesture. The caller has the turn."""
+        self._scheduler.begin_confirming()
+        self._output.chime(Earcon.LISTENING)
+        ending: object = await first_of(
+            self._scheduler.gesture_verdict(),
+            self._capture.local_utterance(LONGEST_ANSWER_S),
+            asyncio.sleep(_ANSWER_WINDOW_S),
+        )
+        self._output.chime(Earcon.SLEEPING)
+        return ending if isinstance(ending, bytes) else b""
 
     async def _read_and_wait(self, text: str) -> Verdict | None:
         # From a loudspeaker, a bystander would hear the words as well as the wearer does.

@@ -42,7 +42,7 @@ _CHOSEN = "question IN (SELECT value FROM json_each(:questions))"
 _OWN_CALLS = f"""DELETE FROM calls WHERE {_CHOSEN}
     AND question NOT LIKE 'task-%' AND NOT (untold AND outcome = 'unknown')"""
 # A result of `recall` names each turn that it quotes. One from 0.1.0 has only the text to go by.
-_QUOTING_CALLS = f"""DELETE FROM calls WHERE tool = 'recall' AND EXISTS (
+_QUOTING_CALLS = f"""DELETE FROM calls WHERE tool IN ('recall', 'agent_recall') AND EXISTS (
     SELECT 1 FROM json_each(response, '$.output.found')
     WHERE json_extract(value, '$.turn') IN (SELECT id FROM turns WHERE {_CHOSEN})
         OR substr(json_extract(value, '$.text'), 1, 100)

@@ -165,6 +165,7 @@ def _prepare_database(path: Path, files: StoreFiles) -> None:
             raise StartupError("that database is not earsight's")
         schema.migrate(db)
         cancel_pending_work(db)
+        db.execute("DELETE FROM scoped_tokens")  # any may have been revoked since
         try:
             _carry_over(files.database, db)
         except FAILURES:  # it is missing or damaged, which is what a restore is for
@@ -177,6 +178,8 @@ def _carry_over(current: Path, db: sqlite3.Connection) -> None:
     db.execute("ATTACH ? AS current", [str(current)])
     for sql in _CARRIED_OVER:
         db.execute(sql)
+    if db.execute("SELECT 1 FROM current.sqlite_master WHERE name = 'scoped_tokens'").fetchone():
+        db.execute("INSERT INTO main.scoped_tokens SELECT * FROM current.scoped_tokens")
 
 
 def _put_back(file: Path, destination: Path, replaced: Path) -> None:

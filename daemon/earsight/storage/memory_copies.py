@@ -18,7 +18,7 @@ _STORED_IT = """SELECT question FROM calls WHERE tool = 'remember' AND (
     OR question IN (SELECT question FROM turns WHERE ended_at >= :at AND at <= :at))"""
 _FOUND_IT = """(tool = 'undo' AND instr(
     json_extract(response, '$.output'), 'Remembered ' || substr(:text, 1, 100)
-) OR tool = 'recall' AND EXISTS (
+) OR tool IN ('recall', 'agent_recall') AND EXISTS (
     SELECT 1 FROM json_each(response, '$.output.found')
     WHERE json_extract(value, '$.id') = :id AND json_extract(value, '$.kind') != 'task'))"""
 # The device also searches for questions that it then leaves to Gemini, or to the queue.

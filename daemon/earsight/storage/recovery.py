@@ -32,6 +32,7 @@ _NOUNS = {
     "waiting_questions": "waiting questions",
     "phones": "paired phones",
     "invitations": "paired phones",
+    "scoped_tokens": "tokens",
     "turns": "history",
     "conversations": "history",
     "turn_media": "history",
@@ -40,7 +41,7 @@ _NOUNS = {
     "receipt": "receipt",
     "spending": "bill",
 }
-_NEVER_FROM_SNAPSHOT = ("phones", "invitations", "waiting_questions")
+_NEVER_FROM_SNAPSHOT = ("phones", "invitations", "scoped_tokens", "waiting_questions")
 """One may have been revoked, or answered, since."""
 _ZEROED = "\0" * 4
 """SQLite cannot tell that part of a text was zeroed, or lay past the end of the file."""

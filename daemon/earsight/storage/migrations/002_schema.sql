@@ -85,3 +85,11 @@ CREATE TABLE invitations (
     remote INTEGER NOT NULL,
     made_at REAL NOT NULL
 );
+-- The tokens of other programs. They are apart from the phones, so that none can be taken for one.
+CREATE TABLE scoped_tokens (
+    name TEXT PRIMARY KEY COLLATE NOCASE,
+    digest BLOB NOT NULL,  -- SHA-256 of the token
+    scope TEXT NOT NULL,  -- a key of SCOPES, in api/auth.py
+    remote INTEGER NOT NULL,
+    made_at REAL NOT NULL
+);

@@ -1,0 +1,65 @@
+"""The routes that make, list and revoke the scoped tokens of other programs."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from pydantic import Field, StrictBool
+
+from earsight.api.https import HttpsServer
+from earsight.api.route import route
+from earsight.api.schemas import ApiError, Body, Listing, Page, Response
+from earsight.api.tokens import Scope, ScopedToken, TokenStore
+from earsight.clock import timestamp
+from earsight.problems import StartupError
+
+
+class NewToken(Body):
+    # It is spoken in read-backs, so it holds no punctuation that could end a sentence.
+    name: str = Field(pattern=r"^\w[\w -]*$", max_length=32, description="As the wearer hears it")
+    scope: Scope = "say"
+    remote: StrictBool = Field(False, description="For another device, which turns on HTTPS")
+
+
+class ListedToken(Response):
+    id: str = Field(description="Its name")
+    scope: str
+    remote: bool
+    made_at: str
+
+    @classmethod
+    def shown(cls, token: ScopedToken, /, **more: object) -> Self:
+        return cls.of(vars(token) | {"id": token.name, "made_at": timestamp(token.made_at)} | more)
+
+
+class IssuedToken(ListedToken):
+    token: str = Field(description="It is given only this once")
+    urls: list[str]
+
+
+@dataclass
+class TokenApi:
+    tokens: TokenStore
+    https: HttpsServer
+    local_url: str
+
+    @route("POST", "/v1/tokens", owner_only=True)
+    async def issue(self, body: NewToken) -> IssuedToken:
+        """Make a token that opens only the routes of its scope."""
+        try:
+            urls = await self.https.urls() if body.remote else [self.local_url]
+            made, secret = await self.tokens.issue(body.name, body.scope, remote=body.remote)
+        except StartupError as error:
+            raise ApiError(409, "conflict", str(error)) from None
+        finally:
+            self.tokens.changed.set()  # HTTPS must not stay on for nobody
+        return IssuedToken.shown(made, token=secret, urls=urls)
+
+    @route("GET", "/v1/tokens", owner_only=True)
+    async def list_tokens(self, query: Page) -> Listing[ListedToken]:
+        """The scoped tokens."""
+        return query.cut([*map(ListedToken.shown, self.tokens.scoped)])
+
+    @route("DELETE", "/v1/tokens/{name}", owner_only=True)
+    async def revoke(self, name: str) -> ListedToken:
+        """Revoke one at once, and withdraw its open calls."""
+        return ListedToken.shown(await self.tokens.revoke_scoped(name))
