@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable, Collection, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any
 
+from earsight.audio import voiceprint
 from earsight.audio.tts import CannotSpeak, synthesize
 from earsight.config.paths import Paths
 from earsight.config.settings import Settings
@@ -20,7 +21,8 @@ from earsight.problems import Finding, Problems
 from earsight.tools.mcp.server import Server
 from earsight.tools.sandbox import Sandbox
 from earsight.vision.frames import FrameSelector
-from earsight.worker.process import Worker
+from earsight.worker.models import SPEAKER
+from earsight.worker.process import Worker, WorkerError
 from earsight_drivers import sound_server
 from earsight_drivers.types import SPEAKER_BYTES_PER_S, DeviceError
 
@@ -96,6 +98,26 @@ async def voice(settings: Settings) -> list[Finding]:
     except CannotSpeak as error:
         return [Finding("voice", False, "The device's own voice does not work.", str(error))]
     return [Finding("voice", True, f"it made {len(pcm) / SPEAKER_BYTES_PER_S:.1f} s of speech")]
+
+
+async def speakers(settings: Settings) -> list[Finding]:
+    listen, part, anyone = settings.listen, SPEAKER.part, "so anyone's speech counts"
+    if listen.speakers == "any" or listen.mode == "open":
+        return [Finding(part, None, "the settings let anyone speak")]
+    ok = False if listen.speakers == "owner" else None
+    if not settings.offline.recognition:
+        fix = "Set offline.recognition = true." if ok is False else ""
+        return [Finding(part, ok, f"offline.recognition is off, {anyone}", fix)]
+    if not (folder := SPEAKER.find(settings.offline)):
+        fix = "With a network, run: earsight models"
+        return [Finding(part, ok, f"the model for {SPEAKER.purpose} is missing, {anyone}", fix)]
+    try:
+        async with Worker.open(Bus()) as worker:
+            await worker.run(voiceprint.stand_by, folder)
+    except WorkerError as error:
+        fix = error.fix(f"delete {folder}, and run: earsight models")
+        return [Finding(part, False, f"The model for {SPEAKER.purpose} fails, {anyone}.", fix)]
+    return [Finding(part, True, f"the model for {SPEAKER.purpose} loads")]
 
 
 async def sandbox(settings: Settings, paths: Paths) -> list[Finding]:

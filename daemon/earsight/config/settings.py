@@ -16,6 +16,7 @@ LONGEST_PRIVACY_MINUTES = 365 * 1440
 LONGEST_FORGET_MINUTES = 36_500 * 1440
 
 HostName = Annotated[str, StringConstraints(to_lower=True, pattern=r"^[A-Za-z0-9.-]{1,253}\Z")]
+Speakers = Literal["same", "owner", "any"]
 ThinkingLevel = Literal["minimal", "low", "medium", "high"]
 
 
@@ -52,7 +53,7 @@ class CameraSettings(Section):
 
 class OfflineSettings(Section):
     recognition: bool = True
-    """Spoken commands and spoken approval are recognised on the device."""
+    """Spoken commands, spoken approval and voices are recognised on the device."""
     models: str | None = Field(default=None, min_length=1, max_length=4096)
     """A folder for the models, in place of the Hugging Face cache."""
     piper_voice: str | None = Field(
@@ -131,6 +132,8 @@ class ListenSettings(Section):
     """What opens a conversation: the wake word or a gesture, any speech, or a gesture alone."""
     wake_word: str = "okay_nabu"
     """`okay_nabu`, `hey_jarvis`, `alexa`, `hey_mycroft`, or the path of a microWakeWord model."""
+    speakers: Speakers = "same"
+    """Whose speech counts: the voice that began the conversation, the enrolled one, or all."""
     turns: Literal["local", "server"] = "local"
     """Who decides that a turn has ended: the daemon or Gemini."""
     silence_ms: int = Field(default=500, ge=100, le=5000)

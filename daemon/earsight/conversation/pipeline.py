@@ -230,7 +230,10 @@ class FallbackChain:
         if question.text is None and turn.local_transcript is None:
             self._intents.warm()
             turn.local_transcript = await self._transcribe(question.audio)
-        if not (words := question.text or turn.local_transcript):
+        if (
+            not (words := question.text or turn.local_transcript)
+            or not await question.audio.stands()
+        ):
             return None
         answer = await self._intents.handle(
             words,

@@ -42,6 +42,7 @@ class Recording:
         self.early_end: EarlyEnd | None = None
         """While it is undecided."""
         self.has_wake_word = False
+        self._contested: EarlyEnd | None = None
 
     @classmethod
     def whole(cls, pcm: bytes = b"") -> Self:
@@ -79,6 +80,19 @@ class Recording:
         self.ended_at = self.ended_at or now()
         self._ended.set()
         self._changed.set()
+
+    def contest(self) -> None:
+        """Somebody is speaking after its end, and it may be the wearer, taking it back."""
+        self._contested = self._contested or EarlyEnd()
+
+    def settle(self, *, stands: bool) -> None:
+        if self._contested:
+            self._contested.decide(held=stands)
+            self._contested = None
+
+    async def stands(self) -> bool:
+        """Wait for this before acting on it."""
+        return not self._contested or await self._contested.holds()
 
     async def until_ended(self) -> None:
         await self._ended.wait()

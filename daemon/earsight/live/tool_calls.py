@@ -45,7 +45,9 @@ class ToolCalls:
             raise LiveError(Cause.DECLINED, "Gemini kept calling tools, so I stopped it.")
 
         async def run() -> None:
-            if len(earlier) < most:
+            if not await question.audio.stands():
+                result = Result({"error": "Not done: the wearer interrupted."})
+            elif len(earlier) < most:
                 result = await self._tools.call(
                     called.call, question.id, frame=frame, ask_first=question.is_old
                 )

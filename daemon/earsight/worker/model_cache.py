@@ -5,6 +5,7 @@ import gc
 import os
 from collections.abc import Callable
 from functools import wraps
+from inspect import unwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -37,6 +38,17 @@ def cached_model(mib: int) -> Callable[[Callable[[Path], T]], Callable[[Path], T
         return cached
 
     return decorator
+
+
+def has_room(mib: int, load: Callable[[Path], object]) -> bool:
+    """Whether this `cached_model` can be used with no other being evicted."""
+    others = (size for (each, _), (size, _) in _loaded.items() if each is not unwrap(load))
+    return not mib or mib + sum(others) <= ROOM_MIB
+
+
+def host_is_small() -> bool:
+    """It has 512 MB, and so nothing to spare beyond `ROOM_MIB`."""
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") < 700 * 2**20
 
 
 def make_room(mib: int) -> None:

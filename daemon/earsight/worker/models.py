@@ -46,6 +46,8 @@ class ModelSource:
     repository: str
     commit: str
     files: tuple[str, ...]
+    sha256: str | None = None
+    """Of its one file, if it is on ModelScope and not on the Hugging Face hub."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class Built(LocalModel):
     """It is made on the device, from files on the hub. Its `repository` is only a name."""
 
     sources: tuple[ModelSource, ...]
+    builder: str = "earsight.speech.build"
+    """The module whose `build` makes it."""
 
     def folder(self, settings: OfflineSettings) -> Path:
         return self.own_folder(settings) or _hub_home() / "assets" / self.repository
@@ -93,6 +97,23 @@ RECOGNITION = Built(
 )
 
 
+SPEAKER = Built(
+    "speakers",
+    "telling voices apart",
+    "earsight/campplus-1",
+    ("model.onnx",),
+    (
+        ModelSource(
+            "iic/speech_campplus_sv_zh_en_16k-common_advanced",
+            "v1.0.0",
+            ("campplus_cn_en_common.pt",),
+            "92f29b94e6948786a26778c9e302525d185bb08c8b9f5252ed98776902840199",
+        ),
+    ),
+    "earsight.worker.campplus",
+)
+
+
 MEANING = LocalModel(
     "recall",
     "recalling by meaning",
@@ -121,6 +142,8 @@ def wanted(settings: Settings) -> list[LocalModel]:
         MEANING if settings.memory.by_meaning else None,
         piper_voice(offline.piper_voice) if offline.piper_voice else None,
         whisper(offline.notes_model) if offline.notes_model else None,
+        # Last, since it comes from another hub, whose failure must not hold up the rest.
+        SPEAKER if offline.recognition and settings.listen.speakers != "any" else None,
     ]
     return [model for model in rows if model]
 

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any, Self, TypeVar, TypeVarTuple, cast
 
 from earsight.events import Bus, Event, State, StateChanged
@@ -19,6 +20,8 @@ from earsight.worker.model_cache import give_back_memory
 
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
+
+Standby = tuple[Callable[[Path], None], Path]
 
 LINGER_S = 10
 SLICE_S = 20
@@ -79,6 +82,8 @@ class Worker:
         self._asleep = True
         self._keepers = 0
         self._closed = False
+        self._standby: Standby | None = None
+        self._standing_by = False
         self._timer: asyncio.TimerHandle | None = None
 
     @classmethod
@@ -126,8 +131,15 @@ class Worker:
             self._keepers -= 1
             self._schedule()
 
+    def stand_by(self, standby: Standby | None) -> None:
+        """In place of ending, an idle child calls this, which keeps a folder's model ready."""
+        if standby != self._standby:
+            self._standby, self._standing_by = standby, False
+            self._rest() if standby and not self._running else self._schedule()
+
     async def _submit(self, work: Callable[[], T], urgent: bool) -> T:
         self._waiting.append(job := _Job(work, urgent))
+        self._standing_by = False
         self._schedule()
         try:
             result: T = await job.result
@@ -160,8 +172,18 @@ class Worker:
         if running := self._running:
             limit_at = running.began_at + _time_limit_s(running, self._waiting)
             self._timer = loop.call_at(limit_at, self._preempt, running)
-        elif self._asleep and not self._keepers:
-            self._timer = loop.call_later(LINGER_S, self._dismiss)
+        elif self._asleep and not (self._keepers or self._standing_by):
+            self._timer = loop.call_later(LINGER_S, self._rest)
+
+    def _rest(self) -> None:
+        if not self._standby:
+            self._dismiss()
+            return
+        self._standing_by = True
+        job = _Job(partial(self._exchange, self._standby[0], self._standby[1:]), urgent=False)
+        job.result.add_done_callback(asyncio.Future.exception)  # a real job will report it
+        self._waiting.append(job)
+        self._schedule()
 
     def _preempt(self, job: _Job) -> None:
         job.killed = True
