@@ -33,6 +33,8 @@ class Action:
     """The subject is sentences, whose spaces and capitals need not be read out."""
     must_ask: bool = False
     """Preparing the call showed that it needs approval, whatever its policy."""
+    natural: bool = False
+    """The subject is for a person to read, so it is said as a person would, punctuation and all."""
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,8 @@ def page():
 
 
 def row(path, section, name):
-    key, meaning = ".".join((*path, name)), docstrings(section).get(name)
+    owner = next(base for base in section.__mro__ if name in inspect.get_annotations(base))
+    key, meaning = ".".join((*path, name)), docstrings(owner).get(name)
     assert meaning, f"{key} needs a docstring on the line below it, in {inspect.getfile(section)}"
     schema = section.model_json_schema()["properties"][name]
     return f"`{key}`", default(section.model_fields[name]), values(schema), meaning

@@ -39,6 +39,11 @@ def _web_address(url: SecretStr) -> SecretStr:
     return url
 
 
+def _subscription(url: SecretStr) -> SecretStr:
+    """`webcal://` is how calendars offer an ICS address."""
+    return _web_address(SecretStr(re.sub(r"^webcals?://", "https://", url.get_secret_value())))
+
+
 def _folder(path: Path) -> Path:
     path = path.expanduser()
     if not path.is_absolute():
@@ -53,6 +58,9 @@ Host = Annotated[
 ]
 ServerName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,31}$")]
 WebAddress = Annotated[SecretStr, AfterValidator(_web_address)]
+ContactName = Annotated[str, StringConstraints(pattern=r"^\S(.{0,62}\S)?\Z")]
+Scalar = str | bool | int | float
+ArgumentRule = dict[str, Scalar | list[Scalar]]
 
 
 class ToolSettings(Section):
@@ -60,6 +68,8 @@ class ToolSettings(Section):
 
     policy: Policy | None = None
     """Whether it runs at once, needs approval or is hidden. Unset, it is the tool's own default."""
+    allow: tuple[ArgumentRule, ...] = ()
+    """Sets of arguments with which it runs without approval, as in `[{ name = "Desk lamp" }]`."""
     behavior: Behavior = "blocking"
     """Whether the model waits for the result, talks on, or says no more in that turn."""
 
@@ -129,6 +139,31 @@ class OpenClawSettings(Section):
     """How long a request may take."""
 
 
+class CalendarSettings(Section):
+    """One `[calendars.NAME]` table."""
+
+    caldav: WebAddress | None = None
+    """The address of a CalDAV server, or of one calendar on it."""
+    ics: Annotated[SecretStr, AfterValidator(_subscription)] | None = None
+    """The address of an ICS file, in place of `caldav`. It is only read."""
+    user: SecretStr | None = None
+    """The account's name."""
+    password: SecretStr | None = None
+    """Its password."""
+    add_to: str | None = None
+    """The name of the calendar that takes new events, if the account has several."""
+    alarms: bool = True
+    """The events' own alarms are announced."""
+
+    @model_validator(mode="after")
+    def _one_address(self) -> Self:
+        if bool(self.caldav) == bool(self.ics):
+            raise ValueError("needs either caldav or ics")
+        if bool(self.user) != bool(self.password):
+            raise ValueError("needs both user and password, or neither")
+        return self
+
+
 class ToolboxSettings(Section):
     """The top-level tables that the tools read."""
 
@@ -138,6 +173,9 @@ class ToolboxSettings(Section):
     skills: SkillSettings = SkillSettings()
     mcp: dict[ServerName, McpSettings] = Field(default_factory=dict)
     openclaw: OpenClawSettings | None = None
+    contacts: dict[ContactName, SecretStr] = Field(default_factory=dict, max_length=200)
+    """Those who can be sent a message: an Apprise address for each name."""
+    calendars: dict[ServerName, CalendarSettings] = Field(default_factory=dict, max_length=20)
 
     def policy_of(self, tool: str) -> Policy | None:
         return self.tools[tool].policy if tool in self.tools else None

@@ -30,6 +30,9 @@ _OUR_WORDS = {"capital", "character", *" ".join(_SYMBOLS.values()).split()}
 
 _PIECE = re.compile(r"[a-z]+|[0-9]+|.", re.DOTALL)
 _ODD_IN_PROSE = re.compile(r"[.,;:!?](?!\s|$)|(?<!\w)['-]|['-](?!\w)|[^\w .,;:!?'-]|_")
+_READ_NATURALLY = (
+    ".,;:!?'\"()-%&+/=@$\u2018\u2019\u201c\u201d\u2013\u2014\u2026\xa3\u20ac\xb0\xbf\xa1"
+)
 
 
 @dataclass(frozen=True)
@@ -114,7 +117,9 @@ class Approvals:
 def spoken(action: Action) -> str:
     if not action.subject:
         return action.verb
-    if action.prose:
+    if action.natural:
+        subject = " ".join("".join(map(_in_speech, action.subject)).split()).rstrip(".!?")
+    elif action.prose:
         subject = _ODD_IN_PROSE.sub(lambda odd: f" {_name(odd[0])} ", action.subject)
     else:
         subject = " ".join(_name(piece) for piece in _PIECE.findall(action.subject))
@@ -129,6 +134,13 @@ def written(action: Action) -> str:
             {ord(c): ascii(c)[1:-1] for c in {*subject} if not c.isprintable()}
         )
     return f"{action.verb}: {subject}" if subject else action.verb
+
+
+def _in_speech(char: str) -> str:
+    """An emoji, or a symbol that the voice would skip, is given its name."""
+    if char.isspace() or char in _READ_NATURALLY or unicodedata.category(char)[0] in "LMN":
+        return char
+    return f" {_SYMBOLS.get(char) or unicodedata.name(char, 'symbol').lower()} "
 
 
 def _name(piece: str) -> str:

@@ -9,13 +9,13 @@ from typing import Any, Protocol
 
 from pydantic_core import from_json, to_json
 
-from earsight.config.tools import Policy, ToolboxSettings
+from earsight.config.tools import ArgumentRule, Policy, ToolboxSettings
 from earsight.events import Bus
 from earsight.problems import Problems
 from earsight.text import well_formed
 from earsight.toolkit.folder import Folder
 from earsight.toolkit.tool import Effect, PlannedCall, Tool
-from earsight.types import Announcer, Call, Declaration, ToolError
+from earsight.types import Announcer, Approver, Call, Declaration, ToolError
 from earsight.vision.tool_camera import ToolCamera, unless_denied
 
 MAX_ARGUMENT_BYTES = 1_000_000
@@ -33,6 +33,7 @@ class ToolContext:
     workspace: Folder
     camera: ToolCamera
     announcer: Announcer
+    approver: Approver
     bus: Bus
     problems: Problems
 
@@ -109,7 +110,8 @@ class Catalog:
         plan = intent.plan
         if plan.must_ask:
             return None
-        if plan.permitted:
+        own = self._settings.tools.get(intent.tool.name)
+        if plan.permitted or (own and any(_covers(rule, intent.arguments) for rule in own.allow)):
             return "standing permission"
         default = "ask" if plan.effect is Effect.OUTSIDE else "allow"
         return "policy" if (self._policy(intent.tool) or default) == "allow" else None
@@ -137,6 +139,20 @@ def best_matches(query: str, descriptions: Mapping[str, str], limit: int) -> lis
         for name, weight in hits.items():
             scores[name] += weight * rarity
     return sorted(filter(scores.get, scores), key=lambda name: -scores[name])[:limit]
+
+
+def _covers(rule: ArgumentRule, arguments: Mapping[str, Any]) -> bool:
+    """An argument that the rule does not name could widen the call, and so could a missing one."""
+
+    def values(value: Any) -> list[Any]:
+        listed = value if isinstance(value, list) else [value]
+        return [v.casefold() if isinstance(v, str) else (v, isinstance(v, bool)) for v in listed]
+
+    def fits(name: str) -> bool:
+        given = values(arguments.get(name, []))
+        return bool(given) and all(each in values(rule[name]) for each in given)
+
+    return arguments.keys() <= rule.keys() and all(rule[n] == "*" or fits(n) for n in rule)
 
 
 def _check_json(arguments: Mapping[str, Any]) -> None:

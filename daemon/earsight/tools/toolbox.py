@@ -36,6 +36,7 @@ from earsight.types import Announcer, Approver
 from earsight.vision.tool_camera import ToolCamera
 
 SETTLE_S = 10
+_ONCE_SET_UP = "ask_openclaw", "just_said", "send_message", "calendar", "add_event"
 
 
 class Toolbox:
@@ -66,7 +67,9 @@ class Toolbox:
         self.undo = undo = Undo(store, {"file": files.take_back}, after=after_undo)
 
         catalog = self._catalog = Catalog(settings)
-        self._context = ToolContext(settings, self.workspace, camera, announcer, bus, problems)
+        self._context = ToolContext(
+            settings, self.workspace, camera, announcer, approver, bus, problems
+        )
         self._plugin_failed = False
         timers, lists = TimerTools(self.timers), ListTools(self.lists)
         for feature in timers, lists, files, undo, shell, self._skills:
@@ -161,7 +164,7 @@ class Toolbox:
 
     def _known_names(self) -> list[str]:
         visiting = (each.name for source in self._catalog.sources for each in source.tools())
-        return [*self._catalog.names(), *visiting, "ask_openclaw", "just_said"]
+        return [*self._catalog.names(), *visiting, *_ONCE_SET_UP]
 
     def _check_names_of(self, server: Server) -> None:
         known, part = self._known_names(), f"tools.{server.name}"

@@ -20,6 +20,7 @@ from pydantic import SecretStr
 
 from earsight.config.proxy import proxy_for
 from earsight.config.tools import McpSettings
+from earsight.tools.remote import from_status
 
 MAX_TOOLS = 1000
 NOT_STREAMABLE = (400, 404, 405)
@@ -143,7 +144,7 @@ class _Remote:
         except Exception:
             if self._last_status < 400:
                 raise
-            raise ConnectionRefusedError(None, f"status {self._last_status}") from None
+            raise from_status(self._last_status, "its url and headers") from None
 
     def _http(self, *_: object, **__: object) -> httpx2.AsyncClient:
         proxy = proxy_for(self._url)

@@ -16,6 +16,7 @@ from earsight.events import Bus, Sent
 from earsight.problems import Problems, log_without_message
 from earsight.toolkit.schema import MAX_DESCRIPTION, ArgumentSchema, legal_name
 from earsight.toolkit.tool import Effect, Plan, PlannedCall, Tool, clip
+from earsight.tools.remote import RemoteError, from_connection
 from earsight.types import Image, Result, ToolError
 from earsight.vision.frames import FitImage
 from earsight.waits import backoff_s
@@ -192,29 +193,32 @@ class Server:
         return None
 
     def _report(self, error: Exception) -> None:
-        self._problems.report(f"mcp.{self.name}", self._describe(error), self._fix())
+        self._problems.report(f"mcp.{self.name}", self._describe(error), self._fix(error))
 
-    def _fix(self) -> str:
+    def _remote_fault(self, error: BaseException) -> RemoteError | None:
+        return from_connection(error, f"mcp.{self.name}.url") if self._settings.url else None
+
+    def _fix(self, error: Exception) -> str:
         if not self._settings.url:
             return "Try its command by hand."
         try:
             proxy = proxy_for(self._settings.url.get_secret_value())
-        except BadProxy as error:
-            return str(error)
-        return (
-            f"Check its url and headers{f', and the proxy in {proxy.variable}' if proxy else ''}."
-        )
+        except BadProxy as bad:
+            return str(bad)
+        fault = self._remote_fault(error)
+        fix = fault.fix if fault else "Check its url and headers."
+        return f"{fix} Check the proxy in {proxy.variable} too." if proxy else fix
 
     def _describe(self, error: BaseException) -> str:
         """Never the error's own text, which may quote an address with a key in it."""
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        if isinstance(error, TimeoutError):
+        if fault := self._remote_fault(error):
+            what = fault.what
+        elif isinstance(error, TimeoutError):
             what = "does not answer"
         elif isinstance(error, FileNotFoundError | PermissionError):
             what = f"cannot start: {error.strerror}"
-        elif isinstance(error, ConnectionRefusedError):
-            what = f"refuses the connection ({error.strerror})"
         elif isinstance(error, BadProxy):
             what = "cannot be reached, because the proxy setting is not valid"
         elif isinstance(error, TypeError | AttributeError | LookupError | NameError | ImportError):

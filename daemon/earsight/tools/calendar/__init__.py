@@ -1,0 +1,1 @@
+"""The owner's calendars: reading, adding an event, and announcing alarms."""

@@ -1,0 +1,1 @@
+"""Messages to the contacts that the owner has named."""
