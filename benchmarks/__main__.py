@@ -18,6 +18,7 @@ NAMES = (
     "phrasings",
     "ringing",
     "wake",
+    "speakers",
     "notes",
     "day",
     "watch",

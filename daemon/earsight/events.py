@@ -22,6 +22,7 @@ class Earcon(StrEnum):
     LISTENING = "listening"
     WAITING = "waiting"
     SLEEPING = "sleeping"
+    IGNORED = "ignored"
     ERROR = "error"
     ALARM = "alarm"
     SHUTTER = "shutter"

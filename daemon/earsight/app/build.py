@@ -9,6 +9,7 @@ from pathlib import Path
 from earsight.audio.echo import EchoControl
 from earsight.audio.input import AudioInput
 from earsight.audio.output import AudioOutput
+from earsight.audio.speaker_id import SpeakerId
 from earsight.audio.tts import Synthesizer
 from earsight.config.paths import Paths
 from earsight.config.settings import BudgetSettings, Settings
@@ -195,6 +196,7 @@ class Dialog:
     ringing: RingingIntents
     history: HistoryWriter
     retention: Retention
+    voices: SpeakerId
 
 
 def build_dialog(
@@ -231,7 +233,9 @@ def build_dialog(
         actions.toolbox.timers, listener, intents, core.announcements.post, bus
     )
 
+    voices = SpeakerId(settings, store, core.worker, problems)
     conversation = Conversation(
+        voices=voices,
         audio=media.audio,
         output=media.output,
         camera=media.frames,
@@ -248,7 +252,9 @@ def build_dialog(
         bus=bus,
         announcing=announcing,
     )
-    return Dialog(conversation, client, intents, listener, controls, ringing, history, retention)
+    return Dialog(
+        conversation, client, intents, listener, controls, ringing, history, retention, voices
+    )
 
 
 @dataclass(frozen=True)
@@ -294,6 +300,7 @@ def build_modes(
         conversation=dialog.conversation,
         intents=dialog.intents,
         listener=dialog.listener,
+        voices=dialog.voices,
     )
     modes = Modes(host, core.announcements.post)
     toolbox.add(*mode_tools(modes, dialog.conversation))
@@ -331,6 +338,7 @@ def build_personal_data(
         "notes": notes.forget,  # ahead of its mode, whose end would first transcribe it all
         "modes": modes.forget,
         "photos": photos.forget,
+        "voiceprints": dialog.voices.forget,
         "tasks": tasks.forget,  # ahead of the journal, which keeps an open task's calls
         "list_items": toolbox.forget,
         "memories": memories.forget,  # once the calls that could add one are stopped

@@ -27,6 +27,7 @@ from earsight.api.routes.tasks import TaskApi, TaskFileApi
 from earsight.api.routes.timers import TimerApi
 from earsight.api.routes.tools import ApprovalApi, RecordApi
 from earsight.api.routes.usage import UsageApi
+from earsight.api.routes.voiceprint import VoiceprintApi
 from earsight.app import systemd
 from earsight.app.build import (
     Actions,
@@ -103,9 +104,11 @@ async def running(
             stack.enter_context(bus.subscribed(part.on_event))
         stack.enter_context(bus.subscribed(modes.on_event))
         stack.enter_context(bus.subscribed(dialog.controls.on_event))
+        stack.enter_context(bus.subscribed(dialog.voices.on_event))
         stack.push_async_callback(maintenance.snapshot_at_exit)
         stack.push_async_callback(history.settle)
         await dialog.intents.check()
+        await dialog.voices.load()
         await conversation.prepare()
         await privacy.load()  # before any device is opened
         await personal.memories.load()
@@ -208,5 +211,6 @@ def _apis(
         PhotoApi(parts.captures.photos),
         ModeApi(parts.modes),
         PrivacyApi(personal.privacy, personal.eraser),
+        VoiceprintApi(parts.dialog.voices, conversation),
         UsageApi(core.receipt, core.costs),
     ]

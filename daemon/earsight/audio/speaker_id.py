@@ -12,6 +12,7 @@ from earsight.audio import voiceprint
 from earsight.audio.voiceprint import SpeakerMatch, Voiceprint
 from earsight.config.settings import Settings, Speakers
 from earsight.events import Event, SettingsChanged, StateChanged
+from earsight.i18n import msg
 from earsight.problems import Problems
 from earsight.storage.database import Store
 from earsight.types import ToolError
@@ -99,11 +100,13 @@ class SpeakerId:
         parts: list[Voiceprint] = []
         for pcm in sentences:
             if not (part := await self._embed(pcm, evict=True)):
-                raise ToolError("The model for telling voices apart failed. See: earsight status")
+                raise ToolError(msg("The model for telling voices apart failed."))
             if part.speech_s < _LEAST_SENTENCE_S:
-                raise ToolError("I heard too little of a sentence. Please try again.")
+                raise ToolError(msg("I heard too little of a sentence. Please try again."))
             if parts and part.match([Voiceprint.mean(parts)]) is not SpeakerMatch.SAME:
-                raise ToolError("I heard more than one voice. Please try again somewhere quiet.")
+                raise ToolError(
+                    msg("I heard more than one voice. Please try again somewhere quiet.")
+                )
             parts.append(part)
         owner = Voiceprint.mean(parts)
         async with self._store.erasing():  # the one that it replaces

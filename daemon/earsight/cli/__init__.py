@@ -23,6 +23,7 @@ COMMANDS = {
     "status": "show the state, and each problem with its fix",
     "approve": "list the actions that wait for approval, or decide one",
     "private": "show privacy, or turn it on or off",
+    "voiceprint": "show, enrol or delete the owner's voice",
     "mode": "list, start or stop modes, such as taking notes",
     "page": "print a link that opens the page in this computer's browser",
     "phone": "turn on HTTPS and pair a phone by a QR code, or list or revoke phones",

@@ -70,6 +70,7 @@ async def examine(args: Namespace, paths: Paths) -> list[Finding]:
         checks.bluetooth(kinds),
         checks.audio_server(kinds),
         checks.voice(settings),
+        checks.speakers(settings),
         checks.sandbox(settings, paths),
     )
     tried = await selftest()  # last, or on a slow host the others would starve the microphone

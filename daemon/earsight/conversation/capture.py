@@ -3,14 +3,16 @@
 import asyncio
 from collections import deque
 from dataclasses import replace
+from math import inf
 
 from earsight.audio.vad import AudioFrame, Speech
 from earsight.clock import now
-from earsight.conversation.turn_state import BeginTurn
+from earsight.conversation.turn_state import WAKE_WORD_S, BeginTurn
 from earsight.live.question import Question, Recording
 
 _PRE_ROLL_S = 0.35  # voice activity detection misses a soft first consonant
-_RECENT_FRAMES = 100
+_RECENT_FRAMES = 160  # speech waits here while its voice is judged
+_WAKE_WORD_LEADS_S = 8
 _LONGEST_UTTERANCE_S = 6
 _UTTERANCE_PRE_ROLL_FRAMES = 20
 
@@ -20,6 +22,9 @@ class Capture:
         self._recent: deque[AudioFrame] = deque(maxlen=_RECENT_FRAMES)
         self._local: tuple[Utterance, asyncio.Future[bytes]] | None = None
         self._recording = Recording.whole()
+        self._wake_word = b""
+        self._woke_at = -inf
+        self._opening: bytes | None = None  # the wake word, if this question begins a conversation
 
     @property
     def ended(self) -> bool:
@@ -33,6 +38,8 @@ class Capture:
                 whole.set_result(audio)
         else:
             self._recent.append(frame)
+        if frame.wake_word:
+            self._wake_word, self._woke_at = self.since(frame.at - WAKE_WORD_S), frame.at
         if capturing:
             self._recording.append(frame.pcm, wake_word=frame.wake_word)
 
@@ -44,7 +51,9 @@ class Capture:
             follow_up=turn.follow_up,
             push_to_talk=turn.push_to_talk,
         )
-        since = turn.began_at - _PRE_ROLL_S
+        since = max(turn.began_at - _PRE_ROLL_S, turn.not_before)
+        woken = 0 < turn.began_at - self._woke_at + WAKE_WORD_S < _WAKE_WORD_LEADS_S
+        self._opening = None if turn.follow_up else self._wake_word if woken else b""
         if (earlier := unanswered) and not (turn.push_to_talk and earlier.audio.ended):
             follow_up = turn.follow_up and not earlier.addressed
             question = replace(
@@ -52,11 +61,22 @@ class Capture:
             )
             question.audio.append(bytes(earlier.audio))
             since = max(since, earlier.audio.ended_at or now())
-        for frame in self._recent:
-            if frame.at > since:
-                question.audio.append(frame.pcm)
+        question.audio.append(self.since(since))
+        self._recording.settle(stands=False)
         self._recording = question.audio
         return question
+
+    def since(self, moment: float) -> bytes:
+        return b"".join(frame.pcm for frame in self._recent if frame.at > moment)
+
+    def opening(self) -> bytes | None:
+        """The speech with which the conversation was begun, if this question did that."""
+        if self._opening is None and not self._recording.has_wake_word:
+            return None
+        return (self._opening or b"") + bytes(self._recording)
+
+    def set_contested(self, contested: bool) -> None:
+        self._recording.contest() if contested else self._recording.settle(stands=True)
 
     def end_early(self) -> None:
         self._recording.end_early()
@@ -69,10 +89,13 @@ class Capture:
 
     def release(self) -> None:
         """No question is being captured, so hold on to none."""
+        self.set_contested(False)
+        self._wake_word, self._opening = b"", None
         self._recording = Recording.whole()
 
     def clear(self) -> None:
         self._recent.clear()
+        self._wake_word = b""
 
     async def local_utterance(self, longest_s: float = _LONGEST_UTTERANCE_S) -> bytes:
         """The next utterance after the device has fallen silent. It opens no turn."""

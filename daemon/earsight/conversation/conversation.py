@@ -6,12 +6,14 @@ from contextlib import AbstractContextManager, suppress
 
 from earsight.audio.input import AudioInput
 from earsight.audio.output import AudioOutput
+from earsight.audio.speaker_id import SpeakerId
 from earsight.config.settings import Settings
 from earsight.conversation.announcements import AnnouncementQueue
 from earsight.conversation.announcer import AnnouncementPlayer
 from earsight.conversation.capture import Capture
 from earsight.conversation.confirmation import ReadBack
 from earsight.conversation.delivery import AnswerPlayer
+from earsight.conversation.enrolment import VoiceEnrolment
 from earsight.conversation.offline_queue import OfflineQueue
 from earsight.conversation.pipeline import FallbackChain
 from earsight.conversation.scheduler import Private, TurnLost, TurnScheduler
@@ -38,7 +40,7 @@ from earsight.live.tool_calls import ToolCalls
 from earsight.storage.history import HistoryWriter
 from earsight.timers.ringer import Ringer
 from earsight.tools.runner import ToolRunner
-from earsight.types import Announcement, Answer, Turn, View
+from earsight.types import Announcement, Answer, ToolError, Turn, View
 from earsight.vision.frames import FrameSelector
 from earsight_drivers.types import Gesture
 
@@ -64,6 +66,7 @@ class Conversation:
         *,
         audio: AudioInput,
         output: AudioOutput,
+        voices: SpeakerId,
         camera: FrameSelector,
         session: LiveSession,
         intents: IntentEngine,
@@ -110,8 +113,9 @@ class Conversation:
         self._turns = turns = TurnRunner(chain, calls, player, output, history, bus)
         self._capture = capture = Capture()
         self._scheduler = scheduler = TurnScheduler(
-            audio, output, capture, chain, turns, player, settings.listen, bus
+            audio, output, capture, chain, turns, player, voices, settings.listen, bus
         )
+        self._enrolment = VoiceEnrolment(voices, scheduler, capture, output)
         read_back = ReadBack(announcements, scheduler, capture, output, intents)
         self._announcer = AnnouncementPlayer(
             announcements, scheduler, read_back, chain, player, session, output
@@ -220,6 +224,13 @@ class Conversation:
         words = question.text or await self._intents.transcribe(bytes(question.audio))
         command = await self._intents.command_in(words)
         return command.name if command else ""
+
+    async def enrol(self) -> None:
+        """Learn the wearer's voice as the owner's, or raise `ToolError`."""
+        try:
+            await self._enrolment.run()
+        except Private:
+            raise ToolError("Privacy is on, so the microphone is off.") from None
 
     def interpreting(self) -> AbstractContextManager[None]:
         """Meanwhile others talk to the device, so only the wake word or a hold opens a turn."""

@@ -13,11 +13,13 @@ from typing import Any, TypeVar
 
 from earsight.audio.input import AudioInput
 from earsight.audio.output import AudioOutput
+from earsight.audio.speaker_id import SpeakerId
 from earsight.clock import now
 from earsight.config.settings import ListenSettings
 from earsight.conversation.capture import Capture
 from earsight.conversation.delivery import AnswerPlayer
 from earsight.conversation.pipeline import FallbackChain, PendingTurn
+from earsight.conversation.speaker_filter import LEAD_IN_S, CheckSpeaker
 from earsight.conversation.turn_state import BeginTurn, Do, TurnCommand, TurnPhase, TurnState
 from earsight.conversation.turns import TurnRunner
 from earsight.events import Bus, Earcon, PrivacyEndRequested, State, StateChanged
@@ -47,6 +49,7 @@ class TurnScheduler:
         chain: FallbackChain,
         turns: TurnRunner,
         player: AnswerPlayer,
+        voices: SpeakerId,
         settings: ListenSettings,
         bus: Bus,
     ) -> None:
@@ -56,6 +59,8 @@ class TurnScheduler:
         self._chain = chain
         self._turns = turns
         self._player = player
+        self._voices = voices
+        self._check: asyncio.Task[None] | None = None
         self._settings = settings
         self._bus = bus
         self._turn = TurnState(settings)
@@ -82,6 +87,7 @@ class TurnScheduler:
         turn = self._turn
         try:
             async for frame in self._audio.frames():
+                turn.speakers = self._voices.speakers
                 capturing = turn.phase is TurnPhase.CAPTURING
                 self._capture.add(frame, capturing=capturing)
                 if capturing and self._capture.ended:
@@ -89,6 +95,9 @@ class TurnScheduler:
                 self._apply(turn.on_audio(frame, speaking=self._output.speaking))
         finally:
             self._cancel_job()
+            self._voices.end_conversation()
+            if self._check:
+                self._check.cancel()
 
     def gesture(self, gesture: Gesture) -> None:
         self._apply(self._turn.on_gesture(gesture, now()))
@@ -198,6 +207,7 @@ class TurnScheduler:
         for command in commands:
             self._carry_out(command)
         turn = self._turn
+        self._capture.set_contested(turn.judging)
         self._audio.listen_for(
             wake_word=turn.wants_wake_word, speech=turn.wants_speech, expected=turn.expectant
         )
@@ -211,6 +221,7 @@ class TurnScheduler:
     def _carry_out(self, command: TurnCommand) -> None:  # noqa: C901  one case for each command
         match command:
             case Do.WAKE:
+                self._voices.end_conversation()
                 self._chain.wake()
             case BeginTurn():
                 self._cancel_job()
@@ -222,6 +233,12 @@ class TurnScheduler:
                 self._capture.go_on()
             case Do.END_TURN:
                 self._capture.end()
+                if (opening := self._capture.opening()) is not None:
+                    self._voices.begin_conversation(opening)
+            case CheckSpeaker():
+                if self._check:
+                    self._check.cancel()
+                self._check = asyncio.create_task(self._check_speaker(command))
             case Do.PAUSE:
                 self._output.pause()
             case Do.RESUME:
@@ -231,6 +248,7 @@ class TurnScheduler:
                 self._turns.stop()
             case Do.SLEEP | Do.SLEEP_CONNECTED:
                 self._capture.release()
+                self._voices.end_conversation()
                 self._chain.sleep(0 if command is Do.SLEEP else self._settings.follow_up_s)
             case Do.REPEAT:
                 self._start(self._player.repeat())
@@ -240,6 +258,10 @@ class TurnScheduler:
                 self._bus.publish(PrivacyEndRequested())
             case Earcon():
                 self._output.chime(command)
+
+    async def _check_speaker(self, check: CheckSpeaker) -> None:
+        match = await self._voices.check(self._capture.since(check.since - LEAD_IN_S))
+        self._apply(self._turn.on_speaker(check, match, now()))
 
     async def _answer_spoken(self, turn: PendingTurn) -> None:
         with suppress(LiveError):  # the wearer has been told

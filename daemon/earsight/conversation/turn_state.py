@@ -9,6 +9,9 @@ a turn. Idle and awake is `listening`; idle and not is `asleep`.
 
 Halfway through the pause, the turn may end early, so that work on it can begin. It is still
 CAPTURING then, and if the wearer goes on, the early end is taken back.
+
+Unless `speakers` is `any`, speech that nobody announced opens a turn only once its voice has been
+judged: see `speaker_filter.py`.
 """
 
 from collections import deque
@@ -17,12 +20,16 @@ from enum import Enum, auto
 from math import inf
 
 from earsight.audio.vad import AudioFrame, Speech
-from earsight.config.settings import ListenSettings
+from earsight.audio.voiceprint import SpeakerMatch
+from earsight.config.settings import ListenSettings, Speakers
+from earsight.conversation.speaker_filter import LONGEST_HOLD_S, CheckSpeaker, SpeakerFilter
 from earsight.events import Earcon, State
 from earsight_drivers.types import Gesture
 
 FIRST_WORD_S = 6
 """How long it listens for a question after the wake word or a tap."""
+WAKE_WORD_S = 1.3
+"""The wake word lies within this long before it is detected."""
 FIRST_WAITING_SOUND_S = 2
 NEXT_WAITING_SOUND_S = 4
 _BREATH_S = 0.3  # a shorter gap in the daemon's speech is no change of state
@@ -62,9 +69,11 @@ class BeginTurn:
     began_at: float
     follow_up: bool = False
     push_to_talk: bool = False
+    not_before: float = -inf
+    """Even its pre-roll must not reach back past this."""
 
 
-TurnCommand = Do | BeginTurn | Earcon
+TurnCommand = Do | BeginTurn | CheckSpeaker | Earcon
 
 
 class EarlyEnding:
@@ -103,6 +112,11 @@ class TurnState:
         self.private = False
         self.interpreting = False
         """Others are talking to the device, so only the wake word or a hold addresses it."""
+        self.speakers: Speakers = "any"
+        self._filter = SpeakerFilter()
+        self._wake_check: CheckSpeaker | None = None
+        self._by_gesture = False  # the conversation was begun by one
+        self._told_of_refusal = False
         self._awake = False
         self._among_strangers = False  # this turn began while interpreting
         self._deadline = inf  # for a first word, a turn's end or a waiting sound, by the phase
@@ -139,7 +153,13 @@ class TurnState:
     @property
     def free(self) -> bool:
         """The daemon may speak: nobody else is, and the wearer is not about to."""
-        return self.phase is TurnPhase.IDLE and not self.expectant and not self._hears_new_speech
+        about_to = self.expectant or self._hears_new_speech or self.judging
+        return self.phase is TurnPhase.IDLE and not about_to
+
+    @property
+    def judging(self) -> bool:
+        """Speech that may well be the wearer's is being held back."""
+        return bool(self._wake_check) or (self._filter.holding and not self._filter.doubts)
 
     @property
     def wants_wake_word(self) -> bool:
@@ -147,7 +167,8 @@ class TurnState:
 
     @property
     def wants_speech(self) -> bool:
-        return self.phase in (TurnPhase.CAPTURING, TurnPhase.CONFIRMING) or self._speech_opens_turn
+        heard = self.phase in (TurnPhase.CAPTURING, TurnPhase.CONFIRMING)
+        return heard or self._speech_opens_turn or self.judging
 
     def on_audio(self, frame: AudioFrame, *, speaking: bool) -> list[TurnCommand]:
         if speaking:
@@ -163,20 +184,32 @@ class TurnState:
                 return self.end_turn(frame.at)
             return [] if self._held else self._early.on_audio(frame)
         if frame.wake_word and not (self.phase is TurnPhase.BUSY and self._gestures_only):
-            return [Do.STOP, *self._listen(frame.at)]
-        if self._hears_new_speech:
-            return self._on_speech(frame)
-        if self._paused:
-            self._paused = False
-            return [Do.RESUME]
-        return self._on_time(frame.at)
+            if self.speakers != "owner":
+                return self._on_wake_word(frame.at)
+            self._wake_check = CheckSpeaker(frame.at - WAKE_WORD_S)
+            return [self._wake_check]
+        return [] if self._wake_check else self._between_turns(frame)
+
+    def on_speaker(self, check: CheckSpeaker, match: SpeakerMatch, now: float) -> list[TurnCommand]:
+        if check is self._wake_check:
+            self._wake_check = None
+            # A wake word is short, but to let it through for that would let everyone through.
+            if match in (SpeakerMatch.SAME, SpeakerMatch.UNKNOWN):
+                return self._on_wake_word(check.since + WAKE_WORD_S)
+            self._spent_utterance = self._utterance
+            self._filter.reset()
+            return self._tell_of_refusal() if self._awake else [Earcon.IGNORED]
+        let_in = self._filter.on_match(check, match, now)
+        if let_in and self._speech_opens_turn:
+            return self._begin_turn(check.since, now)
+        return self._tell_of_refusal() if let_in is False else []
 
     def on_gesture(self, gesture: Gesture, now: float) -> list[TurnCommand]:
         if self.private:
             return self._gesture_in_private(gesture)
         match gesture, self.phase:
             case Gesture.HOLD, _ if not self._held:
-                self._turns = 0
+                self._turns, self._by_gesture = 0, True
                 return [*self._begin_turn(now, now, push_to_talk=True), Earcon.LISTENING]
             case Gesture.RELEASE, TurnPhase.CAPTURING if self._held:
                 if self._utterance is None:
@@ -187,7 +220,7 @@ class TurnState:
             case Gesture.DOUBLE_TAP, TurnPhase.CONFIRMING:
                 return [Do.APPROVE]
             case Gesture.TAP, TurnPhase.IDLE if not self._awake:
-                return [] if self.interpreting else self._listen(now)
+                return [] if self.interpreting else self._listen(now, by_gesture=True)
             case Gesture.TAP, _:
                 return self.abandon()
             case Gesture.DOUBLE_TAP, TurnPhase.IDLE:
@@ -252,7 +285,14 @@ class TurnState:
 
     @property
     def _hears_new_speech(self) -> bool:
-        return self._speech_opens_turn and self._utterance not in (None, self._spent_utterance)
+        new = self._utterance not in (None, self._spent_utterance)
+        return self._speech_opens_turn and new and not self._filter.refused(self._utterance)
+
+    @property
+    def _judges_speech(self) -> bool:
+        if self.expectant:
+            return self.speakers == "owner" and not self._by_gesture
+        return self.speakers != "any"
 
     def _gesture_in_private(self, gesture: Gesture) -> list[TurnCommand]:
         if gesture is Gesture.TAP and self.phase is TurnPhase.BUSY:  # an alarm is ringing
@@ -267,9 +307,40 @@ class TurnState:
         elif not self.expectant or (self._utterance is None and frame.at > self._unmasked_at):
             self._masked_from = inf
 
+    def _on_wake_word(self, at: float) -> list[TurnCommand]:
+        if self._utterance is None or not (
+            self._filter.holding or self._filter.refused(self._utterance)
+        ):
+            return [Do.STOP, *self._listen(at)]
+        # It is part of speech that was held back, and makes that a new conversation's question.
+        self._turns, self._by_gesture, self._told_of_refusal = 0, False, False
+        began_at = max(self._utterance, at - WAKE_WORD_S)
+        self._filter.refused_until = min(self._filter.refused_until, began_at)
+        return self._begin_turn(began_at, at)
+
+    def _between_turns(self, frame: AudioFrame) -> list[TurnCommand]:
+        if not self._speech_opens_turn:
+            self._filter.reset()
+        checks = self._filter.on_audio(frame)
+        if self._hears_new_speech or self.judging:
+            return [*checks, *self._on_speech(frame)]
+        if self._paused:
+            self._paused = False
+            return [*checks, Do.RESUME]
+        if self._filter.holding and frame.at < self._deadline + LONGEST_HOLD_S:
+            return [*checks]
+        return self._on_time(frame.at)
+
+    def _tell_of_refusal(self) -> list[TurnCommand]:
+        told, self._told_of_refusal = self._told_of_refusal, True
+        return [] if told else [Earcon.IGNORED]
+
     def _on_speech(self, frame: AudioFrame) -> list[TurnCommand]:
-        if frame.speech is Speech.SURE:
-            return self._begin_turn(min(frame.speech_began_at, self._masked_from), frame.at)
+        if frame.speech is Speech.SURE and not self._filter.holding:
+            began_at = min(frame.speech_began_at, self._masked_from)
+            if not self._judges_speech:
+                return self._begin_turn(began_at, frame.at)
+            self._filter.hold(frame, began_at)
         # Fall silent at the first sound, but give up the turn only to real speech.
         if self._speaking and not self._paused:
             self._paused = True
@@ -287,7 +358,9 @@ class TurnState:
                 return [Earcon.WAITING]
         return []
 
-    def _listen(self, now: float) -> list[TurnCommand]:
+    def _listen(self, now: float, *, by_gesture: bool = False) -> list[TurnCommand]:
+        self._drop_checks()
+        self._by_gesture, self._told_of_refusal = by_gesture, False
         self._awake, self._turns = True, 0
         self._enter(TurnPhase.IDLE, now + FIRST_WORD_S)
         return [Do.WAKE, Earcon.LISTENING]
@@ -296,19 +369,26 @@ class TurnState:
         self, began_at: float, now: float, *, push_to_talk: bool = False
     ) -> list[TurnCommand]:
         follow_up = self._turns > 0
+        self._drop_checks()
         self._awake = True
         self._turns += 1
         self._among_strangers = self.interpreting
         self._enter(TurnPhase.CAPTURING, now + self._settings.max_turn_s)
         self._held = push_to_talk
         self._early.begin(began_at)
-        return [BeginTurn(began_at, follow_up, push_to_talk)]
+        return [BeginTurn(began_at, follow_up, push_to_talk, self._filter.refused_until)]
 
     def _sleep(self, how: Do) -> list[TurnCommand]:
         self._awake, self._turns = False, 0
+        self._told_of_refusal = False
+        self._drop_checks()
         self._spent_utterance = self._utterance
         self._enter(TurnPhase.IDLE, inf)
         return [how, Earcon.SLEEPING]
+
+    def _drop_checks(self) -> None:
+        self._wake_check = None
+        self._filter.reset()
 
     def _enter(self, phase: TurnPhase, deadline: float) -> None:
         self.phase, self._deadline, self._spoke_at = phase, deadline, -inf

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal
 from earsight import clock
 from earsight.audio.input import AudioInput
 from earsight.audio.output import AudioOutput
+from earsight.audio.speaker_id import SpeakerId
 from earsight.config.paths import Paths
 from earsight.config.settings import Settings
 from earsight.conversation.conversation import Conversation
@@ -51,6 +52,7 @@ class ModeHost:
     conversation: Conversation
     intents: IntentEngine
     listener: CommandListener
+    voices: SpeakerId
 
 
 @dataclass(eq=False)

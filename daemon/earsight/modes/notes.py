@@ -36,6 +36,7 @@ CATCH_UP_S = 10
 JUST_SAID_WORDS, JUST_SAID_S = 25, 20
 _WAKE_WORD_S = 3
 
+OWN = "(wearer)"
 UNCLEAR = "(not transcribed)"
 FAILING = "Transcribing on the device keeps failing."
 AUDIO_IS_KEPT = "The rest of the audio is kept, and is transcribed when you next take notes."
@@ -161,7 +162,7 @@ class NoteTaking(Mode):
                 await asyncio.sleep(RETRY_S)
             else:
                 self.host.problems.clear("notes")
-                return text
+                return f"{OWN} {text}" if text and await self.host.voices.is_owner(audio) else text
         return None
 
     async def _tell_of_the_wait(self) -> NoReturn:

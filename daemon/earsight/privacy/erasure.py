@@ -29,9 +29,11 @@ _NOUNS = {
     "tasks": ("task", "tasks"),
     "photos": ("photo", "photos"),
     "notes": ("transcript", "transcripts"),
+    "voiceprints": ("voiceprint", "voiceprints"),
 }
 _COUNTS = """WITH span (since) AS (VALUES (?)) SELECT
     (SELECT count(*) FROM turns WHERE ended_at >= since) AS turns,
+    (SELECT count(*) FROM voiceprint WHERE at >= since) AS voiceprints,
     (SELECT count(*) FROM memories WHERE at >= since) AS memories,
     (SELECT count(*) FROM list_items WHERE added_at >= since) AS list_items,
     (SELECT count(*) FROM tasks WHERE at >= since AND NOT erased) AS tasks

@@ -93,3 +93,12 @@ CREATE TABLE scoped_tokens (
     remote INTEGER NOT NULL,
     made_at REAL NOT NULL
 );
+
+
+-- The owner's voice, if it is enrolled: see audio/speaker_id.py
+CREATE TABLE voiceprint (
+    id INTEGER PRIMARY KEY CHECK (id = 1),
+    at REAL NOT NULL,
+    vector BLOB NOT NULL,  -- little-endian floats of 32 bits
+    speech_s REAL NOT NULL
+);
