@@ -10,7 +10,8 @@ from earsight.devices.health import DeviceHealth, Reconnect
 from earsight_drivers.types import MIC_BYTES_PER_S, MIC_RATE, DeviceError, Microphone, byte_count
 
 LATE_S = 0.35
-"""Audio this overdue was left out. Shorter than the pause that ends a turn, so it delays none."""
+"""Audio this overdue was left out. Under `listen.silence_ms`, so only an early end waits for it."""
+LAST_LOOK_S = 0.02
 LONGEST_BURST_S = 2.5
 LONGEST_FILL_S = 5
 HUNG_S = 5
@@ -57,7 +58,7 @@ class _Plugged:
 
     def patience_s(self, seconds: float) -> float:
         if self.nothing_s:
-            return seconds + 0.02
+            return seconds
         return max(seconds, self.burst_s) + LATE_S
 
     def note_audio(self, pcm: bytes) -> None:
@@ -122,7 +123,7 @@ class MicProxy:
             plugged.stale = False
             await _take(plugged, 0, LATE_S)
             plugged = plugged if plugged is self._plugged else None
-        if plugged and (pcm := await _take(plugged, seconds, plugged.patience_s(seconds))):
+        if plugged and (pcm := await _wait_for(plugged, seconds)):
             plugged.note_audio(pcm)
         else:
             if plugged and plugged is self._plugged and not plugged.nothing_s:
@@ -159,6 +160,22 @@ class MicProxy:
             plugged.give_up(DeviceError(*ZEROS))
         elif plugged.zeros_s >= ZEROS_S:
             self._health.failed(["mic"], DeviceError(*ZEROS))
+
+
+async def _wait_for(plugged: _Plugged, seconds: float) -> bytes:
+    """A stall of the loop runs out a deadline while the audio is waiting, so look once more.
+
+    Silence in its place would end the turn in the middle of a word.
+    """
+    pcm = await _take(plugged, seconds, plugged.patience_s(seconds))
+    for _ in range(3):  # the look may stall too
+        if pcm or plugged.fault.done():
+            break
+        began = now()
+        pcm = await _take(plugged, seconds, LAST_LOOK_S)
+        if now() - began < 2 * LAST_LOOK_S:
+            break
+    return pcm
 
 
 async def _take(plugged: _Plugged, seconds: float, patience_s: float) -> bytes:

@@ -3,7 +3,9 @@ import threading
 from contextlib import asynccontextmanager
 from itertools import pairwise
 
+import numpy as np
 import pytest
+import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -12,6 +14,7 @@ from earsight.events import TextShown
 from earsight.types import NoPicture
 from earsight.vision.frames import FrameSelector
 from earsight.worker.process import Worker
+from earsight_drivers.sound_files import FileMic
 from earsight_drivers.threads import own_thread
 from earsight_drivers.types import DeviceError, Frame, Gesture, Parts
 from tests.fakes.cameras import picture
@@ -174,6 +177,18 @@ async def test_silence_left_out_after_speech_arrives_in_time_to_end_the_turn():
         await glasses.send(0.98)
         await asyncio.sleep(0.56)
         assert heard.startswith(SPEECH * 15_680 + bytes(16_000))
+
+
+@pytest.mark.parametrize("stall_s", [0.36, 0.38, 0.4, 0.5, 2])
+async def test_a_stall_of_the_loop_puts_no_silence_into_speech(tmp_path, stall_s):
+    soundfile.write(path := tmp_path / "talk.wav", np.full(160_000, 0x2211, "<i2"), 16_000)
+    async with running({"mic": FileMic(str(path))}) as rig, listening(rig.mic) as heard:
+        for _ in range(3):
+            await asyncio.sleep(0.21)
+            asyncio.get_running_loop().skip(stall_s)
+        await asyncio.sleep(0.1)
+    assert len(heard) > 3 * stall_s * 32_000
+    assert set(heard) == set(SPEECH)
 
 
 @settings(max_examples=40)
