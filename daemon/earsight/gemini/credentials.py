@@ -2,6 +2,7 @@
 
 import asyncio
 import shlex
+import ssl
 import subprocess
 import warnings
 from dataclasses import dataclass
@@ -105,10 +106,14 @@ def _from_token(command: str) -> Access:
 
 def _access(token: str | None, api_version: str | None) -> Access:
     proxy = endpoint(websocket=True).proxy
-    # The SDK also builds HTTP clients, which Live never uses. They must not read the variables.
+    # The SDK also builds HTTP clients, which Live never uses. They must not read the variables,
+    # and need no certificates.
     unused = {"trust_env": False}
     route = {"proxy": proxy.url, "open_timeout": PROXY_S} if proxy else {"proxy": None}
-    options = types.HttpOptions(client_args=unused, async_client_args=_SOCKET | unused | route)
+    options = types.HttpOptions(
+        client_args=unused | {"verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)},
+        async_client_args=_SOCKET | unused | route,
+    )
     try:
         return Access(genai.Client(api_key=token, http_options=options), api_version, proxy)
     except GoogleAuthError:

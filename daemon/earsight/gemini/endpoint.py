@@ -9,6 +9,9 @@ from yarl import URL
 from earsight.config.proxy import BadProxy, Proxy, proxy_for
 from earsight.gemini.live import Cause, LiveError
 
+GOOGLE = "Google"
+"""Its name on the receipt."""
+
 _GEMINI = "GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com"
 _VERTEX = "GOOGLE_VERTEX_BASE_URL", "https://aiplatform.googleapis.com"
 

@@ -1,8 +1,7 @@
 """Prices the usage that Gemini reports, in which any field may be missing."""
 
 from dataclasses import astuple, dataclass
-
-from google.genai import types
+from typing import TYPE_CHECKING
 
 from earsight.config.tasks import Purpose
 from earsight.events import Usage
@@ -10,7 +9,8 @@ from earsight.gemini.interactions import Interaction, InteractionStatus, Json
 from earsight.gemini.models import Prices
 from earsight.storage.costs import SEARCH_USD, unreported
 
-_Modality = types.MediaModality
+if TYPE_CHECKING:
+    from google.genai import types
 
 # US dollars for a million tokens in, and out. The first row whose key is part of the id wins.
 _TOKENS = {"flash-lite": (0.30, 2.50), "flash": (1.50, 7.50), "hydrogen": (1.50, 7.50)}
@@ -39,14 +39,14 @@ class Tokens:
         return Usage(round(tokens_in), round(self.text_out + self.audio_out), micro_usd / 1e6)
 
 
-def price_turn(usage: types.UsageMetadata, prices: Prices) -> Usage:
-    heard = _count(usage.prompt_tokens_details, _Modality.AUDIO)
-    seen = _count(usage.prompt_tokens_details, _Modality.IMAGE, _Modality.VIDEO)
-    tokens_out = usage.response_token_count or _count(usage.response_tokens_details, *_Modality)
-    tokens_in = usage.prompt_token_count or _count(usage.prompt_tokens_details, *_Modality)
+def price_turn(usage: "types.UsageMetadata", prices: Prices) -> Usage:
+    heard = _count(usage.prompt_tokens_details, "AUDIO")
+    seen = _count(usage.prompt_tokens_details, "IMAGE", "VIDEO")
+    tokens_out = usage.response_token_count or _count(usage.response_tokens_details)
+    tokens_in = usage.prompt_token_count or _count(usage.prompt_tokens_details)
     tokens_in = tokens_in or max(0, (usage.total_token_count or 0) - tokens_out)
     details = usage.response_tokens_details
-    spoken = _count(details, _Modality.AUDIO) if details else tokens_out
+    spoken = _count(details, "AUDIO") if details else tokens_out
     # The details can sum to less than the count. What they leave out is priced as text.
     read = max(0, tokens_in - heard - seen) + (usage.tool_use_prompt_token_count or 0)
     written = max(0, tokens_out - spoken) + (usage.thoughts_token_count or 0)
@@ -70,8 +70,8 @@ def price_interaction(body: Json, interaction: Interaction, purpose: Purpose, mo
     return Usage(tokens_in, tokens_out, max(usd, least), purpose)
 
 
-def _count(details: list[types.ModalityTokenCount] | None, *modalities: _Modality) -> int:
-    return sum(entry.token_count or 0 for entry in details or () if entry.modality in modalities)
+def _count(details: "list[types.ModalityTokenCount] | None", *only: str) -> int:
+    return sum(each.token_count or 0 for each in details or () if not only or each.modality in only)
 
 
 def _searches(body: Json) -> int:

@@ -10,6 +10,7 @@ from urllib.parse import quote
 from earsight.config.settings import Settings
 from earsight.config.tasks import Purpose
 from earsight.events import Bus, Sent
+from earsight.gemini.endpoint import GOOGLE
 from earsight.gemini.interactions import (
     CreateLog,
     Interaction,
@@ -22,7 +23,6 @@ from earsight.gemini.interactions import (
 from earsight.gemini.interactions.requests import body_of, model_of, wants_search
 from earsight.gemini.interactions.responses import Assembly, interaction_in
 from earsight.gemini.interactions.transport import HttpResponse, Transport, access, parsing
-from earsight.gemini.live.meter import GOOGLE
 from earsight.gemini.prices import price_interaction
 from earsight.gemini.search import SearchAccess
 from earsight.problems import Problems

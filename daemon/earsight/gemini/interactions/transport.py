@@ -16,7 +16,7 @@ from aiohttp.http import HttpProcessingError
 from earsight import clock
 from earsight.config.proxy import Proxy
 from earsight.events import Bus, Sent
-from earsight.gemini.endpoint import Endpoint, api_key, endpoint, on_vertex, redacted
+from earsight.gemini.endpoint import GOOGLE, Endpoint, api_key, endpoint, on_vertex, redacted
 from earsight.gemini.interactions import InteractionError, Json, Reason
 from earsight.gemini.live import LiveError
 from earsight.gemini.live.errors import (
@@ -28,7 +28,6 @@ from earsight.gemini.live.errors import (
     network_fix,
     quoted,
 )
-from earsight.gemini.live.meter import GOOGLE
 
 LARGEST_REPLY = 48 * 2**20
 CONNECT_S = 10

@@ -9,13 +9,13 @@ from websockets.asyncio.client import ClientConnection
 
 from earsight.events import Bus, Sent, Usage
 from earsight.gemini import live
+from earsight.gemini.endpoint import GOOGLE
 from earsight.gemini.live import Cause, LiveError
 from earsight.gemini.models import Prices
 from earsight.gemini.prices import Tokens
 from earsight.storage.costs import SEARCH_USD, CostTracker, OverBudget
 from earsight_drivers.types import SPEAKER_BYTES_PER_S
 
-GOOGLE = "Google"
 REPORT_EVERY_S = 1
 """Of audio. All else is reported as it goes."""
 
