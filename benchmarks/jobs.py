@@ -16,7 +16,7 @@ from tests.support.api import paired
 from tests.support.installed import earsight
 from tests.support.tasks import shot
 
-NAMES = {"agents": "builder", "turns": "picture.jpg"}
+NAMES = {"mcp": "timers", "tokens": "bell", "agents": "builder", "turns": "picture.jpg"}
 
 
 class Jobs:
@@ -120,6 +120,12 @@ class Jobs:
             "POST /v1/history/{id}/resume": {},
             "PATCH /v1/config": {"voice": {"volume": 0.9}},
             "POST /v1/pairings": {"remote": True},
+            "POST /v1/say": {"text": "Hi."},
+            "GET /v1/mcp/tools": {},
+            "POST /v1/mcp/tools/{name}": {},
+            "POST /v1/tokens": {"name": NAMES["tokens"]},
+            "GET /v1/tokens": {},
+            "DELETE /v1/tokens/{name}": {},
         }
         return {f"`{route}`": self.route(route, **body) for route, body in bodies.items()}
 

@@ -22,6 +22,7 @@ from earsight.conversation.announcements import AnnouncementQueue
 from earsight.conversation.confirmation import LONGEST_ANSWER_S
 from earsight.conversation.conversation import Conversation
 from earsight.events import Bus, Earcon, Event, Forgotten, Sent, State, StateChanged
+from earsight.i18n import msg
 from earsight.speech.transcriber import Transcriber
 from earsight.storage.lists import NOTES
 from earsight.text import visible
@@ -105,7 +106,7 @@ class AgentTools:
 
     def look(self) -> Plan:
         """Take a picture of what the wearer sees now. It may wait for their approval."""
-        action = Action(f"let {_caller.get()[0]} take a picture")
+        action = Action(msg("let {sender} take a picture", sender=_sender()))
         return replace(self._as_the_model("look", {}).plan, action=action)
 
     async def say(self, text: Message) -> str:
@@ -121,7 +122,7 @@ class AgentTools:
         except ToolError:
             fix = "Turn on offline.recognition, and run: earsight models"
             raise ToolError(f"The device cannot recognise speech. {fix}") from None
-        action = Action(f"let {_caller.get()[0]} ask you a question and have your answer")
+        action = Action(msg("let {sender} ask you something and hear the answer", sender=_sender()))
         return Plan(Effect.NONE, partial(self._ask, *_from_caller(question)), action)
 
     async def _ask(self, sender: str, question: Announcement) -> dict[str, Any]:
@@ -131,9 +132,12 @@ class AgentTools:
         except TimeoutError:
             raise ToolError("There was no quiet moment to ask in.", retry=True) from None
         except WorkerError:
-            self._queue.post(Announcement("I could not make out your answer.", Earcon.ERROR))
+            self._queue.post(Announcement(msg("I could not make out your answer."), Earcon.ERROR))
             raise ToolError("Recognising the answer failed.", retry=True) from None
-        said = f"I told {sender} that you said: {words}" if words else f"{sender} got no answer."
+        if words:
+            said = msg("I told {sender} that you said: {words}", sender=sender, words=words)
+        else:
+            said = msg("{sender} got no answer.", sender=sender)
         self._queue.post(Announcement(said, question=question.question))
         if not words:
             raise ToolError("The wearer gave no answer.")
@@ -141,17 +145,20 @@ class AgentTools:
 
     def _lent(self, name: str, *, asks: bool = False) -> Tool:
         """One of the model's tools."""
-        theirs = self._catalog._tools[name]
+        theirs = self._catalog.named(name)
         plan = partial(self._plan_lent, name)
         return self._for_agents(replace(theirs, plan=plan, policy="ask" if asks else None))
 
     def _plan_lent(self, name: str, arguments: dict[str, Any]) -> PlannedCall:
-        intent, sender = self._as_the_model(name, arguments), _caller.get()[0]
+        sender = _sender()
+        if name == "set_timer" and arguments.get("label"):  # it will be said in the device's voice
+            arguments = arguments | {"label": f"{sender}: {arguments['label']}"}
+        intent = self._as_the_model(name, arguments)
         plan, action = intent.plan, intent.action
-        action = replace(action, verb=f"let {sender} {action.verb}")
+        action = replace(action, verb=msg("let {sender} {act}", sender=sender, act=action.verb))
         if name == "recall":
-            verb = f"let {sender} search your memories, notes and history for"
-            action = Action(verb, intent.arguments["query"] or "anything", prose=True)
+            verb = msg("let {sender} search your memories, notes and history for", sender=sender)
+            action = Action(verb, intent.arguments["query"] or msg("anything"), prose=True)
         elif name != "add_to_list" and NOTES in (intent.arguments.get("list") or ""):
             # Or reading the notes would be a way round the approval of `recall`.
             if "recall" not in self.offered():
@@ -230,9 +237,8 @@ class AgentGateway:
         _caller.set((sender, question))
         result = await self._runner.call(call, question, wait_for_result=True)
         # No model is there to tell the wearer that an alarm was cancelled.
-        if self._runner.effects(question) and isinstance(
-            done := result.response.get("output"), str
-        ):
+        done = result.response.get("output")
+        if self._runner.effects(question) and isinstance(done, str):
             self._queue.post_message(*_from_caller(clip(" ".join(visible(done).split()), 200)))
         return result
 
@@ -252,6 +258,10 @@ class AgentGateway:
         if name != "say" and under_way >= MOST_AT_ONCE:
             raise TooMany(f"{MOST_AT_ONCE} calls are under way already.")
         calls.append(now())
+
+
+def _sender() -> str:
+    return _caller.get()[0]
 
 
 def _from_caller(text: str) -> tuple[str, Announcement]:

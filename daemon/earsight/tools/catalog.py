@@ -77,6 +77,10 @@ class Catalog:
         """Of the tools that are always there."""
         return list(self._tools)
 
+    def named(self, name: str) -> Tool:
+        """One of `names`."""
+        return self._tools[name]
+
     def declarations(self) -> list[Declaration]:
         visiting = (each for source in self.sources for each in source.declared())
         tools = dict(self._tools)
