@@ -15,6 +15,7 @@ from tests.support.wearer import Client, until
 COMMAND = Path(sys.executable).with_name("earsight")
 NO_DEVICES = ("--mic", "none", "--speaker", "none", "--camera", "none")
 NO_RECOGNITION = {"EARSIGHT_OFFLINE__RECOGNITION": "false"}  # a test that wants it uses --set
+ESPEAK = {"EARSIGHT_OFFLINE__NEURAL_VOICE": "false"}
 
 
 @dataclass
@@ -25,7 +26,7 @@ class Finished:
 
 
 def start(home, *arguments, env=(), **options):
-    env = os.environ | {"EARSIGHT_HOME": str(home)} | NO_RECOGNITION | dict(env)
+    env = os.environ | {"EARSIGHT_HOME": str(home)} | NO_RECOGNITION | ESPEAK | dict(env)
     return asyncio.create_subprocess_exec(COMMAND, *map(str, arguments), env=env, **options)
 
 

@@ -124,7 +124,9 @@ class Wearer(Client):
 async def wearing(home, *assignments, glasses=None):
     paths, bus = Paths(home, home), events.Bus()
     settings = load_settings(
-        paths.config, ["control.port=0", "offline.recognition=false", *assignments], required=False
+        paths.config,
+        ["control.port=0", "offline.recognition=false", "offline.neural_voice=false", *assignments],
+        required=False,
     )
     wearer = Wearer(glasses or Glasses())
     with bus.subscribed(wearer.on_event):

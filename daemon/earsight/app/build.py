@@ -94,6 +94,7 @@ class Core:
     announcements: AnnouncementQueue
     store: Store
     worker: Worker
+    synthesizer: Synthesizer
     costs: CostTracker
     receipt: Receipt
 
@@ -108,13 +109,25 @@ async def open_core(
         store = await enter(Store.open(paths.database))
         await enter(keeping_time(store, problems))
         worker = await enter(Worker.open(bus))
+        synthesizer = await enter(Synthesizer.open(settings, worker, bus, problems))
         cost_store = (
             await enter(Store.open(billed_to.database, owner=False)) if billed_to else store
         )
         accounts = open_accounts(settings.budget, cost_store, bus, problems, announcements.post)
         costs, receipt = await enter(accounts)
         stack.enter_context(bus.subscribed(StoreWarning(announcements.post).on_event))
-        yield Core(settings, paths, bus, problems, announcements, store, worker, costs, receipt)
+        yield Core(
+            settings,
+            paths,
+            bus,
+            problems,
+            announcements,
+            store,
+            worker,
+            synthesizer,
+            costs,
+            receipt,
+        )
 
 
 @dataclass(frozen=True)
@@ -139,9 +152,8 @@ def build_media(core: Core, chosen: Mapping[str, Device]) -> Streams:
     devices = Devices(chosen, settings.devices, problems, bus, core.announcements.post)
     speaker, echo = devices.speaker, EchoControl()
     audio = AudioInput(devices.mic, speaker, echo, settings)
-    synthesizer = Synthesizer(settings.offline, core.worker, problems)
     shown_whole = devices.display.shown_whole
-    output = AudioOutput(speaker, echo, synthesizer, settings, bus, problems, shown_whole)
+    output = AudioOutput(speaker, echo, core.synthesizer, settings, bus, problems, shown_whole)
     frames = FrameSelector(devices.frames, settings.camera, core.worker)
     camera = ToolCamera(frames, output)
     return Streams(devices, audio, output, frames, camera, partial(unless_denied, camera, settings))

@@ -16,6 +16,7 @@ from anyascii import anyascii
 from earsight.audio import earcons, time_stretch
 from earsight.audio.echo import EchoControl
 from earsight.audio.tts import CannotSpeak, Synthesizer
+from earsight.audio.verbalize import verbalized
 from earsight.clock import now
 from earsight.config.settings import Settings, VoiceSettings
 from earsight.devices.speaker import SpeakerProxy
@@ -76,13 +77,13 @@ class AudioOutput:
         """How much speech the last `stop` threw away."""
         return self._playback.cut_bytes
 
-    def play(self, pcm: bytes) -> None:
+    def play(self, pcm: bytes, *, continues: bool = False) -> None:
         """Queue speech, which is played at `voice.speed`."""
         if self._settings.voice.speed == 1 or time_stretch.library():
             self._problems.clear("speed")
         else:
             self._problems.report("speed", time_stretch.NOT_INSTALLED, time_stretch.FIX)
-        self._playback.add(pcm, words=True, stretched=True)
+        self._playback.add(pcm, words=True, stretched=True, continues=continues)
 
     async def play_piece(self, piece: Piece) -> bool:
         """Wait, and return whether all of it could be heard. Bare audio may be music."""
@@ -105,14 +106,17 @@ class AudioOutput:
         phrases = await self._phrases(text, language)
         if not secret:
             self._publish(phrases)
-        for phrase in phrases:
-            await self._speak(phrase.text, phrase.language)
+        await self._speak([*map(_verbalized, phrases)])
 
-    async def read_out(self, text: str) -> bool:
-        """Say it and wait. Return whether all of it was played, or else drawn on a display."""
+    async def read_out(self, text: str, *, literal: bool = True) -> bool:
+        """Say it and wait. Return whether all of it was played, or else drawn on a display.
+
+        What is to be approved is `literal`: in a command or an address, 1/2 is no fraction.
+        """
         self._publish(phrases := await self._phrases(text, None))
-        said = [await self._speak(_pronounceable(p.text, p.language), p.language) for p in phrases]
-        spoken = all(said) and self._speaker.present
+        phrases = phrases if literal else [*map(_verbalized, phrases)]
+        phrases = [Phrase(_pronounceable(p.text, p.language), p.language) for p in phrases]
+        spoken = await self._speak(phrases) and self._speaker.present
         return (await self.played() and spoken) or await self._shown_whole()
 
     async def played(self) -> bool:
@@ -130,9 +134,16 @@ class AudioOutput:
     def _publish(self, phrases: list[Phrase]) -> None:
         self._bus.publish(Transcript("device", "".join(phrase.text for phrase in phrases)))
 
-    async def _speak(self, text: str, language: str | None) -> bool:
+    async def _speak(self, phrases: Sequence[Phrase]) -> bool:
+        """Its clauses count as one: `stop` ends them all, and one that is lost spoils the rest."""
+        playback, stops = self._playback, None
         try:
-            self.play(await self._synthesizer.speak(text, language))
+            for phrase in phrases:
+                async for pcm in self._synthesizer.speak(phrase.text, phrase.language):
+                    if stops not in (None, playback.stops):
+                        return False
+                    self.play(pcm, continues=stops is not None)
+                    stops = playback.stops
         except CannotSpeak as error:
             self._problems.report("voice", "The device cannot speak.", str(error))
             self.chime(Earcon.ERROR)
@@ -183,6 +194,7 @@ class Playback:
         self._idle = asyncio.Event()
         self._idle.set()
         self.cut_bytes = 0
+        self.stops = 0
         self.audible = True
         """Nothing has been lost to an absent speaker since the queue was last empty."""
 
@@ -190,9 +202,11 @@ class Playback:
     def speaking(self) -> bool:
         return now() < self._words_end_at or any(clip.words for clip in self._queue)
 
-    def add(self, pcm: bytes, *, words: bool, stretched: bool = False) -> None:
+    def add(
+        self, pcm: bytes, *, words: bool, stretched: bool = False, continues: bool = False
+    ) -> None:
         if self._idle.is_set():
-            self.audible = True
+            self.audible = self.audible or not continues
             self._idle.clear()
         if self._queue and (self._queue[-1].words, self._queue[-1].stretched) == (words, stretched):
             self._queue[-1].pcm += pcm
@@ -218,6 +232,7 @@ class Playback:
             for clip in self._queue
             if clip.words
         )
+        self.stops += 1
         self._queue.clear()
         self._silence()
         self.resume()
@@ -273,6 +288,10 @@ def _translated(message: Message, language: str) -> list[Phrase]:
 
     spans = catalog.load(language).render(message)
     return [Phrase(span.text, None if span.english else language) for span in spans]
+
+
+def _verbalized(phrase: Phrase) -> Phrase:
+    return Phrase(verbalized(phrase.text, phrase.language), phrase.language)
 
 
 def _pronounceable(text: str, language: str | None) -> str:

@@ -17,8 +17,8 @@ import yaml
 _FRACTIONS = {"½": "1/2", "⅓": "1/3", "⅔": "2/3", "¼": "1/4", "¾": "3/4", "⅛": "1/8"}
 _ORDER = list(_FRACTIONS.values())
 _FRACTION = "|".join([*_FRACTIONS, *_ORDER])
-_START = r"(?<![\w/½⅓⅔¼¾⅛])(?<!\d[-–.,:])"
-_END = r"(?!\w|[-–.,:/][\d½⅓⅔¼¾⅛])"
+_START = r"(?<![\w/½⅓⅔¼¾⅛])(?<!\d[-.,:])"
+_END = r"(?!\w|[-.,:/][\d½⅓⅔¼¾⅛])"
 _TIME = r"(?:[01]?\d|2[0-3]):[0-5]\d"
 _HALF_OF_DAY = r"[ \u202f]?(?:[AaPp][Mm]\b|[AaPp]\.[Mm]\.)"
 _STRENGTHS = ("mg", "mcg", "µg", "μg")
@@ -70,7 +70,7 @@ class _Verbalizer:
         self._grouped = rf"[1-9]\d{{0,2}}(?:(?:{separator}|[\u00a0\u202f])\d{{3}}| 000)+"
         number = rf"(?:(?:{self._grouped}|\d{{1,12}})(?:[.,]\d{{1,12}})?|(?<!\.)\.\d{{1,12}})"
         amount = rf"(?:(?:\d{{1,2}} |\d{{1,2}}(?!\d))?(?:{_FRACTION})|{number})"
-        unit = rf"(?:{_any_of(self._units)})(?![\w'’])"
+        unit = rf"(?:{_any_of(self._units)})(?![\w'\u2019])"
         nouns = _any_of([*self._genders, *words["periods"].split()])
         noun = rf"(?i:(?:{nouns})(?:e?s|n)?)\b"
         currency = _any_of(words["money"])
@@ -84,15 +84,15 @@ class _Verbalizer:
                 (rf"(\d{{1,4}})([-./])(\d\d?)\2(\d{{1,4}}){_END}", self._date),
                 (rf"(?:(\d\d)[-./](20\d\d)|(20\d\d)[-/](\d\d)){_END}(?! ?{unit})", self._month),
                 (
-                    rf"({_TIME})({_HALF_OF_DAY})?(?: ?[-–] ?({_TIME})({_HALF_OF_DAY})?)?"
+                    rf"({_TIME})({_HALF_OF_DAY})?(?: ?- ?({_TIME})({_HALF_OF_DAY})?)?"
                     rf"( ?(?:Uhr|h)\b)?{_END}",
                     self._time,
                 ),
                 (rf"({currency}) ?({number}){_END}(?! (?:[mb]|tr)illion)", self._money),
                 (rf"({number})[ \u00a0\u202f]?({currency})(?!\d)", self._money),
                 (
-                    rf"(?P<minus>[-−](?=[\d.,]+ ?[°º℃℉]))?(?P<low>{amount})"
-                    rf"(?:(?: ?(?P<low_unit>{unit}))?(?P<dash>[-–]| [-–] )(?P<high>{amount}))?"
+                    rf"(?P<minus>-(?=[\d.,]+ ?[°º℃℉]))?(?P<low>{amount})"
+                    rf"(?:(?: ?(?P<low_unit>{unit}))?(?P<dash>-| - )(?P<high>{amount}))?"
                     rf"(?:(?P<bracket>\)?){measure}|{_END})",
                     self._quantity,
                 ),
@@ -100,9 +100,9 @@ class _Verbalizer:
         ]
 
     def verbalized(self, text: str) -> str:
-        text = re.sub(r"(?<=\d)⁄(?=\d)", "/", text)
+        text = re.sub(r"[\u2013\u2212](?= ?[\d½⅓⅔¼¾⅛])", "-", text.replace("\u2044", "/"))
         said, done = [], 0
-        for start in re.finditer(r"[-−$€£<>≤≥.,/]|[\d½⅓⅔¼¾⅛]+", text):
+        for start in re.finditer(r"[-$€£<>≤≥.,/]|[\d½⅓⅔¼¾⅛]+", text):
             if (at := start.start()) >= done and (found := self._read(text, at)):
                 before, (words, end) = text[done:at], found
                 joined = at and not text[at - 1].isspace() and text[at - 1] not in "([\"'"
@@ -127,7 +127,7 @@ class _Verbalizer:
 
     def _as_written(self, text: str, *, spelled: bool = False) -> str:
         text = re.sub("[½⅓⅔¼¾⅛]", lambda glyph: f" {_FRACTIONS[glyph[0]]} ", text)
-        parts = re.findall(r"\d+|\S", text.replace("–", "-").replace("−", "-"))
+        parts = re.findall(r"\d+|\S", text)
         words = []
         for before, part in zip(["", *parts], parts, strict=False):
             if not part.isdigit():
@@ -176,7 +176,9 @@ class _Verbalizer:
         if match[0] == match[1] and match[1].startswith("1:") and not self._follows(match, "at"):
             return None  # 1:20 may be a dilution
         said = []
-        for time, half_of_day in filter(lambda pair: pair[0], [match.group(1, 2), match.group(3, 4)]):
+        for time, half_of_day in filter(
+            lambda pair: pair[0], [match.group(1, 2), match.group(3, 4)]
+        ):
             hour, minute = map(int, time.split(":"))
             form = self._words["times"][(minute > 0) + (minute > 9)]
             form = "{h}" if half_of_day and not minute else form
@@ -250,7 +252,7 @@ class _Verbalizer:
             return False
         if sign.lower() in _STRENGTHS:
             return high <= _WIDEST_RANGE * low and not self._gender_of(noun)
-        return bool(sign or noun) or high <= 31 or high <= min(_WIDEST_RANGE * low, 999)
+        return bool(sign or noun) or high <= 31 or (high <= _WIDEST_RANGE * low and high < 1000)
 
     def _value(self, amount: str) -> Fraction:
         whole, fraction = _split(amount)
@@ -291,7 +293,7 @@ class _Verbalizer:
 _WRITTEN = re.compile(
     r"""(?x) [<>≤≥] (?=\ ?[\d.½⅓⅔¼¾⅛])
     | (?: (?<=\w) / | (?<![\w.,]) [.,] | (?<=\d\ ) - \ )?
-      [\d½⅓⅔¼¾⅛]+ (?: (?:[-–−.,:/] | \ –\  | \ (?=\d/\d|[½⅓⅔¼¾⅛])) [\d½⅓⅔¼¾⅛]+ )*
+      [\d½⅓⅔¼¾⅛]+ (?: (?:[-.,:/] | \ (?=\d/\d|[½⅓⅔¼¾⅛])) [\d½⅓⅔¼¾⅛]+ )*
       (?: \ - (?=\ \d) )?"""
 )
 

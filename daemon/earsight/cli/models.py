@@ -1,5 +1,6 @@
 """`earsight models`"""
 
+import asyncio
 import errno
 import hashlib
 import importlib
@@ -13,11 +14,16 @@ from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
+from earsight.audio import piper_voices
+from earsight.audio.tts import clauses
 from earsight.cli import options
 from earsight.config.paths import Paths
 from earsight.config.proxy import BadProxy, proxies_in_use
+from earsight.config.settings import OfflineSettings
+from earsight.events import Bus
 from earsight.problems import StartupError
-from earsight.worker.models import Built, ModelSource, wanted
+from earsight.worker.models import Built, LocalModel, ModelSource, piper_voice, wanted
+from earsight.worker.process import Worker, WorkerError
 
 _LARGEST_MIB = 100
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.EIO)
@@ -26,19 +32,55 @@ _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.EIO
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_settings(parser)
     parser.add_argument("--quiet", action="store_true", help="say nothing of what is there already")
+    parser.add_argument(
+        "--needs-piper",
+        action="store_true",
+        help="fetch nothing, and print yes if the neural voice's engine should be installed",
+    )
 
 
 def main(args: Namespace) -> None:
     settings = options.settings_from(args, Paths.from_environment())
-    for model in wanted(settings):
-        if not model.find(settings.offline):
-            print(f"Fetching the model for {model.purpose}", file=sys.stderr)
-            if isinstance(model, Built):
-                _build(model, model.folder(settings.offline))
-            else:
-                _fetch(model.repository, model.files, model.own_folder(settings.offline))
-        if not args.quiet:
-            print(f"{model.purpose}: {model.find(settings.offline)}")
+    voices, has_engine = piper_voices.voices_wanted(settings), piper_voices.engine_installed()
+    if args.needs_piper:
+        print("yes" if voices and not has_engine else "no")
+        return
+    try:
+        for model in wanted(settings):
+            _install(model, settings.offline, quiet=args.quiet)
+    finally:
+        for voice in voices:
+            if has_engine or voice == settings.offline.piper_voice:
+                folder = _install(model := piper_voice(voice), settings.offline, quiet=args.quiet)
+                if folder and has_engine:
+                    asyncio.run(_make_phrases(folder / model.files[0]))
+
+
+def _install(model: LocalModel, settings: OfflineSettings, *, quiet: bool) -> Path | None:
+    if not model.find(settings):
+        print(f"Fetching the model for {model.purpose}", file=sys.stderr)
+        if isinstance(model, Built):
+            _build(model, model.folder(settings))
+        else:
+            _fetch(model.repository, model.files, model.own_folder(settings))
+    if not quiet:
+        print(f"{model.purpose}: {model.find(settings)}")
+    return model.find(settings)
+
+
+async def _make_phrases(model: Path) -> None:
+    fixed = {
+        each for message in piper_voices.fixed_phrases(model.stem) for each in clauses(message)
+    }
+    if missing := [each for each in fixed if not piper_voices.phrase_file(model, each).exists()]:
+        print(f"Making the fixed phrases of {model.stem}", file=sys.stderr)
+    try:
+        async with Worker.open(Bus()) as worker:
+            for phrase in missing:
+                await worker.run(piper_voices.make_phrase, model, phrase)
+    except WorkerError as error:
+        fix = error.fix(f"delete {model.parent}, and run: earsight models")
+        raise StartupError(f"The voice {model.stem} cannot speak. {fix}") from None
 
 
 def _build(model: Built, folder: Path) -> None:

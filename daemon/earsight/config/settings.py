@@ -56,10 +56,12 @@ class OfflineSettings(Section):
     """Spoken commands, spoken approval and voices are recognised on the device."""
     models: str | None = Field(default=None, min_length=1, max_length=4096)
     """A folder for the models, in place of the Hugging Face cache."""
+    neural_voice: bool = True
+    """The device speaks in a neural voice, where one is installed. Otherwise espeak-ng speaks."""
     piper_voice: str | None = Field(
         default=None, pattern=r"^[a-z]{2,3}_[A-Z]{2}-\w{1,60}-(x_low|low|medium|high)\Z"
     )
-    """A more natural voice, such as `en_US-ljspeech-medium`. It needs the extra named `piper`."""
+    """A Piper voice, such as `en_GB-cori-high`, in place of the default for its language."""
     notes_model: str | None = Field(default=None, pattern=r"^whisper-[a-z0-9.-]{1,40}\Z")
     """A multilingual model for notes, such as `whisper-small`. It needs the extra `whisper`."""
 

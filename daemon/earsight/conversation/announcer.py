@@ -99,7 +99,7 @@ class AnnouncementPlayer:
         told = relays and await self._relay(announcement)
         if not told:
             self._player.remember([[Phrase(announcement.text)]])
-            item.heard = await self._output.read_out(announcement.text)
+            item.heard = await self._output.read_out(announcement.text, literal=False)
         if await self._output.played():
             if not told:
                 self._session.record({"device": announcement.text}, told=False)

@@ -15,6 +15,7 @@ from earsight.gemini.interactions import (
     Media,
     Reason,
 )
+from earsight.i18n import msg
 from earsight.toolkit.recital import Recital
 from earsight.toolkit.tool import Effect, Tool, clip, tool
 from earsight.types import Announcer, Phrase, Result, ToolError
@@ -25,17 +26,17 @@ TRANSCRIBE_S = 45
 LONGEST_TEXT = 20_000
 
 _ADVICE = {
-    "dark": "It is too dark. Turn it towards a light.",
-    "glare": "There is glare. Tilt it a little.",
-    "blurred": "It is blurred. Hold still, with it a little further away.",
-    "too_small": "The print is too small. Bring it closer.",
-    "cut_off_left": "It is cut off on the left. Turn your head a little to the left.",
-    "cut_off_right": "It is cut off on the right. Turn your head a little to the right.",
-    "cut_off_top": "It is cut off at the top. Raise your head a little.",
-    "cut_off_bottom": "It is cut off at the bottom. Lower your head a little.",
+    "dark": msg("It is too dark. Turn it towards a light."),
+    "glare": msg("There is glare. Tilt it a little."),
+    "blurred": msg("It is blurred. Hold still, with it a little further away."),
+    "too_small": msg("The print is too small. Bring it closer."),
+    "cut_off_left": msg("It is cut off on the left. Turn your head a little to the left."),
+    "cut_off_right": msg("It is cut off on the right. Turn your head a little to the right."),
+    "cut_off_top": msg("It is cut off at the top. Raise your head a little."),
+    "cut_off_bottom": msg("It is cut off at the bottom. Lower your head a little."),
 }
-_NO_TEXT = "I see no text. Hold it in front of your face, a forearm away."
-_UNCHECKED = "I got only one good shot, so every dose, date and amount is uncertain."
+_NO_TEXT = msg("I see no text. Hold it in front of your face, a forearm away.")
+_UNCHECKED = msg("I got only one good shot, so every dose, date and amount is uncertain.")
 _INSTRUCTION = (
     "Transcribe the main text in the picture exactly as printed, in reading order, one sentence or "
     "row to a line. Never correct, complete, translate or summarise it. Write [unreadable] for "
@@ -122,9 +123,9 @@ class Reader:
             raise ToolError(best.trouble or other.trouble or _NO_TEXT, retry=not best.final)
         checked = other.lines and await asyncio.to_thread(marked, best.lines, other.lines)
         return [
-            *pieces_of("" if checked else _UNCHECKED, "en"),
+            *([] if checked else [[Phrase(_UNCHECKED)]]),
             *(piece for line in checked or best.lines for piece in pieces_of(line, best.language)),
-            *pieces_of(best.trouble, "en"),
+            *([[Phrase(best.trouble)]] if best.trouble else []),
         ]
 
     async def _transcribe(self, jpeg: bytes) -> _Shot:
@@ -133,14 +134,14 @@ class Reader:
             async with asyncio.timeout(TRANSCRIBE_S):
                 reply = await self._service.create(request)
         except TimeoutError:
-            return _Shot(trouble="Gemini took too long to read it.")
+            return _Shot(trouble=msg("Gemini took too long to read it."))
         except InteractionError as failure:
             return _Shot(trouble=failure.message, final=failure.reason is Reason.ACCESS)
         if len(reply.text) > LONGEST_TEXT:
-            return _Shot(trouble="There is too much text. Show me one page.")
+            return _Shot(trouble=msg("There is too much text. Show me one page."))
         try:
             answer = TypeAdapter(_Transcript).validate_json(reply.text)
         except ValidationError:
-            return _Shot(trouble="Gemini could not read it.")
+            return _Shot(trouble=msg("Gemini could not read it."))
         lines = [*filter(str.strip, answer.lines)]
         return _Shot(lines, _ADVICE.get(answer.problem, ""), answer.language)

@@ -10,9 +10,11 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from textwrap import wrap
 
+from earsight.i18n import Message, Span, msg
 from earsight.types import Phrase
 
-WARNING = "(uncertain:"
+WARNING = msg("(uncertain:")
+_AROUND_WARNING = re.compile(f"({re.escape(WARNING)})")
 
 # A number with all that changes its meaning, a word, or a sign. Other punctuation is let go.
 _TOKEN = re.compile(r"""(?:(?<!\w)[-.,])?\d+(?:[-.,:/]\d+)*|[^\W\d_]+|[^\w\s.,;:!?'"()*-]""")
@@ -53,7 +55,7 @@ def pieces_of(line: str, language: str) -> list[list[Phrase]]:
     for part in wrap(line, LONGEST_PIECE):
         text = f"{WARNING} {part}" if within_warning else part
         within_warning = text.rfind(WARNING) > text.rfind(")")
-        pieces.append(_phrases(text, code) if code in VOICES else [Phrase(text)])
+        pieces.append(_phrases(text, code) if code in VOICES else [Phrase(_in_english(text))])
     return pieces
 
 
@@ -70,5 +72,18 @@ def _uncertain(words: list[str], others: list[str]) -> set[int]:
 
 
 def _phrases(text: str, language: str) -> list[Phrase]:
-    parts = filter(None, map(str.strip, re.split(f"({re.escape(WARNING)})", text)))
-    return [Phrase(part, None if part == WARNING else language) for part in parts]
+    parts = filter(None, map(str.strip, _AROUND_WARNING.split(text)))
+    return [Phrase(WARNING) if part == WARNING else Phrase(part, language) for part in parts]
+
+
+def _in_english(text: str) -> Message:
+    """The print keeps the English voice, whatever language the warnings are said in."""
+    parts = [*filter(None, _AROUND_WARNING.split(text))]
+    return Message(
+        text,
+        lambda catalog: (
+            span
+            for part in parts
+            for span in (WARNING.render(catalog) if part == WARNING else [Span(part, english=True)])
+        ),
+    )

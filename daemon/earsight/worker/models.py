@@ -135,12 +135,11 @@ def whisper(name: str) -> LocalModel:
 
 
 def wanted(settings: Settings) -> list[LocalModel]:
-    """The models that these settings call for, one to a row."""
+    """The models that these settings call for, one to a row. Voices also depend on the host."""
     offline = settings.offline
     rows = [
         RECOGNITION if offline.recognition else None,
         MEANING if settings.memory.by_meaning else None,
-        piper_voice(offline.piper_voice) if offline.piper_voice else None,
         whisper(offline.notes_model) if offline.notes_model else None,
         # Last, since it comes from another hub, whose failure must not hold up the rest.
         SPEAKER if offline.recognition and settings.listen.speakers != "any" else None,

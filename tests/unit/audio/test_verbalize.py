@@ -44,7 +44,7 @@ def lines_of(*more):
     numbers = st.sampled_from(["0", "1", "2", "4", "05", "12", "000", "1/2", "3/4", *GLYPHS])
     numbers |= st.integers(0, 1899).map(str)
     nouns = [" tablets", " Tablette", " tableta", " gélule", " mg", "ml", "°C", "%", "x", " h"]
-    between = st.sampled_from([*" .,/-–<)", " - ", " mg/", "mg-", ". ", "Lot ", *nouns, *more])
+    between = st.sampled_from([*" .,/-\u2013<)", " - ", " mg/", "mg-", ". ", "Lot ", *nouns, *more])
     return st.lists(st.tuples(numbers, between).map("".join), max_size=5).map("".join)
 
 
@@ -54,17 +54,21 @@ def test_no_digit_of_an_amount_is_lost_added_or_moved(printed, language):
     said = verbalized(printed, language)
     if not any(month in said for month in TABLES[language]["months"].split()):
         assert digits(said, language) == digits(printed, language)
-    assert not re.search(r"\d[-–/,.]\d", said)  # which a voice would drop, or guess at
+    assert not re.search(r"\d[-\u2013/,.]\d", said)  # which a voice would drop, or guess at
 
 
 @settings(max_examples=400)
-@given(lines_of(":", ":30", ":00", " €", " $", "/2027", ".03.2027"), st.sampled_from(sorted(TABLES)))
+@given(
+    lines_of(":", ":30", ":00", " €", " $", "/2027", ".03.2027"), st.sampled_from(sorted(TABLES))
+)
 def test_dates_times_and_prices_lose_only_the_zeros_that_pad_them(printed, language):
     before, after = digits(printed, language), digits(verbalized(printed, language), language)
     assert sorted(after.replace("0", "")) == sorted(before.replace("0", ""))
     assert after.count("0") <= before.count("0")
 
 
-@given(st.text("0123456789٣²½⁄.,:/-–− $€mg°C"), st.sampled_from([None, "de-AT", "xx"]))
+@given(
+    st.text("0123456789٣²½\u2044.,:/-\u2013\u2212 $€mg°C"), st.sampled_from([None, "de-AT", "xx"])
+)
 def test_any_text_can_be_said(text, language):
     assert bool(verbalized(text, language).strip()) == bool(text.strip())

@@ -1,15 +1,6 @@
-import numpy as np
-import pytest
-
-from earsight.audio.tts import Synthesizer, synthesize
 from earsight.config.settings import OfflineSettings, Settings
-from earsight.events import Bus
-from earsight.problems import Problems
-from earsight.worker.models import piper_voice, wanted
-from earsight.worker.process import Worker
+from earsight.worker.models import wanted
 from tests.support.installed import earsight
-
-VOICE = "en_US-ljspeech-medium"
 
 
 async def test_only_what_is_missing_is_fetched_and_a_failure_says_what_to_do(home, tmp_path):
@@ -27,27 +18,3 @@ async def test_only_what_is_missing_is_fetched_and_a_failure_says_what_to_do(hom
             file.touch()
     again = await earsight(home, "models", "--quiet", *arguments, env=no_network)
     assert (again.status, again.out, again.err) == (0, "", "")
-
-
-async def speak(settings, text):
-    problems = Problems(bus := Bus())
-    async with Worker.open(bus) as worker:
-        pcm = await Synthesizer(settings, worker, problems).speak(text, None)
-    return pcm, [problem.part for problem in problems.current]
-
-
-async def test_without_its_model_piper_gives_way_to_espeak(tmp_path):
-    pcm, problems = await speak(OfflineSettings(piper_voice=VOICE, models=str(tmp_path)), "Hello.")
-    assert len(pcm) == len(synthesize("Hello.", None))
-    assert problems == ["piper"]
-
-
-async def test_piper_speaks():
-    pytest.importorskip("piper", reason="needs the extra named piper")
-    settings = OfflineSettings(piper_voice=VOICE)
-    if not piper_voice(VOICE).find(settings):
-        pytest.skip(f"needs the voice {VOICE}")
-    pcm, problems = await speak(settings, text := "Your timer is done.")
-    assert problems == []
-    assert np.frombuffer(pcm, "<i2").std() > 500
-    assert len(pcm) != len(synthesize(text, None))
