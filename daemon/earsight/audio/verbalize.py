@@ -67,14 +67,14 @@ class _Verbalizer:
             for noun in nouns.split()
         }
         separator = re.escape(words["thousands"]) or "(?!)"
-        self._grouped = rf"[1-9]\d{{0,2}}(?:(?:{separator}|[\u00a0\u202f])\d{{3}}| 000)+"
+        self._grouped = rf"[1-9]\d{{0,2}}(?:(?:{separator}|[\u00a0\u202f])\d{{3}}| 000){{1,4}}"
         number = rf"(?:(?:{self._grouped}|\d{{1,12}})(?:[.,]\d{{1,12}})?|(?<!\.)\.\d{{1,12}})"
         amount = rf"(?:(?:\d{{1,2}} |\d{{1,2}}(?!\d))?(?:{_FRACTION})|{number})"
         unit = rf"(?:{_any_of(self._units)})(?![\w'\u2019])"
         nouns = _any_of([*self._genders, *words["periods"].split()])
         noun = rf"(?i:(?:{nouns})(?:e?s|n)?)\b"
         currency = _any_of(words["money"])
-        self._noun = re.compile(rf"\)?[ -]?({noun})")
+        self._noun = re.compile(rf"\)?[ -]?(?i:((?:of )?an? |de ))?({noun})")
         self._per = re.compile(rf" ?/ ?(?:({number}) ?)?(?:({unit})|({noun}))")
         measure = rf"[ \u00a0\u202f]?(?P<unit>{unit})(?P<per>(?:{self._per.pattern})*)"
         self._unit = re.compile(measure)
@@ -88,8 +88,16 @@ class _Verbalizer:
                     rf"( ?(?:Uhr|h)\b)?{_END}",
                     self._time,
                 ),
-                (rf"({currency}) ?({number}){_END}(?! (?:[mb]|tr)illion)", self._money),
-                (rf"({number})[ \u00a0\u202f]?({currency})(?!\d)", self._money),
+                (
+                    rf"(?P<minus>-)?(?P<sign>{currency}) ?(?P<low>{number})"
+                    rf"(?:-(?P=sign)?(?P<high>{number}))?{_END}(?! (?:[mb]|tr)illion)",
+                    self._money,
+                ),
+                (
+                    rf"(?P<minus>-)?(?P<low>{number})(?:-(?P<high>{number}))?"
+                    rf"[ \u00a0\u202f]?(?P<sign>{currency})(?!\d)",
+                    self._money,
+                ),
                 (
                     rf"(?P<minus>-(?=[\d.,]+ ?[°º℃℉]))?(?P<low>{amount})"
                     rf"(?:(?: ?(?P<low_unit>{unit}))?(?P<dash>-| - )(?P<high>{amount}))?"
@@ -101,11 +109,13 @@ class _Verbalizer:
 
     def verbalized(self, text: str) -> str:
         text = re.sub(r"[\u2013\u2212](?= ?[\d½⅓⅔¼¾⅛])", "-", text.replace("\u2044", "/"))
+        text = re.sub(r"(?<=\d)[x\u00d7](?=\d)", " x ", text)
         said, done = [], 0
         for start in re.finditer(r"[-$€£<>≤≥.,/]|[\d½⅓⅔¼¾⅛]+", text):
             if (at := start.start()) >= done and (found := self._read(text, at)):
                 before, (words, end) = text[done:at], found
-                joined = at and not text[at - 1].isspace() and text[at - 1] not in "([\"'"
+                changed = words != text[at:end]
+                joined = changed and at and text[at - 1] not in " \n([\"'"
                 said += [before, " " * bool(joined), words, " " * text[end : end + 1].isalnum()]
                 done = end
         return re.sub(" {2,}", " ", "".join([*said, text[done:]]))
@@ -186,8 +196,12 @@ class _Verbalizer:
         return f" {self._words['to']} ".join(said)
 
     def _money(self, match: re.Match[str]) -> str:
-        sign, amount = sorted(match.group(1, 2), key=lambda part: part not in self._words["money"])
-        names = self._words["money"][sign]
+        names = self._words["money"][match["sign"]]
+        prices = [self._price(each, names) for each in match.group("low", "high") if each]
+        minus = f"{self._words['minus']} " if match["minus"] else ""
+        return minus + f" {self._words['to']} ".join(prices)
+
+    def _price(self, amount: str, names: list[str]) -> str:
         if not (parts := re.fullmatch(r"(.+)[.,](\d\d)", amount)):
             return self._counted(amount, _Unit(*names[:2]))
         whole, cents = parts[1], str(int(parts[2]))
@@ -198,7 +212,7 @@ class _Verbalizer:
     def _quantity(self, match: re.Match[str]) -> str | None:
         low, high, sign = match["low"], match["high"], match["unit"]
         following = self._noun.match(match.string, match.end())
-        noun = following[1].lower() if following else ""
+        noun = following[2].lower() if following else ""
         if not sign and not noun and self._follows(match, "codes"):
             return None
         if high and not self._is_range(match, noun):
@@ -217,7 +231,8 @@ class _Verbalizer:
             said += [self._counted(high or low, self._units[sign]) + match["bracket"]]
             said += [self._each(sign, per) for per in self._per.finditer(match["per"])]
         else:
-            said += [self._amount(high or low, self._gender_of(noun))]
+            gender = "" if following and following[1] else self._gender_of(noun)  # 1/2 of a cup
+            said += [self._amount(high or low, gender)]
         return " ".join(said)
 
     def _gender_of(self, noun: str) -> str:

@@ -200,7 +200,9 @@ async def test_a_damaged_model_is_a_problem(wear, no_key, tmp_path):
 
 async def play_demo(home, capsys):
     home.mkdir()
-    await demo.play(Settings(), Paths(home, home), None, home / "demo.wav")
+    await demo.play(
+        Settings(offline={"neural_voice": False}), Paths(home, home), None, home / "demo.wav"
+    )
     assert soundfile.info(home / "demo.wav").duration > 20
     return capsys.readouterr().out
 

@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 
 from earsight.audio.echo import EchoControl
-from earsight.audio.output import Playback
+from earsight.audio.output import AudioOutput, Playback
 from earsight.audio.tts import synthesize
-from earsight.config.settings import VoiceSettings
+from earsight.config.settings import Settings, VoiceSettings
+from earsight.events import Bus
+from earsight.problems import Problems
 from tests.fakes.glasses import now
 
 
@@ -75,3 +77,49 @@ async def test_what_is_cut_is_counted_as_it_came_and_music_keeps_its_speed():
 def test_brackets_are_not_taken_for_phonemes_nor_a_dash_for_an_option():
     assert synthesize("[[hello there]]", None) == synthesize("[ [ hello there]]", None)
     assert len(synthesize("--version", None)) > 10_000
+
+
+class Clauses:
+    """A synthesizer that takes 1 s for each word, which then plays for 0.5 s."""
+
+    def __init__(self):
+        self.asked = []
+
+    async def speak(self, text, language):
+        self.asked.append(text)
+        for _ in text.split():
+            await asyncio.sleep(1)
+            yield bytes(24_000)
+
+
+def output_through(speaker, synthesizer):
+    async def not_shown():
+        return False
+
+    speaker.present, speaker.wait_until_back, bus = True, None, Bus()
+    return AudioOutput(
+        speaker, EchoControl(), synthesizer, Settings(), bus, Problems(bus), not_shown
+    )
+
+
+@pytest.mark.fast_clock
+@pytest.mark.parametrize("mishap", [None, "stopped", "away"])
+async def test_a_read_back_in_clauses_counts_only_if_all_were_heard(mishap):
+    output = output_through(speaker := FlushingSpeaker(), Clauses())
+    speaker.away = mishap == "away"
+    reading = asyncio.create_task(output.read_out("one two three"))
+    await asyncio.sleep(1.7)
+    speaker.away = False
+    if mishap == "stopped":
+        output.stop()
+    assert await reading == (mishap is None)
+    assert len(speaker.heard) == 24_000 * (1 if mishap == "stopped" else 3)
+
+
+@pytest.mark.fast_clock
+async def test_numbers_are_put_into_words_except_in_a_read_back():
+    output = output_through(FlushingSpeaker(), voice := Clauses())
+    await output.say("1-2 mg", "de")
+    await output.read_out("1-2 mg", literal=False)
+    await output.read_out("1-2 mg")
+    assert voice.asked == ["1 bis 2 Milligramm", "1 to 2 milligrams", "1-2 mg"]

@@ -72,3 +72,7 @@ def test_dates_times_and_prices_lose_only_the_zeros_that_pad_them(printed, langu
 )
 def test_any_text_can_be_said(text, language):
     assert bool(verbalized(text, language).strip()) == bool(text.strip())
+
+
+def test_a_number_too_long_to_compare_is_said_as_written():
+    assert verbalized("1" + ",000" * 2000 + "-2 mg", None).endswith("0 0 0 dash 2 milligrams")
