@@ -13,7 +13,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, StringConstraints
+from pydantic import AfterValidator, StringConstraints
 from pydantic_core import to_json
 
 from earsight.clock import now
@@ -46,12 +46,15 @@ ANSWER_WITHIN_S = 120
 _PREFIX = "agent_"
 _SHARED = ("set_timer", "timers", "add_to_list", "read_list", "remove_from_list")
 
-Message = Annotated[
-    str,
-    StringConstraints(max_length=LONGEST_MESSAGE),
-    AfterValidator(lambda text: " ".join(visible(text).split())),  # so it cannot start a line
-    Field(min_length=1),
-]
+
+def _one_line(text: str) -> str:
+    """So that no part of it is shown apart from its sender's name."""
+    if not (line := " ".join(visible(text).split())):
+        raise ValueError("there is nothing to say")
+    return line
+
+
+Message = Annotated[str, StringConstraints(max_length=LONGEST_MESSAGE), AfterValidator(_one_line)]
 
 _caller: ContextVar[tuple[str, str]] = ContextVar("caller")
 """The sender's name and the call's question. The model's calls have none, and are refused."""
@@ -109,10 +112,10 @@ class AgentTools:
         action = Action(msg("let {sender} take a picture", sender=_sender()))
         return replace(self._as_the_model("look", {}).plan, action=action)
 
-    async def say(self, text: Message) -> str:
+    async def say(self, text: Message) -> Result:
         """Have the glasses say a short message, with your name, at the next quiet moment."""
-        self._queue.post_message(*_from_caller(text))
-        return "It is queued, and has not been heard yet."
+        self._queue.post_message(_from_caller(text))
+        return Result({"output": "It is queued, and has not been heard yet."})
 
     def ask(self, question: Message) -> Plan:
         """Ask the wearer aloud, and get their short spoken answer as text, which may be misheard.
@@ -123,17 +126,18 @@ class AgentTools:
             fix = "Turn on offline.recognition, and run: earsight models"
             raise ToolError(f"The device cannot recognise speech. {fix}") from None
         action = Action(msg("let {sender} ask you something and hear the answer", sender=_sender()))
-        return Plan(Effect.NONE, partial(self._ask, *_from_caller(question)), action)
+        return Plan(Effect.NONE, partial(self._ask, _from_caller(question)), action)
 
-    async def _ask(self, sender: str, question: Announcement) -> dict[str, Any]:
+    async def _ask(self, question: Announcement) -> dict[str, Any]:
         try:
-            audio = await asyncio.wait_for(self._queue.ask(sender, question), ANSWER_WITHIN_S)
+            audio = await asyncio.wait_for(self._queue.ask(question), ANSWER_WITHIN_S)
             words = await self._transcriber.transcribe(audio) if audio else ""
         except TimeoutError:
             raise ToolError("There was no quiet moment to ask in.", retry=True) from None
         except WorkerError:
             self._queue.post(Announcement(msg("I could not make out your answer."), Earcon.ERROR))
             raise ToolError("Recognising the answer failed.", retry=True) from None
+        sender = question.sender
         if words:
             said = msg("I told {sender} that you said: {words}", sender=sender, words=words)
         else:
@@ -239,7 +243,7 @@ class AgentGateway:
         # No model is there to tell the wearer that an alarm was cancelled.
         done = result.response.get("output")
         if self._runner.effects(question) and isinstance(done, str):
-            self._queue.post_message(*_from_caller(clip(" ".join(visible(done).split()), 200)))
+            self._queue.post_message(_from_caller(clip(_one_line(done), 200)))
         return result
 
     def _admit(self, sender: str, name: str) -> None:
@@ -264,6 +268,6 @@ def _sender() -> str:
     return _caller.get()[0]
 
 
-def _from_caller(text: str) -> tuple[str, Announcement]:
+def _from_caller(text: str) -> Announcement:
     sender, question = _caller.get()
-    return sender, Announcement(text, question=question)
+    return Announcement(text, question=question, sender=sender)

@@ -18,8 +18,6 @@ class QueuedAnnouncement:
     """It is a read-back, which the wearer answers with a gesture."""
     pieces: Sequence[Piece] = field(default=(), repr=False)
     """It is a recital, which is not taken up again once it has been cut off."""
-    sender: str = ""
-    """Another program wrote its text, so it is never said without this name."""
     answer: bytes | None = field(default=None, repr=False)
     """Not None if a spoken answer is wanted. It is empty until there is one."""
     queued_at: float = field(default_factory=clock.stamp)
@@ -32,6 +30,10 @@ class QueuedAnnouncement:
     @property
     def urgent(self) -> bool:
         return self.announcement.earcon is Earcon.ALARM
+
+    @property
+    def sender(self) -> str:
+        return self.announcement.sender
 
     def settle(self, verdict: Verdict | None = None) -> None:
         if not self.outcome.done():
@@ -58,16 +60,16 @@ class AnnouncementQueue:
     async def confirm(self, read_back: str) -> Verdict | None:
         return await self._add(QueuedAnnouncement(Announcement(read_back), asks=True))
 
-    def post_message(self, sender: str, message: Announcement) -> None:
+    def post_message(self, message: Announcement) -> None:
         """The caller bounds these, by `messages_from`."""
-        self._add(QueuedAnnouncement(message, sender=sender))
+        self._add(QueuedAnnouncement(message))
 
     def messages_from(self, sender: str) -> int:
         return sum(item.sender == sender for item in self._queue)
 
-    async def ask(self, sender: str, question: Announcement) -> bytes:
+    async def ask(self, question: Announcement) -> bytes:
         """The audio of the wearer's answer, which is empty if they gave none."""
-        await self._add(item := QueuedAnnouncement(question, sender=sender, answer=b""))
+        await self._add(item := QueuedAnnouncement(question, answer=b""))
         return item.answer or b""
 
     def post(self, announcement: Announcement) -> None:

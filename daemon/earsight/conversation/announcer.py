@@ -14,6 +14,7 @@ from earsight.conversation.scheduler import Private, TurnLost, TurnScheduler
 from earsight.conversation.turn_state import TurnPhase
 from earsight.events import Earcon
 from earsight.gemini.live import LiveError
+from earsight.i18n import msg
 from earsight.live import prompt
 from earsight.live.question import Question
 from earsight.live.session import LiveSession
@@ -114,11 +115,11 @@ class AnnouncementPlayer:
         """Its chime and its opening are the device's, so it cannot pass for the device's words."""
         sender, text = item.sender, item.announcement.text
         if item.answer is not None:
-            words = f"Question from {sender}: {text}"
-        elif clock.age(item.queued_at) > _LATE_S:
-            words = f"Earlier message from {sender}: {text}"
+            words = msg("Question from {sender}: {text}", sender=sender, text=text)
+        elif clock.age(item.announcement.sent_at or item.queued_at) > _LATE_S:
+            words = msg("Earlier message from {sender}: {text}", sender=sender, text=text)
         else:
-            words = f"Message from {sender}: {text}"
+            words = msg("Message from {sender}: {text}", sender=sender, text=text)
         self._output.chime(Earcon.MESSAGE)
         self._player.remember([[Phrase(words)]])
         heard = await self._output.read_out(words)

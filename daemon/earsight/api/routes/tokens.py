@@ -1,9 +1,10 @@
 """The routes that make, list and revoke the scoped tokens of other programs."""
 
+import re
 from dataclasses import dataclass
 from typing import Self
 
-from pydantic import Field, StrictBool
+from pydantic import Field, StrictBool, field_validator
 
 from earsight.api.https import HttpsServer
 from earsight.api.route import route
@@ -14,10 +15,17 @@ from earsight.problems import StartupError
 
 
 class NewToken(Body):
-    # It is spoken in read-backs, so it holds no punctuation that could end a sentence.
-    name: str = Field(pattern=r"^\w[\w -]*$", max_length=32, description="As the wearer hears it")
+    name: str = Field(max_length=32, description="As the wearer hears it")
     scope: Scope = "say"
     remote: StrictBool = Field(False, description="For another device, which turns on HTTPS")
+
+    @field_validator("name")
+    @classmethod
+    def _is_plain(cls, name: str) -> str:
+        """It is spoken in read-backs, so it has no punctuation that could end a sentence."""
+        if not re.fullmatch(r"\w[\w -]*", name):
+            raise ValueError("use only letters, digits, spaces and hyphens")
+        return name
 
 
 class ListedToken(Response):
