@@ -56,6 +56,7 @@ from earsight.tools.approval import Approvals
 from earsight.tools.builtin.device import DeviceControls
 from earsight.tools.builtin.glasses import usage_tools
 from earsight.tools.builtin.memory import memory_tools
+from earsight.tools.calendar.service import Calendars
 from earsight.tools.toolbox import Toolbox
 from earsight.types import Announcement
 from earsight.vision.frames import FrameSelector
@@ -169,6 +170,7 @@ class Actions:
     interactions: GeminiInteractions
     tasks: TaskManager
     reader: Reader
+    calendars: Calendars
 
 
 def build_actions(core: Core, media: Streams) -> Actions:
@@ -191,9 +193,12 @@ def build_actions(core: Core, media: Streams) -> Actions:
         settings, core.store, interactions, toolbox, announcer, bus, problems, core.costs
     )
     reader = Reader(interactions, camera, announcer)
-    toolbox.add(*task_tools(tasks, camera), *reader.tools())
+    calendars = Calendars(
+        settings.calendars, core.store, core.worker, announcer, announcer.post, bus, problems
+    )
+    toolbox.add(*task_tools(tasks, camera), *reader.tools(), *calendars.tools())
     toolbox.undo.guard("schedules", tasks.schedules.reconsider, schedules.require_room)
-    return Actions(approvals, toolbox, search, interactions, tasks, reader)
+    return Actions(approvals, toolbox, search, interactions, tasks, reader, calendars)
 
 
 @dataclass(frozen=True)

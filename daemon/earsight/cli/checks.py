@@ -18,7 +18,9 @@ from earsight.gemini.live.errors import KEY_FIX, VERTEX_FIX
 from earsight.gemini.search import SearchAccess
 from earsight.privacy import state
 from earsight.problems import Finding, Problems
+from earsight.tools.calendar.source import check_calendar
 from earsight.tools.mcp.server import Server
+from earsight.tools.messages.tool import check_contact
 from earsight.tools.sandbox import Sandbox
 from earsight.vision.frames import FrameSelector
 from earsight.worker.models import SPEAKER
@@ -130,6 +132,14 @@ async def sandbox(settings: Settings, paths: Paths) -> list[Finding]:
         )
         return [Finding("sandbox", False, f"Commands cannot run, because {fault}.", fix)]
     return [Finding("sandbox", True, "a program ran in it")]
+
+
+async def accounts(settings: Settings) -> list[Finding]:
+    """One at a time, since a mail server limits the connections of one client."""
+    return [
+        *[await asyncio.to_thread(check_contact, *each) for each in settings.contacts.items()],
+        *[await check_calendar(*each) for each in settings.calendars.items()],
+    ]
 
 
 async def check_standalone(

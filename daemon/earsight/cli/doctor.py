@@ -72,6 +72,7 @@ async def examine(args: Namespace, paths: Paths) -> list[Finding]:
         checks.voice(settings),
         checks.speakers(settings),
         checks.sandbox(settings, paths),
+        checks.accounts(settings),
     )
     tried = await selftest()  # last, or on a slow host the others would starve the microphone
     findings = {finding.id: finding for group in (*checked, tried) for finding in group}

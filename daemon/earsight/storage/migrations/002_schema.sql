@@ -102,3 +102,17 @@ CREATE TABLE voiceprint (
     vector BLOB NOT NULL,  -- little-endian floats of 32 bits
     speech_s REAL NOT NULL
 );
+
+
+-- Calendars
+
+CREATE TABLE calendar_cache (
+    key TEXT PRIMARY KEY,  -- a hash of the calendar's name, address and user
+    fetched_at REAL NOT NULL,
+    agenda BLOB NOT NULL  -- JSON
+);
+-- The alarms that have been announced.
+CREATE TABLE calendar_alarms (
+    key TEXT PRIMARY KEY,  -- a hash of the event's title and start, and the alarm's time
+    ends_at REAL NOT NULL  -- of the event, on the wall clock
+);

@@ -14,6 +14,7 @@ MAX_EVENTS = 20_000
 MAX_TEXT = 200
 MAX_NOTES = 300
 
+_YEARS = range(1900, 2201)
 _EVENT = re.compile(r"^BEGIN:VEVENT\s.*?(?:^END:VEVENT\s|\Z)", re.DOTALL | re.MULTILINE)
 _UID = re.compile(r"^UID[:;].*", re.MULTILINE)
 _TOO_OFTEN = re.compile(
@@ -114,6 +115,8 @@ def _occurrences(calendar: Any, first: date, last: date) -> Iterator[CalendarEve
         if str(each.get("STATUS", "")).upper() == "CANCELLED":
             continue
         start, end = _moment(each.start), _moment(each.end)
+        if end.year > _YEARS[-1]:  # as "until further notice" is often written
+            end = end.replace(year=_YEARS[-1], day=1)
         alarms = []
         for alarm in each.walk("VALARM"):
             trigger = getattr(alarm.get("TRIGGER"), "dt", None)
@@ -147,4 +150,6 @@ def _moment(when: date) -> datetime:
 
 def _portable(moment: datetime) -> datetime:
     """A zone that the file defined exists only in this process."""
+    if moment.year not in _YEARS:
+        raise ValueError("it would overflow wherever it is shown")
     return moment.astimezone(UTC) if moment.tzinfo else moment
