@@ -72,7 +72,7 @@ def test_commands_parse(page, capsys):
     for line in (*shell_lines(page), *spans(page)):
         if command := EARSIGHT.fullmatch(line):
             try:
-                cli.parse(shlex.split(command[1], comments=True))
+                cli.parse(shlex.split(command[1].partition(" > ")[0], comments=True))
             except SystemExit:  # running text may name a command without its arguments
                 assert line in spans(page) and "required" in capsys.readouterr().err, line
 

@@ -379,6 +379,6 @@ def build_personal_data(
 def build_agents(core: Core, actions: Actions, dialog: Dialog) -> AgentGateway:
     runner, queue = actions.toolbox.runner, core.announcements
     transcriber = Transcriber(core.settings.offline, core.worker, core.problems)
-    tools = AgentTools(actions.toolbox._catalog, queue, transcriber, core.settings)
+    tools = AgentTools(actions.toolbox.catalog, queue, transcriber, core.settings)
     actions.toolbox.add_source(tools)
     return AgentGateway(tools, runner, queue, dialog.conversation, core.bus)

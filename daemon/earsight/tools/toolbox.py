@@ -66,7 +66,7 @@ class Toolbox:
         after_undo = self.timers.ringer.reconsider, self.lists.publish_change
         self.undo = undo = Undo(store, {"file": files.take_back}, after=after_undo)
 
-        catalog = self._catalog = Catalog(settings)
+        catalog = self.catalog = Catalog(settings)
         self._context = ToolContext(
             settings, self.workspace, camera, announcer, approver, bus, problems
         )
@@ -85,7 +85,7 @@ class Toolbox:
 
     def add(self, *tools: Tool) -> None:
         """The tools of another part."""
-        self._catalog.add(*tools)
+        self.catalog.add(*tools)
 
     def add_plugins(self) -> None:
         """The entry points of `earsight.tools`. They come last, so a clash of names is theirs."""
@@ -140,15 +140,15 @@ class Toolbox:
 
     def add_source(self, source: ToolSource) -> None:
         """Another part's tools that come and go."""
-        self._catalog.sources.append(source)
+        self.catalog.sources.append(source)
 
     def add_briefing(self, briefing: Callable[[], str]) -> None:
         """Have another part add to the instruction."""
-        self._catalog.briefings.append(briefing)
+        self.catalog.briefings.append(briefing)
 
     def add_situation(self, situation: Callable[[], str]) -> None:
         """As `add_briefing`, for what the slower model, which has no tools, must know too."""
-        self._catalog.situations.append(situation)
+        self.catalog.situations.append(situation)
 
     def skill_folder(self, name: str) -> Path:
         """Raises `ToolError` if no such skill is ready."""
@@ -163,8 +163,8 @@ class Toolbox:
             )
 
     def _known_names(self) -> list[str]:
-        visiting = (each.name for source in self._catalog.sources for each in source.tools())
-        return [*self._catalog.names(), *visiting, *_ONCE_SET_UP]
+        visiting = (each.name for source in self.catalog.sources for each in source.tools())
+        return [*self.catalog.names(), *visiting, *_ONCE_SET_UP]
 
     def _check_names_of(self, server: Server) -> None:
         known, part = self._known_names(), f"tools.{server.name}"
