@@ -17,6 +17,7 @@ NAMES = (
     "held_out",
     "phrasings",
     "ringing",
+    "voice",
     "wake",
     "speakers",
     "notes",

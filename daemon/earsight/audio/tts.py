@@ -24,7 +24,7 @@ from earsight_drivers.types import SPEAKER_RATE
 
 LONGEST_TEXT = 4000
 """Characters: about four minutes of speech."""
-FIRST_CLAUSE, LATER_CLAUSE = 75, 160
+FIRST_CLAUSE, LATER_CLAUSE = 50, 140
 """Characters. Piper is silent until a clause is whole, and a long one takes much memory."""
 PATIENCE_S = 3
 """For one clause, loading included. After that, espeak-ng says it."""

@@ -120,9 +120,13 @@ def test_each_fixed_phrase_is_one_that_the_device_says():
 
 
 def test_a_long_sentence_is_split_at_a_comma_and_never_beside_a_number():
-    start = "Unless your doctor has told you otherwise on a visit this very year"
-    assert [*clauses(f"{start}, take 2. Ask Dr. Lee.")] == [f"{start},", "take 2.", "Ask Dr. Lee."]
-    assert [*clauses(f"{start} use 20 milligrams")] == [start, "use 20 milligrams"]
+    start = "Unless your doctor has told you otherwise"
+    assert [*clauses(f"{start}, take only 2. Ask Dr. Lee.")] == [
+        f"{start},",
+        "take only 2.",
+        "Ask Dr. Lee.",
+    ]
+    assert [*clauses(f"{start} take 20 milligrams")] == [start, "take 20 milligrams"]
 
 
 @given(st.lists(st.sampled_from(["a", "word", "12", " ", ". ", ", ", "\n", "x" * 90]), max_size=99))
