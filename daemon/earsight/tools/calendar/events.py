@@ -115,8 +115,6 @@ def _occurrences(calendar: Any, first: date, last: date) -> Iterator[CalendarEve
         if str(each.get("STATUS", "")).upper() == "CANCELLED":
             continue
         start, end = _moment(each.start), _moment(each.end)
-        if end.year > _YEARS[-1]:  # as "until further notice" is often written
-            end = end.replace(year=_YEARS[-1], day=1)
         alarms = []
         for alarm in each.walk("VALARM"):
             trigger = getattr(alarm.get("TRIGGER"), "dt", None)
