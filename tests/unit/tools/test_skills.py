@@ -186,8 +186,10 @@ async def test_four_hundred_skills_fit_the_prompt_and_are_found_by_words(tmp_pat
 
 
 @pytest.mark.fast_clock
-async def test_the_bundled_skills_are_offered_and_name_only_real_tools(tmp_path, wear, gemini):
-    async with wear() as wearer:
+async def test_the_bundled_skills_are_offered_and_name_only_real_tools(
+    tmp_path, wear, gemini, sites
+):
+    async with wear(f"calendars.club.ics={sites[0].url()}") as wearer:
         await wearer.type("Hello.")
     # The names of the tools and of their arguments, and the choices for those.
     declared = set(re.findall(r"'([a-z_]+)'", str(declarations(gemini.session.setup))))
