@@ -103,7 +103,9 @@ class Jobs:
 
     def requests(self):
         listings = "status config timers lists lists/shopping calls approvals tasks schedules"
-        listings += " history memories privacy receipt usage phone phones picture choices"
+        listings += (
+            " history memories privacy receipt usage phone phones picture choices voiceprint"
+        )
         items = "tasks/{id} history/{id} history/{id}/markdown memories/{id}"
         items += " memories/{id}/picture.jpg"
         bodies = {

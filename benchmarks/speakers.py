@@ -14,13 +14,14 @@ import numpy as np
 import soxr
 
 from benchmarks.rig import Figure
-from benchmarks.scenes import clip
+from benchmarks.scenes import NOISES, clip
 from earsight.audio import voiceprint
 from earsight.audio.vad import FRAME_S, AudioFrame, Endpointer, SpeechDetector
 from earsight.config.settings import Settings
 from earsight.conversation.speaker_filter import LEAD_IN_S, CheckSpeaker
 from earsight.conversation.turn_state import BeginTurn, TurnState
 from earsight.events import Earcon
+from earsight.worker.model_cache import onnx_session
 from earsight_drivers.types import Gesture
 from tests.support import media
 from tests.support.shared import RECORDINGS
@@ -33,7 +34,7 @@ FRAME = round(FRAME_S * media.RATE)
 
 
 async def run():
-    model, people, figures = speaker_model(), recorded_people(), []
+    model, people, figures = speaker_model(), recorded_people()[-MOST_PEOPLE:], []
     detector = SpeechDetector()
     for rate in 16_000, 8_000:
         counts = defaultdict(list)
@@ -54,6 +55,24 @@ async def run():
     return figures
 
 
+def narrowband():
+    """`voiceprint._NARROWBAND`, in hex. Neither these people nor these noises are in `run`."""
+    session, shifts = onnx_session(speaker_model() / "model.onnx"), []
+    noises = [clip(f"noise/{name}", 2000) for name in NOISES if name != "coffee-shop"]
+    for number, speech in enumerate(recorded_people()[:-MOST_PEOPLE]):
+        wide = later(speech, 2)
+        wide = wide + np.resize(noises[number % len(noises)], len(wide)) / (3, 10, 100)[number % 3]
+        pair = (each.round().astype(np.float32) / 32768 for each in (through(wide, 8000), wide))
+        narrow, whole = (voiceprint.raw_embedding(session, each) for each in pair)
+        shifts.append(narrow / np.linalg.norm(narrow) - whole / np.linalg.norm(whole))
+    shift = np.mean(shifts, axis=0)
+    return np.rint(shift / np.abs(shift).max() * 127).astype(np.int8).tobytes().hex()
+
+
+def through(samples, rate):
+    return soxr.resample(soxr.resample(samples, media.RATE, rate), rate, media.RATE)
+
+
 def recorded_people():
     clips = defaultdict(list)
     for path in sorted(
@@ -62,7 +81,7 @@ def recorded_people():
         clips[path.name.partition("-")[0]].append(path)
     joined = (np.concatenate([media.read(path) for path in paths]) for paths in clips.values())
     long_enough = [speech for speech in joined if len(speech) > 10 * media.RATE]
-    return [speech * (2000 / speech.std()) for speech in long_enough[-MOST_PEOPLE:]]
+    return [speech * (2000 / speech.std()) for speech in long_enough]
 
 
 def later(speech, seconds):
@@ -75,8 +94,7 @@ def in_cafe(speech, rate, random):
     padded, din = np.pad(speech, (media.RATE // 2, media.RATE)), clip("noise/coffee-shop", 2000)
     din = np.resize(np.roll(din, random.integers(len(din))), len(padded))
     mixed = padded + din * (speech.std() / din.std() / 10 ** (10 / 20))
-    narrowed = soxr.resample(soxr.resample(mixed, media.RATE, rate), rate, media.RATE)
-    return narrowed.clip(-32768, 32767).astype("<i2")
+    return through(mixed, rate).clip(-32768, 32767).astype("<i2")
 
 
 def let_in(samples, known, model, detector):

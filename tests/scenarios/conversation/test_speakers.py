@@ -4,6 +4,7 @@ import asyncio
 import sqlite3
 from contextlib import closing
 
+import numpy as np
 import pytest
 
 from earsight import events
@@ -18,7 +19,7 @@ from tests.support.modes import start
 from tests.support.shared import recording
 from tests.support.storage import send
 from tests.support.voices import speaker_model, spoken
-from tests.support.wearer import until
+from tests.support.wearer import addressed, until
 
 pytestmark = pytest.mark.fast_clock
 
@@ -180,3 +181,15 @@ async def test_with_no_model_anyone_is_heard_and_nobody_can_enrol(wear, gemini):
         await wearer.ask()
         await wearer.answered()
     assert len(gemini.turns) == 1
+
+
+async def test_the_wake_word_gets_through_in_a_voice_that_was_refused(judging, gemini):
+    async with judging("listen.follow_up_s=20") as wearer:
+        await begin(wearer, OTHER)
+        await wearer.answered()
+        run_on = spoken(WEARER[0], 2.5), media.silence(0.2), addressed("What time is it?")
+        await wearer.say(np.concatenate(run_on))
+        await wearer.answered()
+        assert wearer.earcons.count("ignored") == 1
+    assert media.holds(bytes(gemini.turns[-1].audio), media.speech("What time is it?"))
+    assert not media.holds(bytes(gemini.turns[-1].audio), spoken(WEARER[0], 2))

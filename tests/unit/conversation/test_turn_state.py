@@ -1,11 +1,16 @@
 """Whatever happens, in whatever order, the turn state keeps its rules."""
 
+from itertools import cycle
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from earsight.audio.vad import AudioFrame, Speech
+from earsight.audio.voiceprint import SpeakerMatch
 from earsight.config.settings import ListenSettings
+from earsight.conversation.speaker_filter import CheckSpeaker
 from earsight.conversation.turn_state import FIRST_WORD_S, BeginTurn, Do, TurnPhase, TurnState
+from earsight.events import Earcon
 from earsight_drivers.types import Gesture
 
 FRAME_S = 0.25
@@ -16,6 +21,8 @@ listening = st.builds(
     max_follow_ups=st.integers(0, 2),
     max_turn_s=st.just(2),
 )
+speakers = st.sampled_from(["any", "same", "owner"])
+matches = st.lists(st.sampled_from(SpeakerMatch), min_size=1, max_size=5)
 moves = st.lists(
     st.sampled_from(
         [*Gesture, "wake word", "cough", "speech", "ramble", "silence", "finish", "aside", "ask"]
@@ -27,8 +34,10 @@ moves = st.lists(
 class Room:
     """Plays the parts around the turn state, and checks each command against what they know."""
 
-    def __init__(self, listen):
+    def __init__(self, listen, speakers, matches):
         self.listen, self.turn = listen, TurnState(listen)
+        self.turn.speakers = "any" if listen.mode == "open" else speakers
+        self.matches, self.checks = cycle(matches), []
         self.now = 0.0
         self.turn_began = None
         self.paused = self.read_back = self.ended_early = False
@@ -65,16 +74,27 @@ class Room:
 
     def frame(self, wake_word=False, speech=Speech.NONE, began_at=0, pausing=False):
         self.now += FRAME_S
+        while self.checks:
+            match = next(self.matches)
+            commands = self.turn.on_speaker(self.checks.pop(0), match, self.now)
+            if match is SpeakerMatch.OTHER:
+                assert set(commands) <= {Earcon.IGNORED}, "another voice was obeyed"
+            self.handle(commands, judged=True)
         sound = AudioFrame(b"", self.now, wake_word, speech, began_at, pausing=pausing)
         self.handle(self.turn.on_audio(sound, speaking=self.turn.phase is TurnPhase.BUSY))
         if self.turn_began is not None:
             assert self.now - self.turn_began <= self.listen.max_turn_s
             assert pausing or not self.ended_early, "the wearer went on, and was not heard"
-        assert not (self.paused and speech is Speech.NONE), "playback was left paused"
+        assert not (self.paused and speech is Speech.NONE and not self.turn.judging), (
+            "playback was left paused"
+        )
 
-    def handle(self, commands):
+    def handle(self, commands, judged=False):
         for command in commands:
-            if isinstance(command, BeginTurn):
+            if isinstance(command, CheckSpeaker):
+                self.checks.append(command)
+            elif isinstance(command, BeginTurn):
+                assert judged or not command.follow_up or self.turn.speakers == "any"
                 self.allowance -= 1
                 assert self.allowance >= 0 or self.listen.mode == "open", "nobody addressed it"
                 self.turn_began, self.paused, self.ended_early = self.now, False, False
@@ -97,9 +117,9 @@ class Room:
 
 
 @settings(max_examples=400)
-@given(listening, moves)
-def test_it_keeps_its_rules_and_ends_asleep(listen, moves):
-    room = Room(listen)
+@given(listening, moves, speakers, matches)
+def test_it_keeps_its_rules_and_ends_asleep(listen, moves, speakers, matches):
+    room = Room(listen, speakers, matches)
     for move in moves:
         room.move(move)
     for _ in range(round((listen.max_turn_s + FIRST_WORD_S) / FRAME_S)):
