@@ -109,7 +109,7 @@ async def running(
         stack.push_async_callback(history.settle)
         await dialog.intents.check()
         await dialog.voices.load()
-        await conversation.prepare()
+        await conversation.queue.load()
         await privacy.load()  # before any device is opened
         await personal.memories.load()
         await captures.notes.load()
@@ -124,6 +124,7 @@ async def running(
             start(
                 media.frames.run(), conversation.run(), dialog.controls.run(), dialog.ringing.run()
             )
+            await conversation.prepare()
             if announcing:
                 await modes.load()
                 start(modes.run(), actions.tasks.run(), actions.reader.run())

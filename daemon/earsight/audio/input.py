@@ -1,6 +1,7 @@
 """The microphone's audio, a frame at a time, with the wake word and the speech that it holds."""
 
 import asyncio
+import logging
 from collections import deque
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
@@ -21,6 +22,8 @@ _FRAME_BYTES = round(FRAME_S * MIC_BYTES_PER_S)
 _VOICE_TAIL_S, _LEAD_IN_FRAMES = 0.8, 6
 _ASLEEP_READ_S = 8 * FRAME_S  # waking the process costs more than the wake word does
 _BACKLOG_FRAMES = round(30 / FRAME_S)
+
+log = logging.getLogger(__name__)
 
 
 class AudioSubscription:
@@ -103,6 +106,7 @@ class AudioInput:
 
         It never ends and never pauses, so it also serves as a clock.
         """
+        log.debug("listening")
         pending = bytearray()
         while True:
             if self._wake_word.name != self._listen.wake_word:

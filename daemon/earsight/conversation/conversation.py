@@ -127,7 +127,7 @@ class Conversation:
         return self._scheduler.state
 
     async def prepare(self) -> None:
-        await self.queue.load()
+        """The slow part of the first connection. It may already be listening."""
         await self._session.prepare()
 
     async def run(self) -> None:
