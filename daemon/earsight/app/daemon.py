@@ -125,6 +125,7 @@ async def running(
                 media.frames.run(), conversation.run(), dialog.controls.run(), dialog.ringing.run()
             )
             await conversation.prepare()
+            start(actions.calendars.run())
             if announcing:
                 await modes.load()
                 start(modes.run(), actions.tasks.run(), actions.reader.run())
