@@ -1,7 +1,8 @@
 """A wearer's day on the fast clock: what it costs, and how much of it arrives, beside VisionClaw.
 
 Ten conversations, 28 minutes in all, of four evenly spaced questions with six-second answers.
-A missed wake word loses its words and its label, and saves nothing: costs are scaled up for it.
+A missed wake word loses its words and its label, and saves nothing: costs are compared for each
+question answered.
 """
 
 import asyncio
@@ -9,7 +10,6 @@ import re
 import subprocess
 from collections import Counter
 from functools import cache
-from itertools import product
 from statistics import mean
 
 import cv2
@@ -29,35 +29,39 @@ from tests.support.wearer import wearing
 LOOP = FastClockLoop
 CONVERSATIONS = 10
 SETTINGS = {"earsight": (), "with camera.always": ("camera.always=true",)}
+POLICIES = {"fixed-rate": visionclaw.FIXED_RATE, "adaptive": visionclaw.ADAPTIVE}
 REPLY = "That is a jar of dried herbs, and the label says that it keeps until the end of May."
 
 
 async def run():
-    totals = {name: Counter() for name in (*SETTINGS, "A", "B")}
+    totals = {name: Counter() for name in (*SETTINGS, *POLICIES)}
     for number in range(CONVERSATIONS):
         for name, total in totals.items():
             total.update(await converse(name, Scene(number)))
     ours = totals["earsight"]
-    for total, key in product(totals.values(), ("tokens", "usd", "bytes")):
-        total[key] *= total["labels"] / (total["labels"] - total["missed"])
+
+    def each(total, key):
+        return total[key] / (total["labels"] - total["missed"])
 
     def ratio(name, key, theirs, at_most, scale=1):
-        values = ", ".join(f"{who} {rounded(total[key] / scale)}" for who, total in totals.items())
-        return Figure(
-            name, ours[key] / totals[theirs][key], f"of {theirs}'s", at_most, f"({values})"
+        values = ", ".join(
+            f"{who} {rounded(each(total, key) / scale)} ({rounded(total[key] / scale)} in all)"
+            for who, total in totals.items()
         )
+        share = each(ours, key) / each(totals[theirs], key)
+        return Figure(f"{name} an answer", share, f"of {theirs}'s", at_most, f"({values})")
 
     def losses(name, key, out_of):
         values = ", ".join(f"{who} {rounded(total[key])}" for who, total in totals.items())
         note = f"of {ours[out_of]} ({values})"
-        return Figure(name, ours[key], "", totals["A"][key], note)
+        return Figure(name, ours[key], "", totals["fixed-rate"][key], note)
 
-    leanest = min("AB", key=lambda name: totals[name]["bytes"])
+    leanest = min(POLICIES, key=lambda name: totals[name]["bytes"])
     return [
-        ratio("Input tokens billed (thousands)", "tokens", "A", 1 / 8, 1000),
-        ratio("Input tokens billed (thousands)", "tokens", "B", 1 / 3, 1000),
-        ratio("Estimated dollars", "usd", "B", 0.25),
-        ratio("Uploaded (MB)", "bytes", leanest, 0.1, 1e6),
+        ratio("Input tokens", "tokens", "fixed-rate", 1 / 8),
+        ratio("Input tokens", "tokens", "adaptive", 1 / 3),
+        ratio("Dollars", "usd", "adaptive", 0.25),
+        ratio("MB uploaded", "bytes", leanest, 0.1, 1e6),
         losses("Questions that never arrived", "missed", "labels"),
         losses("Word errors in the sound that arrived", "word errors", "words"),
         losses("Labels that no frame let be read", "unread", "labels"),
@@ -75,7 +79,7 @@ async def converse(name, scene):
             usage = wearer.seen(Usage)
         else:
             scene.begin()
-            policy = getattr(visionclaw, name)
+            policy = POLICIES[name]
             async with visionclaw.streaming(policy, scene, scene.speaking) as usage:
                 await asyncio.sleep(CONVERSATION_S)
     total = Counter(
@@ -94,7 +98,7 @@ def arrived(asked, began, gemini):
     audio = b""
     for turn in gemini.turns:
         if begins + 0.5 < turn.ended_at < ends + 3:
-            # A's turn holds all the noise since the last one, which the recogniser need not hear.
+            # A streamed turn holds all the noise since the last, which need not be recognised.
             audio += turn.audio[-int((turn.ended_at - begins + 0.3) * 16_000) * 2 :]
     frames = [jpeg for at, jpeg in gemini.pictures if begins - 3 < at < ends + 1]
     return {

@@ -1,4 +1,4 @@
-"""What asking early saves and risks, on recorded people, beside policy A on its open connection.
+"""What asking early saves and risks, on recorded people, beside VisionClaw's open connection.
 
 `ORDERS` names `data/speech/clean` of Picovoice's speech-to-intent-benchmark: coffee orders, of
 which every fourth is spoken. Without it, the shared recordings are. The fake answers each turn
@@ -41,7 +41,11 @@ async def run():
         figures += [
             median_ms(f"Last word to `activityEnd`, {name}", to_end, 280),
             Figure(
-                f"First sound, {name}", mine - a, "ms later than A", -200, f"({mine:.0f}, {a:.0f})"
+                f"First sound, {name}",
+                mine - a,
+                "ms later than fixed-rate",
+                -200,
+                f"({mine:.0f}, {a:.0f})",
             ),
         ]
     hesitant = [question for question, pauses in zip(questions, paused, strict=True) if pauses]
@@ -112,5 +116,5 @@ async def first_sounds_of_a(questions):
     async with fake_gemini() as (_, gemini):
         gemini.otherwise, gemini.speech_detector = says("Yes.", 0.3), visionclaw.silero
         gemini.frame_gap_s = 0.9
-        async with visionclaw.streaming(visionclaw.A, glasses := Glasses()):
+        async with visionclaw.streaming(visionclaw.FIXED_RATE, glasses := Glasses()):
             return [(await speak(glasses, samples))[1] for samples in questions]

@@ -1,7 +1,8 @@
 """earsight beside Pipecat, LiveKit, ADK and the plain SDK loop, all in the same two minutes.
 
 Each is a process of its own, with its own fake, and hears the same track: half a minute of
-hiss, six questions that each draw a call and a reply, and hiss again.
+hiss, six questions that each draw a call and a reply, and hiss again. CPU and memory include
+its children, such as the worker that checks whose voice it is.
 """
 
 import asyncio
@@ -12,6 +13,7 @@ import sys
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
 import cv2
@@ -19,13 +21,15 @@ import numpy as np
 import platformdirs
 import soundfile
 
-from benchmarks.rig import Figure, cpu_s, fake_gemini, family, rss_mib
+from benchmarks.rig import Figure, fake_gemini, family, family_cpu_s, rss_mib
+from earsight.config.settings import OfflineSettings
+from earsight.worker.models import SPEAKER
 from tests.fakes.glasses import now
 from tests.fakes.live import KEY, FakeLive
 from tests.fakes.pulse import Pulse
 from tests.support import media
 from tests.support.installed import COMMAND
-from tests.support.wearer import until
+from tests.support.wearer import addressed, until
 
 PEERS = {
     "plain": ["google-genai==3.12.0"],
@@ -34,7 +38,7 @@ PEERS = {
     "adk": ["google-adk==2.17.1"],
 }
 ENVIRONMENTS = platformdirs.user_cache_path("earsight-benchmarks")
-IDLE_FROM_S, TALK_FROM_S, TURN_S, TURNS, END_S = 8, 38, 8, 6, 100
+IDLE_FROM_S, TALK_FROM_S, TURN_S, TURNS, END_S = 8, 38, 8, 6, 115
 QUESTION = "What am I looking at, and please add it to my list."
 
 
@@ -45,9 +49,10 @@ class Run:
     start_s: float
     trips: list = field(default_factory=list)
     marks: list = field(default_factory=list)
+    mib: float = 0
 
     def mark(self):
-        self.marks.append((now(), cpu_s(self.pid), self.gemini.bytes_received))
+        self.marks.append((now(), family_cpu_s(self.pid), self.gemini.bytes_received))
 
     def cpu_percent(self, span):
         (t0, cpu0, _), (t1, cpu1, _) = self.marks[span : span + 2]
@@ -78,6 +83,7 @@ def make_media(folder):
         track[start : start + len(samples)] += samples
     (folder / "track.pcm").write_bytes(track.astype("<i2").tobytes())
     soundfile.write(folder / "track.wav", track.astype("<i2"), media.RATE)
+    soundfile.write(folder / "call.wav", addressed(QUESTION), media.RATE)
     layers = [cv2.resize(rng.normal(0, 25, (w * 3 // 4, w, 3)), (640, 480)) for w in (4, 20, 160)]
     scene = (128 + sum(layers)).clip(0, 255).astype(np.uint8)
     cv2.imwrite(str(folder / "frame.jpg"), scene, [cv2.IMWRITE_JPEG_QUALITY, 75])
@@ -87,7 +93,7 @@ def make_media(folder):
 
 @asynccontextmanager
 async def started(argv, folder, env=()):
-    """A client is ready when it has sent its setup, or, being earsight, has begun to listen."""
+    """A client is ready when it has sent its setup, or, being earsight, reads its microphone."""
     folder.mkdir()
     async with FakeLive(folder) as gemini:
         gemini.frame_gap_s = 0.3  # the peers leave no margin on the second
@@ -102,11 +108,11 @@ async def started(argv, folder, env=()):
             "HF_HUB_OFFLINE": "1",
             **dict(env),
         }
-        began, address = now(), folder / "address"
+        began = now()
         with (folder / "log").open("w") as log:
             process = subprocess.Popen(argv, env=clean, stdout=log, stderr=log)
         try:
-            await until(lambda: gemini.connects or (address.exists() and address.read_text()))
+            await until(lambda: gemini.connects or " listening\n" in (folder / "log").read_text())
             yield Run(gemini, process.pid, now() - began)
             assert process.poll() is None, (folder / "log").read_text()
         finally:
@@ -133,22 +139,27 @@ async def live_through(run):
     for at in (IDLE_FROM_S, TALK_FROM_S, TALK_FROM_S + TURN_S * TURNS, END_S):
         await asyncio.sleep(began + at - now())
         run.mark()
-    return [rss_mib(member) for member in family(run.pid)]
+    run.mib = sum(map(rss_mib, family(run.pid)))
 
 
 async def run():
     here = Path(__file__).with_name("peers")
     commands = {name: [install(name), "-B", here / f"{name}_peer.py"] for name in PEERS}
+    assert SPEAKER.find(OfflineSettings()), "for the voice check, run: earsight models"
     async with fake_gemini() as (folder, _), AsyncExitStack() as stack:
         make_media(folder)
         ours = [COMMAND, "run", "--set", "control.port=0", "--camera", f"file:{folder}/frame.jpg"]
+        ours += ["--set", "log_level=debug"]
         on_files = ["--mic", f"file:{folder}/track.wav", "--speaker", f"file:{folder}/out.wav"]
         commands["earsight"] = [*ours, *on_files]
         starts = {name: [] for name in commands}
         for attempt in range(5):
-            for name in ("pipecat", "earsight"):
-                async with started(commands[name], folder / f"{name}-{attempt}") as one:
-                    starts[name].append(one.start_s)
+            async with started(commands["pipecat"], folder / f"pipecat-{attempt}") as one:
+                starts["pipecat"].append(one.start_s)
+            at_once = [*commands["earsight"], "--mic", f"file:{folder}/call.wav"]
+            async with started(at_once, folder / f"earsight-{attempt}") as one:
+                starts["earsight"].append(one.start_s)
+                await until(lambda: one.gemini.turns)  # the file's first sound is the wake word
 
         pulse = stack.enter_context(Pulse())
         pulse.add_speaker("speaker")
@@ -159,12 +170,12 @@ async def run():
             runs[name] = await stack.enter_async_context(started(argv, folder / name, pulse.env))
             lives[name] = asyncio.create_task(live_through(runs[name]))
         mic.play(folder / "track.wav")
-        memory = dict(zip(lives, await asyncio.gather(*lives.values()), strict=True))
+        await asyncio.gather(*lives.values())
     assert all(len(run.trips) >= 3 * TURNS for run in runs.values()), "a client missed calls"
-    return report(runs, memory, starts)
+    return report(runs, starts)
 
 
-def report(runs, memory, starts):
+def report(runs, starts):
     def ratio(name, measure, ours, peers, at_most, unit):
         best = min(peers, key=lambda peer: measure(runs[peer]))
         values = ", ".join(f"{n} {measure(runs[n]):.3g}" for n in dict.fromkeys([ours, *PEERS]))
@@ -172,25 +183,13 @@ def report(runs, memory, starts):
         return Figure(name, value, f"of {best}'s", at_most, f"({values} {unit})")
 
     idle, talking = partial(Run.cpu_percent, span=0), partial(Run.cpu_percent, span=1)
-    figures = []
+    memory, figures = attrgetter("mib"), []
     for ours, devices in (("earsight", "files"), ("host", "PyAudio")):
-        children = f"(of which children {sum(memory[ours][1:]):.0f})"
         figures += [
-            ratio(f"CPU asleep, on {devices}", idle, ours, PEERS, 0.5, "%"),
-            ratio(f"CPU in conversation, on {devices}", talking, ours, ["pipecat"], 0.5, "%"),
-            Figure(
-                f"Memory asleep afterwards, on {devices}", sum(memory[ours]), "MiB", 130, children
-            ),
+            ratio(f"CPU asleep, on {devices}", idle, ours, ["livekit"], 0.25, "%"),
+            ratio(f"CPU in conversation, on {devices}", talking, ours, ["pipecat"], 0.25, "%"),
+            ratio(f"Memory asleep, on {devices}", memory, ours, ["pipecat"], 0.5, "MiB"),
         ]
-    theirs = ", ".join(f"{name} {sum(memory[name]):.0f}" for name in PEERS)
-    figures.append(
-        Figure(
-            "Memory of the leanest peer",
-            min(sum(memory[n]) for n in PEERS),
-            "MiB",
-            note=f"({theirs})",
-        )
-    )
     for name, start_s in starts.items():
         runs[name].start_s = statistics.median(start_s or [runs[name].start_s])
     trip = lambda run: statistics.median(run.trips) * 1000  # noqa: E731
@@ -198,6 +197,6 @@ def report(runs, memory, starts):
     return [
         *figures,
         ratio("A tool's round trip", trip, "earsight", ["livekit"], 0.5, "ms"),
-        ratio("Start to ready", lambda run: run.start_s, "earsight", ["pipecat"], 1, "s"),
+        ratio("Start to listening", lambda run: run.start_s, "earsight", ["pipecat"], 0.5, "s"),
         ratio("Upload, half idle and half talking", upload, "earsight", PEERS, None, "MB/min"),
     ]

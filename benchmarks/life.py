@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import resource
 from collections import deque
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ from tests.support.chaos import Chaos
 from tests.support.wearer import until
 
 THINGS = ("milk", "bread", "rice", "soap", "apples", "coffee", "butter")
+TIMER = re.compile(r"pot \d+")
+"""The week's labels. A timer rings again and again, and is no answer to a question."""
 
 
 @contextmanager
@@ -37,7 +40,7 @@ class Life:
         self.chaos = Chaos(gemini, seed=int(os.environ.get("FAULT_SEED", "7")))
         self.random = self.chaos.random
         self.gemini, gemini.otherwise = gemini, self.answer
-        self.questions = self.damaged = 0
+        self.questions = self.damaged = self.doubled = 0
         self.silent, self.item = [], None
         self.asked = deque(maxlen=len(THINGS))  # (words, item)
         self.sizes = []
@@ -64,7 +67,7 @@ class Life:
         (question, item), said = self.next_question(), len(wearer.words)
 
         def settled():
-            words = wearer.words[said:]
+            words = [text for text in wearer.words[said:] if not TIMER.search(text)]
             waits = any("I'll answer" in text for text in words)
             final = [text for text in words if "reach" not in text or "I'll" not in text]
             return wearer.state == "asleep" and ({item, "Done."} & {*final} if waits else final)
@@ -82,7 +85,8 @@ class Life:
         self.sizes.append((rss_mib(pid), len(list(Path(f"/proc/{pid}/fd").iterdir())), tasks))
 
     async def figures(self, name, wearer, counted):
-        items = [item["item"] for item in (await wearer.get("/v1/lists/l?limit=1000"))["items"]]
+        # Of the lists, only the notes take an item twice, and so show a doubled effect.
+        items = [item["item"] for item in (await wearer.get("/v1/lists/notes?limit=1000"))["items"]]
         confirmed = self.chaos.confirmed
         # Medians, since any one sample may catch a connection or a job as it comes or goes.
         third = len(self.sizes) // 3
@@ -95,7 +99,7 @@ class Life:
         return [
             Figure(f"{name}: silent failures", len(self.silent), asked, 0, str(self.silent or "")),
             Figure(f"{name}: questions that arrived damaged", self.damaged, "", 0),
-            Figure(f"{name}: doubled effects", len(items) - len(set(items)), "", 0),
+            Figure(f"{name}: doubled effects", self.doubled + len(items) - len(set(items)), "", 0),
             Figure(
                 f"{name}: confirmed and lost",
                 len(confirmed - set(items)),

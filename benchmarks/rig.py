@@ -70,6 +70,13 @@ def cpu_s(pid):
     return time.clock_gettime((~pid << 3) | 2)  # clock_getcpuclockid
 
 
+def family_cpu_s(pid):
+    """With that of its children, whether they still run or have ended."""
+    stats = [Path(f"/proc/{member}/stat").read_text().rpartition(")")[2] for member in family(pid)]
+    ended = sum(int(ticks) for stat in stats for ticks in stat.split()[13:15])
+    return sum(map(cpu_s, family(pid))) + ended / os.sysconf("SC_CLK_TCK")
+
+
 def rss_mib(pid):
     pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
     return pages * os.sysconf("SC_PAGE_SIZE") / 2**20

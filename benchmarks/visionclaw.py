@@ -1,5 +1,7 @@
 """VisionClaw's two streaming policies, replayed through the SDK. It runs on phones, not here.
 
+Both send all audio. Fixed-rate (its iOS app at 3268d72) sends a frame a second. Adaptive (its
+LiveKit agent at fbc72a2) does so during speech, and sends fewer in between.
 They get earsight's model, and a prompt of one line with no tools, which is in their favour.
 """
 
@@ -30,7 +32,7 @@ class Policy:
     config: dict
 
 
-A = Policy(
+FIXED_RATE = Policy(
     chunk_s=0.1,
     quiet_fps=1,
     longest_side=640,
@@ -43,7 +45,7 @@ A = Policy(
         "context_window_compression": {"sliding_window": {"target_tokens": 80_000}},
     },
 )
-B = Policy(chunk_s=0.05, quiet_fps=0.3, longest_side=1024, quality=75, config={})
+ADAPTIVE = Policy(chunk_s=0.05, quiet_fps=0.3, longest_side=1024, quality=75, config={})
 
 
 def silero():

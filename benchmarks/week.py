@@ -8,12 +8,11 @@ import asyncio
 import gc
 import logging
 import os
-import re
 from contextlib import nullcontext
 
 import earsight
 import earsight_drivers
-from benchmarks.life import Life, full_disk
+from benchmarks.life import TIMER, Life, full_disk
 from benchmarks.rig import Figure, fake_gemini
 from earsight.config.settings import OfflineSettings
 from earsight.modes import notes
@@ -55,7 +54,7 @@ async def run():
                 if conversations == LIVES[-1]:
                     figures = await life.figures("A week", wearer, "tasks")
                 rung += wearer.told
-    unrung = timers - len(set(re.findall(r"pot \d+", " ".join(rung))))
+    unrung = timers - len(set(TIMER.findall(" ".join(rung))))
     among, which = f"of {timers}", str(failed or "")
     return [
         *figures,
@@ -68,6 +67,8 @@ async def conversation(life, wearer, number, mode):
     gemini, glasses, chance = life.gemini, wearer.glasses, life.random
     gemini.script.append(calls("set_timer", {"seconds": 5000, "label": f"pot {number}"}))
     await wearer.type("Set a timer.")
+    labels = [timer["label"] for timer in (await wearer.get("/v1/timers"))["items"]]
+    life.doubled += len(labels) - len(set(labels))
     if mode == "guide":  # what the others may say meanwhile would pass for an answer
         await use(mode, gemini, wearer)
     for _ in range(2):
