@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
+from earsight import clock
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
 from earsight.storage import schema
@@ -178,6 +179,25 @@ def _carry_over(current: Path, db: sqlite3.Connection) -> None:
     db.execute("ATTACH ? AS current", [str(current)])
     for sql in _CARRIED_OVER:
         db.execute(sql)
+    _drop_past_rings(db)
+
+
+def _drop_past_rings(db: sqlite3.Connection) -> None:
+    """A reminder that has rung since must not come back as missed, or a pill is taken twice."""
+    columns = {row[1] for row in db.execute("PRAGMA current.table_info(timers)")}
+    if "repeat" not in columns:
+        return  # 0.1.0 made no backups, so it has rung none of this one's
+    rows = db.execute(
+        """SELECT id FROM main.timers AS old
+           WHERE due_at < ? AND paused_s IS NULL AND missed_at IS NULL
+           AND id <= (SELECT seq FROM current.sqlite_sequence WHERE name = 'timers')
+           AND coalesce(
+               (SELECT label = old.label FROM current.timers WHERE id = old.id), repeat IS NULL)""",
+        [clock.stamp()],
+    ).fetchall()
+    for (id,) in rows:
+        db.execute("DELETE FROM main.timers WHERE id = ?", [id])
+        db.execute("INSERT INTO main.timers SELECT * FROM current.timers WHERE id = ?", [id])
     if db.execute("SELECT 1 FROM current.sqlite_master WHERE name = 'scoped_tokens'").fetchone():
         db.execute("INSERT INTO main.scoped_tokens SELECT * FROM current.scoped_tokens")
 
