@@ -1,4 +1,4 @@
-"""Typed sentences of a public set that the grammar is not tuned on. Do not tune on it.
+"""Typed sentences of a public set whose misses the grammar is not tuned on. Keep it so.
 
     git clone https://github.com/xliuhw/NLU-Evaluation-Data ../shared/NLU-Evaluation-Data
 

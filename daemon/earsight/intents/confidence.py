@@ -23,7 +23,7 @@ _LIKELY, _POSSIBLE = 7, 3
 """The head starts of commands. Any more, and other talk becomes one."""
 UNADDRESSED = 3
 """The head start of the few commands that are heard with no wake word."""
-_LEAST_UNADDRESSED = -7
+_LEAST_UNADDRESSED, _LEAST_FOR_A_LONE_WORD = -7, -4
 _TELLING_WORDS = 3
 """A command of fewer words is more easily heard by chance, so it loses 1 for each that it lacks."""
 _LEAD, _LEAD_OF_A_NAME = 1.5, 3
@@ -98,6 +98,8 @@ def command_among(guesses: Sequence[Hypothesis], pattern: str, language: "Langua
     best = max(readings, key=lambda reading: reading.score, default=None)
     if not best or not best.command or best.log_probability < _LEAST_UNADDRESSED:
         return ""
+    if _count(best.text) == 1 and best.log_probability < _LEAST_FOR_A_LONE_WORD:
+        return ""  # "text" is nearly "next"
     return best.text if _leads(best, readings, _LEAD) else ""
 
 

@@ -189,7 +189,7 @@ rules:
   over: "[nearly | almost] (done | up | finished | over) | (go | goes | going | gone) [off]"
   its_time: "<clock> [{night}] [[for] <one_day>] | <one_day> [at <clock>]"
   which_one: >-
-    [<the>] [current | running | paused] [{length:duration} | <clock>] [{name}] <timer>
+    [<the>] [current | running | paused | scheduled] [{length:duration} | <clock>] [{name}] <timer>
     [i [just] set] [(for | of) {length:duration} | [for | at] <its_time>
     | (<named> | (about | on) [the | my] | to) {name:short_name}]
   all: "(all | both) [of] [the | my] | the | my"
@@ -242,7 +242,7 @@ rules:
     [all [of]] [the | my] <ticked> (items | things | ones | {to_do} | stuff)
     | (what's | what is | everything [that's] | what (i | i've | i have)) <ticked>
   on_the_list: "(on | in | <from>) <the_list>"
-  from: "from | off [of | from] | out of"
+  from: "from | off [of | from] | out (of | from)"
   out_of: >-
     <i_am> [all | almost | nearly | running | getting] (out of | low on)
     | <i_have> [just | nearly | almost] (ran | run) out of
@@ -362,6 +362,7 @@ rules:
     | (<number> | a) (day | days | week | weeks | month | months))
   leftover_name: >-
     [{text}] (<time_word> | <period> | for | point | half | quarter) [{text}]
+    | (today's | tomorrow's | tonight's) [{text}]
     | (<joining> | on | in | off | all | next | last | other | more | extra | <ordinal>) [{text}]
     | [{text}] (<joining> | <number>)
   leftover_item: >-
@@ -369,11 +370,12 @@ rules:
     | {text} (<onto> | <from>) <the_list> [{text}] | <it> | everything | all
     | [<it> | <the> | <number> | some | another] [new | more | other] (item | items | thing
     | things | stuff | one | ones | list) | some | more | nothing | the (same | usual | rest)
-    | (up | down | out | back) [<the> {text}]
+    | (up | down | out | back) [<the> {text}] | (this | that | these | those) <word>
+    | [<the>] (song | track | album)
     | [{text}] ((and | but) not | (all | everything) but | except | instead of) {text}
   leftover_list: >-
     (and | or | of | from | off | <the> | other | new | same | last | next | every | all) [{text}]
-    | [{text}] <joining>
+    | [{text}] (<joining> | contact | contacts | play | mailing)
 
   # The device, and what it sees.
   glasses: "you | we | i | it | <my> glasses"
@@ -880,7 +882,9 @@ commands:
       <the_list>
     - >-
       ((i | we) (need | have) to buy <some> {item:several} | <we_are_out_of> <some> {item:couple})
-      [<at_the_shop>]
+      <at_the_shop>
+    # With no list or shop named, "out of patience" asks for nothing, so it must be a known ware.
+    - "(i | we) have to buy <some> {ware:wares}"
   note:
     - "<add> ([this] <in_my_notes> [that] {text} | {text} <in_my_notes>)"
     - "(<a_note> | for my notes) [that says | that | this | saying | to say | of | to] {text}"

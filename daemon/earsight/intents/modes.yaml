@@ -13,6 +13,7 @@ rules:
   when_it_boils: >-
     when ((it | this | <pot>) (boils | boil | is boiling | starts (to boil | boiling)
     | comes to (a | the) boil) | it's boiling)
+  watching_a_thing: "watch <the> <few> and tell me <phrase>"  # whole, or "it" would mean nothing
   cease: "stop | end | finish | quit"
 
 commands:
@@ -43,7 +44,8 @@ commands:
   start_watch:
     - "{about_mode:describing}"
     - "(tell me | let me know) {about_mode:when_it_boils}"
-    - "(watch for | keep an eye out for | watch <the> <few> and tell me) {about_mode:phrase}"
+    - "(watch for | keep an eye out for) {about_mode:phrase}"
+    - "{about_mode:watching_a_thing}"
   stop_watch:
     - "<cease> (watching | describing) [it | that | what i see]"
   stop_mode:

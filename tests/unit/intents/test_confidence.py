@@ -2,7 +2,7 @@
 
 import pytest
 
-from earsight.intents.confidence import UNCLEAR, expected, words_of
+from earsight.intents.confidence import UNCLEAR, command_among, expected, words_of
 from earsight.intents.language import Language
 from earsight.speech.grammar import compiled, plain
 from earsight.speech.recognizer import Hypothesis
@@ -57,3 +57,17 @@ def test_the_clear_leader_is_taken(heard, taken):
 )
 def test_a_close_call_or_guesswork_is_unclear(heard):
     assert words_of([guess(*each) for each in heard.items()], ENGLISH).startswith(UNCLEAR)
+
+
+@pytest.mark.parametrize(
+    ("guesses", "words"),
+    [
+        ({"Next": -1.7, "Text": -4.0}, "Next"),
+        ({"Next": -4.1, "Text": -3.3}, ""),
+        ({"Next": -4.9}, ""),
+        ({"Next step": -4.9, "Next tab": -4.0}, "Next step"),
+    ],
+)
+def test_with_no_wake_word_a_lone_word_must_be_clear(guesses, words):
+    heard = [Hypothesis(t, [p], 0 if t in ("Text", "Next tab") else 3) for t, p in guesses.items()]
+    assert command_among(heard, ENGLISH.pattern_of({"next": ["next [step]"]}), ENGLISH) == words
