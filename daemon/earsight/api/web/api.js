@@ -1,35 +1,60 @@
-// Calls the daemon with this device's token, and follows its events.
-
-const SILENT_MS = 45_000; // the daemon sends something every 20 s
+// Calls the daemon with this device's token, and carries events between the modules.
 
 const listeners = new EventTarget();
+let underWay = new AbortController();
 
 export const token = () => localStorage.getItem("token");
 export const emit = (type, detail) => listeners.dispatchEvent(new CustomEvent(type, { detail }));
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 export const backoffMs = (failures) => Math.min(3000, 250 * 2 ** failures);
 
+// Something that could not be done, in words for the user. Any other error is a bug.
+export class Refusal extends Error {
+  constructor(message, code = "") {
+    super(message);
+    this.code = code;
+  }
+}
+
+// For `catch`: a refusal with one of these codes is no news.
+export const ignoring =
+  (...codes) =>
+  (error) => {
+    if (!codes.includes(error.code)) throw error;
+  };
+
 // The types are the daemon's events, and the page's own: online, offline, unpaired and view.
 export function on(types, listener) {
   for (const type of types.split(" ")) listeners.addEventListener(type, (e) => listener(e.detail));
 }
 
-export async function request(method, path, body, signal) {
-  const headers = { Authorization: `Bearer ${token()}`, "Content-Type": "application/json" };
-  const response = await fetch(path, { method, headers, signal, body: JSON.stringify(body) }).catch(
-    () => Promise.reject(new Error("earsight cannot be reached.")),
-  );
-  if (response.ok) return response;
-  if (response.status === 401 && path.startsWith("/v1")) {
-    localStorage.removeItem("token");
-    emit("unpaired", "This device has been revoked.");
-  }
-  throw new Error((await response.json()).error.message);
+function unreachable() {
+  throw new Refusal("earsight cannot be reached.", "unreachable");
 }
 
-export const call = async (method, path, body) => (await request(method, path, body)).json();
+export async function request(method, path, body) {
+  const used = token();
+  const headers = { Authorization: `Bearer ${used}`, "Content-Type": "application/json" };
+  const options = { method, headers, signal: underWay.signal, body: JSON.stringify(body) };
+  const response = await fetch(path, options).catch(unreachable);
+  if (response.ok) return response;
+  // Another tab may have paired anew meanwhile.
+  if (response.status === 401 && path.startsWith("/v1") && [used, null].includes(token())) {
+    emit("revoked");
+  }
+  const { error } = await response.json().catch(unreachable);
+  throw new Refusal(error.message, error.code);
+}
+
+export const call = async (...given) => (await request(...given)).json().catch(unreachable);
 export const get = (path) => call("GET", path);
-export const blob = async (path) => (await request("GET", path)).blob();
+export const blob = async (path) => (await request("GET", path)).blob().catch(unreachable);
+
+// On a dead link a request would wait for minutes.
+export function abortRequests() {
+  underWay.abort();
+  underWay = new AbortController();
+}
 
 // Runs `work` one at a time, so that an old answer never lands on a newer one.
 export function serially(work) {
@@ -37,35 +62,16 @@ export function serially(work) {
   return (...given) => (last = last.catch(() => {}).then(() => work(...given)));
 }
 
-export async function followEvents() {
-  for (let failures = 0; token(); failures++) {
-    try {
-      await readEvents(() => (failures = 0));
-    } catch {
-      emit("offline");
-    }
-    await sleep(backoffMs(failures));
-  }
-}
-
-// EventSource cannot send a token.
-async function readEvents(onOpen) {
-  const stop = new AbortController();
-  let watchdog = setTimeout(() => stop.abort(), SILENT_MS);
-  const response = await request("GET", "/v1/events", undefined, stop.signal);
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  onOpen();
-  emit("online");
-  for (let rest = ""; ; ) {
-    const { done, value } = await reader.read();
-    if (done) throw new Error("The events ended.");
-    clearTimeout(watchdog);
-    watchdog = setTimeout(() => stop.abort(), SILENT_MS);
-    const lines = (rest + value).split("\n");
-    rest = lines.pop();
-    for (const line of lines.filter((line) => line.startsWith("data: "))) {
-      const event = JSON.parse(line.slice("data: ".length));
-      emit(event.type, event);
-    }
-  }
+// Runs `load` after these events. A burst of them costs two loads at most.
+export function reloadOn(types, load) {
+  let waiting = false;
+  const reload = serially(async () => {
+    waiting = false;
+    await load();
+  });
+  on(`online ${types}`, () => {
+    if (waiting) return;
+    waiting = true;
+    reload().catch(ignoring("unreachable", "unauthorized")); // the page says so already
+  });
 }

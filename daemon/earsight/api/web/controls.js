@@ -1,66 +1,95 @@
-// The state, and the ways to ask: typing, a tap, and holding to talk.
+// The state, and the two buttons that stand for the glasses' own: a tap, and holding to talk.
 
 import { call, on, serially, sleep } from "./api.js";
 import { sendGesture } from "./device.js";
-import { $ } from "./dom.js";
+import { $, capitalized } from "./dom.js";
+import { say, unsay } from "./messages.js";
 
+const SHORTEST_HOLD_MS = 200; // the daemon keeps the audio from longer ago than this
 const LAST_WORD_MS = 200; // audio takes longer to reach the daemon than a button does
+const DOUBLE_CLICK_MS = 500;
 
-const hold = $("hold");
+const [tap, hold] = [$("tap"), $("hold")];
+let state = "connecting";
+let online = true;
+let pressing = null; // the timer that makes a press a hold
+let pressedAt = 0;
+let tappedAt = -Infinity;
+
 const isHeld = () => hold.getAttribute("aria-pressed") === "true";
+const isUsable = () => online && state !== "private";
 
 const gesture = serially(async (kind) => {
   if (kind === "release") await sleep(LAST_WORD_MS);
   if (!sendGesture(kind)) await call("POST", "/v1/gestures", { kind });
 });
 
-function setHeld(held) {
-  if (held === isHeld()) return;
+async function setHeld(held) {
+  if (held === isHeld() || (held && !isUsable())) return;
   hold.setAttribute("aria-pressed", held);
-  gesture(held ? "hold" : "release");
-}
-
-function showState(state) {
-  document.body.dataset.state = state;
-  $("state").textContent = state[0].toUpperCase() + state.slice(1);
-  $("private").setAttribute("aria-pressed", state === "private");
-  const idle = ["asleep", "private", "offline"].includes(state);
-  $("tap").textContent = idle ? "Listen" : "Stop";
-  for (const id of ["tap", "hold"]) $(id).disabled = state === "private" || state === "offline";
-}
-
-async function ask(event) {
-  event.preventDefault();
-  const text = $("question").value;
-  $("question").value = "";
   try {
-    await call("POST", "/v1/ask", { text, speak: true });
+    await gesture(held ? "hold" : "release");
   } catch (error) {
-    $("question").value ||= text;
+    hold.setAttribute("aria-pressed", false);
     throw error;
   }
 }
 
-const holdingKey = (held) => (event) => {
+function press({ timeStamp }) {
+  if (pressing !== null) return; // a key repeats
+  pressedAt = timeStamp;
+  pressing = setTimeout(setHeld, SHORTEST_HOLD_MS, true);
+}
+
+function letGo() {
+  if (pressing === null) return;
+  clearTimeout(pressing);
+  pressing = null;
+  setHeld(false);
+}
+
+function release(event) {
+  if (isHeld()) unsay("hint");
+  else if (pressing !== null && isUsable() && event.timeStamp - pressedAt < SHORTEST_HOLD_MS) {
+    say("hint", "Keep the button pressed while you talk.", { tone: "neutral" });
+  }
+  letGo();
+}
+
+function show() {
+  const shown = online ? state : "offline";
+  document.body.dataset.state = shown;
+  $("state").textContent = capitalized(shown);
+  tap.textContent = ["asleep", "private", "offline"].includes(shown) ? "Listen" : "Stop";
+  for (const each of [tap, hold]) each.setAttribute("aria-disabled", !isUsable());
+}
+
+const withKey = (action) => (event) => {
   if (event.key !== " " && event.key !== "Enter") return;
   event.preventDefault();
-  setHeld(held);
+  action(event);
 };
 
 hold.onpointerdown = (event) => {
   hold.setPointerCapture(event.pointerId);
-  setHeld(true);
+  press(event);
 };
-hold.onpointerup = hold.onpointercancel = hold.onblur = () => setHeld(false);
-hold.onkeydown = holdingKey(true);
-hold.onkeyup = holdingKey(false);
+hold.onpointerup = release;
+hold.onpointercancel = hold.onblur = letGo;
+hold.onkeydown = withKey(press);
+hold.onkeyup = withKey(release);
 hold.oncontextmenu = (event) => event.preventDefault();
 // A screen reader can click but not hold, so its clicks take turns to hold and to release.
 hold.onclick = (event) => event.detail === 0 && setHeld(!isHeld());
 
-$("ask").onsubmit = ask;
-$("tap").onclick = () => gesture("tap");
-$("private").onclick = () =>
-  call("PUT", "/v1/privacy", { private: document.body.dataset.state !== "private" });
-on("state", ({ state }) => showState(state));
-on("offline", () => showState("offline"));
+// The second half of a double click on Stop would land on Listen.
+tap.onclick = ({ timeStamp }) => {
+  if (!isUsable() || timeStamp - tappedAt < DOUBLE_CLICK_MS) return;
+  tappedAt = timeStamp;
+  gesture("tap");
+};
+
+on("state", (event) => (state = event.state));
+on("online", () => (online = true));
+on("offline", () => (online = false));
+on("state online offline", show);

@@ -1,52 +1,64 @@
 // Lends this device's microphone, speaker and camera to the daemon. See docs/page.md.
 
-import { backoffMs, get, on, token } from "./api.js";
-import { $, toast } from "./dom.js";
+import { backoffMs, get, on, reloadOn, token } from "./api.js";
+import { $ } from "./dom.js";
 import { Media } from "./media.js";
+import { say, unsay } from "./messages.js";
 
 const AUDIO = 1;
 const PICTURE = 2;
 const POLICY_VIOLATION = 1008;
 const REPLACED = 4001;
+const REVOKED = 4003;
 const MOST_UNSENT_BYTES = 2 ** 21;
+const RELEASE_AFTER_MS = 120_000; // offline for so long, it may have been revoked
 
 let wanted = [];
 let media = null;
 let socket = null;
 let ready = false;
+let offered = "";
+let online = true;
 let isPrivate = false;
 let failures = 0;
 let redial;
+let releasing;
 let wakeLock;
 
+// With the audio, a gesture keeps its place among the words. Any other goes over HTTP.
 export function sendGesture(kind) {
-  if (ready) socket.send(JSON.stringify({ type: "gesture", kind }));
-  return ready;
+  const hears = ready && Boolean(media.offer.mic_rate);
+  if (hears) socket.send(JSON.stringify({ type: "gesture", kind }));
+  return hears;
 }
 
-async function start() {
-  if (!isSecureContext) throw new Error("A microphone needs HTTPS. Pair with: earsight phone");
+function start() {
+  if (!isSecureContext)
+    return say("device", "A microphone needs HTTPS. Pair with `earsight phone`.");
   const parts = wanted.filter((part) => part !== "camera" || $("with-camera").checked);
-  $("use-device").disabled = true;
-  try {
-    media = await Media.open(parts, $("viewfinder"), (pcm) => send(AUDIO, pcm), follow);
-  } finally {
-    $("use-device").disabled = false;
-  }
+  unsay("device");
+  offered = "";
+  media = new Media(parts, $("viewfinder"), (pcm) => send(AUDIO, pcm), follow);
   media.mute(isPrivate);
-  follow();
+  show();
+  return media.open().then(follow);
 }
 
 function stop(why) {
   media?.close();
   media = null;
   follow();
-  if (why) toast(why);
+  if (why) say("device", why);
 }
 
 // The socket is open only while the media flows, so the daemon knows when it would not be heard.
 function follow() {
-  if (media?.ended) return stop("The microphone or the camera was taken away.");
+  if (media?.isOpen && offered !== (offered = JSON.stringify(media.offer))) {
+    const faults = [...media.faults.values()].join(" ");
+    if (!Object.values(media.offer).some(Boolean)) return stop(faults || "No part is chosen.");
+    if (faults) say("device", `${faults} The rest of this device is in use.`);
+    hangUp();
+  }
   if (!media?.flowing) hangUp();
   else if (!socket) openSocket();
   keepAwake();
@@ -59,8 +71,11 @@ function openSocket() {
   socket.binaryType = "arraybuffer";
   socket.onopen = () => socket.send(JSON.stringify({ type: "hello", ...media.offer }));
   socket.onmessage = ({ data }) => receive(data);
-  socket.onclose = ({ code, reason }) =>
-    code === REPLACED || code === POLICY_VIOLATION ? stop(reason) : dialAgain();
+  socket.onclose = ({ code, reason }) => {
+    if (code === REPLACED) stop(`${reason} To take it back, press Use this device.`);
+    else if (code === POLICY_VIOLATION || code === REVOKED) stop(reason);
+    else dialAgain();
+  };
 }
 
 function hangUp() {
@@ -91,7 +106,7 @@ async function receive(data) {
 }
 
 function send(kind, bytes) {
-  if (!ready || !bytes || (isPrivate && kind === AUDIO)) return;
+  if (!ready || !online || !bytes || (isPrivate && kind === AUDIO)) return;
   if (socket.bufferedAmount > MOST_UNSENT_BYTES) return dialAgain();
   const message = new Uint8Array(1 + bytes.byteLength);
   message[0] = kind;
@@ -106,13 +121,19 @@ async function keepAwake() {
   (await held)?.release();
 }
 
+function status() {
+  if (!media) return "Not in use";
+  if (!online) return media.isOpen ? "Not connected" : "Off until connected";
+  return ready ? "In use" : "Connecting…";
+}
+
 function show() {
   $("device").hidden = !wanted.length && !media;
   $("camera-choice").hidden = Boolean(media) || !wanted.includes("camera");
   $("viewfinder").hidden = !media?.offer.camera;
   $("use-device").textContent = media ? "Stop using it" : "Use this device";
   $("use-device").classList.toggle("primary", !media);
-  $("device-state").textContent = !media ? "Not in use" : ready ? "In use" : "Connecting…";
+  $("device-state").textContent = status();
 }
 
 $("use-device").onclick = () => (media ? stop() : start());
@@ -120,12 +141,28 @@ document.addEventListener("visibilitychange", () => {
   if (!document.hidden) media?.resume();
   follow();
 });
+// Leaving the page would cut the glasses off.
+addEventListener("beforeunload", (event) => media && event.preventDefault());
 on("unpaired", () => stop());
 on("state", ({ state }) => {
   isPrivate = state === "private";
   media?.mute(isPrivate);
 });
-on("online", async () => {
+on("offline", () => {
+  online = false;
+  releasing = setTimeout(() => {
+    media?.release();
+    follow();
+  }, RELEASE_AFTER_MS);
+  show();
+});
+on("online", () => {
+  online = true;
+  clearTimeout(releasing);
+  if (media && !media.isOpen) media.open().then(follow);
+  show();
+});
+reloadOn("replay", async () => {
   wanted = (await get("/v1/phone")).parts;
   if (media && !wanted.length) stop("earsight no longer expects a phone.");
   show();

@@ -1,6 +1,13 @@
 // Builds elements. A string always becomes a text node, so nothing from outside can be markup.
 
-export const $ = (id) => document.getElementById(id);
+const byId = new Map([...document.querySelectorAll("[id]")].map((each) => [each.id, each]));
+const rendered = new WeakMap();
+const CONTROLS = "a, button, input, summary";
+
+export const $ = (id) => byId.get(id);
+export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const withCode = (text) =>
+  text.split("`").map((part, i) => (i % 2 ? h("code", part) : part));
 
 export function h(tagAndClasses, ...children) {
   const [tag, ...classes] = tagAndClasses.split(".");
@@ -13,10 +20,40 @@ export function h(tagAndClasses, ...children) {
   return element;
 }
 
-export function link({ title, url }) {
-  if (!/^https?:\/\//i.test(url)) return h("span", title || url);
-  return h("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, title || url);
+// A second press is ignored while the first is under way. Disabling would lose the focus.
+export function oneAtATime(action) {
+  let busy = false;
+  return async (event) => {
+    if (busy) return;
+    busy = true;
+    try {
+      await action(event);
+    } finally {
+      busy = false;
+    }
+  };
 }
+
+// `about` tells a screen reader which of many like buttons this is.
+export function button(label, action, { about, kind = "plain" } = {}) {
+  const named = about && { ariaLabel: `${label}: ${about.slice(0, 80)}` };
+  return h(`button.${kind}`, { type: "button", onclick: oneAtATime(action) }, named, label);
+}
+
+export function iconButton(icon, label, action, about) {
+  const element = Object.assign(button(label, action, { about, kind: "icon" }), { title: label });
+  element.replaceChildren($("icon").content.firstElementChild.cloneNode(true));
+  element.querySelector("use").setAttribute("href", `#i-${icon}`);
+  return element;
+}
+
+export function link(url, ...content) {
+  if (!/^https?:\/\//i.test(url)) return h("span", ...content);
+  return h("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, ...content);
+}
+
+export const citation = ({ title, url }) => link(url, title || url);
+export const badge = (status) => h(`span.badge.${status}`, status);
 
 export function picture(blob, alt) {
   const image = h("img", { alt, src: URL.createObjectURL(blob) });
@@ -24,13 +61,26 @@ export function picture(blob, alt) {
   return image;
 }
 
-export const when = (time) =>
-  new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-
-let toastTimer;
-
-export function toast(text) {
-  $("toast").textContent = text;
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => $("toast").replaceChildren(), 3000 + 60 * text.length);
+// Makes `into` show the items. An element whose item is unchanged stays, under a finger or with
+// the focus; if it must go, the focus moves to the same control of what takes its place.
+export function fill(into, items, render, version = JSON.stringify) {
+  const old = [...into.children];
+  const kept = new Map(old.map((element) => [rendered.get(element), element]));
+  const row = old.findIndex((element) => element.contains(document.activeElement));
+  const control = [...(old[row]?.querySelectorAll(CONTROLS) ?? [])].indexOf(document.activeElement);
+  const wanted = items.map((item) => {
+    const element = kept.get(version(item)) ?? render(item);
+    rendered.set(element, version(item));
+    return element;
+  });
+  const staying = new Set(wanted);
+  for (const element of old) if (!staying.has(element)) element.remove();
+  wanted.forEach(
+    (element, i) =>
+      into.children[i] === element || into.insertBefore(element, into.children[i] ?? null),
+  );
+  if (row >= 0 && !into.contains(document.activeElement)) {
+    const heir = (wanted[row] ?? wanted.at(-1))?.querySelectorAll(CONTROLS)[control];
+    (heir ?? into.closest("[tabindex]"))?.focus({ preventScroll: true });
+  }
 }

@@ -1,37 +1,88 @@
-// The stored conversations.
+// The stored conversations. #/history/12/34 is the whole of conversation 12, at its turn 34.
 
-import { call, emit } from "./api.js";
-import { $, h, link, when } from "./dom.js";
-import { keepFresh, showListing } from "./views.js";
+import { call, get, ignoring } from "./api.js";
+import { $, badge, button, citation, fill, h } from "./dom.js";
+import { confirmErasing } from "./forms.js";
+import { when } from "./time.js";
+import { address, keepFresh, listing, searching } from "./views.js";
 
-function turn({ heard, said, outcome, sources }) {
+const query = searching($("search"));
+const opened = () =>
+  address()[0] === "history" && /^\d+$/.test(address()[1]) ? address()[1] : null;
+
+const lines = (values) =>
+  Object.entries(values ?? {})
+    .map(
+      ([name, value]) =>
+        `${name}: ${typeof value === "string" ? value : JSON.stringify(value, null, 1)}`,
+    )
+    .join("\n");
+
+function toolCall({ tool, arguments: given, outcome, approved_by, response }) {
   return h(
-    "li",
-    heard && h("h3.prose", heard),
+    "details.call",
+    h("summary", `${tool.replaceAll("_", " ")} `, badge(outcome)),
+    h("pre", { tabIndex: 0 }, [lines(given), lines(response)].filter(Boolean).join("\n\n")),
+    approved_by && h("small", `Allowed by: ${approved_by}`),
+  );
+}
+
+function turn({ id, heard, said, outcome, calls, sources }, href) {
+  const title = heard || (href && "Open");
+  return h(
+    "li.turn",
+    { id: `turn-${id}`, tabIndex: -1 },
+    title && h("h3.prose", href ? h("a", { href }, title) : title),
+    calls.map(toolCall),
     h("p.prose", said, outcome !== "answered" && h("small", ` (${outcome})`)),
-    sources.map((source) => h("p.quiet", link(source))),
+    sources.map((source) => h("p.source", citation(source))),
   );
 }
 
 function card({ id, at, turn_count, turns }) {
   const erase = () =>
-    confirm("Erase this conversation for good?") &&
-    call("DELETE", `/v1/history/${id}`).then(() => emit("view"));
-  const shown = turn_count > turns.length ? ` · ${turns.length} of ${turn_count} turns` : "";
+    confirmErasing(
+      "Erase this conversation?",
+      "It goes for good. Memories, list items and timers that it made stay.",
+      async () => {
+        await call("DELETE", `/v1/history/${id}`);
+        if (opened()) location.replace("#/history");
+      },
+    );
+  const isPart = turn_count > turns.length;
   return h(
     "article.card",
-    h("div.between", h("small", when(at) + shown), h("button.danger", { onclick: erase }, "Erase")),
-    h("ul.rows", turns.map(turn)),
+    h(
+      "div.between",
+      h("h2", when(at)),
+      button("Erase", erase, { about: when(at), kind: "danger" }),
+    ),
+    isPart && h("p", h("a", { href: `#/history/${id}` }, `Show all ${turn_count} turns`)),
+    h(
+      "ul.rows",
+      turns.map((each) => turn(each, !opened() && `#/history/${id}/${each.id}`)),
+    ),
   );
 }
 
-keepFresh("history", "state forgotten", () => {
-  const query = new URLSearchParams({ limit: 10, q: $("search").q.value });
-  const nothing = $("search").q.value ? "Nothing matches." : "No conversations are stored.";
-  return showListing($("conversations"), `/v1/history?${query}`, card, nothing);
-});
+const showMany = listing($("conversations"), card);
+let shownAt = "";
 
-$("search").onsubmit = (event) => {
-  event.preventDefault();
-  emit("view");
-};
+async function showOne(id) {
+  const conversation = await get(`/v1/history/${id}`).catch(ignoring("not_found"));
+  const gone = "This conversation is no longer stored.";
+  fill($("conversations"), [conversation ?? gone], conversation ? card : () => h("p.quiet", gone));
+}
+
+keepFresh($("conversations"), "state tool changed", async () => {
+  const [id, moved] = [opened(), shownAt !== (shownAt = location.hash)];
+  [$("search").hidden, $("all-conversations").hidden] = [Boolean(id), !id];
+  if (moved) $("conversations").replaceChildren();
+  if (!id)
+    return showMany(
+      `/v1/history?limit=10&q=${query()}`,
+      query() ? "Nothing matches." : "No conversations are stored.",
+    );
+  await showOne(id);
+  if (moved) (document.getElementById(`turn-${address()[2]}`) ?? $("all-conversations")).focus();
+});

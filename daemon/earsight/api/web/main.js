@@ -1,50 +1,38 @@
-// Pairs this browser if the link says so, and starts the page.
+// Starts the page.
 
-import { call, followEvents, on, token } from "./api.js";
-import { $, toast } from "./dom.js";
+import { Refusal, on } from "./api.js";
+import { followEvents } from "./connection.js";
+import { $ } from "./dom.js";
+import { say, unsay } from "./messages.js";
+import { paired } from "./pairing.js";
 import { openView } from "./views.js";
+import "./composer.js";
 import "./controls.js";
 import "./history.js";
+import "./lists.js";
+import "./memories.js";
+import "./modes.js";
+import "./notes.js";
 import "./notices.js";
+import "./photos.js";
+import "./privacy.js";
+import "./questions.js";
 import "./settings.js";
+import "./spend.js";
 import "./tasks.js";
-import "./today.js";
+import "./timers.js";
 import "./transcript.js";
 
-function showUnpaired(why) {
-  $("app").hidden = true;
-  $("unpaired").hidden = false;
-  $("unpaired-why").textContent = why;
-}
-
-function deviceName() {
-  const system = navigator.userAgent.match(/iPhone|iPad|Android(?=[ ;])|Mac|Windows|CrOS/);
-  return `${system?.[0] ?? "Linux"} browser`;
-}
-
-async function pair(code) {
-  history.replaceState(null, "", "/");
-  try {
-    localStorage.setItem("token", (await call("POST", "/pair", { code, name: deviceName() })).token);
-  } catch (error) {
-    return error.message;
-  }
-}
-
-// Whatever fails is said. A plain Error is a refusal, and only the others are bugs to be logged.
+// Whatever fails is said, and only a bug is logged too.
 addEventListener("unhandledrejection", (event) => {
-  toast(event.reason.message);
-  if (event.reason.constructor === Error) event.preventDefault();
+  const { reason } = event;
+  say("failure", reason.code === "unreachable" ? "That did not reach earsight." : reason.message);
+  if (reason instanceof Refusal) event.preventDefault();
 });
-addEventListener("hashchange", () => location.reload());
-on("unpaired", showUnpaired);
+on("view", () => unsay("failure"));
 
-const code = new URLSearchParams(location.hash.slice(1)).get("pair");
-const refusal = code && (await pair(code));
-if (token()) {
+if (await paired()) {
   $("app").hidden = false;
-  openView("talk");
+  openView();
   followEvents();
-} else {
-  showUnpaired(refusal ?? "");
 }

@@ -4,75 +4,118 @@ const SPEAKER_RATE = 24_000;
 const CUSHION_S = 0.05;
 const LONGEST_SIDE = 1600; // enough for small print; the daemon scales it down for the rest
 
-const REFUSALS = {
-  NotAllowedError: "Allow the microphone and the camera in the browser, and try again.",
-  NotFoundError: "This device lacks a microphone or a camera. Try it without the camera.",
-  NotReadableError: "Another app is using the microphone or the camera.",
+const SENSORS = {
+  mic: { noun: "microphone", audio: { channelCount: 1, echoCancellation: true } },
+  camera: {
+    noun: "camera",
+    video: { facingMode: "environment", width: LONGEST_SIDE, frameRate: 10 },
+  },
 };
 
+const REFUSALS = {
+  NotAllowedError: (noun) => `The ${noun} is not allowed. Allow it for this site in the browser.`,
+  NotFoundError: (noun) => `This device has no ${noun}.`,
+  NotReadableError: (noun) => `Another app is using the ${noun}.`,
+};
+
+// Each part is opened by itself, so one that is refused or taken away leaves the others working.
 export class Media {
   #in = new AudioContext();
   #out = new AudioContext({ sampleRate: SPEAKER_RATE }); // at its own rate, pieces join cleanly
-  #tracks = [];
+  #tracks = new Map();
   #playing = new Set();
   #nextSample = 0;
+  #muted = false;
+  #releases = 0;
+  #parts;
   #video;
+  #onSound;
+  #onChange;
+  #recorder;
+  #source;
 
-  // Call it from a click: a browser starts no audio otherwise.
-  static async open(parts, video, onSound, onChange) {
-    const media = new Media();
-    try {
-      await media.#start(parts, video, onSound, onChange);
-    } catch (error) {
-      media.close();
-      throw new Error(REFUSALS[error.name] ?? error.message);
-    }
-    return media;
+  // Why each part that was wanted is not in use.
+  faults = new Map();
+  isOpen = false;
+
+  // Make it in a click: a browser starts no audio otherwise.
+  constructor(parts, video, onSound, onChange) {
+    [this.#parts, this.#video, this.#onSound, this.#onChange] = [parts, video, onSound, onChange];
+    this.#in.onstatechange = this.#out.onstatechange = onChange;
   }
 
-  async #start(parts, video, onSound, onChange) {
-    const [mic, speaker, camera] = ["mic", "speaker", "camera"].map((p) => parts.includes(p));
-    this.offer = { mic_rate: mic ? this.#in.sampleRate : null, speaker, camera };
-    this.#video = video;
-    this.#in.onstatechange = this.#out.onstatechange = onChange;
-    if (!mic && !camera) return;
-    const stream = await navigator.mediaDevices.getUserMedia({
-      audio: mic && { channelCount: 1, echoCancellation: true },
-      video: camera && { facingMode: "environment", width: LONGEST_SIDE, frameRate: 10 },
-    });
-    this.#tracks = stream.getTracks();
-    for (const track of this.#tracks) track.onended = track.onmute = track.onunmute = onChange;
-    if (mic) {
-      await this.#in.audioWorklet.addModule("/page/recorder.js");
-      const recorder = new AudioWorkletNode(this.#in, "recorder");
-      recorder.port.onmessage = ({ data }) => onSound(data);
-      this.#in.createMediaStreamSource(stream).connect(recorder).connect(this.#in.destination);
+  async open() {
+    this.release();
+    const releases = this.#releases;
+    for (const part of this.#parts.filter((part) => part in SENSORS)) {
+      const { noun, ...constraints } = SENSORS[part];
+      try {
+        const stream = await navigator.mediaDevices.getUserMedia(constraints);
+        if (releases !== this.#releases) return stream.getTracks()[0].stop();
+        await this.#take(part, stream);
+        this.faults.delete(part);
+      } catch (error) {
+        this.#lose(part, REFUSALS[error.name]?.(noun) ?? `The ${noun} failed: ${error.message}`);
+      }
+      if (releases !== this.#releases) return;
     }
-    if (camera) {
-      video.srcObject = stream;
-      await video.play();
-    }
+    this.isOpen = true;
     this.resume();
   }
 
-  get ended() {
-    return this.#tracks.some((track) => track.readyState === "ended");
+  async #take(part, stream) {
+    const [track] = stream.getTracks();
+    this.#tracks.set(part, track);
+    track.enabled = !this.#muted;
+    track.onmute = track.onunmute = this.#onChange;
+    track.onended = () => {
+      this.#lose(part, `The ${SENSORS[part].noun} was taken away.`);
+      this.#onChange();
+    };
+    if (part === "camera") return void (this.#video.srcObject = stream);
+    if (!this.#recorder) {
+      await this.#in.audioWorklet.addModule("/page/recorder.js");
+      this.#recorder = new AudioWorkletNode(this.#in, "recorder");
+      this.#recorder.port.onmessage = ({ data }) => this.#tracks.has("mic") && this.#onSound(data);
+      this.#recorder.connect(this.#in.destination);
+    }
+    this.#source?.disconnect();
+    this.#source = this.#in.createMediaStreamSource(stream);
+    this.#source.connect(this.#recorder);
+  }
+
+  #lose(part, why) {
+    this.#tracks.get(part)?.stop();
+    this.#tracks.delete(part);
+    this.faults.set(part, why);
+  }
+
+  // The parts that work, as the daemon is told of them.
+  get offer() {
+    const mic_rate = this.#tracks.has("mic") ? this.#in.sampleRate : null;
+    return {
+      mic_rate,
+      speaker: this.#parts.includes("speaker"),
+      camera: this.#tracks.has("camera"),
+    };
   }
 
   // A phone call, for one, takes the audio away for a while.
   get flowing() {
-    const muted = this.#tracks.some((track) => track.kind === "audio" && track.muted);
-    return !muted && this.#in.state === "running" && this.#out.state === "running";
+    const { mic_rate, speaker } = this.offer;
+    const hears = !mic_rate || (this.#in.state === "running" && !this.#tracks.get("mic").muted);
+    return this.isOpen && hears && (!speaker || this.#out.state === "running");
   }
 
   resume() {
     this.#in.resume();
     this.#out.resume();
-    if (this.offer.camera) this.#video.play();
+    if (this.offer.camera) this.#video.play().catch(() => {}); // a paused one gives no pictures
   }
 
   mute(muted) {
-    for (const track of this.#tracks) track.enabled = !muted;
+    this.#muted = muted;
+    for (const track of this.#tracks.values()) track.enabled = !muted;
   }
 
   play(pcm) {
@@ -107,10 +150,18 @@ export class Media {
     return jpeg?.arrayBuffer();
   }
 
+  // Turns the microphone and the camera off, until `open`.
+  release() {
+    this.#releases++;
+    this.isOpen = false;
+    for (const track of this.#tracks.values()) track.stop();
+    this.#tracks.clear();
+    this.#video.srcObject = null;
+  }
+
   close() {
     this.#in.onstatechange = this.#out.onstatechange = null;
-    for (const track of this.#tracks) track.stop();
-    this.#video.srcObject = null;
+    this.release();
     this.#in.close();
     this.#out.close();
   }

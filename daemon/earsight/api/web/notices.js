@@ -1,7 +1,7 @@
 // What needs the wearer: actions that wait for approval, and problems with their fixes.
 
-import { call, get, on, serially } from "./api.js";
-import { $, h } from "./dom.js";
+import { call, get, ignoring, on, reloadOn } from "./api.js";
+import { $, button, capitalized, fill, h, withCode } from "./dom.js";
 
 const ARMING_MS = 700;
 
@@ -13,46 +13,55 @@ const exact = (text) =>
   text.replace(/(?!\n)[\p{C}\p{Zl}\p{Zp}\p{DI}]/gu, (c) => `\\u{${c.codePointAt(0).toString(16)}}`);
 
 function approval({ id, tool, arguments: given, action }) {
-  const decide = (approve) => () => call("POST", `/v1/approvals/${id}`, { approve });
+  // It may have been decided a moment ago, here or on the glasses, and is then about to go.
+  const decide = (approve) => () =>
+    call("POST", `/v1/approvals/${id}`, { approve }).catch(ignoring("not_found"));
   const lines = Object.entries(given).map(
     ([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
   );
   return h(
     "article.notice.approval",
     h("h2", "Waiting for your approval"),
-    h("h3.prose", exact(action[0].toUpperCase() + action.slice(1))),
-    h("details", h("summary", "The whole call"), h("pre", exact([tool, ...lines].join("\n")))),
     h(
-      "div.buttons",
-      h("button", { onclick: decide(false) }, "Refuse"),
-      h("button.primary", { onclick: decide(true), disabled: true }, "Approve"),
+      "div.request",
+      { tabIndex: 0, role: "group", ariaLabel: "The request" },
+      h("h3.prose", exact(capitalized(action))),
+      h("details", h("summary", "The whole call"), h("pre", exact([tool, ...lines].join("\n")))),
+    ),
+    h(
+      "div.buttons.end",
+      button("Refuse", decide(false)),
+      button("Approve", decide(true), { kind: "primary" }),
     ),
   );
 }
 
+function arm(armed) {
+  for (const each of $("approvals").querySelectorAll(".primary")) each.disabled = !armed;
+}
+
 async function showApprovals() {
   const { items } = await get("/v1/approvals");
-  $("approvals").replaceChildren(...items.map(approval));
+  const before = [...$("approvals").children];
+  fill($("approvals"), items, approval);
+  const moved = [...$("approvals").children].find((each, i) => each !== before[i]);
+  if (!moved) return;
   // A request that has just slid under a finger must not take a tap that was meant for another.
+  arm(false);
   clearTimeout(armingTimer);
-  armingTimer = setTimeout(() => {
-    for (const button of $("approvals").querySelectorAll("button")) button.disabled = false;
-  }, ARMING_MS);
+  armingTimer = setTimeout(arm, ARMING_MS, true);
+  moved.scrollIntoView({ block: "nearest" });
 }
 
 function showProblems() {
   const distinct = new Map([...problems.values()].map((each) => [each.message, each.fix]));
-  const notices = [...distinct].map(([message, fix]) =>
+  fill($("problems"), [...distinct], ([message, fix]) =>
     h("p.notice.problem", h("strong", message), h("span", withCode(fix))),
   );
-  $("problems").replaceChildren(...notices);
 }
 
-const withCode = (text) => text.split("`").map((piece, i) => (i % 2 ? h("code", piece) : piece));
-
-on("online approval approval_closed", serially(showApprovals));
-on("offline", () => $("approvals").replaceChildren());
-on("online offline", () => problems.clear());
+reloadOn("approval approval_closed", showApprovals);
+on("replay", () => problems.clear()); // a stream starts with those that are open
 on("problem", (problem) => problems.set(problem.part, problem));
 on("problem_cleared", ({ part }) => problems.delete(part));
-on("online offline problem problem_cleared", showProblems);
+on("replay problem problem_cleared", showProblems);

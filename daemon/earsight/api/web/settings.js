@@ -1,39 +1,77 @@
-// The main settings, each saved as it is changed, and privacy. A field's name is its key.
+// The main settings, each saved as it is changed. A control's name is its key.
 
-import { call, get, on, serially } from "./api.js";
-import { $, toast } from "./dom.js";
+import { Refusal, call, get, reloadOn, serially } from "./api.js";
+import { $, h } from "./dom.js";
+import { decimal, plainly } from "./forms.js";
+
+const LANGUAGES =
+  "ar-EG bn-IN de-DE en-AU en-GB en-IN en-US es-ES es-US fr-CA fr-FR hi-IN id-ID it-IT ja-JP " +
+  "ko-KR mr-IN nl-NL pl-PL pt-BR ro-RO ru-RU ta-IN te-IN th-TH tr-TR uk-UA vi-VN zh-CN";
 
 const form = $("config");
+const controls = [...form.elements];
+const remarks = new Map();
 
-const load = serially(async () => {
-  const config = await get("/v1/config");
-  for (const field of form.elements) {
-    const [table, key] = field.name.split(".");
-    if (field !== document.activeElement) field.value = config[table][key] ?? "";
+function remark(control, text, invalid = false) {
+  control.setAttribute("aria-invalid", invalid);
+  remarks.get(control).textContent = text;
+  remarks.get(control).className = invalid ? "complaint" : "quiet";
+}
+
+function offer(select, value, label = value) {
+  if (![...select.options].some((option) => option.value === value))
+    select.add(new Option(label, value));
+}
+
+function show(config) {
+  for (const control of controls) {
+    const [table, key] = control.name.split(".");
+    const value = String(config[table][key] ?? "");
+    if (control.options) offer(control, value); // the file may hold what is not among the choices
+    const isDraft = control === document.activeElement || control.ariaInvalid === "true";
+    if (!(control.type === "text" && isDraft && control.value)) control.value = value;
   }
   const word = config.listen.wake_word.replace(/.*\/|\.\w+$/g, "").replaceAll("_", " ");
   const spoken = { wake: `Say “${word}”, hold`, open: "Just speak, hold", push: "Hold" };
   $("how").textContent = `${spoken[config.listen.mode]} the button, or type.`;
-});
+}
 
-form.onsubmit = (event) => event.preventDefault();
-form.onchange = async ({ target: field }) => {
-  const [table, key] = field.name.split(".");
+const load = serially(async () => show(await get("/v1/config")));
+
+const save = serially(async (control, text) => {
+  const [table, key] = control.name.split(".");
+  for (const each of controls) if (each.ariaInvalid !== "true") remark(each, "");
   try {
     // The daemon reads a number from its text, and null restores the default.
-    await call("PATCH", "/v1/config", { [table]: { [key]: field.value.trim() || null } });
-    toast("Saved.");
+    const value = control.type === "text" ? decimal(text, "2 or 1.50") : text || null;
+    const saved = (await call("PATCH", "/v1/config", { [table]: { [key]: value } }))[table][key];
+    remark(control, control.type === "text" ? `Saved: $${saved.toFixed(2)} a day.` : "Saved.");
   } catch (error) {
-    field.blur();
-    await load();
-    throw error;
+    if (!(error instanceof Refusal)) throw error;
+    remark(control, `Not saved. ${plainly(error)}`, true);
+    await load().catch(() => {});
   }
-};
+});
 
-$("private-hour").onclick = () => call("PUT", "/v1/privacy", { private: true, minutes: 60 });
-$("forget").onclick = async () => {
-  if (!confirm("Erase the last hour's history, memories, list items and tasks for good?")) return;
-  toast((await call("POST", "/v1/forget", { minutes: 60 })).message);
-};
+for (const control of controls) {
+  remarks.set(control, h("p.quiet", { id: `${control.name}-remark`, role: "status" }));
+  control.setAttribute("aria-describedby", remarks.get(control).id);
+  control.closest("label").after(remarks.get(control));
+}
 
-on("online settings", load);
+const languageNames = new Intl.DisplayNames(["en"], {
+  type: "language",
+  languageDisplay: "standard",
+});
+const languages = LANGUAGES.split(" ").map((code) => [code, languageNames.of(code)]);
+for (const [code, name] of languages.sort((a, b) => a[1].localeCompare(b[1]))) {
+  offer(form["gemini.language"], code, name);
+}
+
+form.onsubmit = (event) => event.preventDefault();
+form.onchange = ({ target }) => save(target, target.value);
+
+reloadOn("replay", async () => {
+  for (const voice of (await get("/v1/choices")).voices) offer(form["gemini.voice"], voice);
+});
+reloadOn("settings", load);

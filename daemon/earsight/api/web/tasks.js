@@ -1,10 +1,20 @@
 // Background tasks, with their results, pictures and sources.
 
 import { blob, call } from "./api.js";
-import { $, h, link, picture, when } from "./dom.js";
-import { keepFresh, showListing } from "./views.js";
+import { $, badge, button, citation, h, picture } from "./dom.js";
+import { field, openDialog, select } from "./forms.js";
+import { markdown } from "./markdown.js";
+import { when } from "./time.js";
+import { keepFresh, listing } from "./views.js";
 
 const MOST_PICTURES = 4;
+const KINDS = [
+  ["think", "Think it through"],
+  ["research", "Research it in depth"],
+  ["agent", "Give it to an agent"],
+  ["image", "Make a picture"],
+  ["music", "Make music"],
+];
 
 function file(task, path, index) {
   const row = h("p.quiet", path);
@@ -18,21 +28,39 @@ function file(task, path, index) {
 }
 
 function card(task) {
-  const button = (label, verb) =>
-    h("div.buttons", h("button", { onclick: () => call("POST", `/v1/tasks/${task.id}/${verb}`) }, label));
+  const act = (label, verb) =>
+    h(
+      "div.buttons",
+      button(label, () => call("POST", `/v1/tasks/${task.id}/${verb}`), { about: task.request }),
+    );
+  const result = { tabIndex: 0, role: "group", ariaLabel: "The result" };
   return h(
-    "article.card",
-    h("div.between", h("small", `${task.kind} · ${when(task.at)}`), h(`span.badge.${task.status}`, task.status)),
-    h("h3", task.request.length > 300 ? `${task.request.slice(0, 300)}…` : task.request),
+    "article.entry",
+    h("div.between", h("small", `${task.kind} · ${when(task.at)}`), badge(task.status)),
+    h("h3.prose", task.request.length > 300 ? `${task.request.slice(0, 300)}…` : task.request),
     task.note && h("p.quiet", task.note),
-    task.result && h("p.result.prose", { tabIndex: 0 }, task.result),
+    task.result && h("div.result", result, markdown(task.result)),
     task.files.map((path, index) => file(task, path, index)),
-    task.sources.length && h("ul.quiet", task.sources.map((source) => h("li", link(source)))),
-    ["waiting", "running"].includes(task.status) && button("Cancel", "cancel"),
-    task.kind === "music" && task.status === "completed" && button("Play", "play"),
+    task.sources.map((source) => h("p.source", citation(source))),
+    ["waiting", "running"].includes(task.status) && act("Cancel", "cancel"),
+    task.kind === "music" && task.status === "completed" && act("Play", "play"),
   );
 }
 
-keepFresh("tasks", "task forgotten", () =>
-  showListing($("task-list"), "/v1/tasks?limit=10", card, "No tasks yet. Ask for some research, or a picture."),
-);
+$("new-task").onclick = () =>
+  openDialog({
+    title: "New task",
+    content: [
+      field(
+        "What should be done?",
+        h("textarea", { name: "request", required: true, rows: 4, maxLength: 100_000 }),
+      ),
+      field("How", select("kind", KINDS)),
+      h("p.quiet", "It goes to Google, and counts against today's budget."),
+    ],
+    verb: "Start",
+    action: (task) => call("POST", "/v1/tasks", task),
+  });
+
+const show = listing($("task-list"), card);
+keepFresh($("task-list"), "task changed", () => show("/v1/tasks?limit=10", "No tasks yet."));

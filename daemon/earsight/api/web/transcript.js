@@ -1,7 +1,7 @@
 // The conversation as it happens.
 
 import { blob, on, serially } from "./api.js";
-import { $, h, link, picture } from "./dom.js";
+import { $, citation, h, picture } from "./dom.js";
 
 const MOST_ENTRIES = 200;
 const NAMES = { wearer: "You: ", model: "Gemini: ", device: "earsight: " };
@@ -40,28 +40,44 @@ function say({ speaker, text }) {
 // Its place is taken at once, so that it stays before the answer however slowly it loads.
 function showFrame() {
   frame?.remove();
-  const figure = (frame = h("figure.frame", h("img", { alt: "" }), h("figcaption", "Sent to Gemini")));
+  const figure = (frame = h(
+    "figure.frame",
+    h("img", { alt: "" }),
+    h("figcaption", "Sent to Gemini"),
+  ));
   keepingUp(() => log.append(figure));
   loadFrame(figure).catch(() => figure.remove());
 }
 
 const loadFrame = serially(async (figure) => {
+  if (!figure.isConnected) return;
   const image = picture(await blob("/v1/picture"), "The picture that was sent");
   figure.firstElementChild.replaceWith(image);
 });
 
-on("transcript", say);
-on("picture", showFrame);
-on("text", ({ text }) => add(h("p.shown.prose", text)));
-on("source", (source) => note("Source: ", link(source)));
-on("tool", ({ name, outcome }) => note(`${name.replaceAll("_", " ")} · ${outcome}`));
-on("forgotten", () => {
+function clear() {
   open = null;
   log.replaceChildren();
-});
-on("state", ({ state }) => {
-  if (state === "private") frame?.remove();
-  if (state !== "thinking" && state !== "speaking") open = null;
+}
+
+const SHOWN = {
+  transcript: say,
+  picture: showFrame,
+  text: ({ text }) => add(h("p.shown.prose", text)),
+  source: (source) => note("Source: ", citation(source)),
+  tool: ({ name, outcome }) => note(`${name.replaceAll("_", " ")} · ${outcome}`),
+  state({ state }) {
+    if (state === "private") frame?.remove();
+    if (state !== "thinking" && state !== "speaking") open = null;
+  },
+};
+
+for (const [type, show] of Object.entries(SHOWN)) on(type, show);
+on("forgotten", clear);
+// The daemon alone keeps the conversation, so what was erased meanwhile does not come back.
+on("replay", ({ events }) => {
+  clear();
+  for (const event of events) SHOWN[event.type](event);
 });
 
 // A notice or the keyboard takes room, and the newest words should stay in sight.

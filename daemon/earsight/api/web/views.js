@@ -1,38 +1,80 @@
-// Which view is open. A side view is loaded only while it can be seen.
+// Which view is open, by the address: #/history/12. A view holds nothing while it cannot be seen.
 
-import { emit, get, on, serially } from "./api.js";
-import { $, h } from "./dom.js";
+import { emit, get, on, reloadOn } from "./api.js";
+import { $, button, fill, h } from "./dom.js";
 
-const wide = matchMedia("(width >= 56rem)");
-const tabs = [...document.querySelectorAll("nav button")];
+const tabs = new Map(
+  [...document.querySelectorAll("nav a")].map((tab) => [tab.hash.slice(2), tab]),
+);
+const isSeen = (element) => element.offsetParent !== null;
 
-export function openView(name) {
-  if (name === "talk" && wide.matches) name = "today";
+// The view's name, and then its own parts of the address.
+export const address = () => location.hash.split("/").slice(1);
+
+export function openView() {
+  const name = tabs.has(address()[0]) ? address()[0] : "talk";
+  const side = name === "talk" ? "today" : name; // which a wide screen shows beside the talk
   document.body.dataset.view = name;
-  for (const tab of tabs) {
-    const { view } = tab.dataset;
-    tab.setAttribute("aria-current", view === name);
-    if (view !== "talk") $(view).hidden = view !== name;
+  const current = isSeen($("side")) ? side : name;
+  for (const [view, tab] of tabs) {
+    tab.setAttribute("aria-current", view === current ? "page" : "false");
+    if (view !== "talk") $(view).hidden = view !== side;
   }
+  document.title = `${tabs.get(current).textContent} · earsight`;
   emit("view");
 }
 
-export function keepFresh(view, events, load) {
-  const refresh = serially(load);
-  on(`view online ${events}`, () => document.body.dataset.view === view && refresh());
+// Keeps `into` up to date while it can be seen, and else empty, so nothing erased lingers in it.
+export function keepFresh(into, events, load) {
+  const view = into.closest("#side > section");
+  const clear = () => isSeen(view) || into.replaceChildren();
+  on("view", clear);
+  reloadOn(`view ${events}`, async () => {
+    if (isSeen(view)) await load();
+    clear();
+  });
 }
 
-// Fills `into` with a listing's first page, and a button for each further one.
-export async function showListing(into, path, card, nothing) {
-  async function page(offset) {
-    const { items, next } = await get(`${path}&offset=${offset}`);
-    const more = h("button", "Show more");
-    more.onclick = async () => more.replaceWith(...(await page(next)));
-    return [...items.map(card), ...(next ? [more] : [])];
-  }
-  const cards = await page(0);
-  into.replaceChildren(...(cards.length ? cards : [h("p.nothing", nothing)]));
+// Gives a function that shows a listing in `into`, with a button for each further page.
+export function listing(into, render) {
+  let [shown, pages] = ["", 1];
+  const more = { more: true };
+  const showMore = () => {
+    pages++;
+    emit("view");
+  };
+  return async (path, nothing) => {
+    if (path !== shown) [shown, pages] = [path, 1];
+    const rows = [];
+    let offset = 0;
+    for (let page = 0; page < pages && offset !== undefined; page++) {
+      const { items, next } = await get(`${path}&offset=${offset}`);
+      rows.push(...items);
+      offset = next;
+    }
+    if (offset) rows.push(more);
+    fill(into, rows.length ? rows : [nothing], (row) => {
+      if (row === nothing) return h("p.quiet", nothing);
+      return row === more ? h("div.buttons", button("Show more", showMore)) : render(row);
+    });
+  };
 }
 
-for (const tab of tabs) tab.onclick = () => openView(tab.dataset.view);
-wide.onchange = () => openView(document.body.dataset.view);
+export function searching(form) {
+  form.oninput = () => emit("view");
+  form.onsubmit = (event) => event.preventDefault();
+  return () => encodeURIComponent(form.q.value.trim());
+}
+
+addEventListener("hashchange", () => {
+  $("side").scrollTop = 0;
+  openView();
+});
+
+let sideWasSeen;
+new ResizeObserver(() => {
+  if (sideWasSeen !== (sideWasSeen = isSeen($("side")))) openView();
+  // A keyboard that opens may change the layout under the field that it is for.
+  if (document.activeElement.matches("input"))
+    document.activeElement.scrollIntoView({ block: "nearest" });
+}).observe($("app"));

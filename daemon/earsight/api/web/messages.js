@@ -1,0 +1,20 @@
+// Messages in a strip above the page, where they cover nothing. Each stays until it is dismissed,
+// or until its topic has a newer one.
+
+import { $, fill, h, iconButton, withCode } from "./dom.js";
+
+const messages = new Map();
+
+function message({ topic, text, dismissible, tone }) {
+  const dismiss = dismissible && iconButton("close", "Dismiss", () => unsay(topic), text);
+  return h(`div.message.${tone}`, h("p", { tabIndex: 0 }, withCode(text)), dismiss);
+}
+
+export function say(topic, text, { dismissible = true, tone = "bad" } = {}) {
+  messages.set(topic, { topic, text, dismissible, tone });
+  fill($("messages"), [...messages.values()], message);
+}
+
+export function unsay(topic) {
+  if (messages.delete(topic)) fill($("messages"), [...messages.values()], message);
+}
