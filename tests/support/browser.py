@@ -139,7 +139,8 @@ class Network:
 
     async def _serve(self, reader, writer):
         if self._down:
-            return writer.transport.abort()
+            writer.transport.abort()
+            return
         far_reader, far_writer = await asyncio.open_connection("127.0.0.1", self._link.port)
         self._writers += [writer, far_writer]
         await asyncio.gather(self._pump(reader, far_writer), self._pump(far_reader, writer))
