@@ -8,3 +8,7 @@ __version__ = "0.1.0"
 # for ten times the CPU that it needs. Libraries read these as they load.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_THREAD_LIMIT", "1")
+
+# ONNX Runtime's Linux build reports to Microsoft, under an id for this host, unless it finds this.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
