@@ -1,10 +1,11 @@
 """The fixtures that tests of several kinds share."""
 
 import asyncio
+import gc
 from contextlib import AsyncExitStack
 
 import pytest
-from aiohttp import web
+from aiohttp import web, web_app
 from aiohttp.test_utils import TestServer
 from hypothesis import settings
 
@@ -28,6 +29,14 @@ def pytest_asyncio_loop_factories(config, item):
     if item.get_closest_marker("fast_clock"):
         return {"fast": FastClockLoop}
     return {"real": asyncio.new_event_loop}
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would walk every import
+
+
+def pytest_runtest_teardown():
+    web_app._cached_build_middleware.cache_clear()  # it would keep every test's daemon in memory
 
 
 @pytest.fixture

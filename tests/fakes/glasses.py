@@ -11,6 +11,7 @@ from tests.support import media
 from tests.support.media import RATE
 
 LONGEST_S = 2400
+BUFFER_S = 60  # of sound that nobody has read, the rest is overrun
 
 
 def now():
@@ -70,9 +71,11 @@ class Glasses:
     async def read(self, seconds):
         await asyncio.sleep(self._origin + self._read / RATE + seconds - now())
         self._check_range()
-        start, self._read = self._read, self._sample(now())
-        floor = self._floor.take(np.arange(start, self._read), mode="wrap")
-        return (self._room[start : self._read] + floor).tobytes()
+        end = self._sample(now())
+        start, self._read = max(self._read, end - BUFFER_S * RATE), end
+        pcm, room = self._floor[np.arange(start, end) % RATE], self._room[start:end]
+        pcm[: len(room)] += room
+        return pcm.tobytes()
 
     def write(self, pcm):
         at = max(now(), self._plays_until)
