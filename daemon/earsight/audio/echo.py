@@ -37,7 +37,8 @@ class _RingBuffer:
 
     def write(self, start: int, samples: Samples) -> None:
         if (gap := min(start - self.end, len(self._samples))) > 0:
-            self._samples.put(np.arange(start - gap, start), 0, mode="wrap")
+            # Not NumPy's wrap mode, whose time grows with the index, and so with the uptime.
+            self._samples[np.arange(start - gap, start) % len(self._samples)] = 0
         self.end = start + len(samples)
         self._samples[np.arange(start, self.end) % len(self._samples)] = samples
 
