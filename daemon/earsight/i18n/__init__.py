@@ -4,13 +4,16 @@ A `Message` is a `str`, so the model, the log and the API get English. Only the 
 `+`, `joined` and `str(error)` keep a message. An f-string or a `str` method leaves plain English.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from string import Formatter
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 if TYPE_CHECKING:
     from earsight.i18n.catalog import Catalog
+
+_SENTENCE_END = re.compile(r"(?<=[^\d][.]) |(?<=^[.]) ")  # "4. Januar" is within one
 
 
 class Span(NamedTuple):
@@ -21,10 +24,14 @@ class Span(NamedTuple):
 
 class Message(str):
     render: Callable[["Catalog"], Iterable[Span]]
+    recipe: Sequence[Any]
+    """The name and the arguments of the function that made it, if it can be stored."""
 
-    def __new__(cls, english: str, render: Callable[["Catalog"], Iterable[Span]]) -> Self:
+    def __new__(
+        cls, english: str, render: Callable[["Catalog"], Iterable[Span]], *recipe: Any
+    ) -> Self:
         message = super().__new__(cls, english)
-        message.render = render
+        message.render, message.recipe = render, recipe
         return message
 
     def __str__(self) -> str:
@@ -45,6 +52,7 @@ def msg(template: str, /, **values: object) -> Message:
     return Message(
         "".join(span.text for span in _filled(template, values, None, english=True)),
         lambda catalog: _translated(catalog.get(template), template, values, catalog),
+        *("msg", template, values),
     )
 
 
@@ -54,6 +62,7 @@ def plural(one: str, many: str, count: float, /, **values: object) -> Message:
     return Message(
         msg(template, **values),
         lambda catalog: _translated(catalog.get(one, count), template, values, catalog),
+        *("plural", one, many, count, values),
     )
 
 
@@ -64,8 +73,13 @@ def verbatim(text: str) -> Message:
 
 def joined(separator: str, parts: Iterable[str]) -> Message:
     """Empty parts are left out."""
-    kept = [each for part in parts if part for each in (separator, part)][1:]
-    return Message("".join(kept), lambda catalog: (s for p in kept if p for s in spans(p, catalog)))
+    kept = [part for part in parts if part]
+    pieces = [each for part in kept for each in (separator, part)][1:]
+    return Message(
+        "".join(pieces),
+        lambda catalog: (span for each in pieces if each for span in spans(each, catalog)),
+        *("joined", separator, kept),
+    )
 
 
 def sentences(*parts: str) -> Message:
@@ -78,12 +92,45 @@ def listed(parts: Iterable[str]) -> str:
     return msg("{others} and {last}", others=joined(", ", others), last=last) if others else last
 
 
+def reworded(english: str, elsewhere: str) -> Message:
+    """Other languages get other words: with no English command in them, or fewer fragments."""
+    return Message(english, lambda catalog: spans(elsewhere, catalog), "reworded", english, elsewhere)
+
+
+def recalled(english: str) -> Message:
+    """The device's own sentences, come back as plain text from a driver or from storage."""
+    if isinstance(english, Message):
+        return english
+
+    def render(catalog: "Catalog") -> Iterator[Span]:
+        text, values = catalog.template_of(english)
+        if text is not None:
+            yield from msg(text, **values).render(catalog)
+        elif len(parts := _SENTENCE_END.split(english, maxsplit=1)) > 1:
+            yield from sentences(*map(recalled, parts)).render(catalog)
+        else:
+            yield Span(english, english=True)
+
+    return Message(english, render)
+
+
+def first_sentence(text: str) -> Message:
+    def render(catalog: "Catalog") -> Iterator[Span]:
+        for span in spans(text, catalog):
+            first, *rest = _SENTENCE_END.split(span.text, maxsplit=1)
+            yield span._replace(text=first)
+            if rest:
+                return
+
+    return Message(text.partition(". ")[0].rstrip(".") + ".", render)
+
+
 def capitalized(text: str) -> Message:
     def render(catalog: "Catalog") -> Iterator[Span]:
         for index, span in enumerate(spans(text, catalog)):
             yield span if index else span._replace(text=span.text[:1].upper() + span.text[1:])
 
-    return Message(text[:1].upper() + text[1:], render)
+    return Message(text[:1].upper() + text[1:], render, "capitalized", text)
 
 
 def duration(seconds: float) -> Message:
@@ -93,12 +140,36 @@ def duration(seconds: float) -> Message:
         if count:
             counts[unit] = count
     english = " ".join(f"{n} {unit}{'s' * (n != 1)}" for unit, n in counts.items())
-    return _formatted(english, lambda catalog: catalog.duration(counts))
+    return _formatted(english, lambda catalog: catalog.duration(counts), "duration", seconds)
 
 
 def dated(english: str, moment: datetime, skeleton: str) -> Message:
     """A date or a time. The skeleton names its fields as CLDR does: `MMMMEEEEd`, `Hm`."""
-    return _formatted(english, lambda catalog: catalog.date(moment, skeleton))
+    recipe = "dated", english, moment.isoformat(), skeleton
+    return _formatted(english, lambda catalog: catalog.date(moment, skeleton), *recipe)
+
+
+def to_json(value: Any) -> Any:
+    """A message as data, so that it can be said later, in whatever the language is by then."""
+    match value:
+        case Message(recipe=[_, *_]):
+            return {"": to_json(value.recipe)}
+        case dict():
+            return {name: to_json(each) for name, each in value.items()}
+        case list() | tuple():
+            return [*map(to_json, value)]
+    return value if isinstance(value, int | float) else str(value)
+
+
+def from_json(value: Any) -> Any:
+    match value:
+        case {"": [name, *arguments]}:
+            return _MAKERS[name](*from_json(arguments))
+        case dict():
+            return {name: from_json(each) for name, each in value.items()}
+        case list():
+            return [*map(from_json, value)]
+    return value
 
 
 def spans(text: str, catalog: "Catalog") -> Iterable[Span]:
@@ -110,8 +181,18 @@ def is_english(language: str | None) -> bool:
     return (language or "en").partition("-")[0].lower() == "en"
 
 
-def _formatted(english: str, local: Callable[["Catalog"], str]) -> Message:
-    return Message(english, lambda c: [Span(local(c)) if c.exists else Span(english, True)])
+_MAKERS: dict[str, Callable[..., Message]] = {
+    "msg": lambda template, values: msg(template, **values),
+    "plural": lambda one, many, count, values: plural(one, many, count, **values),
+    "dated": lambda text, moment, skeleton: dated(text, datetime.fromisoformat(moment), skeleton),
+    **{make.__name__: make for make in (joined, reworded, capitalized, duration)},
+}
+
+
+def _formatted(english: str, local: Callable[["Catalog"], str], *recipe: Any) -> Message:
+    return Message(
+        english, lambda c: [Span(local(c)) if c.exists else Span(english, english=True)], *recipe
+    )
 
 
 def _translated(

@@ -16,6 +16,9 @@ from earsight.i18n import Message, Span
 
 FOLDER = Path(__file__).parent
 
+_PLACEHOLDER = regex.compile(r"\{(\w+)\}")
+_VALUE = r"((?:(?![.] ).){1,300}?)"
+"""It does not run on into the next sentence."""
 _SCRIPTS = {"Latn": "", "Jpan": "Hani Hira Kana", "Hans": "Hani", "Hant": "Hani", "Kore": "Hang"}
 """Where CLDR's name is not one Unicode script. No voice reads the rare Latin letters."""
 
@@ -53,6 +56,18 @@ class Catalog:
         if not (forms := self._forms.get(template)):
             return None
         return forms[0 if count is None else self._form_for(math.ceil(count))] or None
+
+    def template_of(self, english: str) -> tuple[str | None, dict[str, str]]:
+        """The most specific whole message that gives this text, and what its placeholders hold."""
+        sentences = (each for each in self._forms if each[:1].isupper() or each.endswith("."))
+        for template in sorted(sentences, key=lambda each: -len(_PLACEHOLDER.sub("", each))):
+            literals = _PLACEHOLDER.split(template)[::2]
+            if english.startswith(literals[0]) and english.endswith(literals[-1]):
+                pattern = _VALUE.join(map(regex.escape, literals))
+                if found := regex.fullmatch(pattern, english):
+                    names = _PLACEHOLDER.findall(template)
+                    return template, dict(zip(names, found.groups(), strict=True))
+        return None, {}
 
     def number(self, written: str) -> str:
         return written.replace(".", numbers.get_decimal_symbol(self._locale))
