@@ -5,10 +5,11 @@ import ctypes.util
 import weakref
 from functools import cache
 
+from earsight.i18n import msg
 from earsight_drivers.types import SAMPLE_BYTES, SPEAKER_RATE
 
-NOT_INSTALLED = "The speed of the voice cannot be changed."
-FIX = "Install the Sonic library (on Debian, libsonic0), and restart."
+NOT_INSTALLED = msg("The speed of the voice cannot be changed.")
+FIX = msg("Install the Sonic library (on Debian, libsonic0), and restart.")
 
 
 @cache

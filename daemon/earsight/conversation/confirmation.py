@@ -8,6 +8,7 @@ from earsight.conversation.announcements import AnnouncementQueue
 from earsight.conversation.capture import Capture
 from earsight.conversation.scheduler import TurnScheduler
 from earsight.events import Earcon
+from earsight.i18n import msg
 from earsight.intents.engine import IntentEngine
 from earsight.types import Verdict
 from earsight.waits import first_of, forever
@@ -61,7 +62,7 @@ class ReadBack:
             return None
         if passphrase:
             self._intents.warm()
-            await self._output.say(f"Or say: {passphrase}", secret=True)
+            await self._output.say(msg("Or say: {passphrase}", passphrase=passphrase), secret=True)
         # A double tap counts only for a read-back that was heard whole, and last.
         if not await self._output.played():
             return None
@@ -75,7 +76,7 @@ class ReadBack:
             audio = await asyncio.wait_for(self._capture.local_utterance(), PASSPHRASE_WINDOW_S)
             if await self._intents.is_passphrase(audio, passphrase):
                 return Verdict(True, "voice")
-            await self._output.say("Those were not the words, so it is not approved.")
+            await self._output.say(msg("Those were not the words, so it is not approved."))
         return await forever()
 
     async def _time_is_up(self) -> None:

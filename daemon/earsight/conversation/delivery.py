@@ -11,11 +11,12 @@ from earsight.config.settings import GeminiSettings
 from earsight.conversation.announcements import AnnouncementQueue
 from earsight.events import Earcon
 from earsight.gemini.live import LiveError
+from earsight.i18n import msg, sentences
 from earsight.types import Answer, Phrase, Piece
 from earsight.waits import first_of
 
-_FALLBACK_NOTICE = "Gemini Live is unavailable, so a slower model answers, and it cannot act."
-_MISSED_NOTICE = "You missed this while the speaker was away."
+_FALLBACK_NOTICE = msg("Gemini Live is unavailable, so a slower model answers, and it cannot act.")
+_MISSED_NOTICE = msg("You missed this while the speaker was away.")
 _MOST_MISSED = 3
 _EXPLAIN_AGAIN_S = 600
 
@@ -92,13 +93,13 @@ class AnswerPlayer:
         """Return whether it could be heard."""
         message, explained_at = self._explained
         self._output.chime(Earcon.ERROR)
-        self.remember([[Phrase(whole := f"{error.message} {error.advice}".strip())]])
+        self.remember([[Phrase(whole := sentences(error.message, error.advice))]])
         if error.message != message:
             await self._output.say(whole)
         elif now() > explained_at + _EXPLAIN_AGAIN_S:
             await self._output.say(error.message)
         else:
-            await self._output.say("Gemini is still unavailable.")
+            await self._output.say(msg("Gemini is still unavailable."))
         self._explained = (error.message if error.cause.lasting else "", now())
         return await self._output.played()
 

@@ -14,6 +14,7 @@ from earsight.audio.output import AudioOutput
 from earsight.conversation.announcements import AnnouncementQueue
 from earsight.events import Earcon
 from earsight.gemini.live import LiveError
+from earsight.i18n import msg, sentences
 from earsight.live.question import Question, Recording
 from earsight.live.session import LiveSession
 from earsight.problems import Problems
@@ -157,7 +158,7 @@ class OfflineQueue:
         awaited = any(each.aloud for each in self.waiting)
         if awaited and error.cause.lasting and error.message != self._told:
             self._told = error.message
-            message = f"Your earlier question is still waiting. {error.message}"
+            message = sentences(msg("Your earlier question is still waiting."), error.message)
             self._announcements.post(Announcement(message, Earcon.ERROR))
 
     async def _read(self, id: str) -> Question | None:

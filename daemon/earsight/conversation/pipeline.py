@@ -13,6 +13,7 @@ from earsight.conversation.offline_queue import OfflineQueue
 from earsight.events import Bus, Earcon, Transcript
 from earsight.gemini.fallback import GeminiFallback
 from earsight.gemini.live import Cause, LiveError
+from earsight.i18n import msg, sentences
 from earsight.intents.engine import IntentEngine
 from earsight.intents.listener import CommandListener
 from earsight.live import prompt
@@ -31,7 +32,7 @@ log = logging.getLogger(__name__)
 _SIGN_OF_LIFE_S = 1.5  # a healthy turn has shown one by then
 _UNREACHED_NOTICE_S = 1.8
 _WORTH_A_FALLBACK = (Cause.SPENT, Cause.OFFLINE, Cause.DROPPED, Cause.STALLED)
-_WAKE_ME_FIRST = "To have a question wait, wake me and ask it again."
+_WAKE_ME_FIRST = msg("To have a question wait, wake me and ask it again.")
 
 
 @dataclass(eq=False)
@@ -133,7 +134,7 @@ class FallbackChain:
             self._session.report_failure(failure := LiveError.internal())
         await turn.question.audio.until_ended()
         if self._has_acted(turn):  # or the wearer would ask again, and have it done twice
-            message = f"{failure.message} Some of what you asked may already be done."
+            message = sentences(failure.message, msg("Some of what you asked may already be done."))
             raise LiveError(failure.cause, message, failure.fix, failure.advice)
         raise failure
 
@@ -207,7 +208,7 @@ class FallbackChain:
             unreached = not (self._session.connected or self._session.refused)
             unreached_s = unreached_s + step_s if unreached else 0
         if turn.question.aloud:
-            await self._output.say("I can't reach Gemini yet.")
+            await self._output.say(msg("I can't reach Gemini yet."))
         return await forever()
 
     # 2. The device
@@ -288,7 +289,9 @@ class FallbackChain:
             return None
         if question.aloud:
             self._output.chime(Earcon.ERROR)
-        return Answer(f"{error.message} I'll answer when it is back.", goodbye=True, by="device")
+        return Answer(
+            sentences(error.message, msg("I'll answer when it is back.")), goodbye=True, by="device"
+        )
 
     async def _retraction(self, turn: PendingTurn) -> Answer | None:
         """Whoever answered "never mind", it takes back the last question that waits."""
@@ -300,8 +303,8 @@ class FallbackChain:
         try:
             await self._queue.drop([last])
         except StoreError:
-            return Answer("I could not drop your waiting question.", goodbye=True, by="device")
-        return Answer("I dropped your last waiting question.", goodbye=True, by="device")
+            return Answer(msg("I could not drop your waiting question."), goodbye=True, by="device")
+        return Answer(msg("I dropped your last waiting question."), goodbye=True, by="device")
 
     # 5. Nobody
 
@@ -311,7 +314,7 @@ class FallbackChain:
             raise LiveError(error.cause, error.message, error.fix, _WAKE_ME_FIRST) from error
         audio, words = bytes(turn.question.audio), turn.local_transcript or ""
         if (reason := self._intents.rejection_reason(audio, words)) and not self._has_acted(turn):
-            return Answer(f"{error.message} {reason}", by="device")
+            return Answer(sentences(error.message, reason), by="device")
         raise error
 
     def _has_acted(self, turn: PendingTurn) -> bool:

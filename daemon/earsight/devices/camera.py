@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from earsight.clock import now
 from earsight.devices.health import DeviceHealth, as_fault
+from earsight.i18n import msg
 from earsight.types import NoPicture
 from earsight.waits import backoff_s
 from earsight_drivers.types import Camera, Frame
@@ -21,7 +22,9 @@ class CameraProxy:
 
     def __init__(self, health: DeviceHealth, *, chosen: bool) -> None:
         self._health = health
-        self._absence = "The camera is not connected." if chosen else "There is no camera."
+        self._absence = (
+            msg("The camera is not connected.") if chosen else msg("There is no camera.")
+        )
         self._camera: Camera | None = None
         self._asked = asyncio.Event()
         self._outcome: asyncio.Future[Frame | str] | None = None
@@ -76,7 +79,7 @@ class CameraProxy:
                 frame = await camera.capture()
         except Exception as error:
             self._health.failed(["camera"], as_fault(error))
-            return "The camera is not working."
+            return msg("The camera is not working.")
         self._health.works("camera")
         return frame
 

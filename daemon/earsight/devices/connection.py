@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from earsight.clock import now
 from earsight.devices.health import NOUNS, BatteryMonitor, DeviceHealth, Reconnect, as_fault
 from earsight.devices.speaker import SpeakerProxy
+from earsight.i18n import msg
 from earsight.waits import backoff_s
 from earsight_drivers.types import Device, DeviceError, Parts
 
@@ -110,7 +111,7 @@ class DeviceConnection:
                 if isinstance(proxy, SpeakerProxy):
                     proxy.do_without()
             else:
-                message = f"The chosen device has no {NOUNS.get(name, name)}."
+                message = msg("The chosen device has no {name}.", name=NOUNS.get(name, name))
                 self._health.failed([name], DeviceError(message, f"Choose one with --{name}."))
             if name in self.lacks or name not in ESSENTIALS:
                 self._health.works(name)

@@ -12,6 +12,7 @@ from typing import Any
 
 from earsight.clock import now
 from earsight.events import Earcon
+from earsight.i18n import listed, msg, plural, sentences
 from earsight.problems import Problems
 from earsight.types import Announcement
 from earsight_drivers.types import DeviceError, Vitals
@@ -21,7 +22,14 @@ log = logging.getLogger(__name__)
 STEADY_S = 60
 """A part that fails again sooner than this is flapping, and still in the same outage."""
 
-NOUNS = {"mic": "microphone", "buttons": "button", "haptics": "vibration"}
+NOUNS = {
+    "mic": msg("microphone"),
+    "speaker": msg("speaker"),
+    "camera": msg("camera"),
+    "buttons": msg("button"),
+    "display": msg("display"),
+    "haptics": msg("vibration"),
+}
 
 WARN_AT = (20, 10)
 CHARGED_AT = 30
@@ -29,8 +37,8 @@ CHARGED_AT = 30
 
 STUCK_S = 30
 PART = "driver"
-MESSAGE = "A device's driver is stuck, and may be draining the battery."
-FIX = "earsight is about to restart by itself."
+MESSAGE = msg("A device's driver is stuck, and may be draining the battery.")
+FIX = msg("earsight is about to restart by itself.")
 
 
 class Reconnect(Exception):
@@ -75,10 +83,12 @@ def as_fault(error: BaseException) -> DeviceError:
     if isinstance(error, DeviceError):
         return error
     if isinstance(error, TimeoutError):
-        return DeviceError("The device did not answer in time.", "Check that it is on and near.")
+        return DeviceError(
+            msg("The device did not answer in time."), "Check that it is on and near."
+        )
     log.debug("A driver failed", exc_info=error)
     return DeviceError(
-        f"The device's driver failed with {type(error).__name__}.",
+        msg("The device's driver failed with {error}.", error=type(error).__name__),
         "Run with log_level = debug to see where.",
     )
 
@@ -110,8 +120,10 @@ class BatteryMonitor:
         due = sum(percent <= level for level in WARN_AT)
         if due > self._warnings:
             self._warnings = due
-            self._problems.report("battery", "The glasses' battery is low.", "Charge them.")
-            self._announcer(Announcement(f"The glasses' battery is at {percent} percent."))
+            self._problems.report("battery", msg("The glasses' battery is low."), "Charge them.")
+            self._announcer(
+                Announcement(msg("The glasses' battery is at {percent} percent.", percent=percent))
+            )
         elif self._warnings and percent >= CHARGED_AT:
             self._warnings = 0
             self._problems.clear("battery")
@@ -136,7 +148,7 @@ class StuckThreads:
         self._stuck.add(ended)
         ended.add_done_callback(self._clear)
         if self._problems.report(PART, MESSAGE, FIX):
-            self._announcer(Announcement(f"{MESSAGE} {FIX}", Earcon.ERROR))
+            self._announcer(Announcement(sentences(MESSAGE, FIX), Earcon.ERROR))
 
     def _clear(self, ended: asyncio.Future[Any]) -> None:
         self._stuck.remove(ended)
@@ -156,14 +168,18 @@ class Inputs:
 
     def how_to(self, goal: str, command: str) -> str:
         if self.button and not self.headset:
-            return f"Double tap to {goal}."
-        way = "press D" if self.keys else "use the page" if self.page else f"run {command}"
-        return f"To {goal}, {'double tap, or ' * self.button}{way}."
+            return msg("Double tap to {goal}.", goal=goal)
+        way = msg("use the page") if self.page else msg("run {command}", command=command)
+        way = msg("press D") if self.keys else way
+        if self.button:
+            return msg("To {goal}, double tap, or {way}.", goal=goal, way=way)
+        return msg("To {goal}, {way}.", goal=goal, way=way)
 
 
 def _in_words(parts: list[str]) -> str:
-    *others, last = (NOUNS.get(part, part) for part in parts)
-    subject = f"The {', '.join(others)} and {last}" if others else f"The {last}"
+    nouns = listed(NOUNS.get(part, part) for part in parts)
     if "speaker" in parts:  # this can only be heard once it is over
-        return f"{subject} stopped working for a while."
-    return f"{subject} {'are' if others else 'is'} not working."
+        return msg("The {parts} stopped working for a while.", parts=nouns)
+    return plural(
+        "The {parts} is not working.", "The {parts} are not working.", len(parts), parts=nouns
+    )

@@ -10,6 +10,7 @@ from earsight.gemini.interactions import (
     Media,
 )
 from earsight.gemini.live import Cause, LiveError
+from earsight.i18n import msg
 from earsight_drivers.types import MIC_RATE, as_wav
 
 ANSWER_S = 20
@@ -32,10 +33,10 @@ class GeminiFallback:
                     InteractionRequest("answer", instruction, text or "", media)
                 )
         except TimeoutError:
-            raise LiveError(Cause.STALLED, "Gemini stopped responding.") from None
+            raise LiveError(Cause.STALLED, msg("Gemini stopped responding.")) from None
         except InteractionError as failure:
             raise LiveError(Cause.DECLINED, failure.message, failure.fix) from None
         # Half of an answer could mean the opposite of the whole.
         if reply.phase is not InteractionStatus.DONE or not reply.text.strip():
-            raise LiveError(Cause.EMPTY, "Gemini gave no answer.")
+            raise LiveError(Cause.EMPTY, msg("Gemini gave no answer."))
         return reply.text.strip()

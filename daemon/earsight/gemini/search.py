@@ -12,6 +12,7 @@ from earsight.clock import now
 from earsight.config.settings import Settings
 from earsight.gemini.interactions import InteractionError
 from earsight.gemini.live import LiveError
+from earsight.i18n import msg
 from earsight.problems import Problems
 from earsight.types import Announcement
 
@@ -21,7 +22,7 @@ RETRY_AFTER_S = 86_400
 CANNOT_SEARCH = "You cannot search the web. Say so when an answer would need it."
 """For the model's instruction."""
 
-_NOTICE = "This Gemini key has no Google Search, so I answer without it."
+_NOTICE = msg("This Gemini key has no Google Search, so I answer without it.")
 _FIX = (
     "Search needs billing: turn that on in Google AI Studio and restart earsight, or set "
     "gemini.search = false. It is tried again once a day."

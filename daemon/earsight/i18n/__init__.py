@@ -37,17 +37,17 @@ class Message(str):
     def __str__(self) -> str:
         return self
 
-    def __add__(self, other: str) -> "Message":
+    def __add__(self, other: str) -> str:
         return joined("", [self, other])
 
-    def __radd__(self, other: str) -> "Message":
+    def __radd__(self, other: str) -> str:
         return joined("", [other, self])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return str, (self[:],)
 
 
-def msg(template: str, /, **values: object) -> Message:
+def msg(template: str, /, **values: object) -> str:
     """The template is a literal, with named placeholders. A value may itself be a message."""
     return Message(
         "".join(span.text for span in _filled(template, values, None, english=True)),
@@ -56,7 +56,7 @@ def msg(template: str, /, **values: object) -> Message:
     )
 
 
-def plural(one: str, many: str, count: float, /, **values: object) -> Message:
+def plural(one: str, many: str, count: float, /, **values: object) -> str:
     """Both templates may hold `{count}`."""
     template, values = one if count == 1 else many, {"count": count, **values}
     return Message(
@@ -66,12 +66,12 @@ def plural(one: str, many: str, count: float, /, **values: object) -> Message:
     )
 
 
-def verbatim(text: str) -> Message:
+def verbatim(text: str) -> str:
     """Words of the wearer or the model, which are said in the wearer's voice."""
     return joined("", [text])
 
 
-def joined(separator: str, parts: Iterable[str]) -> Message:
+def joined(separator: str, parts: Iterable[str]) -> str:
     """Empty parts are left out."""
     kept = [part for part in parts if part]
     pieces = [each for part in kept for each in (separator, part)][1:]
@@ -82,7 +82,7 @@ def joined(separator: str, parts: Iterable[str]) -> Message:
     )
 
 
-def sentences(*parts: str) -> Message:
+def sentences(*parts: str) -> str:
     return joined(" ", parts)
 
 
@@ -92,12 +92,14 @@ def listed(parts: Iterable[str]) -> str:
     return msg("{others} and {last}", others=joined(", ", others), last=last) if others else last
 
 
-def reworded(english: str, elsewhere: str) -> Message:
+def reworded(english: str, elsewhere: str) -> str:
     """Other languages get other words: with no English command in them, or fewer fragments."""
-    return Message(english, lambda catalog: spans(elsewhere, catalog), "reworded", english, elsewhere)
+    return Message(
+        english, lambda catalog: spans(elsewhere, catalog), "reworded", english, elsewhere
+    )
 
 
-def recalled(english: str) -> Message:
+def recalled(english: str) -> str:
     """The device's own sentences, come back as plain text from a driver or from storage."""
     if isinstance(english, Message):
         return english
@@ -105,16 +107,16 @@ def recalled(english: str) -> Message:
     def render(catalog: "Catalog") -> Iterator[Span]:
         text, values = catalog.template_of(english)
         if text is not None:
-            yield from msg(text, **values).render(catalog)
+            yield from spans(msg(text, **values), catalog)
         elif len(parts := _SENTENCE_END.split(english, maxsplit=1)) > 1:
-            yield from sentences(*map(recalled, parts)).render(catalog)
+            yield from spans(sentences(*map(recalled, parts)), catalog)
         else:
             yield Span(english, english=True)
 
     return Message(english, render)
 
 
-def first_sentence(text: str) -> Message:
+def first_sentence(text: str) -> str:
     def render(catalog: "Catalog") -> Iterator[Span]:
         for span in spans(text, catalog):
             first, *rest = _SENTENCE_END.split(span.text, maxsplit=1)
@@ -125,7 +127,7 @@ def first_sentence(text: str) -> Message:
     return Message(text.partition(". ")[0].rstrip(".") + ".", render)
 
 
-def capitalized(text: str) -> Message:
+def capitalized(text: str) -> str:
     def render(catalog: "Catalog") -> Iterator[Span]:
         for index, span in enumerate(spans(text, catalog)):
             yield span if index else span._replace(text=span.text[:1].upper() + span.text[1:])
@@ -133,7 +135,7 @@ def capitalized(text: str) -> Message:
     return Message(text[:1].upper() + text[1:], render, "capitalized", text)
 
 
-def duration(seconds: float) -> Message:
+def duration(seconds: float) -> str:
     counts, rest = {}, max(1, round(seconds))
     for unit, size in ("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1):
         count, rest = divmod(rest, size)
@@ -143,7 +145,7 @@ def duration(seconds: float) -> Message:
     return _formatted(english, lambda catalog: catalog.duration(counts), "duration", seconds)
 
 
-def dated(english: str, moment: datetime, skeleton: str) -> Message:
+def dated(english: str, moment: datetime, skeleton: str) -> str:
     """A date or a time. The skeleton names its fields as CLDR does: `MMMMEEEEd`, `Hm`."""
     recipe = "dated", english, moment.isoformat(), skeleton
     return _formatted(english, lambda catalog: catalog.date(moment, skeleton), *recipe)
@@ -181,7 +183,7 @@ def is_english(language: str | None) -> bool:
     return (language or "en").partition("-")[0].lower() == "en"
 
 
-_MAKERS: dict[str, Callable[..., Message]] = {
+_MAKERS: dict[str, Callable[..., str]] = {
     "msg": lambda template, values: msg(template, **values),
     "plural": lambda one, many, count, values: plural(one, many, count, **values),
     "dated": lambda text, moment, skeleton: dated(text, datetime.fromisoformat(moment), skeleton),
@@ -214,4 +216,5 @@ def _filled(
             number = format(value, spec or ("g" if isinstance(value, float) else ""))
             yield Span(catalog.number(number) if catalog and not english else number, english)
         else:
-            yield from spans(str(value), catalog) if catalog else [Span(str(value))]
+            text = format(value, spec) if spec else str(value)
+            yield from spans(text, catalog) if catalog else [Span(text)]

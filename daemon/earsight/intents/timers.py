@@ -5,9 +5,9 @@ from datetime import datetime
 from typing import Any
 
 from earsight import clock
+from earsight.i18n import duration
 from earsight.intents.context import IntentContext, NotDone, by_name
 from earsight.intents.when import times_meant, when
-from earsight.timers.wording import duration
 
 _MOST_TOLD = 5
 _KINDS = {"countdown": "timer", "alarm": "alarm", "reminder": "reminder"}

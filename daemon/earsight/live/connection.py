@@ -15,6 +15,7 @@ from earsight.clock import now
 from earsight.events import Usage
 from earsight.gemini import live
 from earsight.gemini.live import Cause, LiveClient, LiveError, LiveLink, Setup
+from earsight.i18n import msg
 from earsight.live.question import Question
 from earsight.live.reply import STALL_S, QuestionSent, ReplyInput, ResultSent
 from earsight.types import Result, View
@@ -185,7 +186,7 @@ class LiveConnection:
     def _on_closed(self, _: object) -> None:
         """We disconnected. Whoever still waits here must not wait for ever."""
         if not self.error:
-            self._fail(LiveError(Cause.DROPPED, "The connection to Gemini was closed."))
+            self._fail(LiveError(Cause.DROPPED, msg("The connection to Gemini was closed.")))
 
     def _fail(self, error: LiveError) -> None:
         self.error = error

@@ -11,6 +11,7 @@ from math import inf
 
 from earsight.gemini import live
 from earsight.gemini.live import Cause, LiveError, TurnEnding
+from earsight.i18n import msg
 from earsight.live.recap import Entry, quoted
 from earsight.types import Answer, Result
 from earsight_drivers.types import SPEAKER_BYTES_PER_S
@@ -119,7 +120,7 @@ class ReplyState:
     def on_deadline(self, now: float) -> ReplyStep:
         if self._silence_ends_it and now < self._give_up_at:
             return ReplyStep.DONE
-        raise LiveError(Cause.STALLED, "Gemini stopped responding.")
+        raise LiveError(Cause.STALLED, msg("Gemini stopped responding."))
 
     def _on_speech(self, speech: live.Audio | live.Said, now: float) -> ReplyStep | None:
         self._wait(now + STALL_S)
@@ -130,7 +131,7 @@ class ReplyState:
             self.said += speech.text
             return ReplyStep.PLAY
         if len(self.audio) > LONGEST_S * SPEAKER_BYTES_PER_S:
-            raise LiveError(Cause.DECLINED, "That answer was too long, so I stopped it.")
+            raise LiveError(Cause.DECLINED, msg("That answer was too long, so I stopped it."))
         self.audio += speech.pcm
         self._plays_until = max(self._plays_until, now) + len(speech.pcm) / SPEAKER_BYTES_PER_S
         return ReplyStep.PLAY
@@ -168,11 +169,11 @@ class ReplyState:
         turn_follows, self._turn_follows = self._turn_follows, False
         if ending is TurnEnding.BLOCKED:
             raise LiveError(
-                Cause.DECLINED, "Gemini declined to answer that.", "Ask it another way."
+                Cause.DECLINED, msg("Gemini declined to answer that."), "Ask it another way."
             )
         if ending is TurnEnding.MALFORMED_CALL:
             if self._nudged:
-                raise LiveError(Cause.DECLINED, "Gemini could not use its tools for that.")
+                raise LiveError(Cause.DECLINED, msg("Gemini could not use its tools for that."))
             self._nudged = True
             self._wait(now + STALL_S)
             return ReplyStep.NUDGE
@@ -208,7 +209,7 @@ def answer_in(reply: ReplyState, effects: Sequence[str]) -> Answer | None:
         return answer
     acted = bool(effects and results) and not reply.call_failed
     if not (answer.text or answer.audio):
-        return Answer("Done.") if acted else None
+        return Answer(msg("Done.")) if acted else None
     # What was said before a result came cannot have told of a finding or a failure.
     return None if reply.answer_due and not acted else answer
 

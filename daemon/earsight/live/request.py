@@ -11,6 +11,7 @@ from earsight.clock import now
 from earsight.events import Bus, Transcript
 from earsight.gemini import live
 from earsight.gemini.live import Cause, LiveError
+from earsight.i18n import msg
 from earsight.live import prompt
 from earsight.live.connection import LiveConnection
 from earsight.live.frames import FrameChoice, FrameSender
@@ -173,7 +174,7 @@ class LiveRequest:
                 upload.cancel()
         answer = answer_in(reply, self._tools.effects(self.question.id))
         if answer is None and self.addressed:
-            raise LiveError(Cause.EMPTY, "Gemini gave no answer.")
+            raise LiveError(Cause.EMPTY, msg("Gemini gave no answer."))
         session.record(entry_for(self.words, reply), told=True)
         session.turn_done(used_tools=bool(reply.results))
         return answer or Answer("", goodbye=True)

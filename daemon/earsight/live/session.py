@@ -14,6 +14,7 @@ from earsight.config.settings import Settings
 from earsight.events import Bus, Usage
 from earsight.gemini import live
 from earsight.gemini.live import Cause, LiveClient, LiveError, Setup
+from earsight.i18n import msg
 from earsight.live import prompt
 from earsight.live.connection import LiveConnection, SessionEvent
 from earsight.live.recap import Entry, Recap
@@ -198,7 +199,7 @@ class LiveSession:
             raise
         self._problems.report(
             "turns",
-            "Gemini refuses manual activity, so the server now decides when a turn ends.",
+            msg("Gemini refuses manual activity, so the server now decides when a turn ends."),
             'Set listen.turns = "server", or choose another gemini.model.',
         )
 

@@ -13,6 +13,7 @@ from earsight.config.settings import Settings
 from earsight.events import Bus, Usage
 from earsight.gemini import live
 from earsight.gemini.live import Cause, LiveClient, LiveError, Setup
+from earsight.i18n import msg
 from earsight.live import prompt
 from earsight.live.connection import LiveConnection, SessionEvent
 from earsight.live.question import Question
@@ -20,7 +21,7 @@ from earsight.live.reply import ReplyInput, ReplyState, ReplyStep, answer_in
 from earsight.live.request import SLOWEST_UPLINK, Retry, RetryPolicy
 from earsight.types import Answer
 
-_NO_TRANSLATION = "Gemini gave no translation."
+_NO_TRANSLATION = msg("Gemini gave no translation.")
 
 
 class Translator:

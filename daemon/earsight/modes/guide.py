@@ -9,6 +9,7 @@ from typing import Annotated, NoReturn
 
 from pydantic import Field
 
+from earsight.i18n import is_english, msg, sentences
 from earsight.live.recap import quoted
 from earsight.modes.manager import LONGEST_ABOUT
 from earsight.modes.mode import Mode, ModeRun
@@ -69,20 +70,22 @@ def _spoken(markdown: str) -> str:
 
 
 class Guide(Mode):
-    request = "guide you step by step"
-    stopped = "The guide has ended."
+    request = msg("guide you step by step")
+    stopped = msg("The guide has ended.")
     default_minutes = 6 * 60
     longest_minutes = 48 * 60
 
     async def prepare(self, about: str) -> str:
         await self._instructions(about)
-        if self.host.intents.understands_speech:
-            return "I will guide you. Say next, back or repeat, with no wake word."
-        return "I will guide you. Wake me, and then say next, back or repeat."
+        if self.host.intents.understands_speech and is_english(self.host.settings.language):
+            return msg("I will guide you. Say next, back or repeat, with no wake word.")
+        return msg("I will guide you. Wake me, and then say next, back or repeat.")
 
     async def run(self, run: ModeRun) -> str:
         if run.state:
-            saying = f"I was restarted. You are on step {run.state['step']} of the guide."
+            saying = msg(
+                "I was restarted. You are on step {step} of the guide.", step=run.state["step"]
+            )
         else:
             await run.save(**asdict(await self._instructions(run.about)), step=1)
             run.context_changed()
@@ -95,7 +98,11 @@ class Guide(Mode):
                 case "end":
                     return self.stopped
                 case "where":
-                    saying = f"You are on step {step} of {len(run.state['steps'])}."
+                    saying = msg(
+                        "You are on step {step} of {total}.",
+                        step=step,
+                        total=len(run.state["steps"]),
+                    )
                 case "step":
                     number = (await self.host.intents.language()).number(command.slots["step"])
                     saying = await _go_to(run, round(number))
@@ -127,8 +134,10 @@ class Guide(Mode):
             found = parse(await asyncio.to_thread(self._saved, about.strip()))
         if len(found.steps) < 2:
             raise ToolError(
-                "I have no steps for that. Give at least two, numbered or one on each line, or "
-                "the path of a file in the workspace.",
+                msg(
+                    "I have no steps for that. Give at least two, numbered or one on each "
+                    "line, or the path of a file in the workspace."
+                ),
                 retry=True,
             )
         return found
@@ -144,7 +153,9 @@ class Guide(Mode):
                 content = self.host.workspace.read(path)
             if content:
                 if len(text := content.decode("utf-8-sig", "replace")) > LONGEST_ABOUT:
-                    raise ToolError(f"A guide holds at most {LONGEST_ABOUT:,} characters.")
+                    raise ToolError(
+                        msg("A guide holds at most {limit:,} characters.", limit=LONGEST_ABOUT)
+                    )
                 return text
         return ""
 
@@ -152,9 +163,9 @@ class Guide(Mode):
 async def _go_to(run: ModeRun, step: int) -> str:
     count = len(run.state["steps"])
     if step < 1:
-        return "You are on the first step."
+        return msg("You are on the first step.")
     if step > count:
-        return f"Step {count} is the last. When you are done, say: end the guide."
+        return msg("Step {count} is the last. When you are done, say: end the guide.", count=count)
     await run.save(step=step)
     run.context_changed()
     return _step(run)
@@ -162,4 +173,4 @@ async def _go_to(run: ModeRun, step: int) -> str:
 
 def _step(run: ModeRun) -> str:
     step, steps = run.state["step"], run.state["steps"]
-    return f"Step {step} of {len(steps)}. {steps[step - 1]}"
+    return sentences(msg("Step {step} of {total}.", step=step, total=len(steps)), steps[step - 1])

@@ -14,6 +14,7 @@ from earsight.conversation.capture import Capture
 from earsight.conversation.turn_state import BeginTurn
 from earsight.events import Earcon, EarconPlayed, Event, Pressed, State, StateChanged, Transcript
 from earsight.gemini.live import LiveError
+from earsight.i18n import msg, sentences
 from earsight.live.question import Question
 from earsight.live.translation import Translator
 from earsight.modes.mode import Mode, ModeHost, ModeRun
@@ -26,25 +27,27 @@ _LONGEST_LANGUAGES = 100
 _MOST_FAILURES = 3
 _MOST_WAITING = 20
 _PRE_ROLL_OVER_OWN_VOICE = 4  # frames: enough for a first consonant, and too few for a word
-_TOO_LONG = Announcement("That was too long, so I missed the end. Please pause more often.")
-_SAY_AGAIN = "I did not interpret that. Please say it again."
+_TOO_LONG = Announcement(msg("That was too long, so I missed the end. Please pause more often."))
+_SAY_AGAIN = msg("I did not interpret that. Please say it again.")
 
 
 class Interpret(Mode):
-    request = "send all that is said here to Google, to interpret"
-    stopped = "I have stopped interpreting."
+    request = msg("send all that is said here to Google, to interpret")
+    stopped = msg("I have stopped interpreting.")
     captures = "audio"
     billed = True
     default_minutes = longest_minutes = 30
 
     async def prepare(self, about: str) -> str:
         if not 0 < len(about.strip()) <= _LONGEST_LANGUAGES:
-            raise ToolError("Name the two languages, as in English and Spanish.", retry=True)
+            raise ToolError(msg("Name the two languages, as in English and Spanish."), retry=True)
         try:
             await self.host.live.prepare()
         except LiveError as error:
             raise ToolError(error.message) from None
-        return f"I am interpreting {about.strip()}. All that is said now goes to Google."
+        return msg(
+            "I am interpreting {about}. All that is said now goes to Google.", about=about.strip()
+        )
 
     async def run(self, run: ModeRun) -> str:
         interpreter = Interpreter(self.host, run.about)
@@ -101,9 +104,9 @@ class Interpreter:
                 if frame.speech is Speech.SURE or self._host.output.speaking:
                     idle_at = frame.at + IDLE_S
                 if frame.at > idle_at:
-                    raise ToolError("I have heard nobody for two minutes.")
+                    raise ToolError(msg("I have heard nobody for two minutes."))
                 if self._utterances.qsize() + self._to_say.qsize() > _MOST_WAITING:
-                    raise ToolError("I cannot keep up with what is said.")
+                    raise ToolError(msg("I cannot keep up with what is said."))
 
     def _hear(self, frame: AudioFrame) -> None:
         """As with a barge-in, playback pauses at the first sound, and waits for the speaker.
@@ -145,7 +148,7 @@ class Interpreter:
                 if error.cause.lasting or failures == _MOST_FAILURES:
                     self._host.problems.report("mode.interpret", error.message, error.fix)
                     raise ToolError(error.message) from None
-                self._to_say.put_nowait(Announcement(f"{error.message} {_SAY_AGAIN}"))
+                self._to_say.put_nowait(Announcement(sentences(error.message, _SAY_AGAIN)))
 
     async def _speak(self) -> NoReturn:
         announcer = self._host.announcer

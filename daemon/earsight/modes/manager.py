@@ -11,6 +11,7 @@ from typing import Any
 
 from earsight import clock, plugins
 from earsight.events import Earcon, Event, ModeChanged, SettingsChanged, Usage
+from earsight.i18n import msg, sentences
 from earsight.modes.mode import Ending, Mode, ModeHost, ModeRun
 from earsight.problems import log_without_message
 from earsight.storage.costs import OverBudget
@@ -26,11 +27,11 @@ LONGEST_ABOUT = 12_000
 SOUND_EVERY_S = 180
 ANNOUNCE_WITHIN_S = 120
 
-PRIVATE = "Privacy began."
-RESTARTED = "I was restarted."
-TIME_IS_UP = "The time limit is reached."
-UNANNOUNCED = "A mode did not start, because I could not tell you that it was starting."
-BROKE = "Something went wrong."
+PRIVATE = msg("Privacy began.")
+RESTARTED = msg("I was restarted.")
+TIME_IS_UP = msg("The time limit is reached.")
+UNANNOUNCED = msg("A mode did not start, because I could not tell you that it was starting.")
+BROKE = msg("Something went wrong.")
 
 
 @dataclass(eq=False)
@@ -45,7 +46,7 @@ class _Active:
 
     def stop(self, why: str = "") -> None:
         if self.reason is None:
-            self.reason = f"{why} {self.mode.stopped}".strip()
+            self.reason = sentences(why, self.mode.stopped)
             if self.work:
                 self.work.cancel()
 
@@ -76,7 +77,7 @@ class Modes:
 
     def named(self, name: str) -> Mode:
         if name not in self._kinds:
-            raise ToolError(f"The modes are {', '.join(self._kinds)}.", retry=True)
+            raise ToolError(msg("The modes are {kinds}.", kinds=", ".join(self._kinds)), retry=True)
         if name not in self._built:
             self._built[name] = self._kinds[name](self._host)
         return self._built[name]
@@ -102,15 +103,20 @@ class Modes:
         """Raise `ToolError` unless `start` would now work."""
         mode = self.named(name)
         if not self._loaded:
-            raise ToolError("A mode needs the daemon to be running.")
+            raise ToolError(msg("A mode needs the daemon to be running."))
         if active := self._active.get(name):
-            state = "is already on" if active.reason is None else "is still finishing"
-            raise ToolError(f"The mode {name} {state}.", retry=True)
+            if active.reason is None:
+                raise ToolError(msg("The mode {name} is already on.", name=name), retry=True)
+            raise ToolError(msg("The mode {name} is still finishing.", name=name), retry=True)
         if minutes and minutes > mode.longest_minutes:
-            limit = f"The mode {name} lasts at most {mode.longest_minutes:g} minutes."
+            limit = msg(
+                "The mode {name} lasts at most {longest_minutes} minutes.",
+                name=name,
+                longest_minutes=mode.longest_minutes,
+            )
             raise ToolError(limit, retry=True)
         if obstacle := self._obstacle(mode):
-            raise ToolError("Privacy is on." if self._private else obstacle)
+            raise ToolError(msg("Privacy is on.") if self._private else obstacle)
         await mode.prepare(about)
 
     async def start(self, name: str, about: str = "", minutes: float | None = None) -> ModeRun:
@@ -123,7 +129,7 @@ class Modes:
             if active.run.id == id:
                 active.stop()
                 return asyncio.shield(active.ended)
-        raise NotFound(f"No mode with the id {id} is on.")
+        raise NotFound(msg("No mode with the id {id} is on.", id=id))
 
     def set_private(self, private: bool) -> None:
         self._private = private
@@ -201,7 +207,7 @@ class Modes:
         if self._private:
             return PRIVATE
         if mode.captures == "camera" and self._host.settings.denies("look"):
-            return "The settings forbid the camera."
+            return msg("The settings forbid the camera.")
         try:
             if mode.billed:
                 self._host.costs.admit()
@@ -300,7 +306,7 @@ class Modes:
         if isinstance(error, ToolError):
             return str(error)
         log_without_message(log, f"The mode {name}", error)
-        message = f"The mode {name} failed with {type(error).__name__}."
+        message = msg("The mode {name} failed with {error}.", name=name, error=type(error).__name__)
         self._host.problems.report(f"mode.{name}", message, "See the log, and start it again.")
         return BROKE
 

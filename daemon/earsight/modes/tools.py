@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from earsight.conversation.conversation import Conversation
+from earsight.i18n import msg
 from earsight.modes.manager import LONGEST_ABOUT, Modes
 from earsight.storage.calls import dictated
 from earsight.toolkit.tool import Effect, Plan, Tool, planner, tool
@@ -40,7 +41,7 @@ def mode_tools(modes: Modes, conversation: Conversation) -> list[Tool]:
         """By default the newest."""
         runs = [run for run in modes.runs if mode in ("", run.mode)]
         if not runs:
-            raise ToolError("That is not on." if mode else "No mode is on.")
+            raise ToolError(msg("That is not on.") if mode else msg("No mode is on."))
         modes.stop(runs[-1].id)
         return Result(_DEVICE_SAYS_SO, announces_itself=True)
 

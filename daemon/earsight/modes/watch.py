@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from earsight.clock import now
 from earsight.events import Event, Forgotten
 from earsight.gemini.interactions import InteractionError, InteractionRequest, Media, Reason
+from earsight.i18n import msg
 from earsight.live.recap import quoted
 from earsight.modes.mode import Mode, ModeHost, ModeRun
 from earsight.toolkit.tool import clip
@@ -31,9 +32,9 @@ _STALE_S = 20  # a description that has not been said by then is of another view
 _MINUTE_QUOTA_S = 120  # a quota that holds for longer is the day's
 _LONGEST_TEXT = 400
 
-_NO_GUARD = (
-    "I will not watch traffic, a child or a person's health. I look only every few seconds, and I "
-    "can be wrong."
+_NO_GUARD = msg(
+    "I will not watch traffic, a child or a person's health. I look only every few "
+    "seconds, and I can be wrong."
 )
 _GUARDED = re.compile(
     r"\b(traffic|cars|vehicles?|cyclists?|(car|bike|truck|lorry)( is|'s)? (com|approach)\w+"
@@ -80,14 +81,14 @@ _SIGHTING = TypeAdapter(Sighting)
 class Trouble(Enum):
     """Each is what the wearer is told."""
 
-    NOT_IN_VIEW = "I cannot see what I am watching for. Please look towards it."
-    NO_PICTURE = "I get no picture from the camera, so I cannot watch just now."
-    OFFLINE = "I cannot reach Gemini, so I cannot watch just now."
-    NO_ANSWER = "Gemini is not answering, so I cannot watch just now."
-    RATE_LIMIT = "Gemini is busy, so I am looking less often, and may tell you late."
+    NOT_IN_VIEW = msg("I cannot see what I am watching for. Please look towards it.")
+    NO_PICTURE = msg("I get no picture from the camera, so I cannot watch just now.")
+    OFFLINE = msg("I cannot reach Gemini, so I cannot watch just now.")
+    NO_ANSWER = msg("Gemini is not answering, so I cannot watch just now.")
+    RATE_LIMIT = msg("Gemini is busy, so I am looking less often, and may tell you late.")
 
 
-_RECOVERED = "I am watching as usual again."
+_RECOVERED = msg("I am watching as usual again.")
 
 
 class WatchState:
@@ -144,28 +145,34 @@ class WatchState:
 
 
 class Watch(Mode):
-    request = "send the camera's view to Google, to watch"
-    stopped = "I have stopped watching."
+    request = msg("send the camera's view to Google, to watch")
+    stopped = msg("I have stopped watching.")
     captures = "camera"
     billed = True
     default_minutes = 15
 
     async def prepare(self, about: str) -> str:
         if not 0 < len(about.strip()) <= _LONGEST_TEXT:
-            raise ToolError("Say in one sentence what I should watch for.", retry=True)
+            raise ToolError(msg("Say in one sentence what I should watch for."), retry=True)
         if _GUARDED.search(about):
             raise ToolError(_NO_GUARD)
         try:
             self.host.interactions.require_access()
         except InteractionError as error:
             raise ToolError(error.message) from None
-        return f"I am watching, and sending pictures to Google. The request is: {about.strip()}"
+        return msg(
+            "I am watching, and sending pictures to Google. The request is: {about}",
+            about=about.strip(),
+        )
 
     async def run(self, run: ModeRun) -> str:
         watcher = Watcher(self.host, run.about.strip())
         with self.host.frames.subscribe(), self.host.bus.subscribed(watcher.on_event):
             await first_of(watcher.until_it_happens(), watcher.speak(), watcher.describe())
-        return f"I see it now, and have stopped watching. The request was: {run.about.strip()}"
+        return msg(
+            "I see it now, and have stopped watching. The request was: {about}",
+            about=run.about.strip(),
+        )
 
 
 class Watcher:

@@ -11,13 +11,14 @@ from earsight import clock
 from earsight.config.settings import PrivacySettings
 from earsight.conversation.conversation import Conversation
 from earsight.events import Event, PrivacyEndRequested, SettingsChanged
+from earsight.i18n import duration, msg, reworded
 from earsight.privacy import state
 from earsight.privacy.state import PrivacyState
 from earsight.problems import Problems
 from earsight.storage.jobs import RECHECK_S
 from earsight.text import counted
 
-OVER = "Privacy is over."
+OVER = msg("Privacy is over.")
 
 
 class PrivateMode:
@@ -106,11 +107,11 @@ class PrivateMode:
         if (end := self.ends_at) is None:
             self._apply(OVER)
             return OVER
-        saying = f"Private {_how_long(end - clock.read().wall)}."
+        saying = _private_for(end - clock.read().wall)
         if end == math.inf:
-            saying += " " + self._how_to("end it", "earsight private off")
+            saying += " " + self._how_to(msg("end it"), "earsight private off")
         if self._saved != self._state:
-            saying += " That could not be saved, so a restart would end it."
+            saying += " " + msg("That could not be saved, so a restart would end it.")
         self._conversation.set_private(True, saying)
         return saying
 
@@ -131,16 +132,19 @@ class PrivateMode:
             try:
                 await asyncio.to_thread(state.write, self._path, wanted)
             except OSError as error:
-                message = f"Privacy would not outlive a restart: {error.strerror}."
+                message = msg(
+                    "Privacy would not outlive a restart: {reason}.", reason=error.strerror
+                )
                 self._problems.report("privacy", message, f"Check {self._path} and its disk.")
             else:
                 self._saved = wanted
                 self._problems.clear("privacy")
 
 
-def _how_long(seconds: float) -> str:
+def _private_for(seconds: float) -> str:
     if seconds == math.inf:
-        return "until you end it"
+        return msg("Private until you end it.")
     hours, minutes = divmod(max(1, round(seconds / 60)), 60)
     parts = [counted(hours, "hour") if hours else "", counted(minutes, "minute") if minutes else ""]
-    return f"for {' and '.join(filter(None, parts))}"
+    length = reworded(" and ".join(filter(None, parts)), duration(3600 * hours + 60 * minutes))
+    return msg("Private for {length}.", length=length)

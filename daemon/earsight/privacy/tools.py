@@ -6,11 +6,11 @@ from typing import Annotated
 from pydantic import Field
 
 from earsight.config.settings import LONGEST_FORGET_MINUTES, LONGEST_PRIVACY_MINUTES
+from earsight.i18n import msg, plural
 from earsight.privacy.erasure import Eraser, cutoff_of
 from earsight.privacy.mode import PrivateMode
 from earsight.storage.memories import Memories
 from earsight.tasks.spec import Id
-from earsight.text import counted
 from earsight.toolkit.tool import Effect, Plan, Tool, planner
 from earsight.types import Action, ToolError
 
@@ -44,17 +44,26 @@ def _forget_minutes(eraser: Eraser, minutes: float) -> Plan:
         return (await eraser.forget(cutoff)).message
 
     days = minutes / 1440
-    span = counted(round(days, 1), "day") if days >= 1 else counted(round(minutes, 1), "minute")
-    verb = f"erase for good the history, memories, list items and tasks of the last {span}"
+    if days >= 1:
+        span = plural("{count} day", "{count} days", round(days, 1))
+    else:
+        span = plural("{count} minute", "{count} minutes", round(minutes, 1))
+    verb = msg(
+        "erase for good the history, memories, list items and tasks of the last {span}", span=span
+    )
     return Plan(Effect.OUTSIDE, run, Action(verb))
 
 
 def _forget_memory(memories: Memories, id: int) -> Plan:
     async def run() -> str:
         await memories.delete(id)
-        return "It is erased."
+        return msg("It is erased.")
 
     async def read_back() -> Action:
-        return Action("erase for good the memory", (await memories.get(id))["text"], prose=True)
+        return Action(
+            msg("erase for good the memory"), (await memories.get(id))["text"], prose=True
+        )
 
-    return Plan(Effect.OUTSIDE, run, Action(f"erase memory {id} for good"), prepare=read_back)
+    return Plan(
+        Effect.OUTSIDE, run, Action(msg("erase memory {id} for good", id=id)), prepare=read_back
+    )

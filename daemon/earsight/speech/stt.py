@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from earsight.config.settings import OfflineSettings
+from earsight.i18n import msg
 from earsight.problems import Problems
 from earsight.speech import recognizer
 from earsight.speech.recognizer import Expected, Hypothesis
@@ -52,7 +53,7 @@ class SpeechToText:
             )
         except WorkerError as error:
             fix = error.fix(f"delete {folder}, and run: earsight models")
-            self._problems.report("worker", "Recognising speech on the device failed.", fix)
+            self._problems.report("worker", msg("Recognising speech on the device failed."), fix)
             return []
         self._problems.clear("worker")
         return hypotheses

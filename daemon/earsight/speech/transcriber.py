@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from earsight.config.settings import OfflineSettings
+from earsight.i18n import msg
 from earsight.problems import Problems
 from earsight.speech import recognizer
 from earsight.types import ToolError
@@ -23,9 +24,9 @@ class Transcriber:
         """The model's, or a `ToolError` that says why there is none."""
         name = self._settings.notes_model
         if not (name or self._settings.recognition):
-            raise ToolError("Notes need speech recognition, which the settings turn off.")
+            raise ToolError(msg("Notes need speech recognition, which the settings turn off."))
         if name and not find_spec("onnx_asr"):
-            raise ToolError("The model for notes needs the extra named whisper.")
+            raise ToolError(msg("The model for notes needs the extra named whisper."))
         model = whisper(name) if name else RECOGNITION
         if not (folder := model.require(self._settings, self._problems)):
             raise ToolError("The model for notes is missing. Run: earsight models")

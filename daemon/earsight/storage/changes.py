@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from earsight import clock
+from earsight.i18n import from_json, msg, to_json
 from earsight.toolkit.tool import clip
 from earsight.types import ToolError
 
@@ -34,9 +35,8 @@ def newest(db: sqlite3.Connection, *, undone: bool) -> Change | None:
     if not (row := db.execute(sql, [undone]).fetchone()):
         return None
     details = json.loads(row["details"], object_hook=_decode_blob)
-    return Change(
-        row["id"], row["at"], row["summary"], row["kind"], details, row["content"], undone
-    )
+    summary = from_json(details.pop("spoken", row["summary"]))
+    return Change(row["id"], row["at"], summary, row["kind"], details, row["content"], undone)
 
 
 def is_recent(stamp: float | None) -> bool:
@@ -64,7 +64,7 @@ def record(
     if content:
         (kept,) = db.execute("SELECT total(length(content)) FROM changes").fetchone()
         if kept + len(content) > MAX_KEPT_BYTES:
-            raise ToolError("Too much has been overwritten this week for more to be undoable.")
+            raise ToolError(msg("Too much has been overwritten this week for more to be undoable."))
     return _save(db, clip(summary, 200), kind, details, content, undone=False)
 
 
@@ -140,6 +140,7 @@ def _save(
     undone: bool,
 ) -> int:
     row = {"at": clock.stamp(), "summary": summary, "kind": kind, "undone": undone}
+    details = {**details, "spoken": to_json(summary)}
     encoded = json.dumps(details, default=lambda blob: {"base64": b64encode(blob).decode()})
     return insert(db, "changes", row | {"details": encoded, "content": content})
 

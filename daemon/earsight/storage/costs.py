@@ -13,6 +13,7 @@ from earsight import clock
 from earsight.config.settings import BudgetSettings
 from earsight.config.tasks import Kind, Purpose
 from earsight.events import Event, SettingsChanged, Usage
+from earsight.i18n import msg, reworded
 from earsight.problems import Problems
 from earsight.storage.database import Store
 from earsight.storage.errors import StoreError
@@ -23,9 +24,9 @@ from earsight.types import Announcement
 
 WARN_AT = 0.8
 MOST_MOVABLE = 2000
-USED_UP = "Today's budget is used up."
-SET_ASIDE = "The rest of today's budget is set aside for a task."
-UNKNOWN = "What was spent today is not known, so half of the budget counts as gone."
+USED_UP = msg("Today's budget is used up.")
+SET_ASIDE = msg("The rest of today's budget is set aside for a task.")
+UNKNOWN = msg("What was spent today is not known, so half of the budget counts as gone.")
 NOTE = "Estimates from token counts and list prices. Google's invoice may differ."
 
 USUAL_USD: Mapping[Purpose, float] = {
@@ -136,8 +137,11 @@ class CostTracker(StoreJob):
         self.admit()
         if (free := self._left_usd() - self.reserved_usd) < USUAL_USD[kind]:
             raise OverBudget(
-                f"This task needs about ${USUAL_USD[kind]:.2f}, "
-                f"and today's budget has ${free:.2f} left."
+                msg(
+                    "This task needs about ${cost:.2f}, and today's budget has ${free:.2f} left.",
+                    cost=USUAL_USD[kind],
+                    free=free,
+                )
             )
 
     @contextmanager
@@ -182,9 +186,13 @@ class CostTracker(StoreJob):
         self._book(day, usage.kind, cost)
         self._movable.append(_Charge(clock.stamp(), day, usage.kind, cost))
         if before < cap <= after:
-            self._post(Announcement(f"{USED_UP} Timers, lists and the like still work."))
+            self._post(
+                Announcement(USED_UP + reworded(" Timers, lists and the like still work.", ""))
+            )
         elif before < WARN_AT * cap <= after:
-            self._post(Announcement(f"{after / cap:.0%} of today's budget is spent."))
+            self._post(
+                Announcement(msg("{share:.0%} of today's budget is spent.", share=after / cap))
+            )
 
     def _book(self, day: str, kind: str, cost: _Cost) -> None:
         self._by_day[day] = self._by_day.get(day, 0) + cost.usd

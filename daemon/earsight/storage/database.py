@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from earsight.clock import now
+from earsight.i18n import msg
 from earsight.problems import StartupError
 from earsight.storage.connection import Connection, Work
 from earsight.storage.errors import FAILURES, Damaged, DiskFull, Locked, StoreError, classified
@@ -83,9 +84,10 @@ class Store:
         """For the user, or empty if all that was erased is gone."""
         if not self.scrub_blocked_by:
             return ""
-        return (
-            f"Traces may be left in the database's files, because {self.scrub_blocked_by}. "
-            "I will wipe them as soon as I can."
+        return msg(
+            "Traces may be left in the database's files, because {scrub_blocked_by}. I "
+            "will wipe them as soon as I can.",
+            scrub_blocked_by=self.scrub_blocked_by,
         )
 
     async def transact(self, work: Work[T], *, sync: bool = True) -> T:

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from earsight.config.settings import Settings
+from earsight.i18n import msg
 from earsight.problems import Problems
 from earsight.storage.database import Store
 from earsight.storage.jobs import StoreJob
@@ -72,7 +73,7 @@ class EmbeddingIndex(StoreJob):
         try:
             return await self._worker.run(embed, folder, texts)
         except WorkerError as error:
-            message = "Recalling by meaning failed."
+            message = msg("Recalling by meaning failed.")
             fix = error.fix(f"delete {folder}, and run: earsight models")
             self._problems.report(MEANING.part, message, fix)
             return []

@@ -3,6 +3,7 @@
 import errno
 import sqlite3
 
+from earsight.i18n import msg
 from earsight.problems import Problems
 
 
@@ -16,18 +17,18 @@ class StoreError(Exception):
 
 class Locked(StoreError):
     def __init__(self) -> None:
-        super().__init__("another program holds the database", "Close that program.")
+        super().__init__(msg("another program holds the database"), "Close that program.")
 
 
 class DiskFull(StoreError):
     def __init__(self) -> None:
-        super().__init__("the disk is full")
+        super().__init__(msg("the disk is full"))
 
 
 class Damaged(StoreError):
     def __init__(self) -> None:
         fix = "Free some disk space, so that earsight can recover it, or use: earsight restore"
-        super().__init__("the database is damaged", fix)
+        super().__init__(msg("the database is damaged"), fix)
 
 
 FAILURES = (OSError, sqlite3.Error, StoreError)
@@ -35,7 +36,7 @@ _BAD_STATEMENT = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLIT
 
 
 def report_store(problems: Problems, error: StoreError) -> None:
-    problems.report("store", f"Nothing can be saved: {error}.", error.fix)
+    problems.report("store", msg("Nothing can be saved: {error}.", error=error), error.fix)
 
 
 def code_of(error: Exception) -> int:
@@ -60,5 +61,7 @@ def classified(error: Exception) -> StoreError:
     if code == sqlite3.SQLITE_FULL or getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT):
         return DiskFull()
     if isinstance(error, sqlite3.ProgrammingError) or code in _BAD_STATEMENT:
-        return StoreError(f"there is an internal error ({error})", "Restart earsight.")
+        return StoreError(
+            msg("there is an internal error ({error})", error=error), "Restart earsight."
+        )
     return StoreError(str(error))

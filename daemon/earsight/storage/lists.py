@@ -15,9 +15,9 @@ from pydantic import AfterValidator, StringConstraints
 from earsight import clock
 from earsight.clock import timestamp
 from earsight.events import Bus, ListsChanged
+from earsight.i18n import listed, msg, plural, sentences
 from earsight.storage.changes import replace_rows
 from earsight.storage.database import Store
-from earsight.text import counted
 from earsight.toolkit.tool import clip
 from earsight.types import NotFound, ToolError
 
@@ -151,11 +151,15 @@ def adding(name: str, texts: Sequence[str], *, confirmed: bool) -> ListChange:
                 new.append({**twin, "done": False})
             else:
                 new.append({"list": key, "item": text, "done": False} | _authorship(confirmed))
-        told = [f"The {key} list already has {_named(there)}."] if there else []
+        told = (
+            [msg("The {list} list already has {items}.", list=key, items=_named(there))]
+            if there
+            else []
+        )
         if not new:
             return ListOutcome(told[0], there, changed=False)
-        summary = f"Added {_named(new)} to the {key} list."
-        return ListOutcome(" ".join([summary, *told]), _save(db, key, summary, old, new))
+        summary = msg("Added {items} to the {list} list.", items=_named(new), list=key)
+        return ListOutcome(sentences(summary, *told), _save(db, key, summary, old, new))
 
     return change
 
@@ -176,19 +180,31 @@ def editing(
         edits: dict[str, Any] = {} if done is None else {"done": done}
         if text is not None:
             if len(old) != 1:
-                raise ToolError("Only one item can be reworded at a time.", retry=True)
+                raise ToolError(msg("Only one item can be reworded at a time."), retry=True)
             twin = None if key == NOTES else _find(db, key, text, done=False)
             if twin and twin["id"] != old[0]["id"] and not twin["done"]:
-                raise ToolError(f"The {key} list already has {_named([twin])}.")
+                raise ToolError(
+                    msg("The {list} list already has {items}.", list=key, items=_named([twin]))
+                )
             edits |= {"item": text} | _authorship(confirmed)
-            summary = f"Changed {_named(old)} to {clip(text, 100)} on the {key} list."
+            summary = msg(
+                "Changed {items} to {text} on the {list} list.",
+                items=_named(old),
+                text=clip(text, 100),
+                list=key,
+            )
         elif done:
-            summary = f"Ticked off {_named(old)} on the {key} list."
+            summary = msg("Ticked off {items} on the {list} list.", items=_named(old), list=key)
         else:
-            summary = f"Put {_named(old)} back on the {key} list."
+            summary = msg("Put {items} back on the {list} list.", items=_named(old), list=key)
         if (new := [{**row, **edits} for row in old]) == old:
-            state = "is ticked off already" if done else "is not ticked off"
-            return ListOutcome(f"On the {key} list, {_named(old)} {state}.", old, changed=False)
+            ticked = msg(
+                "On the {list} list, {items} is ticked off already.", list=key, items=_named(old)
+            )
+            unticked = msg(
+                "On the {list} list, {items} is not ticked off.", list=key, items=_named(old)
+            )
+            return ListOutcome(ticked if done else unticked, old, changed=False)
         return ListOutcome(summary, _save(db, key, summary, old, new))
 
     return change
@@ -198,7 +214,8 @@ def removing(name: str, wanted: Sequence[Wanted]) -> ListChange:
     def change(db: sqlite3.Connection) -> ListOutcome:
         key = _resolve(db, name)
         old = _choose(db, key, wanted, done=False)
-        summary = f"Removed {'everything' if '*' in wanted else _named(old)} from the {key} list."
+        items = msg("everything") if "*" in wanted else _named(old)
+        summary = msg("Removed {items} from the {list} list.", items=items, list=key)
         replace_rows(db, summary, "list_items", old, [])
         return ListOutcome(summary, old)
 
@@ -209,8 +226,15 @@ def clearing_done(name: str) -> ListChange:
     def change(db: sqlite3.Connection) -> ListOutcome:
         key = _resolve(db, name)
         if not (old := [row for row in _rows(db, key) if row["done"]]):
-            return ListOutcome(f"Nothing is ticked off on the {key} list.", [], changed=False)
-        summary = f"Cleared {counted(len(old), 'ticked item')} from the {key} list."
+            return ListOutcome(
+                msg("Nothing is ticked off on the {list} list.", list=key), [], changed=False
+            )
+        summary = plural(
+            "Cleared {count} ticked item from the {list} list.",
+            "Cleared {count} ticked items from the {list} list.",
+            len(old),
+            list=key,
+        )
         replace_rows(db, summary, "list_items", old, [])
         return ListOutcome(summary, old)
 
@@ -234,14 +258,16 @@ def _choose(
 ) -> list[_Row]:
     """All of them, or `ToolError`. "*" is the whole list."""
     if "*" in wanted and _extent(db, key)[1] > MAX_BYTES:  # 0.1.0 had no such limit
-        raise ToolError(f"The {key} list is too large to change at once.")
+        raise ToolError(msg("The {list} list is too large to change at once.", list=key))
     if "*" in wanted and (everything := _rows(db, key)):
         return everything
     chosen = {}
     for each in wanted:
         if not (row := _find(db, key, each, done=done)):
-            what = clip(each, 100) if isinstance(each, str) and len(wanted) > 1 else "That"
-            raise NotFound(f"{what} is not on the {key} list. Read the list.")
+            what = clip(each, 100) if isinstance(each, str) and len(wanted) > 1 else msg("That")
+            raise NotFound(
+                msg("{what} is not on the {list} list. Read the list.", what=what, list=key)
+            )
         chosen[row["id"]] = row
     return [*chosen.values()]
 
@@ -277,7 +303,7 @@ def _words(text: str) -> list[str]:
 def _is_plural(word: str, of: str) -> bool:
     if not (word.endswith("s") and of.isalpha() and word[:2] == of[:2]):
         return False
-    return any(re.sub(ending, plural, of) == word for ending, plural in _PLURALS)
+    return any(re.sub(ending, many, of) == word for ending, many in _PLURALS)
 
 
 def _authorship(confirmed: bool) -> dict[str, Any]:
@@ -291,9 +317,13 @@ def _save(
     count, size = _extent(db, key)
     growth = sum(len(r["item"].encode()) for r in new) - sum(len(r["item"].encode()) for r in old)
     if growth > 0 and size + growth > MAX_BYTES:
-        raise ToolError(f"The {key} list is full, at {MAX_BYTES // 10**6} MB.")
+        raise ToolError(
+            msg("The {list} list is full, at {limit} MB.", list=key, limit=MAX_BYTES // 10**6)
+        )
     if count + len(new) - len(old) > MAX_ITEMS:
-        raise ToolError(f"The {key} list is full, at {MAX_ITEMS:,} items.")
+        raise ToolError(
+            msg("The {list} list is full, at {limit:,} items.", list=key, limit=MAX_ITEMS)
+        )
     ids = replace_rows(db, summary, "list_items", old, new)
     return [{**row, "id": id} for row, id in zip(new, ids, strict=True)]
 
@@ -307,9 +337,8 @@ def _extent(db: sqlite3.Connection, key: str) -> tuple[int, float]:
 
 def _named(rows: Sequence[_Row]) -> str:
     if len(rows) > 10:
-        return counted(len(rows), "item")
-    *most, last = (clip(row["item"], 100) for row in rows)
-    return f"{', '.join(most)} and {last}" if most else last
+        return plural("{count} item", "{count} items", len(rows))
+    return listed(clip(row["item"], 100) for row in rows)
 
 
 def _escaped(text: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from earsight.clock import now
 from earsight.events import Earcon, Event, Problem
+from earsight.i18n import msg, recalled, sentences
 from earsight.problems import Problems
 from earsight.storage.database import Store
 from earsight.storage.errors import Damaged, DiskFull, StoreError
@@ -81,7 +82,9 @@ class Maintenance(StoreJob):
         try:
             await self._store.snapshot()
         except StoreError as error:
-            self._problems.report("snapshots", f"No snapshot can be taken: {error}.", error.fix)
+            self._problems.report(
+                "snapshots", msg("No snapshot can be taken: {error}.", error=error), error.fix
+            )
             return
         self._problems.clear("snapshots")
         size = await asyncio.to_thread(self._files.size)
@@ -111,7 +114,7 @@ class Maintenance(StoreJob):
         return []
 
     async def _tell(self, folder: Path, text: str) -> None:
-        await self._announcer.announce(Announcement(text, Earcon.ERROR))
+        await self._announcer.announce(Announcement(recalled(text), Earcon.ERROR))
         with suppress(OSError):
             await asyncio.to_thread((folder / UNTOLD).unlink)
 
@@ -126,4 +129,8 @@ class StoreWarning:
             return
         if now() >= self._told_at + AGAIN_AFTER_S:
             self._told_at = now()
-            self._post(Announcement(f"{event.message} You can still talk to me.", Earcon.ERROR))
+            self._post(
+                Announcement(
+                    sentences(event.message, msg("You can still talk to me.")), Earcon.ERROR
+                )
+            )

@@ -9,6 +9,7 @@ from typing import Any
 
 from earsight import clock
 from earsight.clock import timestamp
+from earsight.i18n import joined, msg
 from earsight.problems import Problems
 from earsight.storage.changes import insert, insert_row
 from earsight.storage.database import Store
@@ -27,7 +28,7 @@ PREFERENCES_SIZE = 1000
 _COLUMNS = "id, at, text, preference, told AS confirmed, picture IS NOT NULL AS has_picture"
 
 
-_NOT_IN_USE = "You did not hear all of that preference, so it is not in use."
+_NOT_IN_USE = msg("You did not hear all of that preference, so it is not in use.")
 
 
 class Memories(StoreJob):
@@ -66,10 +67,10 @@ class Memories(StoreJob):
 
         def add(db: sqlite3.Connection) -> dict[str, Any]:
             if db.execute("SELECT 1 FROM passages WHERE id < ? LIMIT 1 OFFSET ?", full).fetchone():
-                raise ToolError(f"The memory is full, at {MOST_MEMORIES:,} facts.")
+                raise ToolError(msg("The memory is full, at {limit:,} facts.", limit=MOST_MEMORIES))
             row = {"at": clock.stamp(), "text": text, "preference": preference, "told": told}
             row |= {"picture": picture}
-            summary = f"Remembered {text}"
+            summary = msg("Remembered {text}", text=text)
             id = insert(db, "memories", row) if told else insert_row(db, summary, "memories", row)
             require_room(db)
             return _read(db, id)
@@ -96,7 +97,7 @@ class Memories(StoreJob):
     async def picture(self, id: int) -> bytes:
         rows = await self._store.execute("SELECT picture FROM memories WHERE id = ?", id)
         if not rows or not rows[0][0]:
-            raise NotFound(f"Memory {id} has no picture.")
+            raise NotFound(msg("Memory {id} has no picture.", id=id))
         return bytes(rows[0][0])
 
     async def edit(self, id: int, text: str | None, preference: bool | None) -> dict[str, Any]:
@@ -170,10 +171,11 @@ class Memories(StoreJob):
 
     async def _read_out(self, memory: sqlite3.Row) -> bool | None:
         """Whether the wearer heard all of it. None if it was erased or edited meanwhile."""
-        lead = "From now on" if memory["preference"] else "Remembered"
-        lead += ", with a picture" * memory["has_picture"]
+        lead = msg("From now on") if memory["preference"] else msg("Remembered")
+        if memory["has_picture"]:
+            lead += ", " + msg("with a picture")
         self._saying = saying = asyncio.create_task(
-            self._announcer.announce(Announcement(f"{lead}: {memory['text']}"))
+            self._announcer.announce(Announcement(joined(": ", [lead, memory["text"]])))
         )
         saying.add_done_callback(lambda _: self.reconsider())
         try:
@@ -197,8 +199,11 @@ def require_room(db: sqlite3.Connection) -> None:
     preferences = [text for (text,) in db.execute("SELECT text FROM memories WHERE preference")]
     if len(_quoted(preferences)) > PREFERENCES_SIZE:
         raise ToolError(
-            f"Preferences may come to {PREFERENCES_SIZE} characters. "
-            "Delete one, or keep this as a plain memory.",
+            msg(
+                "Preferences may come to {limit} characters. Delete one, or keep this as a "
+                "plain memory.",
+                limit=PREFERENCES_SIZE,
+            ),
             retry=True,
         )
 
@@ -206,7 +211,7 @@ def require_room(db: sqlite3.Connection) -> None:
 def _read(db: sqlite3.Connection, id: int) -> dict[str, Any]:
     if row := db.execute(f"SELECT {_COLUMNS} FROM memories WHERE id = ?", [id]).fetchone():
         return _shown(row)
-    raise NotFound(f"There is no memory {id}.")
+    raise NotFound(msg("There is no memory {id}.", id=id))
 
 
 def _shown(row: sqlite3.Row) -> dict[str, Any]:

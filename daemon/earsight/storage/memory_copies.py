@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any
 
+from earsight.i18n import msg
 from earsight.storage.search import telling_words
 from earsight.types import NotFound
 
@@ -95,4 +96,4 @@ def _memory(db: sqlite3.Connection, id: int) -> dict[str, Any]:
     sql = "SELECT id, at, text, preference FROM memories WHERE id = ?"
     if row := db.execute(sql, [id]).fetchone():
         return dict(row)
-    raise NotFound(f"There is no memory {id}.")
+    raise NotFound(msg("There is no memory {id}.", id=id))

@@ -3,12 +3,13 @@
 import os
 import shutil
 import sqlite3
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 
 from earsight import clock
+from earsight.i18n import dated, joined, listed, msg, sentences
 from earsight.problems import StartupError
 from earsight.storage import schema
 from earsight.storage.errors import FAILURES, Locked, classified, is_disk_fault
@@ -22,24 +23,24 @@ PROBES = 20_000
 """Row ids that are tried one by one past the last readable row. After that the stride doubles."""
 
 _NOUNS = {
-    "memories": "memories",
-    "list_items": "lists",
-    "timers": "timers",
-    "schedules": "schedules",
-    "tasks": "tasks",
-    "held_at_google": "tasks",
-    "agents": "saved agents",
-    "waiting_questions": "waiting questions",
-    "phones": "paired phones",
-    "invitations": "paired phones",
+    "memories": msg("memories"),
+    "list_items": msg("lists"),
+    "timers": msg("timers"),
+    "schedules": msg("schedules"),
+    "tasks": msg("tasks"),
+    "held_at_google": msg("tasks"),
+    "agents": msg("saved agents"),
+    "waiting_questions": msg("waiting questions"),
+    "phones": msg("paired phones"),
+    "invitations": msg("paired phones"),
     "scoped_tokens": "tokens",
-    "turns": "history",
-    "conversations": "history",
-    "turn_media": "history",
-    "calls": "journal",
-    "changes": "undo records",
-    "receipt": "receipt",
-    "spending": "bill",
+    "turns": msg("history"),
+    "conversations": msg("history"),
+    "turn_media": msg("history"),
+    "calls": msg("journal"),
+    "changes": msg("undo records"),
+    "receipt": msg("receipt"),
+    "spending": msg("bill"),
 }
 _NEVER_FROM_SNAPSHOT = ("phones", "invitations", "scoped_tokens", "waiting_questions")
 """One may have been revoked, or answered, since."""
@@ -65,7 +66,9 @@ def recover(files: StoreFiles) -> None:
     if "spending" in incomplete:
         SpendFile(files.folder).distrust_database()
     folder = files.new_set_aside("damaged")
-    _write_report(folder, f"The database was damaged. {_losses(incomplete, read_any, taken_at)}")
+    _write_report(
+        folder, sentences(msg("The database was damaged."), _losses(incomplete, read_any, taken_at))
+    )
     files.replace_database(folder)
 
 
@@ -77,7 +80,9 @@ def note_missing_database(files: StoreFiles) -> None:
         folder = files.new_set_aside("snapshot")
         snapshots[0].rename(folder / files.database.name)
         shutil.rmtree(files.snapshot_dir)
-        _write_report(folder, "The database was missing, and starts empty. A snapshot was kept.")
+        _write_report(
+            folder, msg("The database was missing, and starts empty. A snapshot was kept.")
+        )
 
 
 def cancel_pending_work(db: sqlite3.Connection) -> None:
@@ -208,17 +213,24 @@ def _tables(db: sqlite3.Connection) -> list[str]:
 def _losses(incomplete: set[str], read_any: bool, snapshot_at: float | None) -> str:
     nouns = dict.fromkeys(noun for table, noun in _NOUNS.items() if table in incomplete)
     if not nouns:
-        return "All of it was recovered."
+        return msg("All of it was recovered.")
     if incomplete >= _NOUNS.keys():
-        unread = f"{'Only some' if read_any else 'None'} of it could be read."
+        unread = (
+            msg("Only some of it could be read.") if read_any else msg("None of it could be read.")
+        )
     else:
-        unread = f"All was recovered but part of the {', '.join(nouns)}."
+        unread = msg("All was recovered but part of the {nouns}.", nouns=joined(", ", nouns))
     if not snapshot_at:
-        return f"{unread} There was no snapshot, so that is lost."
-    when = time.strftime("%A %d %B, %H:%M", time.localtime(snapshot_at))
-    gone = " and ".join(_NOUNS[table] for table in _NEVER_FROM_SNAPSHOT if table in incomplete)
-    filled = f"{unread} That is back as it was on {when}, and later changes to it are lost."
-    return f"{filled} So are {gone}." if gone else filled
+        return sentences(unread, msg("There was no snapshot, so that is lost."))
+    taken = datetime.fromtimestamp(snapshot_at)
+    day = dated(f"{taken:%A %d %B}", taken, "MMMMEEEEd")
+    when = joined(", ", [day, dated(f"{taken:%H:%M}", taken, "Hm")])
+    gone = listed(_NOUNS[table] for table in _NEVER_FROM_SNAPSHOT if table in incomplete)
+    filled = sentences(
+        unread,
+        msg("That is back as it was on {when}, and later changes to it are lost.", when=when),
+    )
+    return sentences(filled, msg("So are {gone}.", gone=gone)) if gone else filled
 
 
 def _write_report(folder: Path, text: str) -> None:

@@ -8,6 +8,7 @@ from math import inf
 
 from earsight import clock
 from earsight.clock.timeline import ClockFault, ClockSegment, Timeline, resumed
+from earsight.i18n import msg
 from earsight.problems import Problems
 from earsight.storage.database import Store
 from earsight.storage.errors import StoreError
@@ -25,9 +26,9 @@ _NEWEST = """SELECT max(at) FROM (
     -- The demo and the doctor also write to the receipt, with stamps that are not this store's.
     UNION ALL SELECT max(last_at) FROM receipt WHERE NOT EXISTS (SELECT 1 FROM clock_segments))"""
 _EVIDENCE = {
-    ClockFault.UNSET: "it has not been set",
-    ClockFault.BEHIND: "it shows a time before the newest record",
-    ClockFault.LEAPT: "it has leapt far ahead",
+    ClockFault.UNSET: msg("it has not been set"),
+    ClockFault.BEHIND: msg("it shows a time before the newest record"),
+    ClockFault.LEAPT: msg("it has leapt far ahead"),
 }
 _FIX = "Set the date and time, or connect to a network. If they are right, this clears in a day."
 
@@ -70,7 +71,9 @@ class Timekeeper(StoreJob):
 
     def _report(self, timeline: Timeline) -> None:
         if fault := timeline.fault:
-            message = f"The clock is in doubt: {_EVIDENCE[fault]}. Nothing is erased by it."
+            message = msg(
+                "The clock is in doubt: {why}. Nothing is erased by it.", why=_EVIDENCE[fault]
+            )
             self._problems.report("clock", message, _FIX)
         else:
             self._problems.clear("clock")

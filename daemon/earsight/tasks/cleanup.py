@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from earsight import clock
 from earsight.gemini.interactions import InteractionError, Interactions, Reason
+from earsight.i18n import msg
 from earsight.problems import Problems
 from earsight.storage.database import Store
 from earsight.storage.jobs import StoreJob
@@ -79,7 +80,10 @@ class Cleanup(StoreJob):
             await self._store.execute(sql, row["what"], row["name"])
         if failure:
             self._failures += 1
-            message = f"A finished task could not be cleared from Google yet. {failure.message}"
+            message = msg(
+                "A finished task could not be cleared from Google yet. {message}",
+                message=failure.message,
+            )
             self._problems.report("task_cleanup", message, failure.fix)
             return max(failure.wait_s, backoff_s(self._failures + 4, longest_s=LONGEST_WAIT_S))
         self._failures = 0
@@ -104,12 +108,12 @@ class Agents:
     async def environment_of(self, name: str) -> str:
         rows = await self._store.execute("SELECT environment FROM agents WHERE name = ?", name)
         if not rows:
-            raise NotFound(f"No agent is saved as {name}.")
+            raise NotFound(msg("No agent is saved as {name}.", name=name))
         return str(rows[0][0])
 
     async def save(self, name: str, environment: str) -> None:
         if name in await self.names():
-            raise ToolError(f"An agent is saved as {name} already.")
+            raise ToolError(msg("An agent is saved as {name} already.", name=name))
         copy = await self._service.save_agent(name, environment)
         await self._store.execute("INSERT INTO agents VALUES (?, ?)", name, copy)
 

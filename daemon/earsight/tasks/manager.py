@@ -6,6 +6,7 @@ from typing import Any
 from earsight.config.settings import Settings
 from earsight.events import Bus
 from earsight.gemini.interactions import Interactions
+from earsight.i18n import msg, sentences
 from earsight.problems import Problems
 from earsight.storage.costs import CostTracker, OverBudget
 from earsight.storage.database import Store
@@ -76,11 +77,13 @@ class TaskManager:
     async def start(self, spec: TaskSpec, picture: bytes | None = None) -> Task:
         spec = await self.check(spec)
         if len(await self._table.untold()) >= MAX_UNTOLD:
-            raise ToolError(f"{MAX_UNTOLD} tasks are under way or yet to be announced.")
+            raise ToolError(
+                msg("{limit} tasks are under way or yet to be announced.", limit=MAX_UNTOLD)
+            )
         try:
             self._budget.afford(spec.kind)
         except OverBudget as over:
-            raise ToolError(f"{over.message} {over.fix}") from None
+            raise ToolError(sentences(over.message, over.fix)) from None
         try:
             return await self._table.add(spec, picture)
         finally:  # it is written even if the caller has gone away
@@ -104,7 +107,9 @@ class TaskManager:
         finally:
             self._supervisor.reconsider()
         if task.status is not TaskStatus.CANCELLED:
-            raise ToolError(f"Task {id} has ended already: it is {task.status}.")
+            raise ToolError(
+                msg("Task {id} has ended already: it is {status}.", id=id, status=task.status)
+            )
         self._problems.clear("tasks")  # any other task that is held up will say so again
         return task
 
@@ -138,5 +143,5 @@ class TaskManager:
     async def _finished_agent(self, id: int) -> Task:
         task = await self._table.get(id)
         if task.open or not task.environment:
-            raise ToolError(f"Task {id} is not an agent that has finished.")
+            raise ToolError(msg("Task {id} is not an agent that has finished.", id=id))
         return task

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import NamedTemporaryFile
 
 from earsight.gemini.interactions import Interactions, Media
+from earsight.i18n import msg
 from earsight.tasks.table import Task, TaskTable
 from earsight.toolkit.folder import MAX_FILE_BYTES, Folder
 from earsight.types import ToolError
@@ -70,14 +71,14 @@ class Outputs:
         """As the speaker takes it."""
         if paths := _generated(task, "music"):
             return await asyncio.to_thread(self._decode, paths[0])
-        raise ToolError(f"Task {task.id} has made no music.")
+        raise ToolError(msg("Task {id} has made no music.", id=task.id))
 
     async def _bring(self, task: Task, name: str, content: bytes) -> str:
         """The file stays only if the task knows of it, for else no erasure would find it."""
         path, known = await asyncio.to_thread(self._keep, task, name, content), False
         try:
             if not (known := await self._table.add_file(task.id, path)):
-                raise ToolError(f"Task {task.id} has been erased.")
+                raise ToolError(msg("Task {id} has been erased.", id=task.id))
         finally:
             if not known:
                 await asyncio.to_thread(self._delete, path)
@@ -100,7 +101,7 @@ class Outputs:
 
     def _decode(self, path: str) -> bytes:
         if (data := self._workspace.read(path)) is None:
-            raise ToolError(f"{path} is no longer there.")
+            raise ToolError(msg("{path} is no longer there.", path=path))
         # From a copy, since the decoder would follow a link out of the workspace.
         try:
             with NamedTemporaryFile() as copy:
@@ -109,7 +110,9 @@ class Outputs:
         except BadDevice as error:
             raise ToolError(f"{error}.".replace(copy.name, path)) from None
         except OSError as error:
-            raise ToolError(f"{path} cannot be played: {error.strerror}.") from None
+            raise ToolError(
+                msg("{path} cannot be played: {reason}.", path=path, reason=error.strerror)
+            ) from None
 
 
 def _generated(task: Task, stem: str) -> list[str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from earsight import clock
 from earsight.config.settings import Settings
 from earsight.gemini.interactions import InteractionRequest, Media
+from earsight.i18n import msg
 from earsight.tasks.cleanup import Agents
 from earsight.tasks.outputs import Outputs
 from earsight.tasks.spec import TaskSpec
@@ -16,7 +17,7 @@ from earsight.tasks.table import Task, TaskStatus, TaskTable
 from earsight.tools.runner import ToolRunner
 from earsight.types import Declaration, NotFound, ToolError
 
-CAPPED = "It stopped at a limit before it was finished."
+CAPPED = msg("It stopped at a limit before it was finished.")
 MAX_MOUNTED_FILE, MAX_MOUNTED = 750_000, 1_500_000
 """In base64 these come to Google's limits of 1 MB and 2 MB."""
 
@@ -152,7 +153,10 @@ class TaskRequests:
     def _check_servers(self, spec: TaskSpec) -> None:
         for name in spec.servers:
             if name not in self._settings.tasks.mcp:
-                raise ToolError(f"There is no server {name[:64]!r} under tasks.mcp.", retry=True)
+                raise ToolError(
+                    msg("There is no server {name} under tasks.mcp.", name=repr(name[:64])),
+                    retry=True,
+                )
 
     async def _mounts(self, spec: TaskSpec) -> dict[str, bytes]:
         return await asyncio.to_thread(_read_skills, [*map(self._skill_folder, spec.skills)])
@@ -160,7 +164,7 @@ class TaskRequests:
 
 def _require_result(parent: Task) -> None:
     if parent.status is not TaskStatus.COMPLETED and parent.note != CAPPED:
-        raise ToolError(f"Task {parent.id} has no result to follow up.")
+        raise ToolError(msg("Task {id} has no result to follow up.", id=parent.id))
 
 
 def _read_skills(folders: Sequence[Path]) -> dict[str, bytes]:
@@ -175,7 +179,9 @@ def _read_skills(folders: Sequence[Path]) -> dict[str, bytes]:
                     continue
                 total += (size := file.stat().st_size)
                 if size > MAX_MOUNTED_FILE or total > MAX_MOUNTED:
-                    raise ToolError("An agent's skills may hold 750 kB a file, and 1.5 MB in all.")
+                    raise ToolError(
+                        msg("An agent's skills may hold 750 kB a file, and 1.5 MB in all.")
+                    )
                 mounts[f".agents/skills/{folder.name}/{path}"] = file.read_bytes()
     except OSError as error:
         raise ToolError(f"{error.filename}: {error.strerror}.") from None

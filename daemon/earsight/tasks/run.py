@@ -22,6 +22,7 @@ from earsight.gemini.interactions import (
     InteractionStatus,
     Reason,
 )
+from earsight.i18n import msg
 from earsight.problems import Problems
 from earsight.storage.costs import CostTracker, OverBudget, unreported
 from earsight.storage.errors import StoreError
@@ -101,13 +102,15 @@ class TaskRun:
             raise
         except Exception:
             log.exception("task %d failed unexpectedly", self._task.id)
-            await self._give_up(_Ended(TaskStatus.FAILED, "Something broke here.", "See the log."))
+            await self._give_up(
+                _Ended(TaskStatus.FAILED, msg("Something broke here."), "See the log.")
+            )
 
     async def sending(self) -> None:
         self._accounted_for.clear()
         await self._update(sending=True)
         if not self._task.open:
-            raise _Ended(TaskStatus.CANCELLED, "It was cancelled in time.")
+            raise _Ended(TaskStatus.CANCELLED, msg("It was cancelled in time."))
 
     async def named(self, id: str, environment: str) -> None:
         self._task = await self._table.taken(
@@ -133,16 +136,19 @@ class TaskRun:
 
     async def _follow(self) -> None:
         if self._task.sending:
-            raise _Ended(TaskStatus.UNKNOWN, "The device stopped just as it was being sent.")
+            raise _Ended(TaskStatus.UNKNOWN, msg("The device stopped just as it was being sent."))
         reply = await self._poll() if self._task.interaction else await self._open()
         while (reply := await self._settled(reply)).phase in (
             InteractionStatus.CALLING,
             InteractionStatus.PAUSED,
         ):
             if self._task.rounds >= MOST_ROUNDS:
-                raise _Ended(TaskStatus.FAILED, f"It had no answer after {MOST_ROUNDS} rounds.")
+                raise _Ended(
+                    TaskStatus.FAILED,
+                    msg("It had no answer after {limit} rounds.", limit=MOST_ROUNDS),
+                )
             if not (reply.calls or reply.continuation):
-                raise _Ended(TaskStatus.FAILED, "Gemini paused without saying for what.")
+                raise _Ended(TaskStatus.FAILED, msg("Gemini paused without saying for what."))
             if reply.phase is InteractionStatus.PAUSED:
                 self._so_far += reply.text
             results = await self._answer(reply.calls)
@@ -181,7 +187,7 @@ class TaskRun:
                 await self._sit_out(failure, wait_s)
                 continue
             if self._task.sending and reply.phase is InteractionStatus.WORKING:
-                raise _Ended(TaskStatus.UNKNOWN, "Gemini did not say where to find it.")
+                raise _Ended(TaskStatus.UNKNOWN, msg("Gemini did not say where to find it."))
             self._context.problems.clear("tasks")
             return reply
 
@@ -220,7 +226,10 @@ class TaskRun:
                 break
             await self._note(clip(" ".join(reply.progress.split()), 300))
             if now() > deadline:
-                raise _Ended(TaskStatus.FAILED, f"It took over {LONGEST_WORK_S // 60} minutes.")
+                raise _Ended(
+                    TaskStatus.FAILED,
+                    msg("It took over {number} minutes.", number=LONGEST_WORK_S // 60),
+                )
             await asyncio.sleep(backoff_s(polls + 1, longest_s=LONGEST_POLL_GAP_S))
             reply = await self._poll()
         await self._table.at_rest(self._task.interaction)
@@ -272,18 +281,23 @@ class TaskRun:
         task, text = self._task, (self._so_far + reply.text).strip()
         made = reply.media if task.spec.kind in ("image", "music") else text or reply.media
         if reply.phase is InteractionStatus.CANCELLED:
-            raise _Ended(TaskStatus.CANCELLED, "It was stopped at Google.")
+            raise _Ended(TaskStatus.CANCELLED, msg("It was stopped at Google."))
         if reply.phase is InteractionStatus.CAPPED and not made:
             raise _Ended(TaskStatus.FAILED, CAPPED)
         if reply.phase is InteractionStatus.FAILED or not made:
             said = reply.error or clip(text, 300)
-            raise _Ended(TaskStatus.FAILED, f"Gemini gave no result{f': {said}' if said else '.'}")
+            raise _Ended(
+                TaskStatus.FAILED,
+                msg("Gemini gave no result: {said}", said=said)
+                if said
+                else msg("Gemini gave no result."),
+            )
         files = await self._context.outputs.save(task, reply.media)
         await self._table.end(
             task.id,
             TaskStatus.COMPLETED,
             CAPPED if reply.phase is InteractionStatus.CAPPED or reply.error else "",
-            result=text or f"Saved as {', '.join(files)}.",
+            result=text or msg("Saved as {files}.", files=", ".join(files)),
             sources=list(reply.sources),
             files=files,
         )

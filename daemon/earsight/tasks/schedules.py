@@ -9,6 +9,7 @@ from typing import Any
 from earsight import clock
 from earsight.clock import iso_time
 from earsight.clock.timeline import DAY_S, ClockFault, Timeline
+from earsight.i18n import msg
 from earsight.problems import Problems
 from earsight.storage.changes import added_recently, delete, delete_rows, insert, insert_row
 from earsight.storage.database import Store
@@ -34,9 +35,11 @@ class Schedules(StoreJob):
             row = {"spec": spec.model_dump_json(), "repeat": repeat, "last_at": clock.stamp()}
             row["repeat_from"] = (now := clock.local()).isoformat()
             if not next_moment(repeat, now):
-                raise ToolError("That schedule would never come due.", retry=True)
+                raise ToolError(msg("That schedule would never come due."), retry=True)
             if undoable:
-                id = insert_row(db, f"Scheduled {spec.request}", "schedules", row)
+                id = insert_row(
+                    db, msg("Scheduled {request}", request=spec.request), "schedules", row
+                )
             else:
                 id = insert(db, "schedules", row)
             require_room(db)
@@ -57,7 +60,7 @@ class Schedules(StoreJob):
         def read(db: sqlite3.Connection) -> Action:
             shown, recent = _shown(_row(db, id)), added_recently(db, "schedules", id)
             subject = f"{shown['repeat']}, {clip(shown['request'], 200)}"
-            return Action("end the schedule", subject, prose=True, must_ask=not recent)
+            return Action(msg("end the schedule"), subject, prose=True, must_ask=not recent)
 
         return await self._store.transact(read)
 
@@ -65,7 +68,12 @@ class Schedules(StoreJob):
         def cancel(db: sqlite3.Connection) -> None:
             row = _row(db, id)
             if undoable:
-                delete_rows(db, f"Unscheduled {_shown(row)['request']}", "schedules", [row])
+                delete_rows(
+                    db,
+                    msg("Unscheduled {request}", request=_shown(row)["request"]),
+                    "schedules",
+                    [row],
+                )
             else:
                 delete(db, "schedules", [id])
 
@@ -81,7 +89,7 @@ class Schedules(StoreJob):
 
 def require_room(db: sqlite3.Connection) -> None:
     if db.execute("SELECT count(*) FROM schedules").fetchone()[0] > MAX_SCHEDULES:
-        raise ToolError(f"There are {MAX_SCHEDULES} schedules already.")
+        raise ToolError(msg("There are {limit} schedules already.", limit=MAX_SCHEDULES))
 
 
 def next_moment(repeat: str, after: datetime, start: datetime | None = None) -> datetime | None:
@@ -90,14 +98,16 @@ def next_moment(repeat: str, after: datetime, start: datetime | None = None) -> 
     if not recurrence.has_time:
         raise ToolError("Give repeat a time of day, as in weekdays 07:30.", retry=True)
     if recurrence.least_gap_s < LEAST_GAP_S:
-        raise ToolError("A task can repeat at most every hour, since each is paid for.", retry=True)
+        raise ToolError(
+            msg("A task can repeat at most every hour, since each is paid for."), retry=True
+        )
     return recurrence.after(after, min(start or after, after))  # the clock may have been ahead
 
 
 def _row(db: sqlite3.Connection, id: int) -> sqlite3.Row:
     row: sqlite3.Row | None = db.execute("SELECT * FROM schedules WHERE id = ?", [id]).fetchone()
     if not row:
-        raise NotFound(f"There is no schedule {id}.")
+        raise NotFound(msg("There is no schedule {id}.", id=id))
     return row
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from earsight import clock
 from earsight.clock import timestamp
 from earsight.events import Bus, Event, Source
+from earsight.i18n import msg
 from earsight.storage.database import Store
 from earsight.tasks.spec import TaskSpec
 from earsight.types import NotFound
@@ -198,7 +199,7 @@ def _update(db: sqlite3.Connection, id: int, fields: dict[str, Any]) -> int:
 def _read(db: sqlite3.Connection, id: int) -> Task:
     if row := db.execute(f"SELECT {_COLUMNS} FROM tasks WHERE id = ?", [id]).fetchone():
         return _task(row)
-    raise NotFound(f"There is no task {id}.")
+    raise NotFound(msg("There is no task {id}.", id=id))
 
 
 def _task(row: sqlite3.Row) -> Task:

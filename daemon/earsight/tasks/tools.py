@@ -11,6 +11,7 @@ from pydantic import Field, ValidationError
 from earsight import clock
 from earsight.config.tasks import Kind
 from earsight.gemini.interactions import InteractionError
+from earsight.i18n import joined, msg
 from earsight.tasks import wording
 from earsight.tasks.manager import TaskManager
 from earsight.tasks.schedules import next_moment
@@ -27,8 +28,8 @@ _YOUTUBE = (
 )
 """Google's own, so an address there tells nobody else anything."""
 _COSTLY = {
-    "research": "deep research, for a few dollars",
-    "agent": "an agent, for up to a few dollars",
+    "research": msg("deep research, for a few dollars"),
+    "agent": msg("an agent, for up to a few dollars"),
 }
 
 
@@ -49,7 +50,7 @@ def task_tools(manager: TaskManager, camera: CameraIfAllowed) -> list[Tool]:
         if repeat:
             next_moment(repeat, clock.local())
         if picture and (repeat or not camera()):
-            raise ToolError("This task cannot have a picture.", retry=True)
+            raise ToolError(msg("This task cannot have a picture."), retry=True)
         return _start(manager, spec, repeat, camera() if picture else None)
 
     def tasks(id: Id | None = None, do: Annotated[str, Field(max_length=100)] = "") -> Plan:
@@ -77,13 +78,13 @@ def _start(manager: TaskManager, spec: TaskSpec, repeat: str, camera: ToolCamera
 
     reach = _third_parties(spec)
     asks = bool(reach or repeat or spec.kind in _COSTLY)
-    what = _COSTLY.get(spec.kind, "a task")
+    what = _COSTLY.get(spec.kind, msg("a task"))
     extras = [
-        f"that recurs at {repeat}" if repeat else "",
-        "with a picture" if camera else "",
+        msg("that recurs at {repeat}", repeat=repeat) if repeat else "",
+        msg("with a picture") if camera else "",
         *reach,
     ]
-    verb = ", ".join(filter(None, [f"start {what}", *extras]))
+    verb = joined(", ", [msg("start {what}", what=what), *extras])
     named = {"video": spec.video, "skills": ", ".join(spec.skills), "agent": spec.agent}
     subject = ". ".join([spec.request, *(f"{key} {v}" for key, v in named.items() if v)])
     return Plan(
@@ -97,11 +98,11 @@ def _start(manager: TaskManager, spec: TaskSpec, repeat: str, camera: ToolCamera
 
 def _third_parties(spec: TaskSpec) -> list[str]:
     """The ways in which the task could tell what it knows to anybody but Google."""
-    ways = [f"using the server {name}" for name in spec.servers]
+    ways: list[str] = [msg("using the server {name}", name=name) for name in spec.servers]
     if spec.web:
-        ways.append("able to open any web page")
+        ways.append(msg("able to open any web page"))
     if spec.video and not spec.video.startswith(_YOUTUBE):
-        ways.append("fetching a video")
+        ways.append(msg("fetching a video"))
     return ways
 
 
@@ -123,7 +124,9 @@ def _manage(manager: TaskManager, id: int | None, words: list[str]) -> Plan:
         case int(), ["fetch"]:  # it only adds files, and adds none twice
             return _plan(Effect.NONE, manager.fetch, id)
         case int(), ["save", name] if re.fullmatch(AGENT_NAME, name):
-            action = Action(f"keep the agent of task {id} at Google, under the name", name)
+            action = Action(
+                msg("keep the agent of task {id} at Google, under the name", id=id), name
+            )
             return replace(_plan(Effect.OUTSIDE, manager.save, id, name), action=action)
     raise ToolError(
         "Give an id, and as do: nothing, cancel, play, fetch, page N, unschedule, or save NAME "
@@ -135,7 +138,7 @@ def _manage(manager: TaskManager, id: int | None, words: list[str]) -> Plan:
 def _plan(effect: Effect, work: Callable[..., Awaitable[Any]], *arguments: Any) -> Plan:
     async def run() -> Any:
         try:
-            return await work(*arguments) or "Done."
+            return await work(*arguments) or msg("Done.")
         except InteractionError as failure:
             raise ToolError(failure.message) from None
 

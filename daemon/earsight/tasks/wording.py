@@ -5,6 +5,7 @@ from textwrap import shorten
 from typing import Any
 
 from earsight.events import Earcon
+from earsight.i18n import msg, recalled, sentences
 from earsight.tasks.table import Task, TaskStatus
 from earsight.toolkit.tool import clip
 from earsight.types import Announcement
@@ -12,25 +13,30 @@ from earsight.types import Announcement
 MAX_RELAYED = 3000
 PAGE = 12_000
 
-_ENDINGS = {
-    TaskStatus.FAILED: "failed",
-    TaskStatus.CANCELLED: "was cancelled",
-    TaskStatus.UNKNOWN: "may or may not have run, and was not repeated",
+_MADE = {
+    "image": msg("The picture is in the workspace."),
+    "music": msg("Ask me to play the music."),
 }
-_MADE = {"image": "The picture is in the workspace.", "music": "Ask me to play the music."}
 
 
 def ending(task: Task) -> Announcement:
+    title = _title(task)
     if task.status is not TaskStatus.COMPLETED:
         reason = task.note.partition(". ")[0]  # the rest is the fix, which the status shows
-        text = f"{_title(task)}, {_ENDINGS[task.status]}. {_gist(reason, 200)}"
-        return Announcement(text, Earcon.ERROR)
-    done = f"{_title(task)}, is done. {task.note}".strip()
+        text = {
+            TaskStatus.FAILED: msg("{title}, failed.", title=title),
+            TaskStatus.CANCELLED: msg("{title}, was cancelled.", title=title),
+            TaskStatus.UNKNOWN: msg(
+                "{title}, may or may not have run, and was not repeated.", title=title
+            ),
+        }[task.status]
+        return Announcement(text + " " + recalled(_gist(reason, 200)), Earcon.ERROR)
+    done = sentences(msg("{title}, is done.", title=title), recalled(task.note))
     if task.spec.kind in _MADE:
-        return Announcement(f"{done} {_MADE[task.spec.kind]}")
+        return Announcement(sentences(done, _MADE[task.spec.kind]))
     detail = {"result": clip(task.result, MAX_RELAYED), "in_full": f"tasks(id={task.id})"}
     return Announcement(
-        f"{done} {_gist(task.result, 240)}",
+        sentences(done, _gist(task.result, 240)),
         detail=json.dumps(detail, ensure_ascii=False),
         question=task.question,
         outlives_erasure=True,
@@ -38,7 +44,8 @@ def ending(task: Task) -> Announcement:
 
 
 def delay(task: Task, reason: str) -> Announcement:
-    return Announcement(f"{_title(task)}, has to wait, and will go on by itself. {reason}")
+    text = msg("{title}, has to wait, and will go on by itself.", title=_title(task))
+    return Announcement(sentences(text, recalled(reason)))
 
 
 def summary(task: Task) -> dict[str, Any]:
@@ -59,7 +66,9 @@ def page(task: Task, number: int) -> dict[str, Any]:
 
 
 def _title(task: Task) -> str:
-    return f"Task {task.id}, {_gist(task.spec.request, 60).rstrip('.?!')}"
+    return msg(
+        "Task {id}, {request}", id=task.id, request=_gist(task.spec.request, 60).rstrip(".?!")
+    )
 
 
 def _gist(text: str, width: int) -> str:

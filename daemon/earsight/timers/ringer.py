@@ -12,12 +12,13 @@ from time import tzset
 
 from earsight import clock
 from earsight.events import Bus, Earcon, EarconPlayed, Event, Ringing, TimersChanged
+from earsight.i18n import duration, msg
 from earsight.problems import Problems
 from earsight.storage.changes import drop_edits, insert
 from earsight.storage.database import Store
 from earsight.storage.errors import StoreError, report_store
 from earsight.timers.timer import LONGEST_S, Timer
-from earsight.timers.wording import duration, title, titles
+from earsight.timers.wording import title, titles
 from earsight.types import Announcement, Announcer
 
 RINGS_FOR_S = 600
@@ -80,7 +81,7 @@ class Ringer:
         for ring in [ring for ring in self._rings if ring.timer in stopped]:
             self._end(ring, missed=False)
         self._stopped = clock.stamp(), stopped
-        return f"Stopped {titles(stopped)}."
+        return msg("Stopped {timers}.", timers=titles(stopped))
 
     def reconsider(self) -> None:
         """The stored timers have changed."""
@@ -151,16 +152,20 @@ class Ringer:
     async def _ring(self, ring: _Ring, late_s: float) -> None:
         name = title(ring.timer)
         if late_s > LONGEST_S:  # an earlier release set it by a wrong clock
-            text = f"You missed {name}."
+            text = msg("You missed {name}.", name=name)
         elif late_s > LATE_S:
-            text = f"You missed {name}, {duration(late_s // 60 * 60)} ago."
+            text = msg(
+                "You missed {name}, {duration} ago.",
+                name=name,
+                duration=duration(late_s // 60 * 60),
+            )
         else:
-            text = f"It is time for {name}."
+            text = msg("It is time for {name}.", name=name)
         if late_s < RINGS_FOR_S:
             with suppress(TimeoutError):
                 async with asyncio.timeout(RINGS_FOR_S - late_s):
                     await self._repeat(ring, text)
-            text = f"You missed {name}."
+            text = msg("You missed {name}.", name=name)
         if not ring.sounded:  # the power was off, or the speaker away
             await self._sound(ring, text)
         self._end(ring, missed=True)

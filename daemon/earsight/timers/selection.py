@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from earsight.clock.timeline import Timeline
+from earsight.i18n import msg
 from earsight.timers.timer import Kind, Timer
-from earsight.timers.wording import titles
+from earsight.timers.wording import NO_SUCH, titles
 from earsight.types import NotFound, ToolError
 
 ALL = "*"
@@ -36,9 +37,11 @@ class Which:
     def choose(self, timers: Iterable[Timer], timeline: Timeline) -> list[Timer]:
         """Raises `ToolError` unless it is clear what is meant."""
         if not (found := self.among(timers, timeline)):
-            raise NotFound(f"There is no such {self.kind or 'timer'}.")
+            raise NotFound(NO_SUCH[self.kind or "timer"])
         if len(found) > 1 and self.label != ALL:
-            unclear = f"{titles(found)} match, so say which one. List them, and use an id."
+            unclear = msg(
+                "{timers} match, so say which one. List them, and use an id.", timers=titles(found)
+            )
             raise ToolError(unclear, retry=True)
         return found
 

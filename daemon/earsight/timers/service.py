@@ -14,13 +14,14 @@ from earsight import clock
 from earsight.clock import iso_time
 from earsight.clock.timeline import Timeline
 from earsight.events import Bus
+from earsight.i18n import duration, msg
 from earsight.problems import Problems
 from earsight.storage.changes import insert_row, replace_rows
 from earsight.storage.database import Store
 from earsight.timers.ringer import Ringer
 from earsight.timers.selection import Which
 from earsight.timers.timer import Kind, Timer, new_timer
-from earsight.timers.wording import duration, outlook, titles, was_set
+from earsight.timers.wording import outlook, titles, was_set
 from earsight.types import Announcer, ToolError
 
 MAX_TIMERS = 500
@@ -93,7 +94,7 @@ class Timers:
     def dismiss(self, which: Which) -> str:
         """Stop what rings. One that repeats stays set."""
         meant = self._rung(which, clock.read())
-        return self.ringer.acknowledge(meant) or f"Stopped {titles(meant)}."
+        return self.ringer.acknowledge(meant) or msg("Stopped {timers}.", timers=titles(meant))
 
     async def forget(self, since: float) -> None:
         """Only the record of what was missed goes: one that is set must still ring."""
@@ -113,7 +114,7 @@ class Timers:
             self.ringer.save(db)
             sql = "SELECT count(*) FROM timers WHERE missed_at IS NULL"
             if db.execute(sql).fetchone()[0] >= MAX_TIMERS:
-                raise ToolError(f"{MAX_TIMERS} timers are set already.")
+                raise ToolError(msg("{limit} timers are set already.", limit=MAX_TIMERS))
             id = insert_row(db, summary, "timers", timer.row)
             return TimerOutcome(summary, [replace(timer, id=id)])
 
@@ -123,7 +124,7 @@ class Timers:
         def change(db: sqlite3.Connection) -> TimerOutcome:
             timers = [t for t in self._current(db) if not t.missed or t.id == which.id]
             meant = which.choose(timers, clock.read())
-            summary = f"Cancelled {titles(meant)}."
+            summary = msg("Cancelled {timers}.", timers=titles(meant))
             replace_rows(db, summary, "timers", [timer.row for timer in meant], [])
             return TimerOutcome(summary, meant)
 
@@ -140,7 +141,7 @@ class Timers:
             summary = _adjustment(titles(old), add_s, paused)
             if new != old:
                 replace_rows(db, summary, "timers", [t.row for t in old], [t.row for t in new])
-            then = f" {outlook(new[0], timeline)}" if len(new) == 1 else ""
+            then = " " + outlook(new[0], timeline) if len(new) == 1 else ""
             return TimerOutcome(summary + then, new)
 
         return change
@@ -159,10 +160,14 @@ class Timers:
                     old.append(timer)
                     new += [following, replace(later, id=None)] if following else [later]
                 elif any(_is_snooze_of(timer, each) for each in current):
-                    raise ToolError("That is snoozed already.")
+                    raise ToolError(msg("That is snoozed already."))
                 else:
                     new.append(replace(later, id=None))
-            summary = f"Snoozed {titles(meant)}, for {duration(seconds)}."
+            summary = msg(
+                "Snoozed {timers}, for {duration}.",
+                timers=titles(meant),
+                duration=duration(seconds),
+            )
             replace_rows(db, summary, "timers", [t.row for t in old], [t.row for t in new])
             return TimerOutcome(summary, new)
 
@@ -182,7 +187,9 @@ class Timers:
             or (any_kind if which.kind == "alarm" else which).among(stopped, timeline)
         )
         if not meant:
-            raise ToolError("Nothing is ringing." if not ringing else "That one is not ringing.")
+            raise ToolError(
+                msg("Nothing is ringing.") if not ringing else msg("That one is not ringing.")
+            )
         return meant
 
 
@@ -203,7 +210,7 @@ def _adjusted(timer: Timer, add_s: float, paused: bool | None, timeline: Timelin
 
 def _adjustment(name: str, add_s: float, paused: bool | None) -> str:
     if add_s > 0:
-        return f"Added {duration(add_s)} to {name}."
+        return msg("Added {duration} to {name}.", duration=duration(add_s), name=name)
     if add_s < 0:
-        return f"Took {duration(-add_s)} off {name}."
-    return f"Paused {name}." if paused else f"Resumed {name}."
+        return msg("Took {duration} off {name}.", duration=duration(-add_s), name=name)
+    return msg("Paused {name}.", name=name) if paused else msg("Resumed {name}.", name=name)

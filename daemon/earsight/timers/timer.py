@@ -11,6 +11,7 @@ from datetime import datetime, time, timedelta
 from typing import Any, Literal, Self
 
 from earsight.clock.timeline import DAY_S, LEAP_S, Timeline
+from earsight.i18n import msg
 from earsight.timers.recurrence import Recurrence
 from earsight.types import ToolError
 
@@ -87,11 +88,11 @@ class Timer:
         before = self.left_s(timeline)
         left = max(0, before) + by_s
         if left <= 0:
-            raise ToolError("There is not that much time left.", retry=True)
+            raise ToolError(msg("There is not that much time left."), retry=True)
         if left > LONGEST_S:
-            raise ToolError("That is too far off.", retry=True)
+            raise ToolError(msg("That is too far off."), retry=True)
         if self.paused and self.repeat:
-            raise ToolError("That one is paused. Resume it first.", retry=True)
+            raise ToolError(msg("That one is paused. Resume it first."), retry=True)
         if self.paused:
             return replace(self, paused_s=left)
         if self.seconds is not None:
@@ -102,7 +103,7 @@ class Timer:
     def pause(self, timeline: Timeline) -> Self:
         left = self.left_s(timeline)
         if not self.repeat and (self.seconds is None or left <= 0):
-            raise ToolError("Only a running countdown, or one that repeats, can be paused.")
+            raise ToolError(msg("Only a running countdown, or one that repeats, can be paused."))
         return replace(self, paused_s=max(0, left))
 
     def resume(self, timeline: Timeline) -> Self:
@@ -166,7 +167,7 @@ def new_timer(
     before = start - timedelta(seconds=1 if seconds or at else 0)
     first = recurrence.after(before, start)
     if not first or first.timestamp() > now + LONGEST_S:
-        raise ToolError("That would never ring, or not within ten years.", retry=True)
+        raise ToolError(msg("That would never ring, or not within ten years."), retry=True)
     timer = timer.at(datetime.fromtimestamp(first_after(first, now) or now), timeline)
     return replace(timer, repeat=repeat, repeat_from=start.isoformat())
 
@@ -191,7 +192,9 @@ def _moment(text: str, now: float) -> datetime:
         raise ToolError(advice, retry=True) from None
     if not now < due <= now + LONGEST_S:
         shown = f"{datetime.fromtimestamp(now):%Y-%m-%dT%H:%M}"
-        raise ToolError(f"That is past, or too far off. It is {shown}.", retry=True)
+        raise ToolError(
+            msg("That is past, or too far off. It is {shown}.", shown=shown), retry=True
+        )
     return datetime.fromtimestamp(due)
 
 

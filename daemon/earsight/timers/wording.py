@@ -4,48 +4,62 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from earsight.clock.timeline import Timeline
-from earsight.text import counted
+from earsight.i18n import dated, duration, joined, listed, msg, plural, reworded
 from earsight.timers.timer import Timer
 
-
-def duration(seconds: float) -> str:
-    parts, rest = [], max(1, round(seconds))
-    for unit, size in ("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1):
-        count, rest = divmod(rest, size)
-        if count:
-            parts.append(counted(count, unit))
-    return " ".join(parts)
+YOURS = {"timer": msg("your timer"), "alarm": msg("your alarm"), "reminder": msg("your reminder")}
+NO_SUCH = {
+    "timer": msg("There is no such timer."),
+    "alarm": msg("There is no such alarm."),
+    "reminder": msg("There is no such reminder."),
+}
 
 
 def title(timer: Timer) -> str:
     if timer.label:
-        return f"your {timer.kind}: {timer.label}"
+        return joined(": ", [YOURS[timer.kind], timer.label])
     if timer.kind == "timer" and timer.length_s:
-        return f"your timer of {duration(timer.length_s)}"
-    return f"your {timer.kind}"
+        return msg("your timer of {length}", length=duration(timer.length_s))
+    return YOURS[timer.kind]
 
 
 def titles(timers: Sequence[Timer]) -> str:
     if len(timers) == 1:
         return title(timers[0])
     kinds = [timer.kind for timer in timers]
-    return " and ".join(counted(kinds.count(kind), kind) for kind in dict.fromkeys(kinds))
+    counts = {
+        "timer": plural("{count} timer", "{count} timers", kinds.count("timer")),
+        "alarm": plural("{count} alarm", "{count} alarms", kinds.count("alarm")),
+        "reminder": plural("{count} reminder", "{count} reminders", kinds.count("reminder")),
+    }
+    return listed(counts[kind] for kind in dict.fromkeys(kinds))
 
 
 def was_set(timer: Timer, timeline: Timeline) -> str:
     when = duration(timer.seconds) if timer.seconds else _date(timer, timeline)
-    if timer.repeat:
-        when += ", repeating" if "=" in timer.repeat else f", repeating {timer.repeat}"
-    return f"{timer.kind.capitalize()} set for {when}{f': {timer.label}' if timer.label else ''}."
+    if timer.repeat:  # the rule's words are English, so another language leaves them out
+        rule = "" if "=" in timer.repeat else f" {timer.repeat}"
+        when += ", " + msg("repeating") + reworded(rule, "")
+    when = joined(": ", [when, timer.label])
+    return {
+        "timer": msg("Timer set for {when}.", when=when),
+        "alarm": msg("Alarm set for {when}.", when=when),
+        "reminder": msg("Reminder set for {when}.", when=when),
+    }[timer.kind]
 
 
 def outlook(timer: Timer, timeline: Timeline) -> str:
     if timer.local_time:
-        return "It stays silent." if timer.paused else f"It rings on {_date(timer, timeline)}."
-    return f"It has {duration(timer.left_s(timeline))} left."
+        return (
+            msg("It stays silent.")
+            if timer.paused
+            else msg("It rings on {timer}.", timer=_date(timer, timeline))
+        )
+    return msg("It has {duration} left.", duration=duration(timer.left_s(timeline)))
 
 
 def _date(timer: Timer, timeline: Timeline) -> str:
     due = datetime.fromtimestamp(round(timeline.wall + timer.left_s(timeline)))
     year = "" if due.year == datetime.fromtimestamp(timeline.wall).year else f" {due.year}"
-    return f"{due:%A %d %B}{year}, {due:%H:%M}"
+    day = dated(f"{due:%A %d %B}{year}", due, "yMMMMEEEEd" if year else "MMMMEEEEd")
+    return joined(", ", [day, dated(f"{due:%H:%M}", due, "Hm")])

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from earsight.i18n import msg
 from earsight.types import ToolError
 
 MAX_FILE_BYTES = 20_000_000
@@ -29,7 +30,7 @@ class Folder:
         """None if there is no such file."""
         with _explained(path), suppress(FileNotFoundError), self._file(path, "rb") as file:
             if os.fstat(file.fileno()).st_size > limit:
-                raise ToolError(f"{path} is over {limit // 10**6} MB.")
+                raise ToolError(msg("{path} is over {limit} MB.", path=path, limit=limit // 10**6))
             return file.read(limit)
         return None
 
@@ -96,7 +97,7 @@ class Folder:
             given = given.relative_to(self.mount)
         target = Path(os.path.realpath(root / given))
         if path.startswith("~/") or not target.is_relative_to(root):
-            raise ToolError(f"{path} is outside {self.mount}.")
+            raise ToolError(msg("{path} is outside {mount}.", path=path, mount=self.mount))
         return target.relative_to(root).parts
 
     @contextmanager
@@ -108,9 +109,11 @@ class Folder:
         ):
             status = os.fstat(file.fileno())
             if not stat.S_ISREG(status.st_mode):
-                raise ToolError(f"{path} is not an ordinary file.")
+                raise ToolError(msg("{path} is not an ordinary file.", path=path))
             if status.st_nlink > 1:
-                raise ToolError(f"{path} is a hard link, so it may be a file from outside.")
+                raise ToolError(
+                    msg("{path} is a hard link, so it may be a file from outside.", path=path)
+                )
             yield file
 
     @contextmanager

@@ -4,12 +4,16 @@ import asyncio
 import re
 import secrets
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from earsight.events import Bus, Event
+from earsight.i18n import Message, Span, msg, spans
 from earsight.types import Action, Announcement, Announcer, Verdict
+
+if TYPE_CHECKING:
+    from earsight.i18n.catalog import Catalog
 
 LAPSE_S = 120
 MAX_OPEN = 8
@@ -18,15 +22,20 @@ MAX_READ_BACK = 450
 
 # A speech engine skips most of these, or takes them for markup.
 _SYMBOLS = {
-    " ": "space", "\n": "newline", "\t": "tab", "!": "exclamation", '"': "quote", "#": "hash",
-    "$": "dollar", "%": "percent", "&": "ampersand", "'": "apostrophe", "(": "open paren",
-    ")": "close paren", "*": "star", "+": "plus", ",": "comma", "-": "dash", ".": "dot",
-    "/": "slash", ":": "colon", ";": "semicolon", "<": "less than", "=": "equals",
-    ">": "greater than", "?": "question mark", "@": "at", "[": "open bracket", "\\": "backslash",
-    "]": "close bracket", "^": "caret", "_": "underscore", "`": "backtick", "{": "open brace",
-    "|": "pipe", "}": "close brace", "~": "tilde",
+    " ": msg("space"), "\n": msg("newline"), "\t": msg("tab"),
+    "!": msg("exclamation"), '"': msg("quote"), "#": msg("hash"),
+    "$": msg("dollar"), "%": msg("percent"), "&": msg("ampersand"),
+    "'": msg("apostrophe"), "(": msg("open paren"), ")": msg("close paren"),
+    "*": msg("star"), "+": msg("plus"), ",": msg("comma"),
+    "-": msg("dash"), ".": msg("dot"), "/": msg("slash"),
+    ":": msg("colon"), ";": msg("semicolon"), "<": msg("less than"),
+    "=": msg("equals"), ">": msg("greater than"), "?": msg("question mark"),
+    "@": msg("at"), "[": msg("open bracket"), "\\": msg("backslash"),
+    "]": msg("close bracket"), "^": msg("caret"), "_": msg("underscore"),
+    "`": msg("backtick"), "{": msg("open brace"), "|": msg("pipe"),
+    "}": msg("close brace"), "~": msg("tilde"),
 }  # fmt: skip
-_OUR_WORDS = {"capital", "character", *" ".join(_SYMBOLS.values()).split()}
+_CAPITAL, _CHARACTER = msg("capital"), msg("character")
 
 _PIECE = re.compile(r"[a-z]+|[0-9]+|.", re.DOTALL)
 _ODD_IN_PROSE = re.compile(r"[.,;:!?](?!\s|$)|(?<!\w)['-]|['-](?!\w)|[^\w .,;:!?'-]|_")
@@ -81,14 +90,16 @@ class Approvals:
 
     async def ask(self, tool: str, arguments: Mapping[str, Any], action: Action) -> Verdict:
         if len(self._open) >= MAX_OPEN:
-            return Verdict(False, "", f"{MAX_OPEN} other requests are waiting for approval.")
+            return Verdict(
+                False, "", msg("{limit} other requests are waiting for approval.", limit=MAX_OPEN)
+            )
         # A random id, so that an answer meant for an old request cannot land on a new one.
         request = ApprovalRequest(secrets.token_hex(4), tool, dict(arguments), written(action))
         decision: asyncio.Future[Verdict] = asyncio.get_running_loop().create_future()
         self._open[request.id] = request, decision
         self._bus.publish(ApprovalOpened(request.id, tool, request.action))
         reading = asyncio.create_task(self._read_back(request.id, action))
-        verdict = Verdict(False, "", "Nobody approved it within two minutes.")
+        verdict = Verdict(False, "", msg("Nobody approved it within two minutes."))
         try:
             await asyncio.wait([decision], timeout=LAPSE_S)
             if decision.done():
@@ -103,27 +114,31 @@ class Approvals:
         if len(action.subject) > MAX_READ_BACK or len(words := spoken(action)) > MAX_READ_BACK:
             await self._announcer.announce(
                 Announcement(
-                    f"A request to {action.verb} is too long to read out. "
-                    "To see it, run earsight approve."
+                    msg(
+                        "A request to {verb} is too long to read out. To see it, run earsight"
+                        " approve.",
+                        verb=action.verb,
+                    )
                 )
             )
             return
-        how = self._how_to("approve", "earsight approve")
-        verdict = await self._announcer.confirm(f"May I {words}? {how}")
+        how = self._how_to(msg("approve"), "earsight approve")
+        verdict = await self._announcer.confirm(msg("May I {action}?", action=words) + " " + how)
         if verdict:
             self.decide(id, verdict.approved, verdict.by)
 
 
 def spoken(action: Action) -> str:
+    def render(catalog: "Catalog") -> Iterator[Span]:
+        def said(text: str) -> str:
+            return "".join(span.text for span in spans(text, catalog))
+
+        is_code = not (action.natural or action.prose)
+        yield Span(_Spelling(said).of(action), english=is_code and not catalog.exists)
+
     if not action.subject:
         return action.verb
-    if action.natural:
-        subject = " ".join("".join(map(_in_speech, action.subject)).split()).rstrip(".!?")
-    elif action.prose:
-        subject = _ODD_IN_PROSE.sub(lambda odd: f" {_name(odd[0])} ", action.subject)
-    else:
-        subject = " ".join(_name(piece) for piece in _PIECE.findall(action.subject))
-    return f"{action.verb}: {subject}"
+    return action.verb + ": " + Message(_Spelling(str).of(action), render)
 
 
 def written(action: Action) -> str:
@@ -136,18 +151,32 @@ def written(action: Action) -> str:
     return f"{action.verb}: {subject}" if subject else action.verb
 
 
-def _in_speech(char: str) -> str:
-    """An emoji, or a symbol that the voice would skip, is given its name."""
-    if char.isspace() or char in _READ_NATURALLY or unicodedata.category(char)[0] in "LMN":
-        return char
-    return f" {_SYMBOLS.get(char) or unicodedata.name(char, 'symbol').lower()} "
+class _Spelling:
+    def __init__(self, said: Callable[[str], str]) -> None:
+        """`said` gives a message in the language of the read-back."""
+        self._said = said
+        names = map(said, [_CAPITAL, _CHARACTER, *_SYMBOLS.values()])
+        self._our_words = set(" ".join(names).lower().split())
 
+    def of(self, action: Action) -> str:
+        subject = self._said(action.subject)
+        if action.natural:
+            return " ".join("".join(map(self._in_speech, subject)).split()).rstrip(".!?")
+        if action.prose:
+            return _ODD_IN_PROSE.sub(lambda odd: f" {self._name(odd[0])} ", subject)
+        return " ".join(map(self._name, _PIECE.findall(subject)))
 
-def _name(piece: str) -> str:
-    if piece in _SYMBOLS:
-        return _SYMBOLS[piece]
-    if piece in _OUR_WORDS:  # or the word "dash" would pass for the symbol
-        return " ".join(piece.upper())
-    if piece.isascii() and piece.isalnum():
-        return f"capital {piece}" if piece.isupper() else piece
-    return f"character {unicodedata.name(piece, str(ord(piece))).lower()},"
+    def _in_speech(self, char: str) -> str:
+        """An emoji, or a symbol that the voice would skip, is given its name."""
+        if char.isspace() or char in _READ_NATURALLY or unicodedata.category(char)[0] in "LMN":
+            return char
+        return f" {self._said(_SYMBOLS.get(char) or unicodedata.name(char, 'symbol').lower())} "
+
+    def _name(self, piece: str) -> str:
+        if piece in _SYMBOLS:
+            return self._said(_SYMBOLS[piece])
+        if piece in self._our_words:  # or the word "dash" would pass for the symbol
+            return " ".join(piece.upper())
+        if piece.isascii() and piece.isalnum():
+            return f"{self._said(_CAPITAL)} {piece}" if piece.isupper() else piece
+        return f"{self._said(_CHARACTER)} {unicodedata.name(piece, str(ord(piece))).lower()},"

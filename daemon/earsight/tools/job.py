@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from earsight import clock
+from earsight.i18n import msg
 from earsight.storage.calls import Outcome, ToolCall, dictated
 from earsight.storage.errors import StoreError
 from earsight.text import well_formed
@@ -129,7 +130,7 @@ class Job:
         self._interim = results.RUNNING
         if not verdict.approved:
             draft.outcome = Outcome.REFUSED
-            raise ToolError(verdict.reason or "It was refused.")
+            raise ToolError(verdict.reason or msg("It was refused."))
         draft.approved_by = verdict.by
 
     def _as_repeat_of(self, earlier: ToolCall) -> Result:
@@ -188,10 +189,12 @@ class Job:
                 outcome, error = Outcome.CANCELLED, results.NEVER_BEGAN
             case StoreError():
                 journal.report(cause)
-                error = ToolError(f"Nothing can be saved: {cause}.", retry=True)
+                error = ToolError(msg("Nothing can be saved: {cause}.", cause=cause), retry=True)
             case _:
                 log.error("%s failed", draft.tool, exc_info=cause)
-                error = ToolError(f"It broke with an unexpected {type(cause).__name__}.")
+                error = ToolError(
+                    msg("It broke with an unexpected {error}.", error=type(cause).__name__)
+                )
         draft.outcome = outcome
         if error.retry:
             draft.fingerprint = None

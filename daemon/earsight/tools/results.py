@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from earsight.events import Earcon
+from earsight.i18n import Message, joined, msg, recalled, reworded, sentences
 from earsight.storage.calls import Outcome, ToolCall
 from earsight.toolkit.tool import clip, spoken_name
 from earsight.tools.journal import JournalEntry, abridged
@@ -21,12 +22,13 @@ ASKING = Result(
     {"output": f"{_NOT_DONE} The device asks the wearer itself; a spoken yes does not count."},
     pending=True,
 )
-NEVER_BEGAN = ToolError("It was stopped before it began.", retry=True)
-INTERRUPTED = ToolError("It was interrupted, and may or may not have happened.")
+NEVER_BEGAN = ToolError(msg("It was stopped before it began."), retry=True)
+INTERRUPTED = ToolError(msg("It was interrupted, and may or may not have happened."))
 
 
 def failure(error: ToolError) -> Result:
-    return Result({"error": f"{error}{_RETRY if error.retry else _NO_RETRY}"})
+    advised = f"{error}{_RETRY if error.retry else _NO_RETRY}"
+    return Result({"error": reworded(advised, recalled(clip(str(error), 2 * MAX_SPOKEN)))})
 
 
 def stored_response(entry: ToolCall) -> Mapping[str, Any]:
@@ -44,20 +46,29 @@ def announcement(call: JournalEntry | ToolCall, result: Result) -> Announcement:
         return Announcement(result.announcement, question=call.question)
     name = spoken_name(call.tool).capitalize()
     if "error" in result.response:
-        reason = result.response["error"].removesuffix(_RETRY).removesuffix(_NO_RETRY)
-        text = f"{name} did not go through. {clip(reason, MAX_SPOKEN)}"
+        error = result.response["error"]
+        reason = _said_as(
+            error, clip(error.removesuffix(_RETRY).removesuffix(_NO_RETRY), MAX_SPOKEN)
+        )
+        text = sentences(msg("{tool} did not go through.", tool=name), reason)
         if call.outcome is Outcome.UNKNOWN:
-            text = f"{name}: {clip(reason, MAX_SPOKEN)}"
+            text = joined(": ", [name, reason])
         if call.outcome is not Outcome.FAILED:  # there is nothing for the model to add
             return Announcement(text, Earcon.ERROR, question=call.question)
     else:
         output = result.response["output"]
         gist = clip(" ".join(output.split()), MAX_SPOKEN) if isinstance(output, str) else ""
-        text = f"{name} is done. {gist}".strip()
+        gist = reworded(gist, output) if isinstance(output, Message) else gist
+        text = sentences(msg("{tool} is done.", tool=name), gist)
     detail = f"{_signature(call)} gave: {_json(result.response)}"
     if result.images:
         detail += " It also gave pictures. To see them, repeat the call: it will not run again."
     return Announcement(text, detail=detail, question=call.question)
+
+
+def _said_as(error: str, english: str) -> str:
+    """One that the journal kept over a restart is plain text again."""
+    return reworded(english, error) if isinstance(error, Message) else recalled(english)
 
 
 def _signature(call: JournalEntry | ToolCall) -> str:

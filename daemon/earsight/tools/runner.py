@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from earsight.events import Bus, ToolCalled
+from earsight.i18n import msg
 from earsight.storage.calls import Outcome, ToolCall
 from earsight.storage.errors import StoreError
 from earsight.toolkit.tool import Effect
@@ -74,7 +75,7 @@ class ToolRunner:
             await self._note(JournalEntry(question, twin.draft.tool, intent.arguments), result)
             return result
         if self._closed or len(self._live) + len(self._telling) >= MAX_JOBS:
-            busy = ToolError("No more calls can be taken just now.", retry=True)
+            busy = ToolError(msg("No more calls can be taken just now."), retry=True)
             return await self._turn_down(call, question, busy)
         job.call_ids.add(call.id)
         self._live[job] = asyncio.create_task(self._work(job, frame, after=twin))
@@ -160,7 +161,9 @@ class ToolRunner:
     async def _turn_down(self, call: Call, question: str, error: Exception) -> Result:
         if not isinstance(error, ToolError):
             log.error("cannot plan %.128r", call.name, exc_info=error)
-            error = ToolError(f"It broke with an unexpected {type(error).__name__}.")
+            error = ToolError(
+                msg("It broke with an unexpected {error}.", error=type(error).__name__)
+            )
         result = results.failure(error)
         await self._note(JournalEntry(question, call.name, call.arguments), result, Outcome.FAILED)
         return result

@@ -14,6 +14,7 @@ from earsight.clock import now
 from earsight.config.settings import CameraSettings
 from earsight.devices.camera import CameraProxy
 from earsight.events import Event, Forgotten, SettingsChanged
+from earsight.i18n import msg
 from earsight.types import NoPicture, View
 from earsight.vision.encoding import fitted
 from earsight.vision.quality import same_view, sharpest
@@ -114,7 +115,7 @@ class FrameSelector:
         """
         earliest = moment - ABOUT_S - min(self._source.delay_s, SLOW_CAMERA_S)
         if self._settings.send == "request" and not (self._subscribers or self._since(earliest)):
-            raise NoPicture("The camera is used only when you look.")
+            raise NoPicture(msg("The camera is used only when you look."))
         frames = await self._wait_for(earliest)
         about = _by_nearness([f for f in frames if f.captured_at <= moment + ABOUT_S], moment)
         about = about or [frames[-1].data]
@@ -131,11 +132,13 @@ class FrameSelector:
         moment, near_s = now() - seconds, NEAR_S + self._source.delay_s
         frames = self._buffer.since(now() - LOOK_BACK_S)
         if not frames:
-            raise NoPicture("The camera was not running then.")
+            raise NoPicture(msg("The camera was not running then."))
         frame = min(frames, key=lambda each: abs(each.captured_at - moment))
         if abs(frame.captured_at - moment) > near_s:
             age_s = now() - frame.captured_at
-            raise NoPicture(f"There is no picture from then. The nearest is {age_s:.0f} s old.")
+            raise NoPicture(
+                msg("There is no picture from then. The nearest is {age_s:.0f} s old.", age_s=age_s)
+            )
         view = await self._choose(_by_nearness(frames, frame.captured_at, ABOUT_S))
         return view, now() - frame.captured_at
 
@@ -189,9 +192,9 @@ class FrameSelector:
         pulls = 0
         while not (frames := self._since(earliest)):
             if self._private:
-                raise NoPicture("The camera is off, for privacy.")
+                raise NoPicture(msg("The camera is off, for privacy."))
             if self._failure or pulls == MAX_PULLS:
-                raise NoPicture(self._failure or "The camera gives only old pictures.")
+                raise NoPicture(self._failure or msg("The camera gives only old pictures."))
             waiter: asyncio.Future[None] = asyncio.Future()
             self._waiters.append(waiter)
             self._changed.set()
@@ -264,5 +267,5 @@ def _unless_unusable() -> Iterator[None]:
         yield
     except ValueError as error:
         log.warning("A frame was of no use: %s", error)
-        why = "it is damaged" if isinstance(error, NotAPicture) else error
-        raise NoPicture(f"The camera's picture cannot be used: {why}.") from error
+        why = msg("it is damaged") if isinstance(error, NotAPicture) else error
+        raise NoPicture(msg("The camera's picture cannot be used: {why}.", why=why)) from error

@@ -4,6 +4,7 @@ import asyncio
 from functools import partial
 
 from earsight.config.tools import ToolboxSettings
+from earsight.i18n import msg
 from earsight.storage.database import Store
 from earsight.storage.dated_files import DatedFile, DatedFiles, new_id
 from earsight.toolkit.folder import Folder
@@ -32,11 +33,11 @@ class Photos:
 
             async def run() -> str:
                 if (frame := question_frame.get()) and frame.fixed:
-                    raise ToolError("No photo was taken, since the question is not about now.")
-                return f"Saved as {(await self.take())[0].path}."
+                    raise ToolError(msg("No photo was taken, since the question is not about now."))
+                return msg("Saved as {path}.", path=(await self.take())[0].path)
 
             must_ask = self._settings.policy_of("look") == "ask"
-            return Plan(Effect.LOCAL, run, Action("take a photo"), must_ask=must_ask)
+            return Plan(Effect.LOCAL, run, Action(msg("take a photo")), must_ask=must_ask)
 
         return [planner(take_photo, patience_s=SLOWEST_CAMERA_S + 5)]
 
@@ -56,7 +57,7 @@ class Photos:
         file = await asyncio.to_thread(self._files.get, id)
         jpeg = await asyncio.to_thread(self._files.workspace.read, file.path, MAX_BYTES)
         if jpeg is None:
-            raise NotFound(f"There is no photo {id}.")
+            raise NotFound(msg("There is no photo {id}.", id=id))
         return jpeg
 
     async def delete(self, id: int) -> None:
@@ -76,4 +77,4 @@ class Photos:
 
     def _require_camera(self) -> None:
         if self._settings.denies("look"):
-            raise ToolError("Your settings forbid the camera.")
+            raise ToolError(msg("Your settings forbid the camera."))

@@ -8,6 +8,7 @@ from typing import TypeVar
 from earsight.audio.output import AudioOutput
 from earsight.config.tools import ToolboxSettings
 from earsight.events import Earcon
+from earsight.i18n import msg
 from earsight.types import NoPicture, QuestionFrame, ToolError, View
 from earsight.vision.frames import FrameSelector
 
@@ -64,7 +65,7 @@ async def asked_about(camera: ToolCamera, *, full_size: bool = False) -> bytes:
     if frame.view and (frame.fixed or not full_size):
         return frame.view.jpeg
     if frame.fixed:
-        raise ToolError("The question is from earlier, and has no picture.")
+        raise ToolError(msg("The question is from earlier, and has no picture."))
     return await in_time(camera.still()) if full_size else (await in_time(camera.look())).jpeg
 
 
@@ -74,6 +75,8 @@ async def in_time(picture: Awaitable[T]) -> T:
         async with asyncio.timeout(SLOWEST_CAMERA_S):
             return await picture
     except TimeoutError:
-        raise ToolError(f"The camera gave no picture in {SLOWEST_CAMERA_S} seconds.") from None
+        raise ToolError(
+            msg("The camera gave no picture in {number} seconds.", number=SLOWEST_CAMERA_S)
+        ) from None
     except NoPicture as reason:
         raise ToolError(str(reason)) from None

@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from textwrap import wrap
 
-from earsight.i18n import Message, Span, msg
+from earsight.i18n import Message, Span, msg, spans
 from earsight.types import Phrase
 
 WARNING = msg("(uncertain:")
@@ -84,6 +84,6 @@ def _in_english(text: str) -> Message:
         lambda catalog: (
             span
             for part in parts
-            for span in (WARNING.render(catalog) if part == WARNING else [Span(part, english=True)])
+            for span in (spans(WARNING, catalog) if part == WARNING else [Span(part, english=True)])
         ),
     )

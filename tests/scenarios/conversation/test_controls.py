@@ -14,7 +14,9 @@ pytestmark = pytest.mark.fast_clock
 
 
 async def voice(wearer):
-    return (await wearer.get("/v1/config"))["voice"]
+    """What the controls can change. The section holds more."""
+    section = (await wearer.get("/v1/config"))["voice"]
+    return {name: section[name] for name in ("volume", "speed")}
 
 
 async def model_does(wearer, gemini, **arguments):

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import Protocol
 
 from earsight.events import Source, Usage
+from earsight.i18n import msg
 from earsight.types import Call, Declaration, Result
 
 NETWORK_FIX = "Check the network connection."
@@ -52,12 +53,12 @@ class LiveError(Exception):
 
     @classmethod
     def unreachable(cls, fix: str = NETWORK_FIX) -> "LiveError":
-        return cls(Cause.OFFLINE, "I can't reach Gemini.", fix)
+        return cls(Cause.OFFLINE, msg("I can't reach Gemini."), fix)
 
     @classmethod
     def internal(cls, cause: Cause = Cause.DECLINED) -> "LiveError":
         """A bug of ours, which must not be a silence for the wearer. The caller logs it."""
-        return cls(cause, "I hit an internal error.", "See the log.")
+        return cls(cause, msg("I hit an internal error."), "See the log.")
 
 
 @dataclass(frozen=True)

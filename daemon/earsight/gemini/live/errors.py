@@ -7,6 +7,7 @@ import ssl
 from earsight.config.proxy import Proxy
 from earsight.gemini.endpoint import on_vertex
 from earsight.gemini.live import NETWORK_FIX, Cause, LiveError
+from earsight.i18n import msg
 from earsight.problems import log_without_message
 
 log = logging.getLogger(__name__)
@@ -16,7 +17,7 @@ VERTEX_FIX = (
     "Check that GOOGLE_CLOUD_PROJECT has the Vertex AI API enabled, and that the account has the "
     "role Vertex AI User. To sign in again, run: gcloud auth application-default login"
 )
-NO_QUOTA = "This Gemini key has no quota for that model."
+NO_QUOTA = msg("This Gemini key has no quota for that model.")
 NO_QUOTA_FIX = "Turn on billing in Google AI Studio, or choose a model that the free tier has."
 
 _SETTINGS_FIX = "Check the [gemini] settings."
@@ -24,73 +25,73 @@ _PROJECT_FIX = "Check the project in Google AI Studio."
 
 # (parts of the reason, cause, what the wearer hears, what to do about it). The first to fit wins.
 _REASONS = (
-    (("api key", "authentication cred"), Cause.FATAL, "Gemini refused the API key.", KEY_FIX),
+    (("api key", "authentication cred"), Cause.FATAL, msg("Gemini refused the API key."), KEY_FIX),
     (
         ("used too many times", "new session expire time", "token has expired"),
         Cause.DROPPED,  # the next connection has a new token
-        "Gemini refused the token.",
+        msg("Gemini refused the token."),
         "Make gemini.token_command print a new token each time.",
     ),
     (
         ("credits are depleted",),
         Cause.FATAL,
-        "The Gemini credit is used up.",
+        msg("The Gemini credit is used up."),
         "Add credit in Google AI Studio.",
     ),
     (
         ("spending cap",),
         Cause.FATAL,
-        "The Gemini project has reached its spending cap.",
+        msg("The Gemini project has reached its spending cap."),
         "Raise the cap in Google AI Studio.",
     ),
     (
         ("exceeded your current quota", "resource exhausted", "resource has been exhausted"),
         Cause.SPENT,
-        "The Gemini quota is used up.",
+        msg("The Gemini quota is used up."),
         "Wait for the quota to reset, or raise it in Google AI Studio. "
         "A free key has none for some models.",
     ),
     (
         ("location is not supported",),
         Cause.FATAL,
-        "Gemini is not offered in this region.",
+        msg("Gemini is not offered in this region."),
         "Check where the network, or its VPN, reaches the internet.",
     ),
     (
         ("denied access", "permission denied"),
         Cause.FATAL,
-        "Google denies this project access to Gemini.",
+        msg("Google denies this project access to Gemini."),
         _PROJECT_FIX,
     ),
     (
         ("requested voice",),
         Cause.FATAL,
-        "Gemini does not have the chosen voice.",
+        msg("Gemini does not have the chosen voice."),
         "Change or remove the setting gemini.voice.",
     ),
     (
         # Vertex AI gives the model's long name first, so the verdict is cut off.
         ("not found for api version", "not supported for bidigeneratecontent", "publisher model"),
         Cause.FATAL,
-        "Gemini does not have the chosen model.",
+        msg("Gemini does not have the chosen model."),
         "Change gemini.model.",
     ),
     (
         ("thinking level",),
         Cause.FATAL,
-        "The Gemini model refused the thinking level.",
+        msg("The Gemini model refused the thinking level."),
         "Change the setting gemini.thinking.",
     ),
     (
         ("not supported for this model", "response modalities", "invalid json"),
         Cause.FATAL,
-        "Gemini refused a setting.",
+        msg("Gemini refused a setting."),
         _SETTINGS_FIX,
     ),
     (
         ("invalid argument", "precondition check failed", "is not implemented"),
         Cause.REJECTED,
-        "Gemini rejected the request.",
+        msg("Gemini rejected the request."),
         _SETTINGS_FIX,
     ),
 )
@@ -103,16 +104,18 @@ def closed(reason: str) -> LiveError:
     for parts, cause, message, fix in _REASONS:
         if any(part in words for part in parts):
             return _refusal(cause, message, fix, reason)
-    return _refusal(Cause.DROPPED, "The connection to Gemini keeps dropping.", NETWORK_FIX, reason)
+    return _refusal(
+        Cause.DROPPED, msg("The connection to Gemini keeps dropping."), NETWORK_FIX, reason
+    )
 
 
 def upgrade_refused(status: int, said: str) -> LiveError:
     if (stated := closed(said)).cause.lasting:
         return stated
     if status in (401, 403):
-        return _refusal(Cause.FATAL, "Gemini refused the API key.", KEY_FIX, said)
+        return _refusal(Cause.FATAL, msg("Gemini refused the API key."), KEY_FIX, said)
     if status == 429:
-        message = "Gemini is turning connections away."
+        message = msg("Gemini is turning connections away.")
         return _refusal(Cause.OFFLINE, message, "Wait a minute.", said)
     return LiveError.unreachable(f"The server answered with HTTP {status}.{quoted(said)}")
 

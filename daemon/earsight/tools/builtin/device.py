@@ -14,6 +14,7 @@ from earsight.clock import now
 from earsight.config.settings import FASTEST, SLOWEST, VoiceSettings
 from earsight.devices.manager import Devices
 from earsight.events import Bus, Event, Forgotten, SettingsChanged
+from earsight.i18n import msg, plural, recalled, sentences
 from earsight.problems import Problems, StartupError
 from earsight.toolkit.recital import Recital
 from earsight.toolkit.tool import Effect, Plan, Tool, planner
@@ -63,15 +64,17 @@ class DeviceControls:
             self._recital.start([])
 
     def battery(self) -> str:
-        return self._charge() or "No device here tells me its battery."
+        return self._charge() or msg("No device here tells me its battery.")
 
     def status(self) -> str:
-        troubles = [problem.message for problem in self._problems.current] or ["All is well."]
+        troubles = [recalled(problem.message) for problem in self._problems.current] or [
+            msg("All is well.")
+        ]
         if count := self._waiting_questions():
             troubles.append(
-                "1 question is waiting." if count == 1 else f"{count} questions are waiting."
+                plural("{count} question is waiting.", "{count} questions are waiting.", count)
             )
-        return " ".join([*troubles, self._charge()]).strip()
+        return sentences(*troubles, self._charge())
 
     def repeat(self) -> str:
         """A reading, or Gemini's own voice, is played again once this turn has ended."""
@@ -81,7 +84,7 @@ class DeviceControls:
             case [[Phrase(text, None) as phrase]] if not isinstance(phrase, RecordedPhrase):
                 return text
         self._recital.start(self._output.last_heard)
-        return "Here it is again."
+        return msg("Here it is again.")
 
     async def turn(self, change: VolumeChange) -> str:
         old = await self._volume()
@@ -90,11 +93,14 @@ class DeviceControls:
             if mixer and volume.speaker and volume.speaker != old.speaker:
                 await mixer.set_volume(volume.speaker)  # the sound server remembers it
         except DeviceError as error:
-            raise ToolError(error.message) from None
+            raise ToolError(recalled(error.message)) from None
         self._voice.volume, percent = volume.gain, f"{volume.level * 100:.0f}"
         if await self._save("volume"):
-            return f"Volume {percent} percent."
-        return f"Volume {percent} percent, until I restart: the settings cannot be saved."
+            return msg("Volume {percent} percent.", percent=percent)
+        return msg(
+            "Volume {percent} percent, until I restart: the settings cannot be saved.",
+            percent=percent,
+        )
 
     def speed_after(self, change: float) -> float:
         return min(max(self._voice.speed + change, SLOWEST), FASTEST)
@@ -102,11 +108,11 @@ class DeviceControls:
     async def set_speed(self, speed: float) -> str:
         _check_speed(speed)
         if speed != 1 and not await asyncio.to_thread(time_stretch.library):
-            raise ToolError(f"{time_stretch.NOT_INSTALLED} {time_stretch.FIX}")
+            raise ToolError(sentences(time_stretch.NOT_INSTALLED, time_stretch.FIX))
         self._voice.speed = speed = round(speed, 2)
         if await self._save("speed"):
-            return f"Speed {speed:g}."
-        return f"Speed {speed:g}, until I restart: the settings cannot be saved."
+            return msg("Speed {speed}.", speed=speed)
+        return msg("Speed {speed}, until I restart: the settings cannot be saved.", speed=speed)
 
     def device(
         self,
@@ -117,7 +123,7 @@ class DeviceControls:
         if amount is None and do in ("volume", "speed"):
             return Plan(Effect.NONE, self._report)
         if amount is not None and amount < 0:
-            raise ToolError("The amount must not be negative.", retry=True)
+            raise ToolError(msg("The amount must not be negative."), retry=True)
         match do:
             case "status":
                 return Plan(Effect.NONE, self._report)
@@ -135,7 +141,7 @@ class DeviceControls:
 
     async def _report(self) -> Mapping[str, Any]:
         return {
-            "status": self.status() if self._charge() else f"{self.status()} {self.battery()}",
+            "status": self.status() if self._charge() else sentences(self.status(), self.battery()),
             "volume_percent": round((await self._volume()).level * 100),
             "speed": self._voice.speed,
         }
@@ -159,7 +165,10 @@ class DeviceControls:
             drastic = target.is_drastic_after(current) or (
                 target.level > current.level and target.is_drastic_after(self._baseline[0])
             )
-            return Action(f"set the volume to {target.level * 100:.0f} percent", must_ask=drastic)
+            return Action(
+                msg("set the volume to {percent} percent", percent=round(target.level * 100)),
+                must_ask=drastic,
+            )
 
         return Plan(Effect.LOCAL, lambda: _announced(self.turn(lambda _: target)), prepare=prepare)
 
@@ -170,7 +179,7 @@ class DeviceControls:
         return Plan(
             Effect.LOCAL,
             lambda: _announced(self.set_speed(speed)),
-            Action(f"set the speed of the voice to {speed:g}"),
+            Action(msg("set the speed of the voice to {speed}", speed=speed)),
             must_ask=not min(low, current) <= speed <= max(high, current),
         )
 
@@ -179,7 +188,7 @@ class DeviceControls:
         try:
             speaker = await mixer.volume() if mixer else None
         except DeviceError as error:
-            raise ToolError(error.message) from None
+            raise ToolError(recalled(error.message)) from None
         # Rounded, or a step from 99.99% would be lost.
         return Volume(self._voice.volume, speaker and round(speaker, 2))
 
@@ -198,7 +207,13 @@ class DeviceControls:
     def _charge(self) -> str:
         statuses: Sequence[Mapping[str, Any]] = self._devices.status()
         levels = (device["battery_percent"] for device in statuses)
-        return " ".join(f"The battery is at {n:.0f} percent." for n in levels if n is not None)
+        return sentences(
+            *(
+                msg("The battery is at {percent} percent.", percent=round(n))
+                for n in levels
+                if n is not None
+            )
+        )
 
 
 def to_percent(percent: float) -> VolumeChange:
@@ -214,13 +229,13 @@ def by_percent(points: float | None, *, up: bool) -> VolumeChange:
 
 def _share(percent: float) -> float:
     if percent > 100 * LOUDEST:  # "to eighty" is misheard as 280, which must not mean loudest
-        raise ToolError(f"The volume goes up to {100 * LOUDEST} percent.")
+        raise ToolError(msg("The volume goes up to {text} percent.", text=100 * LOUDEST))
     return percent / 100
 
 
 def _check_speed(speed: float) -> None:
     if not SLOWEST <= speed <= FASTEST:
-        raise ToolError(f"The speed goes from {SLOWEST} to {FASTEST}.")
+        raise ToolError(msg("The speed goes from {least} to {most}.", least=SLOWEST, most=FASTEST))
 
 
 async def _announced(change: Awaitable[str]) -> Result:

@@ -14,6 +14,7 @@ from yarl import URL
 
 from earsight.config.tools import FetchSettings
 from earsight.events import Bus, Sent
+from earsight.i18n import msg
 from earsight.toolkit.tool import MAX_OUTPUT, Effect, Plan, Tool, clip, planner
 from earsight.tools.catalog import ToolContext
 from earsight.types import Action, ToolError
@@ -57,7 +58,7 @@ class Fetcher:
         """Read a web page."""
         target = _checked(url.strip() if "://" in url else f"https://{url.strip()}")
         permitted = listed(target, self._settings.allow)
-        action = Action("fetch a page", str(target).removeprefix("https://"))
+        action = Action(msg("fetch a page"), str(target).removeprefix("https://"))
         run = partial(self._fetch, target, stay_listed=permitted)
         return Plan(Effect.OUTSIDE, run, action, permitted=permitted)
 
@@ -72,12 +73,18 @@ class Fetcher:
                     # Or an open redirect on a permitted host would carry data anywhere, unapproved.
                     if stay_listed and not listed(url, self._settings.allow):
                         moved = clip(str(url), 500)
-                        raise ToolError(f"It moved to another host. Fetch {moved} instead.")
+                        raise ToolError(
+                            msg("It moved to another host. Fetch {moved} instead.", moved=moved)
+                        )
         except TimeoutError:
-            raise ToolError(f"{url.host} did not answer in {TIMEOUT_S} seconds.") from None
+            raise ToolError(
+                msg("{host} did not answer in {number} seconds.", host=url.host, number=TIMEOUT_S)
+            ) from None
         except (aiohttp.ClientError, UnicodeError) as error:
-            raise ToolError(f"{url.host} cannot be read ({type(error).__name__}).") from None
-        raise ToolError(f"It redirects more than {MAX_REDIRECTS} times.")
+            raise ToolError(
+                msg("{host} cannot be read ({error}).", host=url.host, error=type(error).__name__)
+            ) from None
+        raise ToolError(msg("It redirects more than {limit} times.", limit=MAX_REDIRECTS))
 
     async def _get(self, url: URL) -> str | URL:
         """The page's text, or where it redirects to."""
@@ -89,13 +96,19 @@ class Fetcher:
                 response = await session.get(url, allow_redirects=False)
             except aiohttp.ClientConnectorError as error:
                 if isinstance(error.os_error, _NotPublic):
-                    raise ToolError(f"{url.host} is not a public address.") from None
+                    raise ToolError(msg("{host} is not a public address.", host=url.host)) from None
                 raise
             async with response:
                 if response.status in (301, 302, 303, 307, 308) and "Location" in response.headers:
                     return _redirected(url, response.headers["Location"])
                 if response.status >= 300:
-                    raise ToolError(f"{url.host} answered with status {response.status}.")
+                    raise ToolError(
+                        msg(
+                            "{host} answered with status {status}.",
+                            host=url.host,
+                            status=response.status,
+                        )
+                    )
                 return await _read(response)
 
 
@@ -193,7 +206,9 @@ def _redirected(url: URL, location: str) -> URL:
     try:
         target = url.join(URL(location))
     except ValueError:
-        raise ToolError(f"{url.host} redirects to something that is not a web address.") from None
+        raise ToolError(
+            msg("{host} redirects to something that is not a web address.", host=url.host)
+        ) from None
     return _checked(str(target))
 
 
@@ -201,24 +216,24 @@ def _checked(text: str) -> URL:
     try:
         url = URL(text).with_fragment(None)
     except ValueError:
-        raise ToolError("That is not a web address.", retry=True) from None
+        raise ToolError(msg("That is not a web address."), retry=True) from None
     if url.scheme not in ("http", "https") or not url.raw_host:
-        raise ToolError("Only http and https addresses can be fetched.")
+        raise ToolError(msg("Only http and https addresses can be fetched."))
     if "@" in url.raw_authority:
-        raise ToolError("An address with a user name or password cannot be fetched.")
+        raise ToolError(msg("An address with a user name or password cannot be fetched."))
     return url
 
 
 async def _read(response: aiohttp.ClientResponse) -> str:
     kind = response.content_type
     if not kind.startswith("text/") and not kind.endswith(("json", "xml")):
-        raise ToolError(f"It is {kind[:100]}, not text.")
+        raise ToolError(msg("It is {kind}, not text.", kind=kind[:100]))
     body = await read_at_most(response, MAX_BYTES)
     ending = " [cut short]" if len(body) == MAX_BYTES else ""
     try:
         text = body.decode(response.charset or "utf-8", errors="replace").removeprefix("\ufeff")
     except LookupError:
-        raise ToolError("The page names a character set that does not exist.") from None
+        raise ToolError(msg("The page names a character set that does not exist.")) from None
     if "html" in kind:
         text = await asyncio.to_thread(page_text, text, MAX_OUTPUT)
     return clip(text + ending) or "[empty]"

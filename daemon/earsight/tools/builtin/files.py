@@ -10,6 +10,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from earsight.i18n import msg, sentences
 from earsight.storage.changes import Change, record, record_reversal
 from earsight.storage.database import Store
 from earsight.toolkit.folder import MAX_FILE_BYTES, Folder
@@ -40,17 +41,19 @@ class Files:
 
     async def write_file(self, path: FilePath, content: str) -> str:
         """Create or replace a file."""
-        return await self._change(path, f"Wrote {path}.", lambda _: content.encode())
+        return await self._change(path, msg("Wrote {path}.", path=path), lambda _: content.encode())
 
     async def edit_file(self, path: FilePath, new: str, old: str = "") -> str:
         """Replace old with new, or append."""
-        return await self._change(path, f"Edited {path}.", lambda current: _edit(current, old, new))
+        return await self._change(
+            path, msg("Edited {path}.", path=path), lambda current: _edit(current, old, new)
+        )
 
     async def delete_file(self, path: FilePath) -> str:
         """Delete a file."""
         if await asyncio.to_thread(self._workspace.is_link, path):
-            raise ToolError(f"{path} is a link, and only files can be deleted.")
-        return await self._change(path, f"Deleted {path}.", lambda _: None)
+            raise ToolError(msg("{path} is a link, and only files can be deleted.", path=path))
+        return await self._change(path, msg("Deleted {path}.", path=path), lambda _: None)
 
     async def take_back(self, change: Change) -> str:
         path, mode = change.details["path"], change.details["mode"]
@@ -67,12 +70,12 @@ class Files:
                 keep = partial(record_reversal, change=change, details=details, content=current)
                 await self._replace(path, change.content, mode, keep)
                 return ""
-            remark = f"{path} has changed since, so it was left as it is."
+            remark = msg("{path} has changed since, so it was left as it is.", path=path)
             if change.content is None:
                 return remark
             beside = f"{PurePosixPath(path)}.before-{change.id}"
             await asyncio.to_thread(self._workspace.replace, beside, change.content, mode)
-            return f"{remark} What it held before is now in {beside}."
+            return sentences(remark, msg("What it held before is now in {beside}.", beside=beside))
 
     async def _change(
         self, path: str, summary: str, change: Callable[[bytes | None], bytes | None]
@@ -83,7 +86,11 @@ class Files:
             if before is None and after is None:
                 raise _missing(path)
             if len(after or b"") > MAX_FILE_BYTES:
-                raise ToolError(f"{path} would be over {MAX_FILE_BYTES // 10**6} MB.")
+                raise ToolError(
+                    msg(
+                        "{path} would be over {limit} MB.", path=path, limit=MAX_FILE_BYTES // 10**6
+                    )
+                )
             return before, after, self._workspace.mode(path), _digest(after)
 
         async with self._changing:
@@ -111,7 +118,7 @@ def _text(folder: Folder, path: str) -> str:
     if (content := folder.read(path)) is None:
         raise _missing(path)
     if b"\0" in content:
-        raise ToolError(f"{path} is not UTF-8 text.")
+        raise ToolError(msg("{path} is not UTF-8 text.", path=path))
     return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
 
@@ -119,14 +126,16 @@ def _edit(current: bytes | None, old: str, new: str) -> bytes:
     """Works on bytes, so the rest of the file, and its kind of line ending, stay as they were."""
     current = current or b""
     if b"\0" in current:
-        raise ToolError("The file is not UTF-8 text.")
+        raise ToolError(msg("The file is not UTF-8 text."))
     ending = "\r\n" if b"\r\n" in current else "\n"
     target, text = (s.replace("\r\n", "\n").replace("\n", ending).encode() for s in (old, new))
     if not old:
         open_line = current and not current.endswith(b"\n") and not text.startswith(ending.encode())
         return current + (ending.encode() if open_line else b"") + text
     if (count := current.count(target)) != 1:
-        raise ToolError(f"The old text is in the file {count} times, not once.", retry=True)
+        raise ToolError(
+            msg("The old text is in the file {count} times, not once.", count=count), retry=True
+        )
     return current.replace(target, text)
 
 
@@ -135,4 +144,4 @@ def _digest(content: bytes | None) -> str:
 
 
 def _missing(path: str) -> ToolError:
-    return ToolError(f"There is no file {path}.", retry=True)
+    return ToolError(msg("There is no file {path}.", path=path), retry=True)

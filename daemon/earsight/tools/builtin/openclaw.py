@@ -14,6 +14,7 @@ from yarl import URL
 
 from earsight.config.tools import OpenClawSettings
 from earsight.events import Bus, Sent
+from earsight.i18n import msg
 from earsight.problems import Problems
 from earsight.toolkit.tool import Effect, Plan, Tool, clip, planner
 from earsight.tools.builtin.fetch import on_receipt, read_at_most
@@ -25,16 +26,16 @@ MAX_ANSWER_BYTES = 2_000_000
 SESSION = "earsight"
 """One session for all requests, so that a follow-up makes sense to the agent."""
 
-_BAD_TOKEN = "refuses the token", "Set openclaw.token to the gateway's gateway.auth.token."
+_BAD_TOKEN = msg("refuses the token"), "Set openclaw.token to the gateway's gateway.auth.token."
 _REFUSALS = {
-    400: ("refuses the request", "Check that openclaw.agent names one of its agents."),
+    400: (msg("refuses the request"), "Check that openclaw.agent names one of its agents."),
     401: _BAD_TOKEN,
     403: _BAD_TOKEN,
     404: (
-        "has its chat endpoint switched off",
+        msg("has its chat endpoint switched off"),
         "Set gateway.http.endpoints.chatCompletions.enabled to true in openclaw.json.",
     ),
-    429: ("refuses requests for now", "Check openclaw.token, and wait: wrong ones lock it."),
+    429: (msg("refuses requests for now"), "Check openclaw.token, and wait: wrong ones lock it."),
 }
 
 
@@ -67,7 +68,7 @@ class OpenClaw:
             if camera:
                 parts.append(await _view_part(camera))
 
-        verb = "ask OpenClaw, with a picture" if camera else "ask OpenClaw"
+        verb = msg("ask OpenClaw, with a picture") if camera else msg("ask OpenClaw")
         action = Action(verb, request, prose=True)
         return Plan(Effect.OUTSIDE, lambda: self._send(parts), action, prepare=attach_view)
 
@@ -76,19 +77,25 @@ class OpenClaw:
         try:
             answer = await self._post(parts)
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
-            raise self._problem("cannot be reached", "Start it, or correct openclaw.url.") from None
+            raise self._problem(
+                msg("cannot be reached"), "Start it, or correct openclaw.url."
+            ) from None
         except TimeoutError:
-            reason = f"OpenClaw was cut off after {settings.timeout_s:g} seconds"
-            raise ToolError(f"{reason}, and may have done part of it.") from None
+            raise ToolError(
+                msg(
+                    "OpenClaw was cut off after {seconds} seconds, and may have done part of it.",
+                    seconds=settings.timeout_s,
+                )
+            ) from None
         except aiohttp.ClientError:
             raise ToolError(
-                "The link to OpenClaw broke, and it may have done part of it."
+                msg("The link to OpenClaw broke, and it may have done part of it.")
             ) from None
         try:
             text = json.loads(answer)["choices"][0]["message"]["content"]
         except (ValueError, LookupError, TypeError):
             raise self._problem(
-                "gave an answer that cannot be read", "Check openclaw.url."
+                msg("gave an answer that cannot be read"), "Check openclaw.url."
             ) from None
         self._problems.clear("openclaw")
         return clip(str(text or "[no answer]"))
@@ -115,12 +122,15 @@ class OpenClaw:
             ) as response,
         ):
             if response.status != 200:
-                failed = f"failed with status {response.status}", "Look at the gateway's log."
+                failed = (
+                    msg("failed with status {status}", status=response.status),
+                    "Look at the gateway's log.",
+                )
                 raise self._problem(*_REFUSALS.get(response.status, failed))
             return await read_at_most(response, MAX_ANSWER_BYTES)
 
     def _problem(self, what: str, fix: str) -> ToolError:
-        message = f"The OpenClaw gateway {what}."
+        message = msg("The OpenClaw gateway {what}.", what=what)
         self._problems.report("openclaw", message, fix)
         return ToolError(message)
 

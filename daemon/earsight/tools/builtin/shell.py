@@ -12,6 +12,7 @@ from pydantic import Field
 
 from earsight.config.tools import ShellSettings
 from earsight.events import Bus, Sent
+from earsight.i18n import listed, msg, reworded
 from earsight.problems import Problems
 from earsight.toolkit.tool import Effect, Plan, Tool, clip, planner, spoken_name
 from earsight.tools.sandbox import Sandbox, SandboxCommand
@@ -55,8 +56,16 @@ class Shell:
         argv = None if variables else permitted_argv(command, patterns)
         mounts = {each.mount: each.folder for each in skills}
         to_run = SandboxCommand(argv or ["bash", "-c", "--", command], network, mounts, variables)
-        grants = ["the network"] * network + [f"your {spoken_name(name)}" for name in variables]
-        verb = f"run a command with {' and '.join(grants)}" if grants else "run a command"
+        grants = [msg("the network")] * network + [
+            msg("your {name}", name=spoken_name(name)) for name in variables
+        ]
+        verb = (
+            msg(
+                "run a command with {grants}", grants=reworded(" and ".join(grants), listed(grants))
+            )
+            if grants
+            else msg("run a command")
+        )
         return Plan(
             Effect.OUTSIDE,
             partial(self._run, to_run, _receipt(command, [each.name for each in skills])),
@@ -68,7 +77,7 @@ class Shell:
 
     async def _require_sandbox(self) -> None:
         if fault := await asyncio.to_thread(self._sandbox.fault):
-            message = f"Commands cannot run, because {fault}."
+            message = msg("Commands cannot run, because {fault}.", fault=fault)
             fix = "Install bubblewrap 0.8 or later, and allow unprivileged user namespaces."
             self._problems.report("sandbox", message, fix)
             raise ToolError(message)
@@ -85,9 +94,21 @@ class Shell:
                 printed = printed.replace(value, f"[{name}]")
         printed = clip(printed) or "[no output]"
         if finished.limit:
-            raise ToolError(f"It was stopped at its limit of {finished.limit}.\n{printed}")
+            raise ToolError(
+                msg(
+                    "It was stopped at its limit of {limit}.\n{printed}",
+                    limit=finished.limit,
+                    printed=printed,
+                )
+            )
         if finished.status:
-            raise ToolError(f"It ended with status {finished.status}.\n{printed}")
+            raise ToolError(
+                msg(
+                    "It ended with status {status}.\n{printed}",
+                    status=finished.status,
+                    printed=printed,
+                )
+            )
         return printed
 
 

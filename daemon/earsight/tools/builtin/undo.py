@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from functools import partial
 
+from earsight.i18n import joined, msg
 from earsight.storage.changes import Change, delete, is_recent, newest, reverse_rows
 from earsight.storage.database import Store
 from earsight.toolkit.tool import Effect, Plan, Tool, planner
@@ -43,9 +44,11 @@ class Undo:
         async def choose() -> Action:
             nonlocal change
             if not (found := await self._store.transact(partial(newest, undone=redo))):
-                raise ToolError(f"There is nothing to {'redo' if redo else 'undo'}.")
+                raise ToolError(
+                    msg("There is nothing to redo.") if redo else msg("There is nothing to undo.")
+                )
             change = found
-            verb = "restore this change" if redo else "take back this change"
+            verb = msg("restore this change") if redo else msg("take back this change")
             return Action(verb, change.summary, prose=True, must_ask=self._must_ask(change))
 
         return Plan(Effect.LOCAL, lambda: self._reverse(change), prepare=choose)
@@ -67,10 +70,11 @@ class Undo:
 
         async with self._reversing:
             if not await self._store.execute("SELECT 1 FROM changes WHERE id = ?", change.id):
-                raise ToolError("That change was reversed or erased meanwhile.", retry=True)
+                raise ToolError(msg("That change was reversed or erased meanwhile."), retry=True)
             remark = "" if change.kind == "rows" else await self._undoers[change.kind](change)
             await self._store.transact(finish)
         for after in self._after:
             after()
-        text = remark or f"{'Restored' if change.undone else 'Undone'}: {change.summary}"
+        lead = msg("Restored") if change.undone else msg("Undone")
+        text = remark or joined(": ", [lead, change.summary])
         return Result({"output": text}, announcement=text)

@@ -12,11 +12,11 @@ from pydantic import Field
 from earsight import clock
 from earsight.config.tools import CalendarSettings
 from earsight.events import Bus
+from earsight.i18n import duration
 from earsight.problems import Problems
 from earsight.storage.database import Store
 from earsight.storage.errors import StoreError
 from earsight.text import counted
-from earsight.timers.wording import duration
 from earsight.toolkit.tool import MAX_OUTPUT, Effect, Plan, Tool, planner, tool
 from earsight.tools.calendar.alarms import CalendarAlarms, day_in_words
 from earsight.tools.calendar.events import MAX_TEXT, CalendarEvent, one_line

@@ -13,6 +13,7 @@ from earsight.clock import now
 from earsight.config.proxy import BadProxy, proxy_for
 from earsight.config.tools import McpSettings
 from earsight.events import Bus, Sent
+from earsight.i18n import msg
 from earsight.problems import Problems, log_without_message
 from earsight.toolkit.schema import MAX_DESCRIPTION, ArgumentSchema, legal_name
 from earsight.toolkit.tool import Effect, Plan, PlannedCall, Tool, clip
@@ -144,7 +145,7 @@ class Server:
 
     def _connected(self) -> "McpClient":
         if self._link is None:
-            raise ToolError(f"The MCP server {self.name} is away.", retry=True)
+            raise ToolError(msg("The MCP server {name} is away.", name=self.name), retry=True)
         return self._link
 
     async def _call(self, name: str, arguments: dict[str, Any]) -> Result:
@@ -152,10 +153,12 @@ class Server:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._linked.wait(), self._settings.timeout_s)
             if not (answer := await self._send(name, arguments)):
-                raise ToolError(f"The MCP server {self.name} drops its sessions.", retry=True)
+                raise ToolError(
+                    msg("The MCP server {name} drops its sessions.", name=self.name), retry=True
+                )
         text = clip("\n".join(answer.texts))
         if answer.failed:
-            raise ToolError(text or "It failed, and gave no reason.")
+            raise ToolError(text or msg("It failed, and gave no reason."))
         fitted = [await self._fit(each) for each in answer.images[:MAX_IMAGES]]
         images = [each for each in fitted if each]
         if left_out := len(answer.images) - len(images):
@@ -172,7 +175,9 @@ class Server:
         except Exception as error:
             self._disconnect(link, error)
             reason = self._describe(error)
-            raise ToolError(f"{reason} The call may or may not have worked.") from None
+            raise ToolError(
+                msg("{reason} The call may or may not have worked.", reason=reason)
+            ) from None
         finally:
             self._calls -= 1
         if not answer:
@@ -216,14 +221,19 @@ class Server:
         if fault := self._remote_fault(error):
             what = fault.what
         elif isinstance(error, TimeoutError):
-            what = "does not answer"
+            what = msg("does not answer")
         elif isinstance(error, FileNotFoundError | PermissionError):
-            what = f"cannot start: {error.strerror}"
+            what = msg("cannot start: {reason}", reason=error.strerror)
         elif isinstance(error, BadProxy):
-            what = "cannot be reached, because the proxy setting is not valid"
+            what = msg("cannot be reached, because the proxy setting is not valid")
         elif isinstance(error, TypeError | AttributeError | LookupError | NameError | ImportError):
             log_without_message(log, f"using the MCP server {self.name}", error)
-            what = f"cannot be used, because of an internal error ({type(error).__name__})"
+            what = msg(
+                "cannot be used, because of an internal error ({error})", error=type(error).__name__
+            )
         else:
-            what = f"has stopped, or cannot be reached or understood ({type(error).__name__})"
-        return f"The MCP server {self.name} {what}."
+            what = msg(
+                "has stopped, or cannot be reached or understood ({error})",
+                error=type(error).__name__,
+            )
+        return msg("The MCP server {name} {what}.", name=self.name, what=what)
