@@ -5,6 +5,8 @@ import socket
 import ssl
 from collections.abc import Iterator
 
+from earsight.i18n import msg
+
 _NO_ROUTE = errno.ECONNREFUSED, errno.ENETUNREACH, errno.EHOSTUNREACH, errno.ENETDOWN
 _CONNECT_TIMEOUTS = "ConnectTimeout", "ConnectTimeoutError"  # of httpx and requests, by name
 
@@ -26,22 +28,23 @@ class InDoubt(RemoteError):
 
 def not_installed(extra: str) -> RemoteError:
     fix = f"In earsight's folder, run: .venv/bin/pip install -c constraints.txt -e '.[{extra}]'"
-    return RemoteError(f"needs the extra named {extra}", fix)
+    return RemoteError(msg("needs the extra named {extra}", extra=extra), fix)
 
 
 def refused_login(code: int, setting: str) -> RemoteError:
     fix = f"Correct it in {setting}. Many accounts need an app password or a token, not your own."
-    return RemoteError(f"refuses the password or token (status {code})", fix)
+    return RemoteError(msg("refuses the password or token (status {status})", status=code), fix)
 
 
 def from_status(status: int, setting: str) -> RemoteError:
     if status in (401, 403):
         return refused_login(status, setting)
     if status in (404, 405, 410):
-        what = f"has nothing at that address (status {status})"
+        what = msg("has nothing at that address (status {status})", status=status)
         return RemoteError(what, f"Correct the address in {setting}.")
     kind = InDoubt if status >= 500 else RemoteError  # a gateway can fail after its server has not
-    return kind(f"refuses the request (status {status})", "Look at the server's log.")
+    what = msg("refuses the request (status {status})", status=status)
+    return kind(what, "Look at the server's log.")
 
 
 def from_connection(error: BaseException, setting: str) -> RemoteError | None:
@@ -57,14 +60,17 @@ def from_connection(error: BaseException, setting: str) -> RemoteError | None:
                 f"Use the name on the certificate in {setting}, and check the clock. "
                 "For your own authority, see docs/reach.md#certificates."
             )
-            return RemoteError(f"has a certificate that is not valid ({reason})", fix)
+            what = msg("has a certificate that is not valid ({reason})", reason=reason)
+            return RemoteError(what, fix)
         if isinstance(cause, ssl.SSLError) and "WRONG_VERSION_NUMBER" in str(cause):
-            return RemoteError("does not speak TLS on that port", f"Correct the port in {setting}.")
+            return RemoteError(
+                msg("does not speak TLS on that port"), f"Correct the port in {setting}."
+            )
         if isinstance(cause, socket.gaierror):
-            return RemoteError("has a host name that cannot be found", check, unreachable=True)
+            return RemoteError(msg("has a host name that cannot be found"), check, unreachable=True)
         no_route = isinstance(cause, OSError) and cause.errno in _NO_ROUTE
         if no_route or type(cause).__name__ in _CONNECT_TIMEOUTS:
-            return RemoteError("cannot be reached", check, unreachable=True)
+            return RemoteError(msg("cannot be reached"), check, unreachable=True)
     return None
 
 

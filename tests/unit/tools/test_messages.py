@@ -13,6 +13,11 @@ from tests.support.servers import PASSWORD, Authority, MailServer
 from tests.support.tools import running, until
 
 
+@pytest.fixture(autouse=True)
+def logging_as_in_the_daemon(caplog):
+    caplog.set_level(logging.ERROR)
+
+
 @pytest.fixture
 def mail(tmp_path, monkeypatch):
     server = MailServer(Authority(tmp_path))
@@ -79,6 +84,13 @@ async def test_nothing_goes_when_refused_or_when_pictures_are_denied(home, mail)
         ({PASSWORD: "wrongwrong"}, "refuses the password", "Correct it in contacts.Anna"),
         ({"anna@": "nobody@"}, "refuses the recipient", "Correct to="),
         ({"mailtos": "mialtos"}, "does not understand", "Correct contacts.Anna"),
+        ({PASSWORD: "wrong@wrong"}, "does not understand", "%40"),
+        ({PASSWORD: "wrong#wrong"}, "does not understand", "Percent-encode"),
+        ({PASSWORD: "wr%C3%B6ng"}, "cannot be sent", "app password"),
+        ({"?": "0000?"}, "does not understand", "Correct contacts.Anna"),
+        ({"to=": "too="}, "names no valid recipient", "Correct to="),
+        ({"anna@": "anna."}, "names no valid recipient", "Correct to="),
+        ({"mailtos": "mailto"}, "unencrypted", "mailtos://"),
         ({"from=": "mode=ssl&from="}, "does not speak TLS", "port"),
         ({}, "certificate that is not valid", "#certificates"),
     ],
@@ -100,7 +112,7 @@ async def test_a_fault_gives_its_cause_and_fix_and_no_secret(
     told = f"{error} {rig.events} {rig.wearer.heard} {ours}"
     assert not any(each in told for each in (PASSWORD, "wrongwrong", "example.org", "127.0.0.1"))
     finding = await asyncio.to_thread(messages.check_contact, "Anna", SecretStr(contacts["Anna"]))
-    assert finding.ok if "recipient" in cause else cause in finding.message
+    assert finding.ok if cause == "refuses the recipient" else cause in finding.message
     assert not mail.inbox
 
 

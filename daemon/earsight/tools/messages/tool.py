@@ -8,6 +8,7 @@ from pydantic import Field, SecretStr
 
 from earsight import clock
 from earsight.events import Earcon, Sent
+from earsight.i18n import msg, sentences
 from earsight.problems import Finding
 from earsight.text import visible
 from earsight.toolkit.tool import Effect, Plan, Tool, planner
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
 MAX_TEXT = 4000
 ASK_AGAIN_AFTER_S = 120
 GIVE_UP_AFTER_S = 3600
+
+_NOT_SENT = msg("Nothing was sent.")
+_PERHAPS_SENT = msg("It may or may not have been sent.")
 
 
 def tools(context: ToolContext) -> list[Tool]:
@@ -66,8 +70,9 @@ class Message:
 
     @property
     def action(self) -> Action:
-        what = "a picture and this message" if self.picture else "this message"
-        return Action(f"send {self.to} {what}", self.text, natural=True)
+        plain = msg("send {to} this message", to=self.to)
+        with_picture = msg("send {to} a picture and this message", to=self.to)
+        return Action(with_picture if self.picture else plain, self.text, natural=True)
 
     async def prepare(self) -> None:
         """The picture is taken now, for by the approval the wearer may be looking elsewhere."""
@@ -75,7 +80,7 @@ class Message:
             url = self.context.settings.contacts[self.to]
             self._channel = channel = await asyncio.to_thread(_open, self.to, url)
         except RemoteError as fault:
-            raise ToolError(f"{self._report(fault)} Nothing was sent.") from None
+            raise ToolError(sentences(self._report(fault), _NOT_SENT)) from None
         if len(self.text) > channel.longest:
             limit = f"A message to {self.to} takes at most {channel.longest} characters."
             raise ToolError(limit, retry=True)
@@ -90,7 +95,9 @@ class Message:
     async def send(self) -> Result:
         began = approved_at = clock.stamp()
         if not await self._try():
-            waiting = f"Your message to {self.to} is not sent yet. It waits for the network."
+            waiting = msg(
+                "Your message to {to} is not sent yet. It waits for the network.", to=self.to
+            )
             telling = asyncio.create_task(
                 self.context.announcer.announce(Announcement(waiting, Earcon.ERROR))
             )
@@ -104,7 +111,7 @@ class Message:
                         break
             finally:
                 telling.cancel()
-        sent = f"Your message to {self.to} is sent."
+        sent = msg("Your message to {to} is sent.", to=self.to)
         return Result({"output": sent}, announcement=sent)
 
     async def _try(self) -> bool:
@@ -113,11 +120,11 @@ class Message:
         try:
             await asyncio.to_thread(self._channel.send, self.text, self._jpeg)
         except InDoubt as fault:
-            raise ToolError(f"{self._report(fault)} It may or may not have been sent.") from None
+            raise ToolError(sentences(self._report(fault), _PERHAPS_SENT)) from None
         except RemoteError as fault:
             reason = self._report(fault)
             if left := not fault.unreachable:
-                raise ToolError(f"{reason} Nothing was sent.") from None
+                raise ToolError(sentences(reason, _NOT_SENT)) from None
             return False
         finally:
             if left:
@@ -131,14 +138,20 @@ class Message:
             await asyncio.sleep(backoff_s(tries := tries + 1, longest_s=20))
             if await asyncio.to_thread(self._channel.is_reachable):
                 return
-        raise ToolError(f"Your message to {self.to} waited for an hour, and was not sent.")
+        raise ToolError(
+            msg("Your message to {to} waited for an hour, and was not sent.", to=self.to)
+        )
 
     async def _ask_again(self) -> None:
-        action = replace(self.action, verb=f"still {self.action.verb}, which had to wait")
+        action = replace(
+            self.action, verb=msg("still {act}, which had to wait", act=self.action.verb)
+        )
         arguments = {"to": self.to, "text": self.text, "picture": self.picture}
         verdict = await self.context.approver.ask("send_message", arguments, action)
         if not verdict.approved:
-            raise ToolError(f"Your message to {self.to} was not approved again, and was not sent.")
+            raise ToolError(
+                msg("Your message to {to} was not approved again, and was not sent.", to=self.to)
+            )
 
     def _note_sent(self) -> None:
         """By name, since the model can read the receipt, and a host may be a key or a topic."""
@@ -161,4 +174,4 @@ def _open(name: str, url: SecretStr) -> "Channel":
 
 
 def _describe(name: str, fault: RemoteError) -> str:
-    return f"The service for messages to {name} {fault.what}."
+    return msg("The service for messages to {to} {what}.", to=name, what=fault.what)
