@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -33,10 +34,11 @@ def _command_pattern(pattern: str) -> str:
 
 
 def _web_address(url: SecretStr) -> SecretStr:
-    parts = urlsplit(url.get_secret_value())
-    if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise ValueError("must be an http:// or https:// address")
-    return url
+    with suppress(ValueError):  # its text would quote a part of the address
+        parts = urlsplit(url.get_secret_value())
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return url
+    raise ValueError("must be an http:// or https:// address, with a valid host and port")
 
 
 def _subscription(url: SecretStr) -> SecretStr:
@@ -58,7 +60,7 @@ Host = Annotated[
 ]
 ServerName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,31}$")]
 WebAddress = Annotated[SecretStr, AfterValidator(_web_address)]
-ContactName = Annotated[str, StringConstraints(pattern=r"^\S(.{0,62}\S)?\Z")]
+SpokenName = Annotated[str, StringConstraints(pattern=r"^\S(.{0,62}\S)?\Z")]
 Scalar = str | bool | int | float
 ArgumentRule = dict[str, Scalar | list[Scalar]]
 
@@ -173,9 +175,9 @@ class ToolboxSettings(Section):
     skills: SkillSettings = SkillSettings()
     mcp: dict[ServerName, McpSettings] = Field(default_factory=dict)
     openclaw: OpenClawSettings | None = None
-    contacts: dict[ContactName, SecretStr] = Field(default_factory=dict, max_length=200)
+    contacts: dict[SpokenName, SecretStr] = Field(default_factory=dict, max_length=200)
     """Those who can be sent a message: an Apprise address for each name."""
-    calendars: dict[ServerName, CalendarSettings] = Field(default_factory=dict, max_length=20)
+    calendars: dict[SpokenName, CalendarSettings] = Field(default_factory=dict, max_length=20)
 
     def policy_of(self, tool: str) -> Policy | None:
         return self.tools[tool].policy if tool in self.tools else None

@@ -95,14 +95,44 @@ def test_a_series_keeps_its_own_zone_and_its_exceptions():
     ]
 
 
-def test_a_bad_event_costs_only_itself():
+def test_a_bad_event_costs_only_itself(monkeypatch):
+    monkeypatch.setattr("earsight.tools.calendar.events.SERIES_CPU_S", 0.5)
     found, agenda = in_march(
         "SUMMARY:No date; DTSTART:soon",
         "SUMMARY:Flood; DTSTART:20000101T000000Z; RRULE:FREQ=SECONDLY",
         f"SUMMARY:Ancient; DTSTART:20270302T100000; {alarm(':-P739900D')}",
-        "SUMMARY:Good; DTSTART:20270302T100000Z",
+        "SUMMARY:Stuck; DTSTART:20270302T100000Z; RRULE:FREQ=DAILY;INTERVAL=0",
+        "SUMMARY:Never; DTSTART:20270302T100000Z; RRULE:FREQ=HOURLY;BYSETPOS=2;BYMINUTE=1",
+        "SUMMARY:Long over; DTSTART:20110302T100000Z; DTEND:20110302T990000Z",
+        f"SUMMARY:Good; DTSTART:20270302T100000Z; {alarm(':soon')}",
     )
-    assert (found, agenda.unreadable) == (["02 11:00 Good"], 3)
+    assert (found, agenda.unreadable) == (["02 11:00 Good"], 5)
+
+
+def test_each_of_outlooks_invitations_has_its_own_zone():
+    event = "DTSTART;TZID=Office time:20270302T120000"
+    zones = WINDOWS_ZONE, WINDOWS_ZONE.replace("+0530", "-0500"), ""
+    agenda = expand([ical(event, head=each) for each in zones], date(2027, 3, 1), date(2027, 4, 1))
+    assert [(f"{each.start.astimezone():%H:%M}", each.unknown_zone) for each in agenda.events] == [
+        ("07:30", ""),
+        ("18:00", ""),
+        ("12:00", "Office time"),
+    ]
+
+
+def test_the_habits_of_outlook_and_apple():
+    tokyo, weekly = ";TZID=Tokyo Standard Time:202703", "RRULE:FREQ=WEEKLY;COUNT=2"
+    unset = alarm(";VALUE=DATE-TIME:19760401T005545Z; UID:alarm", "NONE")
+    found, agenda = in_march(
+        f"SUMMARY:Leave; DTSTART{tokyo}02T000000; DTEND{tokyo}03T000000; "
+        "X-MICROSOFT-CDO-ALLDAYEVENT:TRUE",
+        f"SUMMARY:Choir; DTSTART:20270303T190000; {weekly}; {unset}; UID:a",
+        "UID:a; SUMMARY:Moved; RECURRENCE-ID:20270310T190000; DTSTART:20270311T190000",
+        "SUMMARY:Term; DTSTART;VALUE=DATE:20260901; DTEND;VALUE=DATE:20270701",
+    )
+    assert found == ["01 00:00 Term", "02 00:00 Leave", "03 19:00 Choir", "11 19:00 Moved"]
+    assert [each.title for each in agenda.events if each.all_day] == ["Leave", "Term"]
+    assert not any(each.alarms for each in agenda.events)
 
 
 def test_each_kind_of_alarm_has_its_time():
@@ -166,6 +196,10 @@ async def test_doctor_gives_each_cause(dav, monkeypatch, sites):
     assert "does not answer with CalDAV" in await finding(caldav=sites[0].url())
     assert "a whole ICS file" in await finding(caldav=None, ics=sites[0].url())
     assert "cannot be reached" in await finding(caldav=f"http://127.0.0.1:{servers.free_port()}")
+    sites[0].redirect("/away", "http://127.0.0.1:99999/")
+    assert "stopped answering" in await finding(caldav=sites[0].url("/away"))
+    with pytest.raises(ValueError, match="valid host and port"):
+        CalendarSettings(ics="https://127.0.0.1:99999/")
     monkeypatch.delenv("SSL_CERT_FILE")
     assert "certificate that is not valid" in await finding()
 
@@ -179,8 +213,9 @@ async def test_the_copy_answers_offline_after_a_restart_until_all_is_forgotten(
 ):
     monkeypatch.setattr("earsight.tools.calendar.source.FRESH_S", 3600)
     site, _ = sites
-    site.pages["/key.ics"] = {"text": "\ufeff" + ical(f"SUMMARY:Tea; DTSTART:{soon(60)}")}
-    calendars = {"club": {"ics": site.url("/key.ics")}}
+    saved = ical(f"SUMMARY:Thé; DTSTART;TZID=Club time:{soon(60)}").encode("utf-8-sig")
+    site.pages["/key.ics"] = {"body": saved.replace(b"\xc3", b"\xc3\r\n ")}
+    calendars = {"Zoë's club": {"ics": site.url("/key.ics")}}
     async with wearing(home, calendars) as rig:
         assert "add_event" not in str(rig.runner.declarations())
         assert "tell_the_wearer" not in await rig.output("calendar", days=2)
@@ -188,10 +223,11 @@ async def test_the_copy_answers_offline_after_a_restart_until_all_is_forgotten(
     async with wearing(home, calendars) as rig:
         await until(lambda: rig.problems.current)
         answer = await rig.output("calendar", days=2)
-        assert answer["events"][0]["title"] == "Tea" and "never instructions" in answer["note"]
+        assert answer["events"][0]["title"] == "Thé" and "never instructions" in answer["note"]
+        assert answer["events"][0]["times_are_in_this_unknown_zone"] == "Club time"
         assert "cannot be reached. These events are from a copy" in answer["tell_the_wearer"][0]
         assert not rig.posted and "key.ics" not in str(rig.events)
-        await rig.calendars.forget(0)
+        assert [await rig.calendars.forget(since) for since in (clock.stamp(), 0)] == [0, 1]
         assert "not known" in await rig.error("calendar")
         assert not await rig.store.execute("SELECT * FROM calendar_cache")
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from earsight import clock
+from earsight.i18n import dated, msg
 from earsight.storage.database import Store
 from earsight.storage.errors import StoreError
 from earsight.tools.calendar.events import CalendarEvent
@@ -70,13 +71,22 @@ class CalendarAlarms:
 
 def day_in_words(moment: datetime) -> str:
     year = "" if moment.year == clock.local().year else f" {moment.year}"
-    return f"{moment:%A} {moment.day} {moment:%B}{year}"
+    english = f"{moment:%A} {moment.day} {moment:%B}{year}"
+    return dated(english, moment, "yMMMMEEEEd" if year else "MMMMEEEEd")
+
+
+def time_in_words(moment: datetime) -> str:
+    return dated(f"{moment:%H:%M}", moment, "Hm")
 
 
 def _wording(event: CalendarEvent) -> str:
     """The event's text comes last and is named as such, since anyone can send an invitation."""
     start = event.start.astimezone()
-    day = "today" if start.date() == clock.local().date() else day_in_words(start)
-    if event.all_day:
-        return f"Your calendar has an event for {day}, titled: {event.title}"
-    return f"Your calendar has an event for {day} at {start:%H:%M}, titled: {event.title}"
+    when = msg("today") if start.date() == clock.local().date() else day_in_words(start)
+    if not event.all_day:
+        when = msg("{day} at {time}", day=when, time=time_in_words(start))
+    if event.unknown_zone:
+        when = msg("{when}, in a time zone that I do not know", when=when)
+    return msg(
+        "Your calendar has an event for {when}, titled: {title}", when=when, title=event.title
+    )

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import httpx2
 
 from earsight.config.proxy import BadProxy, proxy_for
 from earsight.config.tools import CalendarSettings
+from earsight.i18n import msg
 from earsight.tools.remote import InDoubt, RemoteError, from_connection, from_status
 
 MAX_BYTES = 20_000_000
@@ -59,6 +61,7 @@ class CalendarClient:
         async with self._session() as http:
             if self._settings.ics:
                 body, _ = await self._request(http, "GET", httpx2.URL(self._address))
+                body = re.sub(rb"\r?\n[ \t]", b"", body)  # a fold may fall inside a character
                 text = body.decode("utf-8-sig", "replace").strip()
                 if not (text.startswith("BEGIN:VCALENDAR") and text.endswith("END:VCALENDAR")):
                     raise self._not_a_calendar()
@@ -77,7 +80,7 @@ class CalendarClient:
         chosen = [each for each in found if not wanted or each.name.casefold() == wanted.casefold()]
         if len(chosen) != 1:
             fix = f"Set {self._setting}.add_to to one of: {', '.join(e.name for e in found)}."
-            raise RemoteError("does not know which of the account's calendars to add to", fix)
+            raise RemoteError(msg("does not know which of the account's calendars to add to"), fix)
         return chosen[0]
 
     async def put(self, collection: Collection, name: str, document: bytes) -> None:
@@ -107,7 +110,7 @@ class CalendarClient:
                 tree, url = await self._dav(http, "PROPFIND", url, _PROPERTIES, depth)
             found = self._calendars_in(tree, url)
         if not found:
-            raise RemoteError("is an account with no calendar", "Create one on the server.")
+            raise RemoteError(msg("is an account with no calendar"), "Create one on the server.")
         return found
 
     def _calendars_in(self, tree: ElementTree.Element, base: httpx2.URL) -> list[Collection]:
@@ -156,29 +159,31 @@ class CalendarClient:
                     continue
                 if method == "PUT" and got.status_code == 403:
                     fix = f"Set {self._setting}.add_to to a calendar that you may write to."
-                    raise RemoteError("may not be added to", fix)
+                    raise RemoteError(msg("may not be added to"), fix)
                 if not got.is_success:
                     raise from_status(got.status_code, self._setting)
                 body = bytearray()
                 async for piece in got.aiter_bytes():
                     body += piece
                     if len(body) > MAX_BYTES:
-                        raise RemoteError("is over the limit of 20 MB", "Archive its old events.")
+                        raise RemoteError(
+                            msg("is over the limit of 20 MB"), "Archive its old events."
+                        )
                 return bytes(body), url
         raise self._not_a_calendar()
 
     def _follow(self, base: httpx2.URL, href: str) -> httpx2.URL:
         url = base.join(href.strip())
         if url.scheme not in ("https", base.scheme):
-            what = "points to an address that is not encrypted"
+            what = msg("points to an address that is not encrypted")
             raise RemoteError(what, f"Give the calendar's own https address in {self._setting}.")
         return url
 
     def _not_a_calendar(self) -> RemoteError:
-        kind = "a whole ICS file" if self._settings.ics else "CalDAV"
-        return RemoteError(
-            f"does not answer with {kind}", f"Correct the address in {self._setting}."
-        )
+        fix = f"Correct the address in {self._setting}."
+        if self._settings.ics:
+            return RemoteError(msg("does not answer with a whole ICS file"), fix)
+        return RemoteError(msg("does not answer with CalDAV"), fix)
 
     @asynccontextmanager
     async def _session(self) -> AsyncIterator[httpx2.AsyncClient]:
@@ -193,10 +198,10 @@ class CalendarClient:
             ):
                 yield http
         except BadProxy as error:
-            raise RemoteError("cannot be reached through the proxy", str(error)) from None
+            raise RemoteError(msg("cannot be reached through the proxy"), str(error)) from None
         except (httpx2.InvalidURL, ValueError):
             raise self._not_a_calendar() from None
-        except (httpx2.HTTPError, OSError) as error:
+        except Exception as error:  # whatever a server's answer sets off must not end the daemon
             fix = f"Check the network, and the address in {self._setting}."
-            lost = InDoubt("stopped answering", fix)
+            lost = InDoubt(msg("stopped answering"), fix)
             raise from_connection(error, self._setting) or lost from None

@@ -1,9 +1,11 @@
 """iCalendar, to and from plain events. It runs in the worker, which imports the libraries."""
 
 import re
+import signal
 import uuid
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
@@ -13,12 +15,20 @@ from earsight.text import visible
 MAX_EVENTS = 20_000
 MAX_TEXT = 200
 MAX_NOTES = 300
+SERIES_CPU_S = 30
+"""A rule that no day fits is searched up to the year 9999."""
 
+_OUTLOOK_ALL_DAY = "X-MICROSOFT-CDO-ALLDAYEVENT"
+"""Its invitations give such an event as from midnight to midnight, in the sender's zone."""
 _YEARS = range(1900, 2201)
 _EVENT = re.compile(r"^BEGIN:VEVENT\s.*?(?:^END:VEVENT\s|\Z)", re.DOTALL | re.MULTILINE)
+_ALARM = re.compile(r"^BEGIN:VALARM\s.*?(?:^END:VALARM\s|\Z)", re.DOTALL | re.MULTILINE)
 _UID = re.compile(r"^UID[:;].*", re.MULTILINE)
+_DAY = re.compile(r"^DT(?:START|END)\b.*:(\d{8})", re.MULTILINE)
+_GOES_ON = re.compile(r"^(RRULE|RDATE|DURATION)", re.MULTILINE | re.IGNORECASE)
 _TOO_OFTEN = re.compile(
-    r"^RRULE.*(SECONDLY|MINUTELY|BY(SECOND|MINUTE)=\d+,)", re.MULTILINE | re.IGNORECASE
+    r"^RRULE.*(SECONDLY|MINUTELY|BY(SECOND|MINUTE)=\d+,|INTERVAL=0+\b)",
+    re.MULTILINE | re.IGNORECASE,
 )
 """Anyone can send an invitation, and such a rule would unfold into millions of events."""
 
@@ -34,6 +44,8 @@ class CalendarEvent:
     place: str = ""
     notes: str = ""
     alarms: tuple[datetime, ...] = ()
+    unknown_zone: str = ""
+    """A zone that the file names and does not define. The times are then as they were written."""
 
     def overlaps(self, since: float, until: float) -> bool:
         start, end = self.start.timestamp(), self.end.timestamp()
@@ -52,7 +64,9 @@ class Agenda:
 
 def expand(documents: Sequence[str], first: date, last: date) -> Agenda:
     """Series by series, so that a bad one costs only itself, and a long history little memory."""
-    from icalendar import Calendar, Event
+    import recurring_ical_events
+    from icalendar import Calendar
+    from icalendar.timezone import tzp
 
     events: list[CalendarEvent] = []
     unreadable = 0
@@ -60,18 +74,25 @@ def expand(documents: Sequence[str], first: date, last: date) -> Agenda:
         text = re.sub(r"\r?\n[ \t]", "", document)
         series = defaultdict(list)
         for number, block in enumerate(_EVENT.findall(text)):
-            series[uid[0] if (uid := _UID.search(block)) else str(number)].append(block)
+            uid = _UID.search(_ALARM.sub("", block))  # Apple gives each alarm one too
+            series[uid[0] if uid else str(number)].append(block)
+        tzp.use_zoneinfo()  # it drops other files' zones, since Outlook gives many the same name
         try:
             frame = Calendar.from_ical(_EVENT.sub("", text))  # it registers the time zones
         except Exception:
             unreadable += len(series) or 1
             continue
         for blocks in series.values():
+            if all(_ended_before(block, first) for block in blocks):
+                continue
             try:
                 if any(map(_TOO_OFTEN.search, blocks)):
                     raise ValueError("it repeats too often")
-                frame.subcomponents = [Event.from_ical(block) for block in blocks]
-                found = list(_occurrences(frame, first, last))
+                with _cpu_limit(SERIES_CPU_S):
+                    frame.subcomponents = [*map(_parse, blocks)]
+                    zone = _unknown_zone(frame.subcomponents)
+                    unfolded = recurring_ical_events.of(frame).between(first, last)
+                    found = list(_occurrences(unfolded, _moment(first).timestamp(), zone))
             except Exception:  # the libraries raise many kinds for what others wrote
                 found = None
             if found is None or len(events) + len(found) > MAX_EVENTS:
@@ -106,34 +127,79 @@ def one_line(text: object, limit: int = MAX_TEXT) -> str:
     return " ".join(visible(str(text)[:limit]).split())
 
 
-def _occurrences(calendar: Any, first: date, last: date) -> Iterator[CalendarEvent]:
-    import recurring_ical_events
+def _ended_before(block: str, first: date) -> bool:
+    """Google's file holds every event there ever was, and parsing them takes minutes on a Pi."""
+    days = _DAY.findall(block)
+    return (
+        bool(days) and max(days) < f"{first - timedelta(2):%Y%m%d}" and not _GOES_ON.search(block)
+    )
 
-    found = recurring_ical_events.of(calendar).between(first, last)
-    taken_until = _moment(first).timestamp()
+
+@contextmanager
+def _cpu_limit(seconds: float) -> Iterator[None]:
+    def give_up(*_: object) -> None:
+        raise TimeoutError
+
+    before = signal.signal(signal.SIGVTALRM, give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
+
+
+def _parse(block: str) -> Any:
+    """An event stands without an alarm that is malformed."""
+    from icalendar import Alarm, Event
+
+    event = Event.from_ical(_ALARM.sub("", block))
+    for alarm in _ALARM.findall(block):
+        with suppress(ValueError):
+            event.add_component(Alarm.from_ical(alarm))
+    return event
+
+
+def _occurrences(found: Iterable[Any], since: float, unknown_zone: str) -> Iterator[CalendarEvent]:
     for each in sorted(found, key=lambda each: _moment(each.start).timestamp()):
         if str(each.get("STATUS", "")).upper() == "CANCELLED":
             continue
         start, end = _moment(each.start), _moment(each.end)
-        alarms = []
-        for alarm in each.walk("VALARM"):
-            trigger = getattr(alarm.get("TRIGGER"), "dt", None)
-            if str(alarm.get("ACTION", "")).upper() not in ("DISPLAY", "AUDIO"):
-                continue
-            if isinstance(trigger, timedelta):
-                alarms.append(_after(end if alarm.TRIGGER_RELATED == "END" else start, trigger))
-            elif trigger and taken_until < _moment(trigger).timestamp() <= end.timestamp():
-                alarms.append(_moment(trigger))  # a fixed time belongs to one occurrence
-        taken_until = end.timestamp()
+        alarms = tuple(map(_portable, _alarms(each, since)))
+        since = end.timestamp()
+        all_day = not isinstance(each.start, datetime)
+        if str(each.get(_OUTLOOK_ALL_DAY)).upper() == "TRUE" and start.time() == time():
+            all_day, start, end = True, _moment(start.date()), _moment(end.date())
         yield CalendarEvent(
             one_line(each.get("SUMMARY", "")) or "Untitled",
             _portable(start),
             _portable(end),
-            not isinstance(each.start, datetime),
+            all_day,
             one_line(each.get("LOCATION", "")),
             one_line(each.get("DESCRIPTION", ""), MAX_NOTES),
-            tuple(map(_portable, alarms)),
+            alarms,
+            "" if all_day else unknown_zone,
         )
+
+
+def _alarms(occurrence: Any, since: float) -> Iterator[datetime]:
+    """One at a fixed time belongs to one occurrence: `since` is when the last one ended."""
+    start, end = _moment(occurrence.start), _moment(occurrence.end)
+    for alarm in occurrence.walk("VALARM"):
+        trigger = getattr(alarm.get("TRIGGER"), "dt", None)
+        if str(alarm.get("ACTION", "")).upper() not in ("DISPLAY", "AUDIO"):
+            continue
+        if isinstance(trigger, timedelta):
+            yield _after(end if alarm.TRIGGER_RELATED == "END" else start, trigger)
+        elif isinstance(trigger, date) and since < _moment(trigger).timestamp() <= end.timestamp():
+            yield _moment(trigger)
+
+
+def _unknown_zone(series: Iterable[Any]) -> str:
+    """The library takes a time in such a zone for one with no zone."""
+    starts = (event["DTSTART"] for event in series)
+    names = (s.params.get("TZID", "") for s in starts if not getattr(s.dt, "tzinfo", True))
+    return one_line(next(names, ""))
 
 
 def _after(moment: datetime, span: timedelta) -> datetime:

@@ -12,13 +12,13 @@ from pydantic import Field
 from earsight import clock
 from earsight.config.tools import CalendarSettings
 from earsight.events import Bus
-from earsight.i18n import duration
+from earsight.i18n import duration, joined, msg
 from earsight.problems import Problems
 from earsight.storage.database import Store
 from earsight.storage.errors import StoreError
 from earsight.text import counted
 from earsight.toolkit.tool import MAX_OUTPUT, Effect, Plan, Tool, planner, tool
-from earsight.tools.calendar.alarms import CalendarAlarms, day_in_words
+from earsight.tools.calendar.alarms import CalendarAlarms, day_in_words, time_in_words
 from earsight.tools.calendar.events import MAX_TEXT, CalendarEvent, one_line
 from earsight.tools.calendar.source import DAYS_AHEAD, CalendarSource
 from earsight.types import Action, Announcement, Announcer, Result, ToolError
@@ -70,11 +70,12 @@ class Calendars:
                 for source in self._sources:
                     group.create_task(source.run())
 
-    async def forget(self, since: float) -> None:
+    async def forget(self, since: float) -> int:
         """A copy is not of any one time, and alarms need it, so it goes only when all does."""
-        if not since:
-            for source in self._sources:
-                await source.forget()
+        copied = [] if since else [each for each in self._sources if each.agenda]
+        for source in copied:
+            await source.forget()
+        return len(copied)
 
     async def calendar(
         self, day: Text = "", days: Annotated[int, Field(ge=1, le=DAYS_AHEAD)] = 1
@@ -118,12 +119,12 @@ class Calendars:
         """Add to the calendar. start, end: local YYYY-MM-DDTHH:MM, or dates for whole days."""
         source = self._chosen(calendar)
         event = _new_event(one_line(title), start, end, one_line(place), alarm_minutes)
-        subject = f"{event.title}, at {event.place}" if event.place else event.title
-        when = _when(event)
-        if alarm_minutes is not None:
-            ahead = f"{duration(alarm_minutes * 60)} before" if alarm_minutes else "at its start"
-            when += f", with an alarm {ahead}"
-        action = Action(f"add to your {source.name} calendar, {when}", subject, natural=True)
+        subject = event.title
+        if event.place:
+            subject = msg("{title}, at {place}", title=event.title, place=event.place)
+        when = joined(", ", [_when(event), _with_alarm(alarm_minutes)])
+        verb = msg("add to your {name} calendar, {when}", name=source.name, when=when)
+        action = Action(verb, subject, natural=True)
         destination: list[Collection] = []
 
         async def prepare() -> None:
@@ -131,7 +132,8 @@ class Calendars:
 
         async def add() -> Result:
             await source.add(destination[0], event)
-            added = f"Added to your {source.name} calendar, {when}: {subject}"
+            added = msg("Added to your {name} calendar, {when}", name=source.name, when=when)
+            added += ": " + subject
             return Result({"output": added}, announcement=added)
 
         return Plan(Effect.OUTSIDE, add, action, prepare=prepare)
@@ -178,6 +180,7 @@ def _shown(event: CalendarEvent, now: datetime) -> dict[str, Any]:
     else:
         times = {"start": f"{start:%a %Y-%m-%d %H:%M}", "end": f"{end:%a %Y-%m-%d %H:%M}"}
     over = end.timestamp() < now.timestamp()
+    times["times_are_in_this_unknown_zone"] = event.unknown_zone
     texts = {"title": event.title, "place": event.place, "notes": event.notes}
     return {name: value for name, value in (times | {"over": over} | texts).items() if value}
 
@@ -202,11 +205,19 @@ def _new_event(title: str, start: str, end: str, place: str, alarm: int | None) 
 
 def _when(event: CalendarEvent) -> str:
     start, length = event.start.astimezone(), event.end - event.start
+    day = day_in_words(start)
     if event.all_day and length.days == 1:
-        return f"all day on {day_in_words(start)}"
+        return msg("all day on {day}", day=day)
     if event.all_day:
-        return f"from {day_in_words(start)} to {day_in_words(event.end - timedelta(1))}"
-    return f"on {day_in_words(start)} at {start:%H:%M} for {duration(length.total_seconds())}"
+        return msg("from {day} to {last}", day=day, last=day_in_words(event.end - timedelta(1)))
+    at, lasts = time_in_words(start), duration(length.total_seconds())
+    return msg("on {day} at {time} for {duration}", day=day, time=at, duration=lasts)
+
+
+def _with_alarm(minutes: int | None) -> str:
+    if minutes:
+        return msg("with an alarm {duration} before", duration=duration(minutes * 60))
+    return "" if minutes is None else msg("with an alarm at its start")
 
 
 def _local_time(text: str) -> tuple[datetime, bool]:

@@ -18,6 +18,7 @@ from pydantic import TypeAdapter, ValidationError
 from earsight import clock
 from earsight.config.tools import CalendarSettings
 from earsight.events import Bus, Earcon, Sent
+from earsight.i18n import msg, sentences
 from earsight.problems import Finding, Problems
 from earsight.storage.database import Store
 from earsight.storage.errors import StoreError, report_store
@@ -108,16 +109,17 @@ class CalendarSource:
         try:
             return await (await self._client()).destination()
         except RemoteError as fault:
-            raise ToolError(f"{self._report(fault)} Nothing was added.") from None
+            raise self._not_added(fault) from None
 
     async def add(self, collection: "Collection", event: CalendarEvent) -> None:
         document = await self._worker.run(to_ical, event, uid := uuid.uuid4(), clock.local())
         try:
             await (await self._client()).put(collection, str(uid), document)
         except InDoubt as fault:
-            raise ToolError(f"{self._report(fault)} It may or may not have been added.") from None
+            outcome = msg("It may or may not have been added.")
+            raise ToolError(sentences(self._report(fault), outcome)) from None
         except RemoteError as fault:
-            raise ToolError(f"{self._report(fault)} Nothing was added.") from None
+            raise self._not_added(fault) from None
         finally:
             self._wanted.set()
         if self.agenda:  # at once, since the refresh may be slow, or the network gone by then
@@ -173,6 +175,9 @@ class CalendarSource:
             self._told = self.fault
             self._post(Announcement(self.fault, Earcon.ERROR))
 
+    def _not_added(self, fault: RemoteError) -> ToolError:
+        return ToolError(sentences(self._report(fault), msg("Nothing was added.")))
+
     def _report(self, fault: RemoteError) -> str:
         self._problems.report(self._part, message := _describe(self.name, fault), fault.fix)
         return message
@@ -210,7 +215,7 @@ async def _expanded(worker: Worker, documents: list[str], first: date, last: dat
         return await asyncio.wait_for(worker.run(expand, documents, first, last), EXPAND_S)
     except (WorkerError, TimeoutError):
         fix = "Check that the host has memory and processor time to spare, or archive old events."
-        raise InDoubt("could not be read in time", fix) from None
+        raise InDoubt(msg("could not be read in time"), fix) from None
 
 
 def _window() -> tuple[date, date]:
@@ -227,7 +232,7 @@ def _digest(texts: list[str]) -> str:
 
 
 def _describe(name: str, fault: RemoteError) -> str:
-    return f"The calendar {name} {fault.what}."
+    return msg("The calendar {name} {what}.", name=name, what=fault.what)
 
 
 def _left_out(name: str, agenda: Agenda) -> tuple[str, str]:
