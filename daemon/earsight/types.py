@@ -129,8 +129,6 @@ class Announcement:
     """It has a `question`, but its sender knows whether it was erased, and withdraws it."""
     sender: str = ""
     """Another program wrote its text, so it is never said without this name."""
-    sent_at: float | None = None
-    """The stamp of a message, which may have waited through a restart."""
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from earsight.config.settings import BudgetSettings, Settings
 from earsight.conversation.agents import AgentGateway, AgentTools
 from earsight.conversation.announcements import AnnouncementQueue
 from earsight.conversation.conversation import Conversation
+from earsight.conversation.inbox import Inbox
 from earsight.conversation.offline_queue import OfflineQueue
 from earsight.devices.manager import Devices
 from earsight.events import Bus
@@ -214,6 +215,7 @@ class Dialog:
     history: HistoryWriter
     retention: Retention
     voices: SpeakerId
+    inbox: Inbox
 
 
 def build_dialog(
@@ -269,8 +271,18 @@ def build_dialog(
         bus=bus,
         announcing=announcing,
     )
+    inbox = Inbox(store, core.announcements)
     return Dialog(
-        conversation, client, intents, listener, controls, ringing, history, retention, voices
+        conversation,
+        client,
+        intents,
+        listener,
+        controls,
+        ringing,
+        history,
+        retention,
+        voices,
+        inbox,
     )
 
 
@@ -356,6 +368,8 @@ def build_personal_data(
         "modes": modes.forget,
         "photos": photos.forget,
         "voiceprints": dialog.voices.forget,
+        "messages": dialog.inbox.forget,
+        "calendars": actions.calendars.forget,
         "tasks": tasks.forget,  # ahead of the journal, which keeps an open task's calls
         "list_items": toolbox.forget,
         "memories": memories.forget,  # once the calls that could add one are stopped
@@ -379,6 +393,6 @@ def build_personal_data(
 def build_agents(core: Core, actions: Actions, dialog: Dialog) -> AgentGateway:
     runner, queue = actions.toolbox.runner, core.announcements
     transcriber = Transcriber(core.settings.offline, core.worker, core.problems)
-    tools = AgentTools(actions.toolbox.catalog, queue, transcriber, core.settings)
+    tools = AgentTools(actions.toolbox.catalog, queue, dialog.inbox, transcriber, core.settings)
     actions.toolbox.add_source(tools)
-    return AgentGateway(tools, runner, queue, dialog.conversation, core.bus)
+    return AgentGateway(tools, runner, queue, dialog.inbox, dialog.conversation, core.bus)

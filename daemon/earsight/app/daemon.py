@@ -128,7 +128,8 @@ async def running(
             start(actions.calendars.run())
             if announcing:
                 await modes.load()
-                start(modes.run(), actions.tasks.run(), actions.reader.run())
+                await dialog.inbox.load()
+                start(modes.run(), dialog.inbox.run(), actions.tasks.run(), actions.reader.run())
             yield Running(core, media, actions, dialog, captures, modes, personal, agents)
 
 

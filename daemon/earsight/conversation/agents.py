@@ -21,6 +21,7 @@ from earsight.config.tools import ToolboxSettings
 from earsight.conversation.announcements import AnnouncementQueue
 from earsight.conversation.confirmation import LONGEST_ANSWER_S
 from earsight.conversation.conversation import Conversation
+from earsight.conversation.inbox import Inbox
 from earsight.events import Bus, Earcon, Event, Forgotten, Sent, State, StateChanged
 from earsight.i18n import msg
 from earsight.speech.transcriber import Transcriber
@@ -75,11 +76,13 @@ class AgentTools:
         self,
         catalog: Catalog,
         queue: AnnouncementQueue,
+        inbox: Inbox,
         transcriber: Transcriber,
         settings: ToolboxSettings,
     ) -> None:
         self._catalog = catalog
         self._queue = queue
+        self._inbox = inbox
         self._transcriber = transcriber
         self._settings = settings
         self._tools: list[Tool] = []
@@ -114,7 +117,7 @@ class AgentTools:
 
     async def say(self, text: Message) -> Result:
         """Have the glasses say a short message, with your name, at the next quiet moment."""
-        self._queue.post_message(_from_caller(text))
+        await self._inbox.add(_from_caller(text))
         return Result({"output": "It is queued, and has not been heard yet."})
 
     def ask(self, question: Message) -> Plan:
@@ -194,12 +197,14 @@ class AgentGateway:
         tools: AgentTools,
         runner: ToolRunner,
         queue: AnnouncementQueue,
+        inbox: Inbox,
         conversation: Conversation,
         bus: Bus,
     ) -> None:
         self.offered = tools.offered
         self._runner = runner
         self._queue = queue
+        self._inbox = inbox
         self._conversation = conversation
         self._bus = bus
         self._calls: dict[tuple[str, str], deque[float]] = defaultdict(
@@ -243,7 +248,7 @@ class AgentGateway:
         # No model is there to tell the wearer that an alarm was cancelled.
         done = result.response.get("output")
         if self._runner.effects(question) and isinstance(done, str):
-            self._queue.post_message(_from_caller(clip(_one_line(done), 200)))
+            await self._inbox.add(_from_caller(clip(_one_line(done), 200)))
         return result
 
     def _admit(self, sender: str, name: str) -> None:

@@ -60,9 +60,9 @@ class AnnouncementQueue:
     async def confirm(self, read_back: str) -> Verdict | None:
         return await self._add(QueuedAnnouncement(Announcement(read_back), asks=True))
 
-    def post_message(self, message: Announcement) -> None:
-        """The caller bounds these, by `messages_from`."""
-        self._add(QueuedAnnouncement(message))
+    def post_message(self, message: Announcement, sent_at: float) -> asyncio.Future[Verdict | None]:
+        """Gives its outcome. The caller bounds these, by `messages_from`."""
+        return self._add(QueuedAnnouncement(message, queued_at=sent_at))
 
     def messages_from(self, sender: str) -> int:
         return sum(item.sender == sender for item in self._queue)
@@ -73,7 +73,7 @@ class AnnouncementQueue:
         return item.answer or b""
 
     def post(self, announcement: Announcement) -> None:
-        """Announce without item. For announcement that the status holds as well."""
+        """Announce without waiting. For what the status holds as well."""
         queued = [item.announcement for item in self._queue if not item.sender]
         if announcement not in queued and len(queued) < _MOST_POSTED:
             self._add(QueuedAnnouncement(announcement))

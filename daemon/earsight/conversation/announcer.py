@@ -116,7 +116,7 @@ class AnnouncementPlayer:
         sender, text = item.sender, item.announcement.text
         if item.answer is not None:
             words = msg("Question from {sender}: {text}", sender=sender, text=text)
-        elif clock.age(item.announcement.sent_at or item.queued_at) > _LATE_S:
+        elif clock.age(item.queued_at) > _LATE_S:
             words = msg("Earlier message from {sender}: {text}", sender=sender, text=text)
         else:
             words = msg("Message from {sender}: {text}", sender=sender, text=text)

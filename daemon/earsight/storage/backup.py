@@ -50,6 +50,8 @@ _CARRIED_OVER = (
        FROM current.tasks WHERE id IN (SELECT task FROM current.held_at_google)""",
     "INSERT OR IGNORE INTO held_at_google SELECT * FROM current.held_at_google",
 )
+_KEPT_AS_THEY_ARE = ("scoped_tokens", "inbox", "calendar_alarms")
+"""The tokens that work now, the messages that wait now, and the alarms that have been said."""
 
 
 def back_up(paths: Paths, target: Path) -> int:
@@ -176,17 +178,18 @@ def _prepare_database(path: Path, files: StoreFiles) -> None:
 def _carry_over(current: Path, db: sqlite3.Connection) -> None:
     with closing(open_to_read(current)) as old:
         continue_ids(old, db)
+        version = schema.version_of(old)
     db.execute("ATTACH ? AS current", [str(current)])
     for sql in _CARRIED_OVER:
         db.execute(sql)
-    _drop_past_rings(db)
+    if version > 1:  # 0.1.0 had none of these, and made no backup of a timer that it rang
+        for table in _KEPT_AS_THEY_ARE:
+            db.execute(f"INSERT OR IGNORE INTO main.{table} SELECT * FROM current.{table}")
+        _drop_past_rings(db)
 
 
 def _drop_past_rings(db: sqlite3.Connection) -> None:
     """A reminder that has rung since must not come back as missed, or a pill is taken twice."""
-    columns = {row[1] for row in db.execute("PRAGMA current.table_info(timers)")}
-    if "repeat" not in columns:
-        return  # 0.1.0 made no backups, so it has rung none of this one's
     rows = db.execute(
         """SELECT id FROM main.timers AS old
            WHERE due_at < ? AND paused_s IS NULL AND missed_at IS NULL
@@ -198,8 +201,6 @@ def _drop_past_rings(db: sqlite3.Connection) -> None:
     for (id,) in rows:
         db.execute("DELETE FROM main.timers WHERE id = ?", [id])
         db.execute("INSERT INTO main.timers SELECT * FROM current.timers WHERE id = ?", [id])
-    if db.execute("SELECT 1 FROM current.sqlite_master WHERE name = 'scoped_tokens'").fetchone():
-        db.execute("INSERT INTO main.scoped_tokens SELECT * FROM current.scoped_tokens")
 
 
 def _put_back(file: Path, destination: Path, replaced: Path) -> None:

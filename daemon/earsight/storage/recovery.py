@@ -33,7 +33,8 @@ _NOUNS = {
     "waiting_questions": msg("waiting questions"),
     "phones": msg("paired phones"),
     "invitations": msg("paired phones"),
-    "scoped_tokens": "tokens",
+    "scoped_tokens": msg("tokens"),
+    "inbox": msg("waiting messages"),
     "turns": msg("history"),
     "conversations": msg("history"),
     "turn_media": msg("history"),
@@ -42,8 +43,8 @@ _NOUNS = {
     "receipt": msg("receipt"),
     "spending": msg("bill"),
 }
-_NEVER_FROM_SNAPSHOT = ("phones", "invitations", "scoped_tokens", "waiting_questions")
-"""One may have been revoked, or answered, since."""
+_NEVER_FROM_SNAPSHOT = ("phones", "invitations", "scoped_tokens", "waiting_questions", "inbox")
+"""One may have been revoked, answered or said since."""
 _ZEROED = "\0" * 4
 """SQLite cannot tell that part of a text was zeroed, or lay past the end of the file."""
 _REBUILT_BY_TRIGGERS = ("passages", "meanings")
@@ -88,6 +89,7 @@ def note_missing_database(files: StoreFiles) -> None:
 def cancel_pending_work(db: sqlite3.Connection) -> None:
     """What was still to be sent or told when a copy was made may have been done since."""
     db.execute("DELETE FROM waiting_questions")
+    db.execute("DELETE FROM inbox")
     _close_open_tasks(db)
     db.execute("UPDATE tasks SET told = 1")
     db.execute(

@@ -22,7 +22,7 @@ _NEWEST = """SELECT max(at) FROM (
     UNION ALL SELECT max(at) FROM calls UNION ALL SELECT max(at) FROM changes
     UNION ALL SELECT max(coalesce(ended_at, at)) FROM tasks
     UNION ALL SELECT max(last_at) FROM schedules UNION ALL SELECT max(due_at - seconds) FROM timers
-    UNION ALL SELECT max(asked_at) FROM waiting_questions
+    UNION ALL SELECT max(asked_at) FROM waiting_questions UNION ALL SELECT max(at) FROM inbox
     -- The demo and the doctor also write to the receipt, with stamps that are not this store's.
     UNION ALL SELECT max(last_at) FROM receipt WHERE NOT EXISTS (SELECT 1 FROM clock_segments))"""
 _EVIDENCE = {

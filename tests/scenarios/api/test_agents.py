@@ -108,7 +108,39 @@ async def test_messages_have_limits_and_respect_privacy(quietly):
         assert await bell.say("Again.") == 200
 
 
-async def test_forgetting_reaches_the_queue_the_recap_and_the_journal(quietly, gemini):
+async def test_a_message_outlives_a_restart_and_is_said_once(quietly, gemini):
+    async with quietly() as wearer:
+        bell = await program(wearer, "bell", "say")
+        await bell.say("Heard.")
+        await asyncio.sleep(10)
+        await bell.say("Cut off by the restart.")
+    for expected in ["Message from bell: Cut off by the restart."], []:
+        async with quietly() as wearer:
+            await asyncio.sleep(15)
+            assert wearer.told == expected
+    assert gemini.turns == []
+
+
+async def test_a_restore_says_no_message_again(quietly, home, tmp_path):
+    paths = Paths(home, home)
+    async with quietly() as wearer:
+        bell = await program(wearer, "bell", "say")
+        await bell.say("Heard since the backup.")
+        await set_private(wearer, True)
+        await asyncio.to_thread(back_up, paths, tmp_path / "backup.zip")
+        await set_private(wearer, False)
+        await asyncio.sleep(15)
+        await bell.say("Still waiting.")
+    await asyncio.to_thread(restore, paths, tmp_path / "backup.zip")
+    async with quietly() as wearer:
+        await set_private(wearer, False)
+        await asyncio.sleep(20)
+        assert [each for each in wearer.told if "bell" in each] == [
+            "Message from bell: Still waiting."
+        ]
+
+
+async def test_forgetting_reaches_the_queue_the_recap_and_the_journal(quietly, gemini, home):
     async with quietly() as wearer:
         for text in "Zebra one.", "Zebra two, " * 20, "Zebra three.":
             await wearer.request("POST", "/v1/say", json={"text": text})
@@ -119,6 +151,7 @@ async def test_forgetting_reaches_the_queue_the_recap_and_the_journal(quietly, g
         assert sum("Zebra" in each for each in wearer.told) == 2
         held = gemini.connects[-1][1], gemini.turns[-1].notes, await listed(wearer, "calls")
         assert "Zebra" not in json.dumps(held)
+        assert not any(b"Zebra" in each.read_bytes() for each in home.glob("**/*.db*"))
 
 
 @pytest.mark.parametrize("scope", ["say", "agent"])

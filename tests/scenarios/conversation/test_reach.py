@@ -63,6 +63,9 @@ async def test_from_doctor_to_a_message_and_an_alarm(
         assert (await wearer.request("PATCH", "/v1/config", json=allow))[0] == 200
         paths = "config", "status", "receipt", "calls"
         shown = await asyncio.gather(*(wearer.get(f"/v1/{path}") for path in paths))
+        dav.request("DELETE", "me/own/")
+        assert (await earsight(home, "forget", "all", "--yes")).status == 0
+        assert not any(title.encode() in each.read_bytes() for each in home.glob("**/*.db*"))
     assert len(mail.inbox) == 1 and "Anna (E-Mail)" in str(shown)
     ours = [each.getMessage() for each in caplog.records if each.name.startswith("earsight")]
     model_saw = [vars(each) for each in gemini.sessions], gemini.responses, gemini.turns

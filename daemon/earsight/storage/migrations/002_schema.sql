@@ -93,6 +93,13 @@ CREATE TABLE scoped_tokens (
     remote INTEGER NOT NULL,
     made_at REAL NOT NULL
 );
+-- Their messages that have yet to be said.
+CREATE TABLE inbox (
+    question TEXT PRIMARY KEY,  -- as in calls
+    at REAL NOT NULL,
+    sender TEXT NOT NULL,
+    text TEXT NOT NULL
+);
 
 
 -- The owner's voice, if it is enrolled: see audio/speaker_id.py
