@@ -243,9 +243,7 @@ def build_dialog(
     reading = ReadingIntents(media.tool_camera, settings, core.worker)
     actions.toolbox.add(*reading.tools(), *controls.tools())
     sentences = core.paths.config_dir / "commands"
-    intents = IntentEngine(
-        settings.offline, sentences, runner, core.worker, problems, device, reading
-    )
+    intents = IntentEngine(settings, sentences, runner, core.worker, problems, device, reading)
 
     listener = CommandListener(media.audio, media.output, intents)
     ringing = RingingIntents(

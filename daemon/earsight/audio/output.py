@@ -145,7 +145,7 @@ class AudioOutput:
                     self.play(pcm, continues=stops is not None)
                     stops = playback.stops
         except CannotSpeak as error:
-            self._problems.report("voice", "The device cannot speak.", str(error))
+            self._problems.report("voice", msg("The device cannot speak."), str(error))
             self.chime(Earcon.ERROR)
             return False
         self._problems.clear("voice")

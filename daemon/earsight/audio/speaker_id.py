@@ -12,7 +12,7 @@ from earsight.audio import voiceprint
 from earsight.audio.voiceprint import SpeakerMatch, Voiceprint
 from earsight.config.settings import Settings, Speakers
 from earsight.events import Event, SettingsChanged, StateChanged
-from earsight.i18n import msg
+from earsight.i18n import msg, sentences
 from earsight.problems import Problems
 from earsight.storage.database import Store
 from earsight.types import ToolError
@@ -21,8 +21,8 @@ from earsight.worker.process import Worker, WorkerError
 
 PATIENCE_S = 0.3
 _LEAST_SENTENCE_S = 1.2
-_NO_MODEL = "The model for telling voices apart is missing, or offline.recognition is off."
-_FETCH = "With a network, run: earsight models"
+_NO_MODEL = msg("The model for telling voices apart is missing, or offline.recognition is off.")
+_FETCH = msg("With a network, run: earsight models")
 
 
 class SpeakerId:
@@ -93,7 +93,7 @@ class SpeakerId:
     def require_model(self) -> None:
         self._review()
         if not self._folder:
-            raise ToolError(f"{_NO_MODEL} {_FETCH}")
+            raise ToolError(sentences(_NO_MODEL, _FETCH))
 
     async def enrol(self, sentences: Sequence[bytes]) -> None:
         """Store their voice as the owner's, or raise `ToolError` and keep what was there."""
@@ -135,7 +135,7 @@ class SpeakerId:
             heard = await self._worker.run(voiceprint.embed, folder, pcm, evict)
         except WorkerError as error:
             fix = error.fix(f"delete {folder}, and run: earsight models")
-            self._problems.report(SPEAKER.part, "Telling voices apart failed.", fix)
+            self._problems.report(SPEAKER.part, msg("Telling voices apart failed."), fix)
             return None
         self._problems.clear(SPEAKER.part)
         return heard
@@ -149,7 +149,8 @@ class SpeakerId:
         if self._settings.listen.speakers != "owner" or (folder and self._owner):
             self._problems.clear("owner")
         elif folder:
-            message = "No voice is enrolled, so anyone can wake the device."
+            message = msg("No voice is enrolled, so anyone can wake the device.")
             self._problems.report("owner", message, "Run: earsight voiceprint enrol")
         else:
-            self._problems.report("owner", f"{_NO_MODEL} Anyone can wake the device.", _FETCH)
+            message = sentences(_NO_MODEL, msg("Anyone can wake the device."))
+            self._problems.report("owner", message, _FETCH)

@@ -31,6 +31,7 @@ from earsight.events import (
 )
 from earsight.gemini.fallback import GeminiFallback
 from earsight.gemini.live import Cause, LiveError
+from earsight.i18n import msg
 from earsight.intents.engine import IntentEngine
 from earsight.intents.listener import CommandListener
 from earsight.live.frames import FrameSender
@@ -44,8 +45,8 @@ from earsight.types import Announcement, Answer, ToolError, Turn, View
 from earsight.vision.frames import FrameSelector
 from earsight_drivers.types import Gesture
 
-_ERASED = "The question was dropped by an erasure."
-NO_MICROPHONE = "I cannot listen, because no microphone is connected."
+_ERASED = msg("The question was dropped by an erasure.")
+NO_MICROPHONE = msg("I cannot listen, because no microphone is connected.")
 _STILL_IN_MIND_S = 45  # past this, the wearer needs telling which question is being answered
 
 
@@ -211,8 +212,10 @@ class Conversation:
             raise ending(error.message, error.fix) from error
         except TurnLost:
             if self.state is State.PRIVATE:  # which may be just what was asked for
-                return Answer("Privacy is on.", by="device")
-            why = _ERASED if self._erasures != erasures else "The wearer interrupted the answer."
+                return Answer(msg("Privacy is on."), by="device")
+            why = (
+                _ERASED if self._erasures != erasures else msg("The wearer interrupted the answer.")
+            )
             raise Withdrawn(why, "Ask again.") from None
 
     async def command(self) -> str:
@@ -230,7 +233,7 @@ class Conversation:
         try:
             await self._enrolment.run()
         except Private:
-            raise ToolError("Privacy is on, so the microphone is off.") from None
+            raise ToolError(msg("Privacy is on, so the microphone is off.")) from None
 
     def interpreting(self) -> AbstractContextManager[None]:
         """Meanwhile others talk to the device, so only the wake word or a hold opens a turn."""
@@ -286,7 +289,7 @@ class Conversation:
 
         async def work() -> None:
             if question.aloud and (question.is_old or (question.queued_s or 0) > _STILL_IN_MIND_S):
-                await self._output.say("About your earlier question.")
+                await self._output.say(msg("About your earlier question."))
             await self._scheduler.answer(turn)
 
         try:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from earsight.clock import now
 from earsight.devices.health import DeviceHealth, Reconnect
+from earsight.i18n import msg
 from earsight_drivers.types import MIC_BYTES_PER_S, MIC_RATE, DeviceError, Microphone, byte_count
 
 LATE_S = 0.35
@@ -25,15 +26,15 @@ GATED_RECONNECT_S = 300
 GATED_ALIVE_S = 1
 
 HUNG = (
-    "The microphone has stopped sending sound.",
+    msg("The microphone has stopped sending sound."),
     "Check its connection. If it sends nothing while it is quiet, set devices.mic_gated.",
 )
 ZEROS = (
-    "The microphone sends only silence.",
+    msg("The microphone sends only silence."),
     "Check that it is not muted. If it has a noise gate, set devices.mic_gated.",
 )
 DROPPED = (
-    "The microphone has gone silent, as it does when its link drops.",
+    msg("The microphone has gone silent, as it does when its link drops."),
     "It is being reconnected. If the microphone has a noise gate, set devices.mic_gated.",
 )
 

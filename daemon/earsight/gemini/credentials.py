@@ -17,12 +17,15 @@ from earsight.gemini.endpoint import api_key, endpoint, on_vertex
 from earsight.gemini.live import NETWORK_FIX, Cause, LiveError
 from earsight.gemini.live.errors import KEY_FIX, log_unexpected
 from earsight.gemini.live.meter import MeteredSocket
+from earsight.i18n import msg, reworded
 
 TOKEN_COMMAND_S = 6
 PROXY_S = 7
 """Under the deadline for a connection, so that a proxy which hangs is named as the cause."""
 
-_GET_A_KEY = "You can get one free from Google AI Studio. Until then I take simple commands."
+_GET_A_KEY = msg("You can get one free from Google AI Studio.") + reworded(
+    " Until then I take simple commands.", ""
+)
 
 _SOCKET = {
     "create_connection": MeteredSocket,
@@ -61,27 +64,29 @@ class Credentials:
 def no_google_credentials() -> LiveError:
     return LiveError(
         Cause.FATAL,
-        "I have no working credentials for Vertex AI.",
+        msg("I have no working credentials for Vertex AI."),
         "Set GOOGLE_APPLICATION_CREDENTIALS, or run: gcloud auth application-default login",
     )
 
 
 def _from_environment() -> Access:
     if not (api_key() or on_vertex()):
-        raise LiveError(Cause.FATAL, "I have no Gemini API key.", KEY_FIX, _GET_A_KEY)
+        raise LiveError(Cause.FATAL, msg("I have no Gemini API key."), KEY_FIX, _GET_A_KEY)
     return _access(None, None if on_vertex() else "v1beta")
 
 
 def _from_token(command: str) -> Access:
     def failed(why: str) -> LiveError:
         return LiveError(
-            Cause.FATAL, "I could not get a Gemini token.", f"Check gemini.token_command: {why}."
+            Cause.FATAL,
+            msg("I could not get a Gemini token."),
+            f"Check gemini.token_command: {why}.",
         )
 
     def unreachable(why: str) -> LiveError:
         """The command asks a server for the token, so this is how an outage first shows."""
         fix = f"{NETWORK_FIX} If it works, check gemini.token_command: {why}."
-        return LiveError(Cause.OFFLINE, "I can't reach the source of Gemini tokens.", fix)
+        return LiveError(Cause.OFFLINE, msg("I can't reach the source of Gemini tokens."), fix)
 
     # Neither the command nor its output goes into an error: either may hold a secret.
     try:
@@ -120,11 +125,13 @@ def _access(token: str | None, api_version: str | None) -> Access:
         raise no_google_credentials() from None
     except OSError as error:
         raise LiveError(
-            Cause.FATAL, "I could not load the TLS certificates.", f"Check SSL_CERT_FILE: {error}"
+            Cause.FATAL,
+            msg("I could not load the TLS certificates."),
+            f"Check SSL_CERT_FILE: {error}",
         ) from None
     except Exception as error:
         if on_vertex() and "project" in str(error).lower():  # the SDK has no type for it
             fix = "Set GOOGLE_CLOUD_PROJECT, and restart earsight."
-            raise LiveError(Cause.FATAL, "I have no project for Vertex AI.", fix) from None
+            raise LiveError(Cause.FATAL, msg("I have no project for Vertex AI."), fix) from None
         log_unexpected(error)
         raise LiveError.internal(Cause.FATAL) from None

@@ -8,6 +8,7 @@ from yarl import URL
 
 from earsight.config.proxy import BadProxy, Proxy, proxy_for
 from earsight.gemini.live import Cause, LiveError
+from earsight.i18n import msg
 
 GOOGLE = "Google"
 """Its name on the receipt."""
@@ -31,11 +32,11 @@ def endpoint(*, websocket: bool = False) -> Endpoint:
         url = URL()
     if url.scheme not in ("http", "https") or not url.host:
         fix = f"Set {variable} to an address that begins with https://, or unset it."
-        raise LiveError(Cause.FATAL, "The address of Gemini is not valid.", fix)
+        raise LiveError(Cause.FATAL, msg("The address of Gemini is not valid."), fix)
     try:
         proxy = proxy_for(str(url.with_scheme("wss") if websocket else url))
     except BadProxy as error:
-        raise LiveError(Cause.FATAL, "The proxy setting is not valid.", str(error)) from None
+        raise LiveError(Cause.FATAL, msg("The proxy setting is not valid."), str(error)) from None
     return Endpoint(str(url).rstrip("/"), proxy)
 
 
@@ -52,7 +53,7 @@ def api_key() -> str:
     key = os.environ.get(variable, "").strip()
     if not (key.isascii() and key.isprintable()):
         fix = f"{variable} holds a character that no key has. Copy it again, and restart earsight."
-        raise LiveError(Cause.FATAL, "The Gemini API key is not valid.", fix)
+        raise LiveError(Cause.FATAL, msg("The Gemini API key is not valid."), fix)
     return key
 
 

@@ -128,11 +128,8 @@ def first_sentence(text: str) -> str:
 
 
 def capitalized(text: str) -> str:
-    def render(catalog: "Catalog") -> Iterator[Span]:
-        for index, span in enumerate(spans(text, catalog)):
-            yield span if index else span._replace(text=span.text[:1].upper() + span.text[1:])
-
-    return Message(text[:1].upper() + text[1:], render, "capitalized", text)
+    english = text[:1].upper() + text[1:]
+    return Message(english, lambda c: _with_capital(spans(text, c)), "capitalized", text)
 
 
 def duration(seconds: float) -> str:
@@ -200,7 +197,14 @@ def _formatted(english: str, local: Callable[["Catalog"], str], *recipe: Any) ->
 def _translated(
     translation: str | None, template: str, values: dict[str, object], catalog: "Catalog"
 ) -> Iterator[Span]:
-    return _filled(translation or template, values, catalog, english=not translation)
+    filled = _filled(translation or template, values, catalog, english=not translation)
+    # A translation may open with a placeholder where the English opens with a capital.
+    return _with_capital(filled) if template[:1].isupper() else filled
+
+
+def _with_capital(parts: Iterable[Span]) -> Iterator[Span]:
+    for index, span in enumerate(parts):
+        yield span if index else span._replace(text=span.text[:1].upper() + span.text[1:])
 
 
 def _filled(

@@ -12,13 +12,20 @@ from babel import Locale, UnknownLocaleError, dates, lists, numbers, units
 from babel.core import get_global, parse_locale
 from babel.messages import pofile
 
-from earsight.i18n import Message, Span
+from earsight.i18n import Message, Span, msg
 
 FOLDER = Path(__file__).parent
 
 _PLACEHOLDER = regex.compile(r"\{(\w+)\}")
 _VALUE = r"((?:(?![.] ).){1,300}?)"
 """It does not run on into the next sentence."""
+_ONE = {
+    "day": msg("one day"),
+    "hour": msg("one hour"),
+    "minute": msg("one minute"),
+    "second": msg("one second"),
+}
+"""A voice would read the 1 in "1 Stunde" as "eins"."""
 _SCRIPTS = {"Latn": "", "Jpan": "Hani Hira Kana", "Hans": "Hani", "Hant": "Hani", "Kore": "Hang"}
 """Where CLDR's name is not one Unicode script. No voice reads the rare Latin letters."""
 
@@ -70,11 +77,13 @@ class Catalog:
         return None, {}
 
     def number(self, written: str) -> str:
-        return written.replace(".", numbers.get_decimal_symbol(self._locale))
+        """Thousands are not grouped: in many languages that comma would be a decimal one."""
+        return written.replace(",", "").replace(".", numbers.get_decimal_symbol(self._locale))
 
     def duration(self, counts: Mapping[str, int]) -> str:
         parts = [
-            units.format_unit(count, f"duration-{unit}", format="0", locale=self._locale)
+            (count == 1 and self.get(_ONE[unit]))
+            or units.format_unit(count, f"duration-{unit}", format="0", locale=self._locale)
             for unit, count in counts.items()
         ]
         return lists.format_list(parts, locale=self._locale)

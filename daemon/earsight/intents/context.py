@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from earsight.i18n import first_sentence, msg, recalled
 from earsight.storage.calls import dictated
 from earsight.tools.runner import ToolRunner
 from earsight.types import Call, QuestionFrame
@@ -25,7 +26,13 @@ class Slots(dict[str, str]):
         self._command = command
 
     def __missing__(self, slot: str) -> str:
-        raise NotDone(f"The sentence for {self._command} lacks the slot {slot!r}.")
+        raise NotDone(
+            msg(
+                "The sentence for {command} lacks the slot {slot}.",
+                command=self._command,
+                slot=repr(slot),
+            )
+        )
 
 
 @dataclass(frozen=True)
@@ -49,10 +56,9 @@ class IntentContext:
         finally:
             dictated.reset(token)
         if result.pending:
-            raise NotDone("That is not done yet.")
+            raise NotDone(msg("That is not done yet."))
         if error := result.response.get("error"):
-            reason = error.partition(". ")[0]  # the rest is advice for a model
-            raise NotDone(reason.rstrip(".") + ".")
+            raise NotDone(first_sentence(recalled(error)))  # the rest is advice for a model
         return result.response["output"]
 
 
@@ -63,8 +69,3 @@ Handler = Callable[[IntentContext], Awaitable[str | None]]
 def by_name(*handlers: Handler) -> dict[str, Handler]:
     """Each is named after its command."""
     return {handler.__name__: handler for handler in handlers}
-
-
-def in_a_row(things: list[str]) -> str:
-    *most, last = things
-    return f"{', '.join(most)} and {last}" if most else last

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from earsight.audio.volume import Volume
+from earsight.i18n import msg, reworded
 from earsight.intents.context import Handler, IntentContext, NotDone, by_name
 from earsight.tools.builtin.device import SPEED_STEP, DeviceControls, by_percent, to_percent
 
@@ -28,9 +29,10 @@ class DeviceIntents:
         return self.controls.status()
 
     async def help(self, _: IntentContext) -> str:
-        return (
+        return reworded(
             "By myself I can do timers, lists, notes, remembering, the time, the battery and the "
-            "volume. You can also say: read this, scan this, repeat, undo, private, or stop."
+            "volume. You can also say: read this, scan this, repeat, undo, private, or stop.",
+            msg("By myself I follow only typed commands, in English."),
         )
 
     async def repeat(self, _: IntentContext) -> str:
@@ -56,7 +58,7 @@ class DeviceIntents:
             return to_percent(number * 10 if is_of_ten else number)(volume)
 
         if "out_of_ten" in context.slots and number > 10:
-            raise NotDone("Out of ten, the volume goes up to ten.")
+            raise NotDone(msg("Out of ten, the volume goes up to ten."))
         return await self.controls.turn(set_it)
 
     async def faster(self, _: IntentContext) -> str:
@@ -80,5 +82,5 @@ def _points(context: IntentContext) -> float | None:
         return None
     number = context.language.amount(context.slots["level"])
     if not 1 <= number <= 100:
-        raise NotDone("Say by how many percent, from 1 to 100.")
+        raise NotDone(msg("Say by how many percent, from 1 to 100."))
     return number * 10 if number < 5 and "percent" not in context.slots else number

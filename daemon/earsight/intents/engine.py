@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from earsight.config.settings import OfflineSettings
+from earsight.config.settings import Settings
+from earsight.i18n import is_english, msg
 from earsight.intents import confidence, lists, modes, passphrase, timers
 from earsight.intents.context import IntentContext, NotDone, Slots
 from earsight.intents.device import DeviceIntents
@@ -27,7 +28,7 @@ _URGENT = ("stop", "private")
 class IntentEngine:
     def __init__(
         self,
-        settings: OfflineSettings,
+        settings: Settings,
         sentences: Path,
         tools: ToolRunner,
         worker: Worker,
@@ -35,7 +36,8 @@ class IntentEngine:
         controls: DeviceIntents,
         looking: ReadingIntents,
     ) -> None:
-        self._stt = SpeechToText(settings, worker, problems)
+        self._settings = settings
+        self._stt = SpeechToText(settings.offline, worker, problems)
         self._sentences = sentences
         self._tools = tools
         self._problems = problems
@@ -52,12 +54,12 @@ class IntentEngine:
 
     def warm(self) -> None:
         """Speech is about to need recognising, so load the model now."""
-        if self._stt.available() and (not self._warming or self._warming.done()):
+        if self.understands_speech and (not self._warming or self._warming.done()):
             self._warming = asyncio.create_task(self._warm())
 
     async def transcribe(self, audio: bytes) -> str:
-        """The words in 16 kHz audio. Empty for noise, or if the model is missing."""
-        if not self._stt.available():
+        """The words in 16 kHz audio. Empty for noise, or unless it `understands_speech`."""
+        if not self.understands_speech:
             return ""
         language = await self.language()
         guesses = await self._stt.recognize(audio, confidence.expected(language))
@@ -65,6 +67,8 @@ class IntentEngine:
 
     async def transcribe_among(self, audio: bytes, commands: Mapping[str, Sequence[str]]) -> str:
         """The words, if they are clearly one of these commands. Other talk gives none."""
+        if not self.understands_speech:
+            return ""
         language = await self.language()
         pattern = language.pattern_of(commands)
         guesses = await self._stt.recognize(audio, [Expected(pattern, confidence.UNADDRESSED)])
@@ -100,18 +104,21 @@ class IntentEngine:
     def rejection_reason(self, audio: bytes, words: str) -> str:
         """Why this audio and its transcript were not acted on, if the wearer can help that."""
         if words.startswith(confidence.UNCLEAR):
-            return "I am not sure what I heard. Please say it again."
-        if is_too_long(audio) and self._stt.available():
-            return f"By myself I can follow only {LONGEST_AUDIO_S} seconds of speech."
+            return msg("I am not sure what I heard. Please say it again.")
+        if is_too_long(audio) and self.understands_speech:
+            return msg(
+                "By myself I can follow only {seconds} seconds of speech.", seconds=LONGEST_AUDIO_S
+            )
         return ""
 
     @property
     def understands_speech(self) -> bool:
-        return bool(self._stt.available())
+        """The recogniser knows only English, and would hear commands in another language."""
+        return is_english(self._settings.language) and self._stt.available()
 
     def passphrase(self) -> str | None:
         """Two random words, or None if speech cannot be recognised here."""
-        return passphrase.draw() if self._stt.available() else None
+        return passphrase.draw() if self.understands_speech else None
 
     async def is_passphrase(self, audio: bytes, password: str) -> bool:
         guesses = await self._stt.recognize(audio, [passphrase.ANY_TWO])
@@ -134,7 +141,7 @@ class IntentEngine:
         try:
             return await asyncio.to_thread(_language, self._own_files())
         except BadSentences as error:
-            message = "Your own command sentences are left out."
+            message = msg("Your own command sentences are left out.")
             self._problems.report("commands", message, f"Fix this, and restart: {error}.")
             return await asyncio.to_thread(_language, [])
 

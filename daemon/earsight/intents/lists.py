@@ -5,7 +5,8 @@ import re
 from collections.abc import Container
 from typing import Any, NamedTuple
 
-from earsight.intents.context import IntentContext, NotDone, by_name, in_a_row
+from earsight.i18n import listed, msg, sentences
+from earsight.intents.context import IntentContext, NotDone, by_name
 from earsight.storage.search import terms_of
 
 _MOST_READ = 40
@@ -56,8 +57,10 @@ async def clear_done(context: IntentContext) -> str:
 async def read_done(context: IntentContext) -> str:
     name = context.list_name
     if not (items := (await context.call("read_list", list=name, done=True))["items"]):
-        return f"Nothing is ticked off on the {name} list."
-    return f"Ticked off on the {name} list: {in_a_row(items[-_MOST_READ:])}."
+        return msg("Nothing is ticked off on the {list} list.", list=name)
+    return msg(
+        "Ticked off on the {list} list: {items}.", list=name, items=listed(items[-_MOST_READ:])
+    )
 
 
 async def clear_list(context: IntentContext) -> str:
@@ -65,24 +68,31 @@ async def clear_list(context: IntentContext) -> str:
 
 
 async def read_list(context: IntentContext) -> str:
-    items = await _contents(context)
-    which = f", of which the last {_MOST_READ}" if items[_MOST_READ:] else ""
-    return f"The {context.list_name} list{which}: {in_a_row(items[-_MOST_READ:])}."
+    name, items = context.list_name, await _contents(context)
+    last = listed(items[-_MOST_READ:])
+    if items[_MOST_READ:]:
+        return msg(
+            "The {list} list, of which the last {limit}: {items}.",
+            list=name,
+            limit=_MOST_READ,
+            items=last,
+        )
+    return msg("The {list} list: {items}.", list=name, items=last)
 
 
 async def lists(context: IntentContext) -> str:
     names = list((await context.call("read_list"))["lists"])
-    return f"Your lists: {in_a_row(names)}." if names else "You have no lists."
+    return msg("Your lists: {names}.", names=listed(names)) if names else msg("You have no lists.")
 
 
 async def note(context: IntentContext) -> str:
     await context.call("add_to_list", list="notes", item=context.slots["text"])
-    return f"Noted: {context.slots['text']}."
+    return msg("Noted: {text}.", text=context.slots["text"])
 
 
 async def remember(context: IntentContext) -> str:
     await context.call("remember", text=context.slots["text"])
-    return "Okay."  # the memory reads the fact back itself
+    return msg("Okay.")  # the memory reads the fact back itself
 
 
 async def recall_if_known(context: IntentContext) -> str | None:
@@ -95,21 +105,21 @@ async def recall_if_known(context: IntentContext) -> str | None:
     answers = [fact for fact in told if _holds(fact.text, question, is_own=is_own)]
     if not answers:  # only the wearer can have said where their things are
         is_theirs = is_own and "where" in context.slots and not _ON_A_MAP.search(question)
-        return "I found no record of that." if is_theirs else None
+        return msg("I found no record of that.") if is_theirs else None
     # The wearer's own word comes first, even if a model's is nearer to the question.
     if not answers[0].confirmed and told[0].confirmed:
-        return f"{_closest(told[0])} {_closest(answers[0])}"
+        return sentences(_closest(told[0]), _closest(answers[0]))
     return _closest(answers[0])
 
 
 async def recall(context: IntentContext) -> str:
     if question := context.slots.get("text"):
         told = await _told(context, question)
-        return _closest(told[0]) if told else "I found no record of that."
+        return _closest(told[0]) if told else msg("I found no record of that.")
     memories = await _told(context, "", kinds=("memory",))
     if newest := [fact.text for fact in memories if fact.confirmed]:
-        return f"The latest that you told me: {'. '.join(newest[:_MOST_RECALLED])}."
-    return _closest(memories[0]) if memories else "You have not asked me to remember anything."
+        return msg("The latest that you told me: {text}.", text=". ".join(newest[:_MOST_RECALLED]))
+    return _closest(memories[0]) if memories else msg("You have not asked me to remember anything.")
 
 
 async def undo(context: IntentContext) -> str:
@@ -144,8 +154,8 @@ async def _told(
 
 def _closest(fact: _Fact) -> str:
     if fact.confirmed:
-        return f"The closest that you told me is: {fact.text}."
-    return f"An unconfirmed note, which may not be your words, says: {fact.text}."
+        return msg("The closest that you told me is: {text}.", text=fact.text)
+    return msg("An unconfirmed note, which may not be your words, says: {text}.", text=fact.text)
 
 
 def _holds(memory: str, question: str, *, is_own: bool) -> bool:
@@ -162,7 +172,7 @@ def _stems(texts: list[str]) -> list[str]:
 
 async def _contents(context: IntentContext) -> list[str]:
     if not (items := (await context.call("read_list", list=context.list_name))["items"]):
-        raise NotDone(f"The {context.list_name} list is empty.")
+        raise NotDone(msg("The {list} list is empty.", list=context.list_name))
     return list(items)
 
 

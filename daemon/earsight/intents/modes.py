@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from earsight.i18n import msg
 from earsight.intents.context import Handler, IntentContext
 
 _STARTED_BY_VOICE = ("notes", "interpret", "guide", "watch")
@@ -11,23 +12,23 @@ async def _start(mode: str, context: IntentContext) -> str:
     minutes = context.language.seconds(context.slots.get("duration", "")) / 60
     about = context.slots.get("about_mode", "")
     await context.call("start_mode", mode=mode, about=about, minutes=minutes)
-    return "Okay."
+    return msg("Okay.")
 
 
 async def _stop(mode: str, context: IntentContext) -> str:
     await context.call("stop_mode", mode=mode)
-    return "Okay."
+    return msg("Okay.")
 
 
 async def _just_said(context: IntentContext) -> str:
     if all(each.name != "just_said" for each in context.tools.declarations()):
-        return "I know that only while I am taking notes."
+        return msg("I know that only while I am taking notes.")
     return str((await context.call("just_said"))["overheard"])
 
 
 async def _take_photo(context: IntentContext) -> str:
     await context.call("take_photo")
-    return "The photo is saved."
+    return msg("The photo is saved.")
 
 
 HANDLERS: dict[str, Handler] = {

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from earsight.config.tools import ToolboxSettings
+from earsight.i18n import msg, sentences
 from earsight.intents.context import Handler, IntentContext, NotDone
 from earsight.toolkit.schema import ArgumentSchema
 from earsight.toolkit.tool import Effect, Plan, Tool, clip, planner
@@ -35,13 +36,17 @@ class ReadingIntents:
     def scan(self, text: bool = False) -> Plan:
         """Decode a QR or barcode."""
         if self.settings.denies("look"):
-            raise ToolError("Your settings forbid the camera.")
+            raise ToolError(msg("Your settings forbid the camera."))
 
         async def run() -> str:
             return await self._tell(await asked_about(self.camera, full_size=True), text=text)
 
         look = self.settings.tools.get("look")
-        action = Action(f"take a picture, to read its {'text' if text else 'code'}")
+        action = Action(
+            msg("take a picture, to read its text")
+            if text
+            else msg("take a picture, to read its code")
+        )
         return Plan(Effect.NONE, run, action, must_ask=bool(look and look.policy == "ask"))
 
     async def _handle(self, context: IntentContext, *, text: bool) -> str:
@@ -58,22 +63,25 @@ class ReadingIntents:
                 return _of_text(await self.worker.run(ocr.text_in, jpeg))
             return _of_codes(await self.worker.run(ocr.codes_in, jpeg))
         except WorkerError as error:
-            raise ToolError(f"I cannot look at it: {error}") from None
+            raise ToolError(msg("I cannot look at it: {error}", error=error)) from None
 
 
 def _of_text(lines: list[str]) -> str:
     if not lines:
-        return "I see no text. Hold it in front of your face, a forearm away."
-    return clip("It says: " + "\n".join(lines), _LONGEST_TEXT)
+        return msg("I see no text. Hold it in front of your face, a forearm away.")
+    return msg("It says: {text}", text=clip("\n".join(lines), _LONGEST_TEXT))
 
 
 def _of_codes(codes: list[tuple[bool, str]]) -> str:
     if not codes:
-        return "I see no code. Hold it still, a little closer."
-    return " ".join(
-        f"The {'QR code' if is_qr else 'barcode'} says: {_sayable(text)}"
-        for is_qr, text in codes[:_MOST_CODES]
-    )
+        return msg("I see no code. Hold it still, a little closer.")
+    return sentences(*(_of_code(*code) for code in codes[:_MOST_CODES]))
+
+
+def _of_code(is_qr: bool, text: str) -> str:
+    if is_qr:
+        return msg("The QR code says: {text}", text=_sayable(text))
+    return msg("The barcode says: {text}", text=_sayable(text))
 
 
 def _sayable(text: str) -> str:

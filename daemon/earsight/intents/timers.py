@@ -5,13 +5,19 @@ from datetime import datetime
 from typing import Any
 
 from earsight import clock
-from earsight.i18n import duration
+from earsight.i18n import capitalized, dated, duration, msg, sentences
 from earsight.intents.context import IntentContext, NotDone, by_name
 from earsight.intents.when import times_meant, when
+from earsight.timers.wording import NO_SUCH, YOURS
 
 _MOST_TOLD = 5
 _KINDS = {"countdown": "timer", "alarm": "alarm", "reminder": "reminder"}
 """By the slot that names each."""
+_NONE_SET = {
+    "timer": msg("No timer is set."),
+    "alarm": msg("No alarm is set."),
+    "reminder": msg("No reminder is set."),
+}
 
 
 async def set_timer(context: IntentContext) -> str:
@@ -35,8 +41,8 @@ async def set_reminder(context: IntentContext) -> str:
 
 async def timer_without_a_time(context: IntentContext) -> str:
     if context.slots.keys() & {"alarm", "asleep", "reminder", "telling"}:
-        return "Say it with a time of day, such as: at nine in the morning."
-    return "Say it with a length or a time, such as: set a timer for ten minutes."
+        return msg("Say it with a time of day, such as: at nine in the morning.")
+    return msg("Say it with a length or a time, such as: set a timer for ten minutes.")
 
 
 async def add_time(context: IntentContext) -> str:
@@ -74,7 +80,7 @@ async def cancel_timer(context: IntentContext) -> str:
             return str(await context.call("timers", action="dismiss", **which))
     names_a_day = any("-" in at for at in which.get("at", ()))
     if names_a_day and any(timer["repeat"] for timer in await _listed(context, **which)):
-        raise NotDone("That one repeats. To cancel it for good, say it without a day.")
+        raise NotDone(msg("That one repeats. To cancel it for good, say it without a day."))
     return str(await context.call("timers", action="cancel", **which))
 
 
@@ -85,34 +91,39 @@ async def cancel_timers(context: IntentContext) -> str:
             said.append(await context.call("timers", action="cancel", kind=kind, label="*"))
         except NotDone as reason:
             said.append(str(reason))
-    return " ".join(said)
+    return sentences(*said)
 
 
 async def timers(context: IntentContext) -> str:
     which = _which(context)
     if not (found := await _listed(context, **which)):
         kind = which.pop("kind", "timer")
-        return f"There is no such {kind}." if which else f"No {kind} is set."
+        return NO_SUCH[kind] if which else _NONE_SET[kind]
     return _in_short([_state(timer) for timer in found])
 
 
 async def missed_timers(context: IntentContext) -> str:
     found = await _listed(context, action="missed", **_which(context))
-    told = [f"You missed {_name(timer)} at {_due(timer)}." for timer in reversed(found)]
-    return _in_short(told) or "You have missed none."
+    told = [
+        msg("You missed {name} at {when}.", name=_name(timer), when=_due(timer))
+        for timer in reversed(found)
+    ]
+    return _in_short(told) or msg("You have missed none.")
 
 
 async def time(_: IntentContext) -> str:
-    return f"It is {clock.local():%-I:%M %p}."
+    now = clock.local()
+    return msg("It is {time}.", time=dated(f"{now:%-I:%M %p}", now, "Hm"))
 
 
 async def date(_: IntentContext) -> str:
-    return f"It is {clock.local():%A, %B %-d, %Y}."
+    now = clock.local()
+    return msg("It is {date}.", date=dated(f"{now:%A, %B %-d, %Y}", now, "yMMMMEEEEd"))
 
 
 def _length(context: IntentContext, slot: str) -> float:
     if not (seconds := context.language.seconds(context.slots[slot])):
-        raise NotDone("A timer needs a length above zero.")
+        raise NotDone(msg("A timer needs a length above zero."))
     return seconds
 
 
@@ -145,33 +156,38 @@ async def _listed(context: IntentContext, **which: Any) -> list[dict[str, Any]]:
     return list((await context.call("timers", **which))["timers"])
 
 
-def _in_short(sentences: list[str]) -> str:
-    return " ".join(sentences[:_MOST_TOLD] + ["There are more."] * bool(sentences[_MOST_TOLD:]))
+def _in_short(told: list[str]) -> str:
+    return sentences(*told[:_MOST_TOLD], msg("There are more.") if told[_MOST_TOLD:] else "")
 
 
 def _state(timer: dict[str, Any]) -> str:
-    name, seconds = _name(timer), timer["remaining_s"]
-    name = name[0].upper() + name[1:]
+    name, seconds = capitalized(_name(timer)), timer["remaining_s"]
     left = duration(seconds if seconds < 3600 else seconds // 60 * 60)
     if timer["ringing"]:
-        return f"{name} is ringing."
+        return msg("{name} is ringing.", name=name)
     if timer["paused"]:
-        return f"{name} is paused, with {left} left."
+        return msg("{name} is paused, with {left} left.", name=name, left=left)
     if timer["kind"] == "timer":
-        return f"{name} has {left} left."
+        return msg("{name} has {left} left.", name=name, left=left)
     if timer["repeat"]:
-        return f"{name} repeats, and next rings at {_due(timer)}."
-    return f"{name} rings in {left}, at {_due(timer)}."
+        return msg("{name} repeats, and next rings at {when}.", name=name, when=_due(timer))
+    return msg("{name} rings in {left}, at {when}.", name=name, left=left, when=_due(timer))
 
 
 def _name(timer: dict[str, Any]) -> str:
-    if timer["kind"] == "reminder" and timer["label"]:
-        return f"your reminder, {timer['label']},"
-    return f"your {timer['label']} {timer['kind']}" if timer["label"] else f"your {timer['kind']}"
+    if not (label := timer["label"]):
+        return YOURS[timer["kind"]]
+    return {
+        "timer": msg("your {label} timer", label=label),
+        "alarm": msg("your {label} alarm", label=label),
+        "reminder": msg("your reminder, {label},", label=label),
+    }[timer["kind"]]
 
 
 def _due(timer: dict[str, Any]) -> str:
-    return f"{datetime.fromisoformat(timer['due_at']):%-I:%M %p on %A, %B %-d}"
+    due = datetime.fromisoformat(timer["due_at"])
+    day = dated(f"{due:%A, %B %-d}", due, "MMMMEEEEd")
+    return msg("{time} on {day}", time=dated(f"{due:%-I:%M %p}", due, "Hm"), day=day)
 
 
 HANDLERS = by_name(

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from dateutil.relativedelta import relativedelta
 
+from earsight.i18n import dated, msg
 from earsight.intents.context import NotDone
 from earsight.speech.grammar import BETWEEN_FILLINGS, plain
 
@@ -31,7 +32,7 @@ _ADVERBS |= {"yearly": "year", "annually": "year", "everyday": "day", "nightly":
 _PERIODS = {"weeks": 7 * 86400, "days": 86400, "hours": 3600, "minutes": 60}
 _LONGEST_NAP = timedelta(hours=3)
 _ONE_DAY = timedelta(days=1)
-_CONTRADICTION = "That does not come to one time. Please say it another way."
+_CONTRADICTION = msg("That does not come to one time. Please say it another way.")
 
 Slots = Mapping[str, str]
 
@@ -68,7 +69,7 @@ def when(slots: Slots, language: "Language", now: datetime) -> When:
     elif every and every.is_within_a_day and not (days or _parts_of_day(slots)):
         day, at = now.date(), None
     else:
-        raise NotDone("Say it with a time of day, such as: at nine in the morning.")
+        raise NotDone(msg("Say it with a time of day, such as: at nine in the morning."))
     repeat = _as_text(every, days_later=(at.date() - day).days if at else 0) if every else ""
     if "until" in slots:
         if not every or BETWEEN_FILLINGS in slots["until"]:
@@ -107,7 +108,7 @@ def _first(
     if "asleep" in slots and len(offsets) > 1:  # "wake me at seven" is seldom for the evening
         moments = [(day, at) for day, at in moments if at.hour < 17 or at - now <= _LONGEST_NAP]
     if not moments:
-        raise NotDone("That time has passed.")
+        raise NotDone(msg("That time has passed."))
     return moments[0]
 
 
@@ -134,7 +135,7 @@ def _hour_and_minute(slots: Slots, language: "Language") -> tuple[int, int]:
         or not is_whole
         or (minutes and (len(minutes) < 2 or said != minutes))
     ):
-        raise NotDone("That is not a time of day.")
+        raise NotDone(msg("That is not a time of day."))
     return int(hour), int(minute)
 
 
@@ -156,7 +157,9 @@ def _offsets(slots: Slots, language: "Language") -> list[timedelta]:
     elif hour == 12 and is_before and "morning" in said:
         meanings["am"] = {12}
     elif hour == 12 and is_before and said and "afternoon" not in said:
-        raise NotDone("Is that before noon or before midnight? Please say it again with that word.")
+        raise NotDone(
+            msg("Is that before noon or before midnight? Please say it again with that word.")
+        )
     parts = _parts_of_day(slots)
     is_of_24 = hour > 12 or hour == 0 or (slots.get("hour", "").startswith("0") and not parts)
     hours = {hour, hour + 24} if is_of_24 else {early, late, early + 24}
@@ -206,7 +209,7 @@ def _dates(said: str, language: "Language", today: date, *, first: date) -> list
         return _on_a_weekday(weekdays, today, first, is_next="next" in rest)
     days = [day for day in days if weekdays <= {day.weekday()}]
     if not days:
-        raise NotDone("There is no such date ahead.")
+        raise NotDone(msg("There is no such date ahead."))
     return days
 
 
@@ -258,8 +261,16 @@ def _on_the_calendar(year: int | None, month: int | None, day: int, first: date)
 
 
 def _which(one: date, other: date) -> NotDone:
+    first, second = (
+        dated(f"{day:%B %-d}", datetime(day.year, day.month, day.day), "MMMMd")
+        for day in (one, other)
+    )
     return NotDone(
-        f"Do you mean {one:%B %-d} or {other:%B %-d}? Please say it again with that date."
+        msg(
+            "Do you mean {first} or {second}? Please say it again with that date.",
+            first=first,
+            second=second,
+        )
     )
 
 
@@ -269,14 +280,14 @@ def _recurrence(said: str, language: "Language") -> _Recurrence:
     weekdays = frozenset().union(*(_DAY_GROUPS.get(word.removesuffix("s"), ()) for word in words))
     count, period = _interval(words, language)
     if BETWEEN_FILLINGS in said and not (weekdays and period):
-        raise NotDone("I cannot repeat it in that way.")
+        raise NotDone(msg("I cannot repeat it in that way."))
     if not weekdays:
         return _Recurrence(count, period or "days", weekdays)
     if count == 1 and period in ("", "days", "weeks"):
         return _Recurrence(1, "weeks", weekdays)
     if len(weekdays) == 1 and period in ("", "weeks"):
         return _Recurrence(count, "weeks", weekdays)
-    raise NotDone("I cannot repeat it in that way.")
+    raise NotDone(msg("I cannot repeat it in that way."))
 
 
 def _interval(words: list[str], language: "Language") -> tuple[int, str]:
@@ -292,7 +303,7 @@ def _interval(words: list[str], language: "Language") -> tuple[int, str]:
     for period, size in _PERIODS.items():
         if seconds and not long and seconds % size == 0:
             return factor * int(seconds // size), period
-    raise NotDone("I cannot count in that way.")
+    raise NotDone(msg("I cannot count in that way."))
 
 
 def _as_text(every: _Recurrence, days_later: int) -> str:

@@ -6,6 +6,7 @@ from functools import partial
 
 from earsight.config.settings import GeminiSettings
 from earsight.gemini.live import Called, Cause, LiveError
+from earsight.i18n import msg
 from earsight.live.connection import LiveConnection
 from earsight.live.frames import FrameSender
 from earsight.live.question import Question
@@ -42,7 +43,7 @@ class ToolCalls:
             return  # one result serves both
         most = self._settings.max_calls
         if len(earlier) >= most + _REFUSALS_BEFORE_GIVING_UP:
-            raise LiveError(Cause.DECLINED, "Gemini kept calling tools, so I stopped it.")
+            raise LiveError(Cause.DECLINED, msg("Gemini kept calling tools, so I stopped it."))
 
         async def run() -> None:
             if not await question.audio.stands():

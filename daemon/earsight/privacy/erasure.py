@@ -3,6 +3,7 @@
 import asyncio
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,25 +13,16 @@ from earsight.clock.timeline import Cutoff
 from earsight.config.settings import LONGEST_FORGET_MINUTES
 from earsight.conversation.conversation import Conversation
 from earsight.events import Bus, Changed
+from earsight.i18n import joined, listed, msg, plural, reworded, sentences
 from earsight.storage.database import Store
 from earsight.storage.history import HistoryWriter
-from earsight.text import counted
 
 MOST_NAMED = 4
-UNKNOWN_AGE = (
+UNKNOWN_AGE = msg(
     "I kept what is from before a restart with the clock in doubt, since I cannot tell its age. "
     "To erase that too, forget all."
 )
 
-_NOUNS = {
-    "turns": ("turn", "turns"),
-    "memories": ("memory", "memories"),
-    "list_items": ("list item", "list items"),
-    "tasks": ("task", "tasks"),
-    "photos": ("photo", "photos"),
-    "notes": ("transcript", "transcripts"),
-    "voiceprints": ("voiceprint", "voiceprints"),
-}
 _COUNTS = """WITH span (since) AS (VALUES (?)) SELECT
     (SELECT count(*) FROM turns WHERE ended_at >= since) AS turns,
     (SELECT count(*) FROM voiceprint WHERE at >= since) AS voiceprints,
@@ -64,17 +56,16 @@ class Erasure:
     @property
     def message(self) -> str:
         things = _in_words(self.erased)
-        sentences = [
-            f"Erased {things}." if things else "",
-            "Erased. Nothing had been stored." if self.exact and not things else "",
+        return sentences(
+            msg("Erased {things}.", things=things) if things else "",
+            msg("Erased. Nothing had been stored.") if self.exact and not things else "",
             "" if self.exact else UNKNOWN_AGE,
             self.scrub_notice,
-            "What Google stores of it could not be deleted yet; I will keep trying."
+            msg("What Google stores of it could not be deleted yet; I will keep trying.")
             if self.left_at_google
             else "",
             _sent(self.already_sent),
-        ]
-        return " ".join(filter(None, sentences))
+        )
 
 
 @dataclass(frozen=True)
@@ -162,20 +153,31 @@ class TurnEraser:
 
 
 def _in_words(counts: Mapping[str, int]) -> str:
-    return ", ".join(counted(counts[name], *_NOUNS[name]) for name in _NOUNS if counts.get(name))
+    n = Counter(counts)
+    words = {
+        "turns": plural("{count} turn", "{count} turns", n["turns"]),
+        "memories": plural("{count} memory", "{count} memories", n["memories"]),
+        "list_items": plural("{count} list item", "{count} list items", n["list_items"]),
+        "tasks": plural("{count} task", "{count} tasks", n["tasks"]),
+        "photos": plural("{count} photo", "{count} photos", n["photos"]),
+        "notes": plural("{count} transcript", "{count} transcripts", n["notes"]),
+        "voiceprints": plural("{count} voiceprint", "{count} voiceprints", n["voiceprints"]),
+    }
+    return joined(", ", (text for name, text in words.items() if n[name]))
 
 
 def _sent(totals: Sequence[Mapping[str, Any]]) -> str:
     if not totals:
-        return "Nothing had left the device."
+        return msg("Nothing had left the device.")
     names = list(dict.fromkeys(each["to"] for each in totals))
     if others := names[MOST_NAMED:]:
-        names[MOST_NAMED:] = [counted(len(others), "other")]
+        names[MOST_NAMED:] = [plural("{count} other", "{count} others", len(others))]
     seconds = round(sum(each["sound_s"] for each in totals))
     frames = sum(each["frames"] for each in totals)
     what = [
-        counted(seconds, "second") + " of sound" if seconds else "",
-        counted(frames, "picture") if frames else "",
-        "text",
+        plural("{count} second of sound", "{count} seconds of sound", seconds) if seconds else "",
+        plural("{count} picture", "{count} pictures", frames) if frames else "",
+        msg("text"),
     ]
-    return f"Already sent to {' and '.join(names)}: {', '.join(filter(None, what))}."
+    to = reworded(" and ".join(names), listed(names))
+    return msg("Already sent to {names}: {what}.", names=to, what=joined(", ", what))

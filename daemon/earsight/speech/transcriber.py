@@ -29,7 +29,7 @@ class Transcriber:
             raise ToolError(msg("The model for notes needs the extra named whisper."))
         model = whisper(name) if name else RECOGNITION
         if not (folder := model.require(self._settings, self._problems)):
-            raise ToolError("The model for notes is missing. Run: earsight models")
+            raise ToolError(msg("The model for notes is missing. Run: earsight models"))
         return folder
 
     async def transcribe(self, audio: bytes) -> str:

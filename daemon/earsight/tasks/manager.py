@@ -6,7 +6,7 @@ from typing import Any
 from earsight.config.settings import Settings
 from earsight.events import Bus
 from earsight.gemini.interactions import Interactions
-from earsight.i18n import msg, sentences
+from earsight.i18n import msg, recalled, sentences
 from earsight.problems import Problems
 from earsight.storage.costs import CostTracker, OverBudget
 from earsight.storage.database import Store
@@ -83,7 +83,7 @@ class TaskManager:
         try:
             self._budget.afford(spec.kind)
         except OverBudget as over:
-            raise ToolError(sentences(over.message, over.fix)) from None
+            raise ToolError(sentences(over.message, recalled(over.fix))) from None
         try:
             return await self._table.add(spec, picture)
         finally:  # it is written even if the caller has gone away

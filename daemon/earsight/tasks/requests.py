@@ -9,7 +9,7 @@ from pathlib import Path
 from earsight import clock
 from earsight.config.settings import Settings
 from earsight.gemini.interactions import InteractionRequest, Media
-from earsight.i18n import msg
+from earsight.i18n import msg, verbatim
 from earsight.tasks.cleanup import Agents
 from earsight.tasks.outputs import Outputs
 from earsight.tasks.spec import TaskSpec
@@ -184,5 +184,5 @@ def _read_skills(folders: Sequence[Path]) -> dict[str, bytes]:
                     )
                 mounts[f".agents/skills/{folder.name}/{path}"] = file.read_bytes()
     except OSError as error:
-        raise ToolError(f"{error.filename}: {error.strerror}.") from None
+        raise ToolError(verbatim(f"{error.filename}: {error.strerror}.")) from None
     return mounts

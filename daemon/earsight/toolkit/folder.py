@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from earsight.i18n import msg
+from earsight.i18n import joined, msg, recalled
 from earsight.types import ToolError
 
 MAX_FILE_BYTES = 20_000_000
@@ -157,4 +157,4 @@ def _explained(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise ToolError(f"{path}: {error.strerror}.", retry=True) from None
+        raise ToolError(joined(": ", [path, recalled(f"{error.strerror}.")]), retry=True) from None

@@ -11,6 +11,7 @@ from pydantic_core import from_json, to_json
 
 from earsight.config.tools import ArgumentRule, Policy, ToolboxSettings
 from earsight.events import Bus
+from earsight.i18n import msg
 from earsight.problems import Problems
 from earsight.text import well_formed
 from earsight.toolkit.folder import Folder
@@ -130,7 +131,7 @@ class Catalog:
 
     def _refuse_if_denied(self, tool: Tool) -> None:
         if self.denies(tool):
-            raise ToolError(f"The user's settings forbid {tool.name}.")
+            raise ToolError(msg("The user's settings forbid {name}.", name=tool.name))
 
 
 def best_matches(query: str, descriptions: Mapping[str, str], limit: int) -> list[str]:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from earsight.config.tools import ShellSettings
+from earsight.i18n import msg
 
 WORKSPACE = "/workspace"
 MAX_PRINTED_BYTES = 10_000_000
@@ -58,7 +59,7 @@ class Sandbox:
         if self._works:
             return None
         if not shutil.which("bwrap"):
-            return "bubblewrap is not installed"
+            return msg("bubblewrap is not installed")
         probe = SandboxCommand(["true"])
         try:
             tried = subprocess.run(
@@ -69,10 +70,12 @@ class Sandbox:
                 timeout=20,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
-            return f"bubblewrap does not start ({type(error).__name__})"
+            return msg("bubblewrap does not start ({error})", error=type(error).__name__)
         self._works = tried.returncode == 0
         complaint = " ".join(tried.stderr.decode(errors="replace").split())[:200]
-        return None if self._works else f"bubblewrap does not work here ({complaint})"
+        return (
+            None if self._works else msg("bubblewrap does not work here ({error})", error=complaint)
+        )
 
     def has(self, program: str) -> bool:
         """A link into a folder that is not mounted would dangle inside, so it does not count."""

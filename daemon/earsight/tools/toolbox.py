@@ -12,6 +12,7 @@ from earsight import plugins
 from earsight.config.paths import Paths
 from earsight.config.tools import ToolboxSettings
 from earsight.events import Bus
+from earsight.i18n import msg
 from earsight.problems import Problems, StartupError
 from earsight.storage.calls import ToolCall
 from earsight.storage.database import Store
@@ -105,7 +106,7 @@ class Toolbox:
             if name not in known and not name.startswith(prefixes):
                 close = difflib.get_close_matches(name, known, n=1)
                 hint = f"Did you mean {close[0]}?" if close else f"There are: {', '.join(known)}."
-                message = f"The setting tools.{name} names no tool."
+                message = msg("The setting tools.{name} names no tool.", name=name)
                 if not self._plugin_failed:  # or else it may be that plugin's
                     raise StartupError(f"{message} {hint}")
                 self._problems.report(f"tools.{name}", message, hint)
@@ -159,7 +160,9 @@ class Toolbox:
         self._skills.stock(found)
         if absent := [s.folder for s in found if s.lacks == (NO_FOLDER,)]:
             self._problems.report(
-                "skills", f"There is no readable folder {absent[0]}.", "Check skills.folders."
+                "skills",
+                msg("There is no readable folder {absent}.", absent=absent[0]),
+                "Check skills.folders.",
             )
 
     def _known_names(self) -> list[str]:
@@ -170,7 +173,11 @@ class Toolbox:
         known, part = self._known_names(), f"tools.{server.name}"
         wrong = [n for n in self._settings.tools if n.startswith(server.prefix) and n not in known]
         if wrong:
-            message = f"The setting tools.{wrong[0]} names no tool of the server {server.name}."
+            message = msg(
+                "The setting tools.{wrong} names no tool of the server {name}.",
+                wrong=wrong[0],
+                name=server.name,
+            )
             close = difflib.get_close_matches(wrong[0], known, n=3, cutoff=0)
             self._problems.report(part, message, f"The nearest are {', '.join(close)}.")
         else:

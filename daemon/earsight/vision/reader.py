@@ -107,7 +107,7 @@ class Reader:
 
     async def _read(self) -> list[list[Phrase]]:
         if (camera := self._camera()) is None:
-            raise ToolError("The user's settings forbid the camera.")
+            raise ToolError(msg("The user's settings forbid the camera."))
         first = asyncio.create_task(self._transcribe(await asked_about(camera, full_size=True)))
         try:
             try:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from earsight.config.settings import OfflineSettings, Settings
+from earsight.i18n import msg
 from earsight.problems import Problems
 
 
@@ -36,7 +37,7 @@ class LocalModel:
         if folder := self.find(settings):
             problems.clear(self.part)
         else:
-            message = f"The model for {self.purpose} is missing."
+            message = msg("The model for {purpose} is missing.", purpose=self.purpose)
             problems.report(self.part, message, "With a network, run: earsight models")
         return folder
 
@@ -64,7 +65,7 @@ class Built(LocalModel):
 
 RECOGNITION = Built(
     "recognition",
-    "recognising speech on the device",
+    msg("recognising speech on the device"),
     "earsight/recogniser-1",  # a new number has it built again
     tuple(
         f"{model}/{name}"
@@ -99,7 +100,7 @@ RECOGNITION = Built(
 
 SPEAKER = Built(
     "speakers",
-    "telling voices apart",
+    msg("telling voices apart"),
     "earsight/campplus-1",
     ("model.onnx",),
     (
@@ -116,7 +117,7 @@ SPEAKER = Built(
 
 MEANING = LocalModel(
     "recall",
-    "recalling by meaning",
+    msg("recalling by meaning"),
     "Xenova/all-MiniLM-L6-v2",
     ("onnx/model_quantized.onnx", "tokenizer.json"),
 )
@@ -125,13 +126,15 @@ MEANING = LocalModel(
 def piper_voice(name: str) -> LocalModel:
     locale, speaker, quality = name.split("-")
     path = f"{locale.partition('_')[0]}/{locale}/{speaker}/{quality}/{name}.onnx"
-    return LocalModel("piper", f"the voice {name}", "rhasspy/piper-voices", (path, f"{path}.json"))
+    return LocalModel(
+        "piper", msg("the voice {name}", name=name), "rhasspy/piper-voices", (path, f"{path}.json")
+    )
 
 
 def whisper(name: str) -> LocalModel:
     graphs = "onnx/encoder_model_quantized.onnx", "onnx/decoder_model_merged_quantized.onnx"
     files = *graphs, "config.json", "vocab.json", "added_tokens.json"
-    return LocalModel("whisper", "notes", f"onnx-community/{name}", files)
+    return LocalModel("whisper", msg("notes"), f"onnx-community/{name}", files)
 
 
 def wanted(settings: Settings) -> list[LocalModel]:

@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol
 
 from earsight.config.tasks import Purpose
 from earsight.events import Source
-from earsight.i18n import sentences
+from earsight.i18n import recalled, sentences
 from earsight.storage.costs import OverBudget
 from earsight.types import Call, Declaration, Result
 
@@ -85,7 +85,7 @@ class InteractionError(Exception):
     def __init__(
         self, reason: Reason, message: str, fix: str = "", wait_s: float = 0, *, said: str = ""
     ) -> None:
-        super().__init__(sentences(message, fix))
+        super().__init__(sentences(message, recalled(fix)))
         self.reason = reason
         self.message = message
         self.fix = fix

@@ -25,6 +25,7 @@ from earsight.gemini.interactions.responses import Assembly, interaction_in
 from earsight.gemini.interactions.transport import HttpResponse, Transport, access, parsing
 from earsight.gemini.prices import price_interaction
 from earsight.gemini.search import SearchAccess
+from earsight.i18n import msg
 from earsight.problems import Problems
 from earsight.storage.costs import USUAL_USD, CostTracker, OverBudget, unreported
 from earsight.text import well_formed
@@ -151,7 +152,7 @@ class GeminiInteractions:
             if not page.get("next_page_token"):
                 return sizes
             query["page_token"] = page["next_page_token"]
-        raise InteractionError(Reason.REFUSED, "The agent made too many files to list.")
+        raise InteractionError(Reason.REFUSED, msg("The agent made too many files to list."))
 
     async def download(self, environment: str, path: str) -> bytes:
         file = _path("environments", environment, "files", _WORKSPACE, *path.split("/"))
@@ -207,5 +208,5 @@ async def _name(body: Json, log: CreateLog | None) -> None:
 def _path(*segments: str) -> str:
     """Ids and file names come from outside, and must stay within their own segment."""
     if {"", ".", ".."} & set(segments):
-        raise InteractionError(Reason.REFUSED, "Gemini gave a name that cannot be used.")
+        raise InteractionError(Reason.REFUSED, msg("Gemini gave a name that cannot be used."))
     return "/".join(quote(segment, safe="", errors="replace") for segment in segments)

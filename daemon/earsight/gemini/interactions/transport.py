@@ -28,6 +28,7 @@ from earsight.gemini.live.errors import (
     network_fix,
     quoted,
 )
+from earsight.i18n import msg
 
 LARGEST_REPLY = 48 * 2**20
 CONNECT_S = 10
@@ -172,34 +173,37 @@ def refused(status: int, code: str, said: str, retry_after: str) -> InteractionE
 
 
 def offline(fix: str) -> InteractionError:
-    return InteractionError(Reason.OFFLINE, "I can't reach Gemini.", fix)
+    return InteractionError(Reason.OFFLINE, msg("I can't reach Gemini."), fix)
 
 
 def lost(fix: str) -> InteractionError:
-    return InteractionError(Reason.IN_DOUBT, "Gemini's reply was lost.", fix)
+    return InteractionError(Reason.IN_DOUBT, msg("Gemini's reply was lost."), fix)
 
 
 def unreadable() -> InteractionError:
-    return InteractionError(Reason.IN_DOUBT, "I could not read Gemini's reply.", "See the log.")
+    return InteractionError(
+        Reason.IN_DOUBT, msg("I could not read Gemini's reply."), "See the log."
+    )
 
 
 def internal(*, sent: bool) -> InteractionError:
     reason = Reason.IN_DOUBT if sent else Reason.REFUSED
-    return InteractionError(reason, "I hit an internal error.", "See the log.")
+    return InteractionError(reason, msg("I hit an internal error."), "See the log.")
 
 
 def too_large(limit: int) -> InteractionError:
     return InteractionError(
-        Reason.REFUSED, f"Gemini's reply is over the limit of {limit // 2**20} MiB."
+        Reason.REFUSED,
+        msg("Gemini's reply is over the limit of {limit} MiB.", limit=limit // 2**20),
     )
 
 
 def no_key() -> InteractionError:
-    return InteractionError(Reason.ACCESS, "This needs a Gemini API key.", KEY_FIX)
+    return InteractionError(Reason.ACCESS, msg("This needs a Gemini API key."), KEY_FIX)
 
 
 def vertex_error() -> InteractionError:
-    return InteractionError(Reason.ACCESS, "This does not work through Vertex AI.", KEY_FIX)
+    return InteractionError(Reason.ACCESS, msg("This does not work through Vertex AI."), KEY_FIX)
 
 
 async def _parsed(text: bytes) -> Json:
@@ -235,23 +239,31 @@ def _meaning(status: int, code: str, said: str) -> tuple[Reason, str, str]:
         case 429, _ if has_zero_limit(said):
             return Reason.ACCESS, NO_QUOTA, NO_QUOTA_FIX
         case 429, "quota_exceeded":
-            return Reason.QUOTA, "Today's Gemini quota is used up.", wait
+            return Reason.QUOTA, msg("Today's Gemini quota is used up."), wait
         case 429, _ if "exceeded your current quota" in said.lower():
-            return Reason.QUOTA, "The Gemini quota is used up.", wait
+            return Reason.QUOTA, msg("The Gemini quota is used up."), wait
         case 429, _:
-            return Reason.BUSY, "Gemini is busy.", "Wait a minute."
+            return Reason.BUSY, msg("Gemini is busy."), "Wait a minute."
         case 402, _:
-            return Reason.ACCESS, "The Gemini credit is used up.", "Add credit in Google AI Studio."
+            return (
+                Reason.ACCESS,
+                msg("The Gemini credit is used up."),
+                "Add credit in Google AI Studio.",
+            )
         case _ if status in (401, 403) or "api key" in said.lower():
-            return Reason.ACCESS, "Gemini refused the API key.", KEY_FIX
+            return Reason.ACCESS, msg("Gemini refused the API key."), KEY_FIX
         case 404, "model_not_found":
-            return Reason.REFUSED, "Gemini does not have the chosen model.", "Check [tasks.models]."
+            return (
+                Reason.REFUSED,
+                msg("Gemini does not have the chosen model."),
+                "Check [tasks.models].",
+            )
         case 404, _:
-            return Reason.GONE, "Gemini has no record of it.", ""
+            return Reason.GONE, msg("Gemini has no record of it."), ""
         case _ if status >= 500 or status == 408 or code == "aborted":
-            return Reason.IN_DOUBT, "Gemini had an error.", ""
+            return Reason.IN_DOUBT, msg("Gemini had an error."), ""
         case _:
-            return Reason.REFUSED, "Gemini rejected the request.", ""
+            return Reason.REFUSED, msg("Gemini rejected the request."), ""
 
 
 def _seconds(retry_after: str) -> float:

@@ -150,6 +150,6 @@ def log_unexpected(error: BaseException) -> None:
 def _refusal(cause: Cause, message: str, fix: str, said: str) -> LiveError:
     if on_vertex():
         if fix in (KEY_FIX, _PROJECT_FIX):
-            message, fix = "Vertex AI denied access.", VERTEX_FIX
+            message, fix = msg("Vertex AI denied access."), VERTEX_FIX
         fix = fix.replace("Google AI Studio", "the Google Cloud console")
     return LiveError(cause, message, fix + quoted(said), said=said)

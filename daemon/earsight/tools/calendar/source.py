@@ -18,7 +18,7 @@ from pydantic import TypeAdapter, ValidationError
 from earsight import clock
 from earsight.config.tools import CalendarSettings
 from earsight.events import Bus, Earcon, Sent
-from earsight.i18n import msg, sentences
+from earsight.i18n import msg, plural, sentences
 from earsight.problems import Finding, Problems
 from earsight.storage.database import Store
 from earsight.storage.errors import StoreError, report_store
@@ -237,6 +237,11 @@ def _describe(name: str, fault: RemoteError) -> str:
 
 def _left_out(name: str, agenda: Agenda) -> tuple[str, str]:
     return (
-        f"The calendar {name} has {counted(agenda.unreadable, 'event')} that cannot be read.",
+        plural(
+            "The calendar {name} has {count} event that cannot be read.",
+            "The calendar {name} has {count} events that cannot be read.",
+            agenda.unreadable,
+            name=name,
+        ),
         "Correct or remove any that is malformed, or that repeats more often than hourly.",
     )

@@ -41,7 +41,7 @@ def tools(context: ToolContext) -> list[Tool]:
         """Send a message in the wearer's words, with the current view if they ask for a picture."""
         # What cannot be heard in the read-back must not be sent.
         if not (text := visible(text).strip()):
-            raise ToolError("The message has no text.", retry=True)
+            raise ToolError(msg("The message has no text."), retry=True)
         message = Message(context, to, text, picture)
         return Plan(Effect.OUTSIDE, message.send, message.action, prepare=message.prepare)
 
@@ -82,14 +82,20 @@ class Message:
         except RemoteError as fault:
             raise ToolError(sentences(self._report(fault), _NOT_SENT)) from None
         if len(self.text) > channel.longest:
-            limit = f"A message to {self.to} takes at most {channel.longest} characters."
+            limit = msg(
+                "A message to {to} takes at most {longest} characters.",
+                to=self.to,
+                longest=channel.longest,
+            )
             raise ToolError(limit, retry=True)
         if not self.picture:
             return
         if not channel.takes_pictures:
-            raise ToolError(f"A message to {self.to} cannot carry a picture.", retry=True)
+            raise ToolError(
+                msg("A message to {to} cannot carry a picture.", to=self.to), retry=True
+            )
         if not (camera := self.context.camera_if_allowed()):
-            raise ToolError("The user's settings forbid pictures.", retry=True)
+            raise ToolError(msg("The user's settings forbid pictures."), retry=True)
         self._jpeg = await asked_about(camera)
 
     async def send(self) -> Result:
