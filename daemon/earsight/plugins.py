@@ -1,6 +1,7 @@
 """Finds drivers, tools and modes by their entry points. earsight's own are registered there too."""
 
 import logging
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
@@ -57,6 +58,15 @@ def load(group: str, accept: Callable[[Any], T]) -> Plugins[T]:
 
 def _entry_points(group: str) -> list[tuple[str, metadata.EntryPoint]]:
     """Each with its package's name, ours first."""
-    names = cache(lambda dist: dist.name if dist else "")  # reading one parses its whole metadata
-    entries = [(names(each.dist), each) for each in metadata.entry_points(group=group)]
-    return sorted(entries, key=lambda pair: (pair[0] != "earsight", pair[0]))
+    return [(package, each) for package, each in _installed(*sys.path) if each.group == group]
+
+
+@cache
+def _installed(*path: str) -> list[tuple[str, metadata.EntryPoint]]:
+    """Every group at once, since finding any reads a file of every package."""
+    found: dict[str, list[metadata.EntryPoint]] = {}
+    for package in metadata.distributions(path=list(path)):
+        if ours := [each for each in package.entry_points if each.group.startswith("earsight.")]:
+            found.setdefault(package.name, ours)  # as with imports, the first on the path wins
+    names = sorted(found, key=lambda name: (name != "earsight", name))
+    return [(name, each) for name in names for each in found[name]]

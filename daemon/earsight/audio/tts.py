@@ -4,13 +4,14 @@ import asyncio
 import io
 import re
 import subprocess
+import wave
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from math import inf
 from pathlib import Path
 from typing import Self
 
-import soundfile
+import numpy as np
 import soxr
 
 from earsight.audio import piper_voices
@@ -146,12 +147,13 @@ def synthesize(text: str, language: str | None) -> bytes:
             check=True,
             timeout=30,
         )
-        samples, rate = soundfile.read(io.BytesIO(done.stdout), dtype="int16")
+        with wave.open(io.BytesIO(done.stdout)) as sound:
+            samples = np.frombuffer(sound.readframes(sound.getnframes()), "<i2")
     except FileNotFoundError:
         raise CannotSpeak("Install espeak-ng.") from None
     except subprocess.CalledProcessError as error:
         said = error.stderr.decode(errors="replace").strip() or f"status {error.returncode}"
         raise CannotSpeak(f"espeak-ng failed with the voice {voice!r}: {said[:200]}") from None
-    except (OSError, subprocess.TimeoutExpired, soundfile.SoundFileError) as error:
+    except (OSError, subprocess.TimeoutExpired, wave.Error, EOFError) as error:
         raise CannotSpeak(f"espeak-ng gave no speech: {error}") from None
-    return bytes(soxr.resample(samples, rate, SPEAKER_RATE))
+    return bytes(soxr.resample(samples, sound.getframerate(), SPEAKER_RATE))

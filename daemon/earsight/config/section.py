@@ -10,7 +10,10 @@ class Section(BaseModel):
     """Refuses unknown keys, so that a mistyped one cannot be ignored in silence."""
 
     # The default engine compiles a pattern such as `\w{1,64}` into megabytes.
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, regex_engine="python-re")
+    # Deferred, a table is built once, as a part of the whole.
+    model_config = ConfigDict(
+        extra="forbid", allow_inf_nan=False, regex_engine="python-re", defer_build=True
+    )
 
     @classmethod
     def all_tables(cls, *path: str) -> Iterator[tuple[tuple[str, ...], type["Section"]]]:
