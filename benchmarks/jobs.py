@@ -22,7 +22,8 @@ NAMES = {"mcp": "timers", "tokens": "bell", "agents": "builder", "turns": "pictu
 class Jobs:
     def __init__(self, home, client, gemini, page):
         self.home, self.client, self.gemini, self.page = home, client, gemini, page
-        self.tools, self.routes, self.ids = set(), set(), {}
+        self.tools, self.routes, self.commands_run = set(), set(), set()
+        self.ids, self.names = {}, dict(NAMES)
 
     def all(self):
         """A name in brackets is preparation, whose time is of no interest."""
@@ -143,21 +144,18 @@ class Jobs:
 
             return start
 
-        def timed(route, **fields):
-            return {f"`{route}`": self.route(route, **fields)}
-
         soundfile.write(song := io.BytesIO(), media.silence(10), media.RATE, format="WAV")
         return {
             "(an agent)": task("agent", answers("Built.", seconds=0, files={"a": bytes(10**6)})),
-            **timed("POST /v1/tasks/{id}/fetch"),
-            **timed("GET /v1/tasks/{id}/files/{index}"),
-            **timed("POST /v1/tasks/{id}/save", name="builder"),
-            **timed("GET /v1/agents"),
-            **timed("POST /v1/agents/{name}/delete"),
+            **self.timed("POST /v1/tasks/{id}/fetch"),
+            **self.timed("GET /v1/tasks/{id}/files/{index}"),
+            **self.timed("POST /v1/tasks/{id}/save", name="builder"),
+            **self.timed("GET /v1/agents"),
+            **self.timed("POST /v1/agents/{name}/delete"),
             "(a long task)": task("think", answers("Late.", seconds=600)),
-            **timed("POST /v1/tasks/{id}/cancel"),
+            **self.timed("POST /v1/tasks/{id}/cancel"),
             "(a song)": task("music", makes("audio/wav", song.getvalue(), seconds=0)),
-            **timed("POST /v1/tasks/{id}/play"),
+            **self.timed("POST /v1/tasks/{id}/play"),
         }
 
     def captures(self):
@@ -205,7 +203,7 @@ class Jobs:
         }
 
     def commands(self):
-        lines = "skills, tasks, history, memories, usage, approve, page, doctor, ask Hello"
+        lines = "status, skills, tasks, history, memories, usage, approve, page, doctor, ask Hello"
         return {
             **{f"`earsight {line}`": self.command(*line.split()) for line in lines.split(", ")},
             "`go_private`": self.tool("go_private", answered=False),
@@ -216,6 +214,9 @@ class Jobs:
             "`earsight forget`": self.command("forget", "1h"),
         }
 
+    def timed(self, route, remark="", /, **fields):
+        return {f"`{route}`{remark}": self.route(route, **fields)}
+
     def route(self, route, /, **fields):
         """`{id}` is that of the item last made or listed there."""
         method, path = route.split()
@@ -224,14 +225,14 @@ class Jobs:
             k: base64.b64encode(v).decode() if type(v) is bytes else v for k, v in fields.items()
         }
         data = None if method in ("GET", "DELETE") else json.dumps(body).encode()
-        self.routes.add(route.replace("shopping", "{name}"))
+        self.routes.add(route.replace("shopping", "{name}").partition("?")[0])
 
         async def request():
-            url = path.format(id=self.ids.get(kind), index=0, name=NAMES.get(kind))
+            url = path.format(id=self.ids.get(kind), index=0, name=self.names.get(kind))
             async with self.client.http.request(method, url, data=data) as response:
                 content = await response.read()
                 assert response.ok, (route, content)
-            if content.startswith(b"{") and "{" not in path:
+            if content.startswith(b"{") and "{id}" not in path and b'"id"' in content:
                 answer = json.loads(content)
                 self.ids[kind] = (answer.get("items") or [answer])[-1].get("id")
 
@@ -249,6 +250,8 @@ class Jobs:
         return call
 
     def command(self, *words):
+        self.commands_run.add(words[0])
+
         async def execute():
             done = await earsight(self.home, *words)
             assert done.status == 0, done

@@ -14,8 +14,10 @@ from pathlib import Path
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
+from benchmarks.features import Features, accounts
 from benchmarks.jobs import Jobs
-from benchmarks.rig import Figure, fake_gemini, rss_mib
+from benchmarks.rig import Figure, Room, fake_gemini, rss_mib
+from earsight.cli import COMMANDS
 from tests.fakes.glasses import now
 from tests.fakes.live import says
 from tests.support import media
@@ -23,6 +25,9 @@ from tests.support.api import relay
 from tests.support.installed import NO_DEVICES, daemon
 
 MCP_SERVER = Path(__file__).parents[1] / "tests/fakes/mcp_server.py"
+TIMED_APART = {"GET /healthz", "GET /v1/phone/socket", "POST /v1/phone/frame", "run"}
+NOT_TIMED = {"pair", "phone", "service", "models", "demo"}
+"""They wait on hardware, a person, systemd or the network, or play a scene."""
 TICKER = """
 import asyncio, os
 class Policy(asyncio.DefaultEventLoopPolicy):
@@ -39,43 +44,83 @@ asyncio.set_event_loop_policy(Policy())
 
 
 async def run():
-    async with fake_gemini() as (folder, gemini), a_long_page() as page:
+    async with fake_gemini() as (folder, gemini):
         gemini.setup_delay_s = gemini.model_delay_s = 0
         gemini.otherwise = says("Yes.", 0.01)
-        home = folder / "home"
-        furnish(home, page)
+        stopwatch = Stopwatch(folder)
+        await with_many_tools(folder / "home", gemini, stopwatch)
+        stopwatch.figures += await as_a_phone(folder / "phone")
+        await with_every_feature(folder / "features", gemini, stopwatch)
+    worst, rest = max(stopwatch.stalls, key=stopwatch.stalls.get), stopwatch.untimed()
+    return [
+        *stopwatch.figures,
+        Figure("Routes, tools and commands that were not timed", len(rest), "", 0, str(rest)),
+        Figure("The longest stall", stopwatch.stalls[worst], "ms", 20, f"({worst})"),
+    ]
+
+
+class Stopwatch:
+    def __init__(self, folder):
         (folder / "sitecustomize.py").write_text(TICKER)
-        gaps, search = folder / "gaps", [str(folder), os.environ.get("PYTHONPATH", "")]
-        env = {"GAPS": str(gaps), "PYTHONPATH": os.pathsep.join(filter(None, search))}
-        began = now()
+        self._gaps, search = folder / "gaps", [str(folder), os.environ.get("PYTHONPATH", "")]
+        self.env = {"GAPS": str(self._gaps), "PYTHONPATH": os.pathsep.join(filter(None, search))}
+        self.figures, self.stalls = [], {}
+        self._offered, self._timed = set(COMMANDS), set(TIMED_APART | NOT_TIMED)
+
+    async def time(self, jobs):
+        paths = (await jobs.client.get("/openapi.json"))["paths"]
+        for name, work in jobs.all().items():
+            await asyncio.sleep(0.1 if "GET" in name else 1.1)  # one picture a second is the limit
+            while (await jobs.client.get("/v1/status"))["state"] in ("thinking", "speaking"):
+                await asyncio.sleep(0.1)  # an announcement has the turn
+            self._gaps.write_text("")
+            began = now()
+            await work()
+            took_ms = (now() - began) * 1000
+            await asyncio.sleep(0.05)  # what follows the answer counts too
+            self.stalls[name] = 1000 * max(
+                map(float, self._gaps.read_text().split()), default=0.003
+            )
+            if not name.startswith("("):
+                note = f"(stall {self.stalls[name]:.0f})"
+                self.figures.append(Figure(name, took_ms, "ms", note=note))
+        self._timed |= jobs.routes | jobs.tools | jobs.commands_run
+        self._offered |= {f"{method.upper()} {path}" for path in paths for method in paths[path]}
+        self._offered |= {
+            tool["name"]
+            for _, setup in jobs.gemini.connects
+            for kind in setup.get("tools", ())
+            for tool in kind.get("functionDeclarations", ())
+        }
+
+    def untimed(self):
+        return sorted(self._offered - self._timed)
+
+
+async def with_many_tools(home, gemini, stopwatch):
+    async with a_long_page() as page:
+        furnish(home, page)
+        began, figures = now(), stopwatch.figures
         devices = *NO_DEVICES[:4], "--camera", f"file:{home}/view.jpg"
-        async with daemon(home, *devices, env=env, stderr=subprocess.DEVNULL) as client:
-            figures = [Figure("Start with 400 skills and 100 MCP tools", now() - began, "s")]
-            stalls, jobs = {}, Jobs(home, client, gemini, page)
-            for name, work in jobs.all().items():
-                await asyncio.sleep(
-                    1.1 if "GET" not in name else 0.1
-                )  # past the limit of one picture a second
-                while (await client.get("/v1/status"))["state"] in ("thinking", "speaking"):
-                    await asyncio.sleep(0.1)  # an announcement has the turn
-                gaps.write_text("")
-                began = now()
-                await work()
-                took_ms = (now() - began) * 1000
-                await asyncio.sleep(0.05)  # what follows the answer counts too
-                stalls[name] = 1000 * max(map(float, gaps.read_text().split()), default=0.003)
-                if not name.startswith("("):
-                    figures.append(Figure(name, took_ms, "ms", note=f"(stall {stalls[name]:.0f})"))
+        async with daemon(home, *devices, env=stopwatch.env, stderr=subprocess.DEVNULL) as client:
+            figures.append(Figure("Start with 400 skills and 100 MCP tools", now() - began, "s"))
+            await stopwatch.time(Jobs(home, client, gemini, page))
             await asyncio.sleep(20)
-            worst = max(stalls, key=stalls.get)
-            rest = await untimed(jobs, client, gemini)
-            return [
-                *figures,
-                *await as_a_phone(folder / "phone"),
-                Figure("Routes and tools that were not timed", len(rest), "", note=str(rest)),
-                Figure("The longest stall", stalls[worst], "ms", 20, f"({worst})"),
-                Figure("Memory after all this", rss_mib(client.process.pid), "MiB", 170),
-            ]
+            figures.append(Figure("Memory after all this", rss_mib(client.process.pid), "MiB", 170))
+
+
+async def with_every_feature(home, gemini, stopwatch):
+    home.mkdir()
+    (view := home.with_name("view.jpg")).write_bytes(media.picture("OVEN", (1280, 720)))
+    with accounts(home, gemini.environment["SSL_CERT_FILE"]) as variables:
+        async with Room(home.parent) as room:
+            devices, env = (*room.arguments, f"--camera=file:{view}"), stopwatch.env | variables
+            async with daemon(home, *devices, env=env, stderr=subprocess.DEVNULL) as client:
+                room.live = True
+                await stopwatch.time(Features(home, client, gemini, room))
+                await asyncio.sleep(20)
+                mib = rss_mib(client.process.pid)
+                stopwatch.figures.append(Figure("Memory after every feature", mib, "MiB", 170))
 
 
 def furnish(home, page):
@@ -123,14 +168,3 @@ async def as_a_phone(home):
                 Figure("`GET /v1/phone/socket`, to `ready`", (ready - began) * 1000, "ms"),
                 Figure("`POST /v1/phone/frame`, of 12 megapixels", (now() - ready) * 1000, "ms"),
             ]
-
-
-async def untimed(jobs, client, gemini):
-    paths = (await client.get("/openapi.json"))["paths"]
-    routes = {f"{method.upper()} {path}" for path in paths for method in paths[path]}
-    timed_apart = {"GET /healthz", "GET /v1/phone/socket", "POST /v1/phone/frame"}
-    _, setup = next(dial for dial in gemini.connects if dial[1].get("tools"))
-    tools = {
-        each["name"] for kind in setup["tools"] for each in kind.get("functionDeclarations", ())
-    }
-    return sorted(routes - jobs.routes - timed_apart) + sorted(tools - jobs.tools)
