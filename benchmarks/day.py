@@ -18,6 +18,7 @@ import numpy as np
 from benchmarks import visionclaw
 from benchmarks.rig import Figure, fake_gemini, rounded
 from benchmarks.scenes import CONVERSATION_S, Scene
+from benchmarks.wake import wakes
 from earsight.config.settings import OfflineSettings
 from earsight.events import Usage
 from earsight.speech.recognizer import recognize
@@ -63,6 +64,7 @@ async def run():
         ratio("Dollars", "usd", "adaptive", 0.25),
         ratio("MB uploaded", "bytes", leanest, 0.1, 1e6),
         losses("Questions that never arrived", "missed", "labels"),
+        Figure("Of those, calls that the wake word model misses by itself", ours["unheard"], ""),
         losses("Word errors in the sound that arrived", "word errors", "words"),
         losses("Labels that no frame let be read", "unread", "labels"),
     ]
@@ -88,7 +90,8 @@ async def converse(name, scene):
         bytes=gemini.bytes_received + sum(len(str(setup)) for _, setup in gemini.connects),
     )
     for asked in scene.asked:
-        total.update(arrived(asked, scene.began, gemini))
+        total.update(score := arrived(asked, scene.began, gemini))
+        total["unheard"] += score["missed"] and not wakes("okay_nabu", asked.call)
     return total
 
 

@@ -13,14 +13,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import visionclaw
-from benchmarks.rig import Figure, fake_gemini, median_ms
+from benchmarks.rig import Figure, fake_gemini, median_ms, recorded
 from benchmarks.scenes import spoken_span
 from earsight.events import Usage
 from tests.fakes.glasses import Glasses, now
 from tests.fakes.live import says
 from tests.support import media
 from tests.support.fast_clock import FastClockLoop
-from tests.support.shared import RECORDINGS
 from tests.support.wearer import wearing
 
 LOOP = FastClockLoop
@@ -75,7 +74,7 @@ def counted(name, key, ours, never):
 
 def recordings():
     orders = os.environ.get("ORDERS")
-    paths = sorted(Path(orders or RECORDINGS / "media/speech").glob("*.wav"))[:: 4 if orders else 1]
+    paths = sorted(Path(orders or recorded("media/speech")).glob("*.wav"))[:: 4 if orders else 1]
     return [samples[slice(*spoken_span(samples, 30))] for samples in map(media.read, paths)]
 
 

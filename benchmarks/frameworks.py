@@ -40,6 +40,7 @@ PEERS = {
 ENVIRONMENTS = platformdirs.user_cache_path("earsight-benchmarks")
 IDLE_FROM_S, TALK_FROM_S, TURN_S, TURNS, END_S = 8, 38, 8, 6, 115
 QUESTION = "What am I looking at, and please add it to my list."
+INHERITED = "PATH", "HOME", "XDG_CACHE_HOME", "HF_HOME"  # the last three say where the models are
 
 
 @dataclass
@@ -98,7 +99,7 @@ async def started(argv, folder, env=()):
     async with FakeLive(folder) as gemini:
         gemini.frame_gap_s = 0.3  # the peers leave no margin on the second
         clean = {
-            **{name: os.environ[name] for name in ("PATH", "HOME")},
+            **{name: os.environ[name] for name in INHERITED if name in os.environ},
             **gemini.environment,
             "GOOGLE_API_KEY": KEY,
             "GOOGLE_GENAI_API_VERSION": "v1beta",

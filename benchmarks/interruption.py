@@ -7,13 +7,12 @@ import asyncio
 
 import numpy as np
 
-from benchmarks.rig import Figure, fake_gemini
+from benchmarks.rig import Figure, fake_gemini, recorded
 from benchmarks.scenes import spoken_span
 from tests.fakes.glasses import Glasses, now
 from tests.fakes.live import says
 from tests.support import media
 from tests.support.fast_clock import FastClockLoop
-from tests.support.shared import RECORDINGS
 from tests.support.wearer import QUESTION, wearing
 
 LOOP = FastClockLoop
@@ -28,7 +27,7 @@ LEAD_IN = media.RATE // 10  # a recording's own breaths and clicks would pause t
 
 
 async def run():
-    figures, lost, clips = [], 0, sorted((RECORDINGS / "media/speech").glob("*.wav"))
+    figures, lost, clips = [], 0, sorted(recorded("media/speech").glob("*.wav"))
     for name, (into_s, level_db, offset) in CASES.items():
         glasses, waits = Glasses(offset=offset), []
         async with (

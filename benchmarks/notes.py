@@ -17,19 +17,17 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.rig import Figure, cpu_s, fake_gemini, family, rss_mib
+from benchmarks.rig import Figure, cpu_s, fake_gemini, family, recorded, rss_mib
 from earsight.storage.transcript import lines_of
 from earsight.worker.models import RECOGNITION
 from tests.fakes.glasses import Glasses, now
 from tests.support import media
 from tests.support.fast_clock import FastClockLoop
 from tests.support.modes import start
-from tests.support.shared import RECORDINGS
 from tests.support.storage import send
 from tests.support.wearer import wearing
 
 LOOP = FastClockLoop
-CORPUS = RECORDINGS / "long-speech"
 HOUR_S = 3600
 
 
@@ -48,8 +46,9 @@ class Meeting(Glasses):
 
 async def run():
     assert find_spec("sherpa_onnx"), "pip install sherpa-onnx"
-    rows = (CORPUS / "transcripts.tsv").read_text().splitlines()
-    clips = {CORPUS / f"{name}.flac": text for name, text in (row.split("\t") for row in rows)}
+    corpus = recorded("long-speech")
+    rows = (corpus / "transcripts.tsv").read_text().splitlines()
+    clips = {corpus / f"{name}.flac": text for name, text in (row.split("\t") for row in rows)}
     said, heard, figures = await an_hour(clips)
     theirs = library(clips)  # afterwards, or its memory would count
     return [

@@ -21,7 +21,7 @@ import soxr
 from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 
-from benchmarks.rig import Figure, public_set
+from benchmarks.rig import Figure, public_set, recorded
 from earsight.config.settings import OfflineSettings
 from earsight.events import Bus, State, StateChanged
 from earsight.intents.confidence import UNCLEAR, expected, words_of
@@ -33,7 +33,6 @@ from earsight.speech.recognizer import recognize
 from earsight.worker.models import RECOGNITION, piper_voice
 from earsight.worker.process import Worker
 from tests.support import media
-from tests.support.shared import RECORDINGS
 
 VOICES = {
     "piper": ("en_US-bryce-medium", "en_US-kristin-medium", "en_US-norman-medium"),
@@ -140,7 +139,7 @@ def sounds():
         meant = "".join(meaning(path.stem))
         is_question = meant.startswith("recall")  # on the weather, say, which is for Gemini
         yield "recorded people", media.read(path).tobytes(), path.stem, "" if is_question else meant
-    cafe = media.read(RECORDINGS / "media/noise/coffee-shop.wav").astype(float)
+    cafe = media.read(recorded("media/noise/coffee-shop.wav")).astype(float)
     rng, step = np.random.default_rng(8), int(os.environ.get("PHRASINGS_STEP", 1))
     for index, (text, meant) in enumerate(cases()[::step]):
         for engine, voices in VOICES.items():

@@ -54,6 +54,12 @@ def public_set(variable, repository):
     return folder
 
 
+def recorded(name):
+    if not (path := RECORDINGS / name).exists():
+        raise SystemExit(f"{path} is missing. First run: python -m benchmarks.recordings")
+    return path
+
+
 def cpu_name():
     found = re.search(r"(?im)^model(?: name)?\s*: (\D.*)", Path("/proc/cpuinfo").read_text())
     return found[1] if found else os.uname().machine

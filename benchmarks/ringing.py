@@ -9,7 +9,7 @@ from collections import Counter
 import numpy as np
 
 from benchmarks.phrasings import ENGLISH, VOICES, spoken, turns
-from benchmarks.rig import Figure
+from benchmarks.rig import Figure, recorded
 from earsight.config.settings import OfflineSettings
 from earsight.intents.confidence import UNADDRESSED, command_among
 from earsight.intents.ringing import COMMANDS
@@ -18,7 +18,6 @@ from earsight.speech.recognizer import recognize
 from earsight.speech.stt import Expected
 from earsight.worker.models import RECOGNITION
 from tests.support import media
-from tests.support.shared import RECORDINGS
 
 PATTERN = ENGLISH.pattern_of(COMMANDS)
 SAID = ("Stop.", "Five more minutes.", "Snooze for ten minutes.")
@@ -32,7 +31,7 @@ def meaning(words):
 
 
 async def run():
-    cafe = media.read(RECORDINGS / "media/noise/coffee-shop.wav").astype(float)
+    cafe = media.read(recorded("media/noise/coffee-shop.wav")).astype(float)
     model, rng = RECOGNITION.find(OfflineSettings()), np.random.default_rng(8)
     cases = [
         (engine, text, spoken(text, engine, voice))
@@ -40,7 +39,7 @@ async def run():
         for voice in voices[:VOICES_EACH]
         for text in (*SAID, *TALK)
     ]
-    for path in sorted(RECORDINGS.glob("media/speech/*.wav")):
+    for path in sorted(recorded("media/speech").glob("*.wav")):
         cases.append(("recorded", path.stem, media.trimmed(media.read(path))[: 2 * media.RATE]))
     heard, said, wrong = Counter(), Counter(), 0
     for engine, text, speech in cases:

@@ -7,10 +7,10 @@ from functools import cache
 import cv2
 import numpy as np
 
+from benchmarks.rig import recorded
 from earsight_drivers.types import Frame
 from tests.fakes.glasses import Glasses, now
 from tests.support import media
-from tests.support.shared import RECORDINGS
 
 CONVERSATION_S, QUESTIONS = 168, 4
 SNR_DB = 15
@@ -36,11 +36,13 @@ class Asked:
     label: str
     label_scale: float
     looks_away_s: float
+    call: bytes
+    """The wake word, in the noise of its moment."""
 
 
 @cache
 def clip(name, rms=2000):
-    samples = media.read(RECORDINGS / f"media/{name}.wav")
+    samples = media.read(recorded(f"media/{name}.wav"))
     return (samples * (rms / samples.std())).clip(-24_000, 24_000).astype(np.int16)
 
 
@@ -56,7 +58,7 @@ def spoken_span(samples, within_db=20):
 
 @cache
 def video():
-    capture, frames = cv2.VideoCapture(str(RECORDINGS / "media/video/glasses-window.mp4")), []
+    capture, frames = cv2.VideoCapture(str(recorded("media/video/glasses-window.mp4"))), []
     while (read := capture.read())[0]:
         frames.append(cv2.resize(read[1][:, 185:455], (720, 1280)))
     return frames + frames[::-1]
@@ -73,7 +75,7 @@ class Scene(Glasses):
     def begin(self):
         self.began, chance = now(), random.Random(self.number)
         noise = clip(f"noise/{NOISES[self.number % len(NOISES)]}", 2000 / 10 ** (SNR_DB / 20))
-        self.sound(np.resize(noise, CONVERSATION_S * media.RATE))
+        self.sound(noise := np.resize(noise, CONVERSATION_S * media.RATE))
         for index in range(QUESTIONS):
             name = chance.choice(list(SPOKEN))
             wake_word = clip(f"wake/okay_nabu-{index % 2 + 1}", 1200)
@@ -84,7 +86,11 @@ class Scene(Glasses):
             away_s = begins_s + 0.4 * (ends_s - begins_s) if early else ends_s + 2
             label = f"{chance.choice(LABELS)} {chance.randint(10, 99)}"
             scale = chance.choice([0.8, 1.2, 2])
-            self.asked.append(Asked(begins_s, ends_s, SPOKEN[name], label, scale, away_s))
+            call = np.pad(wake_word, (3 * media.RATE, media.RATE // 2))
+            call += noise[: round((begins_s + 0.5) * media.RATE)][-len(call) :]
+            self.asked.append(
+                Asked(begins_s, ends_s, SPOKEN[name], label, scale, away_s, call.tobytes())
+            )
 
     def speaking(self):
         return any(a.begins_s - 1.5 <= now() - self.began <= a.ends_s for a in self.asked)

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import soxr
 
-from benchmarks.rig import Figure
+from benchmarks.rig import Figure, recorded
 from benchmarks.scenes import NOISES, clip
 from earsight.audio import voiceprint
 from earsight.audio.vad import FRAME_S, AudioFrame, Endpointer, SpeechDetector
@@ -24,7 +24,6 @@ from earsight.events import Earcon
 from earsight.worker.model_cache import onnx_session
 from earsight_drivers.types import Gesture
 from tests.support import media
-from tests.support.shared import RECORDINGS
 from tests.support.voices import speaker_model
 
 OPENING_S = 3
@@ -75,9 +74,7 @@ def through(samples, rate):
 
 def recorded_people():
     clips = defaultdict(list)
-    for path in sorted(
-        Path(os.environ.get("SPEAKERS", RECORDINGS / "long-speech")).rglob("*.flac")
-    ):
+    for path in sorted(Path(os.environ.get("SPEAKERS") or recorded("long-speech")).rglob("*.flac")):
         clips[path.name.partition("-")[0]].append(path)
     joined = (np.concatenate([media.read(path) for path in paths]) for paths in clips.values())
     long_enough = [speech for speech in joined if len(speech) > 10 * media.RATE]

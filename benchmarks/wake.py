@@ -12,11 +12,10 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from benchmarks.rig import Figure
+from benchmarks.rig import Figure, recorded
 from benchmarks.scenes import NOISES, clip
 from earsight.audio.wake_word import WakeWord
 from tests.support import media
-from tests.support.shared import RECORDINGS
 
 ALL_NOISES = (*NOISES, "coffee-shop")
 
@@ -29,8 +28,8 @@ async def run():
         places = product(takes, ALL_NOISES, np.arange(0.2, 7, 0.7))
         calls = (in_noise(take, noise, snr_db, from_s) for take, noise, from_s in places)
         figures.append(missed("okay_nabu", snr_db, calls))
-        figures += [missed("alexa", snr_db, recorded(each / "alexa", snr_db)) for each in crowd]
-    others = (pcm for folder in (RECORDINGS / "media", *crowd) for pcm in recorded(folder, 15))
+        figures += [missed("alexa", snr_db, clips_in(each / "alexa", snr_db)) for each in crowd]
+    others = (pcm for folder in (recorded("media"), *crowd) for pcm in clips_in(folder, 15))
     woke, sizes = zip(*((wakes("okay_nabu", pcm), len(pcm)) for pcm in others), strict=True)
     note = f"in {len(woke)} clips, {sum(sizes) / 2 / media.RATE / 60:.0f} min"
     return [*figures, Figure("False wakes of `okay_nabu`", sum(woke), "", note=note)]
@@ -41,7 +40,7 @@ def missed(name, snr_db, calls):
     return Figure(f"`{name}` missed at {snr_db} dB", woke.count(False), "", note=f"of {len(woke)}")
 
 
-def recorded(folder, snr_db):
+def clips_in(folder, snr_db):
     for number, path in enumerate(sorted(folder.rglob("*"))):
         if path.suffix in (".wav", ".flac") and "nabu" not in path.name:
             with suppress(soundfile.SoundFileError):  # some of the crowd's files are damaged
