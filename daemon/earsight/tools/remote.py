@@ -26,6 +26,10 @@ class InDoubt(RemoteError):
     """The request may have been carried out, so it must not be made again."""
 
 
+class LoginRefused(RemoteError):
+    """Trying again often could lock the account, or have this host banned."""
+
+
 def not_installed(extra: str) -> RemoteError:
     fix = f"In earsight's folder, run: .venv/bin/pip install -c constraints.txt -e '.[{extra}]'"
     return RemoteError(msg("needs the extra named {extra}", extra=extra), fix)
@@ -33,7 +37,7 @@ def not_installed(extra: str) -> RemoteError:
 
 def refused_login(code: int, setting: str) -> RemoteError:
     fix = f"Correct it in {setting}. Many accounts need an app password or a token, not your own."
-    return RemoteError(msg("refuses the password or token (status {status})", status=code), fix)
+    return LoginRefused(msg("refuses the password or token (status {status})", status=code), fix)
 
 
 def from_status(status: int, setting: str) -> RemoteError:

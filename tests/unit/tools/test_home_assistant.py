@@ -57,6 +57,19 @@ async def test_a_certificate_that_is_not_trusted_is_named(home, tmp_path):
     assert "certificate that is not valid" in problem.message and "#certificates" in problem.fix
 
 
+@pytest.mark.fast_clock
+async def test_a_refused_token_is_not_tried_often(home, sites):
+    site, _ = sites
+    site.pages["/"] = {"status": 401}
+    async with running(home, mcp={"home": {"url": site.url()}}) as rig:
+        await until(lambda: rig.problems.current)
+        tries = len(site.asked)
+        await asyncio.sleep(290)
+        assert len(site.asked) == tries
+        await asyncio.sleep(20)
+        assert len(site.asked) == 2 * tries
+
+
 @pytest.mark.skipif(not PYTHON, reason="set HOME_ASSISTANT_PYTHON to a Python that has it")
 async def test_the_recipe_with_the_real_home_assistant(home, tmp_path):
     address = f"127.0.0.1:{(port := servers.free_port())}"

@@ -144,7 +144,7 @@ class _Remote:
         except Exception:
             if self._last_status < 400:
                 raise
-            raise from_status(self._last_status, "its url and headers") from None
+            raise from_status(self._last_status, "the server's url or headers") from None
 
     def _http(self, *_: object, **__: object) -> httpx2.AsyncClient:
         proxy = proxy_for(self._url)

@@ -17,7 +17,7 @@ from earsight.i18n import msg
 from earsight.problems import Problems, log_without_message
 from earsight.toolkit.schema import MAX_DESCRIPTION, ArgumentSchema, legal_name
 from earsight.toolkit.tool import Effect, Plan, PlannedCall, Tool, clip
-from earsight.tools.remote import RemoteError, from_connection
+from earsight.tools.remote import LoginRefused, RemoteError, from_connection
 from earsight.types import Image, Result, ToolError
 from earsight.vision.frames import FitImage
 from earsight.waits import backoff_s
@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 START_S = 120
 """A server that `npx` or `uvx` must first download is slow to start."""
 CHECK_EVERY_S = 30
+RETRY_S = 300
 MAX_IMAGES = 4
 MAX_IMAGE_BASE64 = 20_000_000
 
@@ -67,16 +68,17 @@ class Server:
         await asyncio.to_thread(importlib.import_module, "earsight.tools.mcp.client")
         failures = 0
         while True:
-            began = now()
+            began, refused = now(), False
             try:
                 await self._serve(restocked)
                 failures = 0  # its session lapsed, which is no fault
             except Exception as error:
                 self._report(error)
+                refused = isinstance(self._remote_fault(error), LoginRefused)
             self.tried.set()
             had_been_working = now() - began > 2 * START_S
             failures = 1 if had_been_working else failures + 1
-            await asyncio.sleep(backoff_s(failures, longest_s=300))
+            await asyncio.sleep(RETRY_S if refused else backoff_s(failures, longest_s=RETRY_S))
 
     async def _serve(self, restocked: Callable[[], None]) -> None:
         from earsight.tools.mcp.client import connect
