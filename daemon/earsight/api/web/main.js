@@ -1,35 +1,38 @@
 // Starts the page.
 
-import { Refusal, on } from "./api.js";
-import { followEvents } from "./connection.js";
-import { $ } from "./dom.js";
-import { say, unsay } from "./messages.js";
-import { paired } from "./pairing.js";
-import { openView } from "./views.js";
-import "./composer.js";
-import "./controls.js";
-import "./history.js";
-import "./lists.js";
-import "./memories.js";
-import "./modes.js";
-import "./notes.js";
-import "./notices.js";
-import "./photos.js";
-import "./privacy.js";
-import "./questions.js";
-import "./settings.js";
-import "./spend.js";
-import "./tasks.js";
-import "./timers.js";
-import "./transcript.js";
+import { Refusal, on } from "./core/api.js";
+import { followEvents } from "./core/connection.js";
+import { $ } from "./core/dom.js";
+import { clearMessage, showMessage } from "./core/messages.js";
+import { paired } from "./core/pairing.js";
+import { openView } from "./core/router.js";
+import "./talk/composer.js";
+import "./talk/controls.js";
+import "./talk/transcript.js";
+import "./views/history.js";
+import "./views/lists.js";
+import "./views/memories.js";
+import "./views/modes.js";
+import "./views/notes.js";
+import "./views/notices.js";
+import "./views/photos.js";
+import "./views/privacy.js";
+import "./views/questions.js";
+import "./views/settings.js";
+import "./views/spend.js";
+import "./views/tasks.js";
+import "./views/timers.js";
 
 // Whatever fails is said, and only a bug is logged too.
 addEventListener("unhandledrejection", (event) => {
   const { reason } = event;
-  say("failure", reason.code === "unreachable" ? "That did not reach earsight." : reason.message);
+  showMessage(
+    "failure",
+    reason.code === "unreachable" ? "That did not reach earsight." : reason.message,
+  );
   if (reason instanceof Refusal) event.preventDefault();
 });
-on("view", () => unsay("failure"));
+on("view", () => clearMessage("failure"));
 
 if (await paired()) {
   $("app").hidden = false;

@@ -1,11 +1,11 @@
 // Background tasks, with their results, pictures and sources.
 
-import { blob, call } from "./api.js";
-import { $, badge, button, citation, h, picture } from "./dom.js";
-import { field, openDialog, select } from "./forms.js";
-import { markdown } from "./markdown.js";
-import { when } from "./time.js";
-import { keepFresh, listing } from "./views.js";
+import { blob, call } from "../core/api.js";
+import { $, badge, button, citation, h, picture } from "../core/dom.js";
+import { field, openDialog, select } from "../core/forms.js";
+import { markdown } from "../core/markdown.js";
+import { listing, refreshWhileVisible } from "../core/router.js";
+import { when } from "../core/time.js";
 
 const MOST_PICTURES = 4;
 const KINDS = [
@@ -63,4 +63,6 @@ $("new-task").onclick = () =>
   });
 
 const show = listing($("task-list"), card);
-keepFresh($("task-list"), "task changed", () => show("/v1/tasks?limit=10", "No tasks yet."));
+refreshWhileVisible($("task-list"), "task changed", () =>
+  show("/v1/tasks?limit=10", "No tasks yet."),
+);

@@ -1,8 +1,8 @@
 // The main settings, each saved as it is changed. A control's name is its key.
 
-import { Refusal, call, get, reloadOn, serially } from "./api.js";
-import { $, h } from "./dom.js";
-import { decimal, plainly } from "./forms.js";
+import { Refusal, call, get, reloadOn, serially } from "../core/api.js";
+import { $, h } from "../core/dom.js";
+import { decimal, withoutKey } from "../core/forms.js";
 
 const LANGUAGES =
   "ar-EG bn-IN de-DE en-AU en-GB en-IN en-US es-ES es-US fr-CA fr-FR hi-IN id-ID it-IT ja-JP " +
@@ -10,12 +10,12 @@ const LANGUAGES =
 
 const form = $("config");
 const controls = [...form.elements];
-const remarks = new Map();
+const statuses = new Map();
 
-function remark(control, text, invalid = false) {
+function setStatus(control, text, invalid = false) {
   control.setAttribute("aria-invalid", invalid);
-  remarks.get(control).textContent = text;
-  remarks.get(control).className = invalid ? "complaint" : "quiet";
+  statuses.get(control).textContent = text;
+  statuses.get(control).className = invalid ? "error" : "quiet";
 }
 
 function offer(select, value, label = value) {
@@ -40,23 +40,23 @@ const load = serially(async () => show(await get("/v1/config")));
 
 const save = serially(async (control, text) => {
   const [table, key] = control.name.split(".");
-  for (const each of controls) if (each.ariaInvalid !== "true") remark(each, "");
+  for (const each of controls) if (each.ariaInvalid !== "true") setStatus(each, "");
   try {
     // The daemon reads a number from its text, and null restores the default.
     const value = control.type === "text" ? decimal(text, "2 or 1.50") : text || null;
     const saved = (await call("PATCH", "/v1/config", { [table]: { [key]: value } }))[table][key];
-    remark(control, control.type === "text" ? `Saved: $${saved.toFixed(2)} a day.` : "Saved.");
+    setStatus(control, control.type === "text" ? `Saved: $${saved.toFixed(2)} a day.` : "Saved.");
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    remark(control, `Not saved. ${plainly(error)}`, true);
+    setStatus(control, `Not saved. ${withoutKey(error)}`, true);
     await load().catch(() => {});
   }
 });
 
 for (const control of controls) {
-  remarks.set(control, h("p.quiet", { id: `${control.name}-remark`, role: "status" }));
-  control.setAttribute("aria-describedby", remarks.get(control).id);
-  control.closest("label").after(remarks.get(control));
+  statuses.set(control, h("p.quiet", { id: `${control.name}-status`, role: "status" }));
+  control.setAttribute("aria-describedby", statuses.get(control).id);
+  control.closest("label").after(statuses.get(control));
 }
 
 const languageNames = new Intl.DisplayNames(["en"], {

@@ -1,7 +1,7 @@
 // Follows the daemon's events, and says when it cannot be heard.
 
 import { abortRequests, backoffMs, emit, request, sleep, token } from "./api.js";
-import { say, unsay } from "./messages.js";
+import { clearMessage, showMessage } from "./messages.js";
 
 const KEEPALIVE_S = 1;
 const STALLED_MS = 4000; // the page says so, but a stream that goes on has lost nothing
@@ -18,8 +18,8 @@ function setOnline(now) {
   if (now === online || !token()) return;
   online = now;
   document.body.classList.toggle("offline", !now);
-  if (now) unsay("connection");
-  else say("connection", UNREACHABLE, { dismissible: false });
+  if (now) clearMessage("connection");
+  else showMessage("connection", UNREACHABLE, { dismissible: false });
   emit(now ? "online" : "offline");
 }
 

@@ -1,10 +1,10 @@
 // The questions that wait for the network.
 
-import { call } from "./api.js";
-import { draft } from "./composer.js";
-import { $, button, h } from "./dom.js";
-import { when } from "./time.js";
-import { keepFresh, listing } from "./views.js";
+import { call } from "../core/api.js";
+import { $, button, h } from "../core/dom.js";
+import { listing, refreshWhileVisible } from "../core/router.js";
+import { when } from "../core/time.js";
+import { draft } from "../talk/composer.js";
 
 function row({ id, at, text, has_picture }) {
   const about = text ?? "A spoken question";
@@ -27,6 +27,6 @@ function row({ id, at, text, has_picture }) {
 }
 
 const show = listing($("questions"), row);
-keepFresh($("questions"), "state changed", () =>
+refreshWhileVisible($("questions"), "state changed", () =>
   show("/v1/questions?limit=20", "None is waiting."),
 );

@@ -1,7 +1,7 @@
 // The conversation as it happens.
 
-import { blob, on, serially } from "./api.js";
-import { $, citation, h, picture } from "./dom.js";
+import { blob, on, serially } from "../core/api.js";
+import { $, citation, h, picture } from "../core/dom.js";
 
 const MOST_ENTRIES = 200;
 const NAMES = { wearer: "You: ", model: "Gemini: ", device: "earsight: " };
@@ -10,7 +10,7 @@ const log = $("transcript");
 let open = null; // the bubble that further words of the same speaker join
 let frame = null;
 
-function keepingUp(change) {
+function autoscroll(change) {
   const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 80;
   change();
   while (log.childElementCount > MOST_ENTRIES) log.firstElementChild.remove();
@@ -19,17 +19,17 @@ function keepingUp(change) {
 
 function add(entry) {
   open = null;
-  keepingUp(() => log.append(entry));
+  autoscroll(() => log.append(entry));
 }
 
 // A note may come in the middle of a sentence, so it leaves the bubble open.
 function note(...content) {
-  keepingUp(() => log.append(h("p.aside", ...content)));
+  autoscroll(() => log.append(h("p.aside", ...content)));
 }
 
-function say({ speaker, text }) {
+function showWords({ speaker, text }) {
   if (open?.classList.contains(speaker) && speaker !== "device") {
-    return keepingUp(() => open.append(text));
+    return autoscroll(() => open.append(text));
   }
   const bubble = h(`p.said.prose.${speaker}`, text.trimStart());
   bubble.dataset.who = NAMES[speaker];
@@ -45,7 +45,7 @@ function showFrame() {
     h("img", { alt: "" }),
     h("figcaption", "Sent to Gemini"),
   ));
-  keepingUp(() => log.append(figure));
+  autoscroll(() => log.append(figure));
   loadFrame(figure).catch(() => figure.remove());
 }
 
@@ -61,7 +61,7 @@ function clear() {
 }
 
 const SHOWN = {
-  transcript: say,
+  transcript: showWords,
   picture: showFrame,
   text: ({ text }) => add(h("p.shown.prose", text)),
   source: (source) => note("Source: ", citation(source)),

@@ -1,8 +1,8 @@
 // What has been spent.
 
-import { get } from "./api.js";
-import { $, h } from "./dom.js";
-import { keepFresh } from "./views.js";
+import { get } from "../core/api.js";
+import { $, h } from "../core/dom.js";
+import { refreshWhileVisible } from "../core/router.js";
 
 const DAYS = 7;
 
@@ -24,4 +24,4 @@ async function showSpend() {
   $("spend").replaceChildren(h("p.figure", dollars(usage.today_usd), limit), h("ul.chart", bars));
 }
 
-keepFresh($("spend"), "usage task settings", showSpend);
+refreshWhileVisible($("spend"), "usage task settings", showSpend);

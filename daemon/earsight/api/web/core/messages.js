@@ -6,15 +6,15 @@ import { $, fill, h, iconButton, withCode } from "./dom.js";
 const messages = new Map();
 
 function message({ topic, text, dismissible, tone }) {
-  const dismiss = dismissible && iconButton("close", "Dismiss", () => unsay(topic), text);
+  const dismiss = dismissible && iconButton("close", "Dismiss", () => clearMessage(topic), text);
   return h(`div.message.${tone}`, h("p", { tabIndex: 0 }, withCode(text)), dismiss);
 }
 
-export function say(topic, text, { dismissible = true, tone = "bad" } = {}) {
+export function showMessage(topic, text, { dismissible = true, tone = "bad" } = {}) {
   messages.set(topic, { topic, text, dismissible, tone });
   fill($("messages"), [...messages.values()], message);
 }
 
-export function unsay(topic) {
+export function clearMessage(topic) {
   if (messages.delete(topic)) fill($("messages"), [...messages.values()], message);
 }

@@ -1,11 +1,11 @@
 // The notes of meetings. One is read from the daemon only while it is open.
 
-import { call, get, ignoring } from "./api.js";
-import { $, button, fill, h } from "./dom.js";
-import { confirmErasing, field, openDialog } from "./forms.js";
-import { markdown } from "./markdown.js";
-import { when } from "./time.js";
-import { keepFresh, listing } from "./views.js";
+import { call, get, ignoring } from "../core/api.js";
+import { $, button, fill, h } from "../core/dom.js";
+import { confirmErasing, field, openDialog } from "../core/forms.js";
+import { markdown } from "../core/markdown.js";
+import { listing, refreshWhileVisible } from "../core/router.js";
+import { when } from "../core/time.js";
 
 function whole({ id, markdown: text, version }) {
   const path = `/v1/notes/${id}`;
@@ -57,7 +57,7 @@ function card({ id, at, title }) {
 }
 
 const show = listing($("notes"), card);
-keepFresh($("notes"), "mode tool changed", async () => {
+refreshWhileVisible($("notes"), "mode tool changed", async () => {
   await show("/v1/notes?limit=5", "No notes yet. Start the mode Notes, under Tasks.");
   for (const details of $("notes").querySelectorAll("details[open]")) await details.ontoggle();
 });

@@ -80,7 +80,7 @@ export function fill(into, items, render, version = JSON.stringify) {
       into.children[i] === element || into.insertBefore(element, into.children[i] ?? null),
   );
   if (row >= 0 && !into.contains(document.activeElement)) {
-    const heir = (wanted[row] ?? wanted.at(-1))?.querySelectorAll(CONTROLS)[control];
-    (heir ?? into.closest("[tabindex]"))?.focus({ preventScroll: true });
+    const successor = (wanted[row] ?? wanted.at(-1))?.querySelectorAll(CONTROLS)[control];
+    (successor ?? into.closest("[tabindex]"))?.focus({ preventScroll: true });
   }
 }

@@ -1,9 +1,9 @@
 // Lends this device's microphone, speaker and camera to the daemon. See docs/page.md.
 
-import { backoffMs, get, on, reloadOn, token } from "./api.js";
-import { $ } from "./dom.js";
+import { backoffMs, get, on, reloadOn, token } from "../core/api.js";
+import { $ } from "../core/dom.js";
+import { clearMessage, showMessage } from "../core/messages.js";
 import { Media } from "./media.js";
-import { say, unsay } from "./messages.js";
 
 const AUDIO = 1;
 const PICTURE = 2;
@@ -21,8 +21,8 @@ let offered = "";
 let online = true;
 let isPrivate = false;
 let failures = 0;
-let redial;
-let releasing;
+let reconnectTimer;
+let releaseTimer;
 let wakeLock;
 
 // With the audio, a gesture keeps its place among the words. Any other goes over HTTP.
@@ -34,32 +34,32 @@ export function sendGesture(kind) {
 
 function start() {
   if (!isSecureContext)
-    return say("device", "A microphone needs HTTPS. Pair with `earsight phone`.");
+    return showMessage("device", "A microphone needs HTTPS. Pair with `earsight phone`.");
   const parts = wanted.filter((part) => part !== "camera" || $("with-camera").checked);
-  unsay("device");
+  clearMessage("device");
   offered = "";
-  media = new Media(parts, $("viewfinder"), (pcm) => send(AUDIO, pcm), follow);
+  media = new Media(parts, $("viewfinder"), (pcm) => send(AUDIO, pcm), update);
   media.mute(isPrivate);
   show();
-  return media.open().then(follow);
+  return media.open().then(update);
 }
 
 function stop(why) {
   media?.close();
   media = null;
-  follow();
-  if (why) say("device", why);
+  update();
+  if (why) showMessage("device", why);
 }
 
 // The socket is open only while the media flows, so the daemon knows when it would not be heard.
-function follow() {
+function update() {
   if (media?.isOpen && offered !== (offered = JSON.stringify(media.offer))) {
     const faults = [...media.faults.values()].join(" ");
     if (!Object.values(media.offer).some(Boolean)) return stop(faults || "No part is chosen.");
-    if (faults) say("device", `${faults} The rest of this device is in use.`);
-    hangUp();
+    if (faults) showMessage("device", `${faults} The rest of this device is in use.`);
+    closeSocket();
   }
-  if (!media?.flowing) hangUp();
+  if (!media?.flowing) closeSocket();
   else if (!socket) openSocket();
   keepAwake();
   show();
@@ -74,12 +74,12 @@ function openSocket() {
   socket.onclose = ({ code, reason }) => {
     if (code === REPLACED) stop(`${reason} To take it back, press Use this device.`);
     else if (code === POLICY_VIOLATION || code === REVOKED) stop(reason);
-    else dialAgain();
+    else reconnect();
   };
 }
 
-function hangUp() {
-  clearTimeout(redial);
+function closeSocket() {
+  clearTimeout(reconnectTimer);
   if (socket) socket.onopen = socket.onmessage = socket.onclose = null;
   socket?.close();
   socket = null;
@@ -87,10 +87,10 @@ function hangUp() {
   media?.flush();
 }
 
-function dialAgain() {
-  hangUp();
+function reconnect() {
+  closeSocket();
   show();
-  redial = setTimeout(follow, backoffMs(failures++));
+  reconnectTimer = setTimeout(update, backoffMs(failures++));
 }
 
 async function receive(data) {
@@ -107,7 +107,7 @@ async function receive(data) {
 
 function send(kind, bytes) {
   if (!ready || !online || !bytes || (isPrivate && kind === AUDIO)) return;
-  if (socket.bufferedAmount > MOST_UNSENT_BYTES) return dialAgain();
+  if (socket.bufferedAmount > MOST_UNSENT_BYTES) return reconnect();
   const message = new Uint8Array(1 + bytes.byteLength);
   message[0] = kind;
   message.set(new Uint8Array(bytes), 1);
@@ -139,7 +139,7 @@ function show() {
 $("use-device").onclick = () => (media ? stop() : start());
 document.addEventListener("visibilitychange", () => {
   if (!document.hidden) media?.resume();
-  follow();
+  update();
 });
 // Leaving the page would cut the glasses off.
 addEventListener("beforeunload", (event) => media && event.preventDefault());
@@ -150,16 +150,16 @@ on("state", ({ state }) => {
 });
 on("offline", () => {
   online = false;
-  releasing = setTimeout(() => {
+  releaseTimer = setTimeout(() => {
     media?.release();
-    follow();
+    update();
   }, RELEASE_AFTER_MS);
   show();
 });
 on("online", () => {
   online = true;
-  clearTimeout(releasing);
-  if (media && !media.isOpen) media.open().then(follow);
+  clearTimeout(releaseTimer);
+  if (media && !media.isOpen) media.open().then(update);
   show();
 });
 reloadOn("replay", async () => {

@@ -6,7 +6,7 @@ import { $, button, fill, h } from "./dom.js";
 const tabs = new Map(
   [...document.querySelectorAll("nav a")].map((tab) => [tab.hash.slice(2), tab]),
 );
-const isSeen = (element) => element.offsetParent !== null;
+const isVisible = (element) => element.offsetParent !== null;
 
 // The view's name, and then its own parts of the address.
 export const address = () => location.hash.split("/").slice(1);
@@ -15,7 +15,7 @@ export function openView() {
   const name = tabs.has(address()[0]) ? address()[0] : "talk";
   const side = name === "talk" ? "today" : name; // which a wide screen shows beside the talk
   document.body.dataset.view = name;
-  const current = isSeen($("side")) ? side : name;
+  const current = isVisible($("side")) ? side : name;
   for (const [view, tab] of tabs) {
     tab.setAttribute("aria-current", view === current ? "page" : "false");
     if (view !== "talk") $(view).hidden = view !== side;
@@ -25,12 +25,12 @@ export function openView() {
 }
 
 // Keeps `into` up to date while it can be seen, and else empty, so nothing erased lingers in it.
-export function keepFresh(into, events, load) {
+export function refreshWhileVisible(into, events, load) {
   const view = into.closest("#side > section");
-  const clear = () => isSeen(view) || into.replaceChildren();
+  const clear = () => isVisible(view) || into.replaceChildren();
   on("view", clear);
   reloadOn(`view ${events}`, async () => {
-    if (isSeen(view)) await load();
+    if (isVisible(view)) await load();
     clear();
   });
 }
@@ -60,7 +60,7 @@ export function listing(into, render) {
   };
 }
 
-export function searching(form) {
+export function searchQuery(form) {
   form.oninput = () => emit("view");
   form.onsubmit = (event) => event.preventDefault();
   return () => encodeURIComponent(form.q.value.trim());
@@ -71,9 +71,9 @@ addEventListener("hashchange", () => {
   openView();
 });
 
-let sideWasSeen;
+let sideWasVisible;
 new ResizeObserver(() => {
-  if (sideWasSeen !== (sideWasSeen = isSeen($("side")))) openView();
+  if (sideWasVisible !== (sideWasVisible = isVisible($("side")))) openView();
   // A keyboard that opens may change the layout under the field that it is for.
   if (document.activeElement.matches("input"))
     document.activeElement.scrollIntoView({ block: "nearest" });

@@ -1,8 +1,8 @@
 // A typed question, with a picture that is chosen, pasted or dropped, or with the glasses' view.
 
-import { Refusal, call, on } from "./api.js";
-import { $, h, iconButton, picture } from "./dom.js";
-import { say, unsay } from "./messages.js";
+import { Refusal, call, on } from "../core/api.js";
+import { $, h, iconButton, picture } from "../core/dom.js";
+import { clearMessage, showMessage } from "../core/messages.js";
 
 const LARGEST_PICTURE_MB = 30;
 
@@ -15,10 +15,10 @@ export function draft(text) {
 
 function attach(file) {
   if (file && !file.type.startsWith("image/") && !/\.hei[cf]$/i.test(file.name)) {
-    return say("question", `${file.name} is not a picture.`);
+    return showMessage("question", `${file.name} is not a picture.`);
   }
   if (file?.size > LARGEST_PICTURE_MB * 1e6) {
-    return say("question", `A picture may have ${LARGEST_PICTURE_MB} MB at most.`);
+    return showMessage("question", `A picture may have ${LARGEST_PICTURE_MB} MB at most.`);
   }
   attached = file;
   const remove = () => {
@@ -48,7 +48,7 @@ async function ask(event) {
   if (!text) return;
   question.value = "";
   attach(null);
-  unsay("question");
+  clearMessage("question");
   try {
     const image = file && (await base64(file));
     await call("POST", "/v1/ask", { text, image, look: look.checked, speak: true });
@@ -57,7 +57,7 @@ async function ask(event) {
     draft(text);
     attach(attached ?? file);
     const lost = "No answer came, and your question may not have arrived. It is back in the box.";
-    say("question", error.code === "unreachable" ? lost : error.message);
+    showMessage("question", error.code === "unreachable" ? lost : error.message);
   }
 }
 

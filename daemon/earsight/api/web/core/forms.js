@@ -15,7 +15,7 @@ export const select = (name, choices) =>
   );
 
 // The daemon starts with the key of the field, which the form has in its own words.
-export const plainly = ({ message }) => capitalized(message.replace(/^[a-z_.]+: /, ""));
+export const withoutKey = ({ message }) => capitalized(message.replace(/^[a-z_.]+: /, ""));
 
 // Takes 1.50 and 1,50 alike. 1,500 could be either of two numbers, so it is refused.
 export function decimal(text, example) {
@@ -26,15 +26,15 @@ export function decimal(text, example) {
 }
 
 // `action` gets the fields' values by name.
-export function submitting(form, action) {
-  const complaint = form.querySelector(".complaint");
+export function onSubmit(form, action) {
+  const line = form.querySelector(".error");
   const submit = oneAtATime(async () => {
-    complaint.textContent = "";
+    line.textContent = "";
     try {
       await action(Object.fromEntries(new FormData(form)));
     } catch (error) {
       if (!(error instanceof Refusal && form.offsetParent)) throw error;
-      complaint.textContent = plainly(error);
+      line.textContent = withoutKey(error);
     }
   });
   form.onsubmit = (event) => {
@@ -44,21 +44,21 @@ export function submitting(form, action) {
   return form;
 }
 
-export const complaint = () => h("p.complaint", { role: "alert" });
+export const errorLine = () => h("p.error", { role: "alert" });
 
 export function openDialog({ title, content, verb, kind = "primary", action }) {
   const form = h(
     "form.stack",
     h("h2", { id: "dialog-title" }, title),
     content,
-    complaint(),
+    errorLine(),
     h(
       "div.buttons.end",
       button("Cancel", () => dialog.close()),
       h(`button.${kind}`, verb),
     ),
   );
-  submitting(form, async (values) => {
+  onSubmit(form, async (values) => {
     await action(values);
     if (form.isConnected) dialog.close();
   });

@@ -74,7 +74,7 @@ export class Media {
     };
     if (part === "camera") return void (this.#video.srcObject = stream);
     if (!this.#recorder) {
-      await this.#in.audioWorklet.addModule("/page/recorder.js");
+      await this.#in.audioWorklet.addModule("/page/phone/recorder.js");
       this.#recorder = new AudioWorkletNode(this.#in, "recorder");
       this.#recorder.port.onmessage = ({ data }) => this.#tracks.has("mic") && this.#onSound(data);
       this.#recorder.connect(this.#in.destination);

@@ -1,9 +1,9 @@
 // The lists. A ticked item stays in its place, so that nothing moves under a thumb.
 
-import { call, get, ignoring } from "./api.js";
-import { $, button, capitalized, fill, h, iconButton } from "./dom.js";
-import { complaint, field, openDialog, submitting } from "./forms.js";
-import { keepFresh } from "./views.js";
+import { call, get, ignoring } from "../core/api.js";
+import { $, button, capitalized, fill, h, iconButton } from "../core/dom.js";
+import { errorLine, field, onSubmit, openDialog } from "../core/forms.js";
+import { refreshWhileVisible } from "../core/router.js";
 
 const pathOf = (name) => `/v1/lists/${encodeURIComponent(name)}`;
 const itemInput = (more) => h("input", { name: "item", required: true, autocomplete: "off" }, more);
@@ -40,12 +40,12 @@ function card(name) {
     "form.inline",
     itemInput({ ariaLabel: `Add to ${name}`, placeholder: "Add an item" }),
     h("button", "Add"),
-    complaint(),
+    errorLine(),
   );
-  submitting(adding, async (values) => {
+  onSubmit(adding, async (values) => {
     const { duplicate } = await call("POST", pathOf(name), values);
     adding.reset();
-    if (duplicate) adding.querySelector(".complaint").textContent = "It is on the list already.";
+    if (duplicate) adding.querySelector(".error").textContent = "It is on the list already.";
   });
   const clear = button("Remove ticked", () => call("POST", `${pathOf(name)}/clear_done`), {
     about: name,
@@ -64,7 +64,7 @@ async function itemsOf(name, offset = 0) {
   return next ? [...items, ...(await itemsOf(name, next))] : items;
 }
 
-keepFresh($("lists"), "lists changed", async () => {
+refreshWhileVisible($("lists"), "lists changed", async () => {
   const names = (await get("/v1/lists")).items.map(({ id }) => id).sort();
   const contents = await Promise.all(names.map((name) => itemsOf(name)));
   fill($("lists"), names, card);

@@ -1,10 +1,10 @@
 // Privacy, and forgetting.
 
-import { call, get, on, reloadOn, serially } from "./api.js";
-import { $, h, oneAtATime } from "./dom.js";
-import { field, openDialog, select } from "./forms.js";
-import { say } from "./messages.js";
-import { when } from "./time.js";
+import { call, get, on, reloadOn, serially } from "../core/api.js";
+import { $, h, oneAtATime } from "../core/dom.js";
+import { field, openDialog, select } from "../core/forms.js";
+import { showMessage } from "../core/messages.js";
+import { when } from "../core/time.js";
 
 const PRIVATE_FOR = [
   [15, "15 minutes"],
@@ -51,7 +51,7 @@ function forget() {
     kind: "danger",
     async action({ minutes }) {
       const { message } = await call("POST", "/v1/forget", { minutes: Number(minutes) });
-      say("forgotten", message, { tone: "neutral" });
+      showMessage("forgotten", message, { tone: "neutral" });
     },
   });
   span.onchange();

@@ -1,10 +1,10 @@
 // Starts and stops modes.
 
-import { call, get, ignoring } from "./api.js";
-import { $, button, capitalized, h } from "./dom.js";
-import { decimal, field, openDialog, select } from "./forms.js";
-import { when } from "./time.js";
-import { keepFresh, listing } from "./views.js";
+import { call, get, ignoring } from "../core/api.js";
+import { $, button, capitalized, h } from "../core/dom.js";
+import { decimal, field, openDialog, select } from "../core/forms.js";
+import { listing, refreshWhileVisible } from "../core/router.js";
+import { when } from "../core/time.js";
 
 const ABOUT = {
   notes: "A title, if you like",
@@ -59,4 +59,4 @@ async function start() {
 $("new-mode").onclick = start;
 
 const show = listing($("modes"), row);
-keepFresh($("modes"), "mode changed", () => show("/v1/modes?", "No mode is on."));
+refreshWhileVisible($("modes"), "mode changed", () => show("/v1/modes?", "No mode is on."));

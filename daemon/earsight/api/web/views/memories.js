@@ -1,10 +1,10 @@
 // What earsight remembers.
 
-import { blob, call } from "./api.js";
-import { $, button, h, picture } from "./dom.js";
-import { confirmErasing, field, openDialog } from "./forms.js";
-import { when } from "./time.js";
-import { keepFresh, listing, searching } from "./views.js";
+import { blob, call } from "../core/api.js";
+import { $, button, h, picture } from "../core/dom.js";
+import { confirmErasing, field, openDialog } from "../core/forms.js";
+import { listing, refreshWhileVisible, searchQuery } from "../core/router.js";
+import { when } from "../core/time.js";
 
 function write(title, method, path, { text = "", preference = false } = {}) {
   openDialog({
@@ -59,8 +59,8 @@ function card(memory) {
 
 $("new-memory").onclick = () => write("New memory", "POST", "/v1/memories");
 
-const [show, query] = [listing($("memories"), card), searching($("search-memories"))];
-keepFresh($("memories"), "tool state changed", () =>
+const [show, query] = [listing($("memories"), card), searchQuery($("search-memories"))];
+refreshWhileVisible($("memories"), "tool state changed", () =>
   show(
     `/v1/memories?limit=5&q=${query()}`,
     query() ? "Nothing matches." : "Nothing is remembered.",

@@ -1,10 +1,10 @@
 // The photos that were taken with the glasses.
 
-import { blob, call, request } from "./api.js";
-import { $, button, h, oneAtATime, picture } from "./dom.js";
-import { confirmErasing } from "./forms.js";
-import { when } from "./time.js";
-import { keepFresh, listing } from "./views.js";
+import { blob, call, request } from "../core/api.js";
+import { $, button, h, oneAtATime, picture } from "../core/dom.js";
+import { confirmErasing } from "../core/forms.js";
+import { listing, refreshWhileVisible } from "../core/router.js";
+import { when } from "../core/time.js";
 
 function card({ id, at, file }) {
   const [path, about] = [`/v1/photos/${id}`, `Photo, ${when(at)}`];
@@ -36,4 +36,6 @@ $("new-photo").onclick = oneAtATime(async () =>
 );
 
 const show = listing($("photos"), card);
-keepFresh($("photos"), "tool changed", () => show("/v1/photos?limit=3", "No photos yet."));
+refreshWhileVisible($("photos"), "tool changed", () =>
+  show("/v1/photos?limit=3", "No photos yet."),
+);

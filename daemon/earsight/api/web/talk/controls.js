@@ -1,9 +1,9 @@
 // The state, and the two buttons that stand for the glasses' own: a tap, and holding to talk.
 
-import { call, on, serially, sleep } from "./api.js";
-import { sendGesture } from "./device.js";
-import { $, capitalized } from "./dom.js";
-import { say, unsay } from "./messages.js";
+import { call, on, serially, sleep } from "../core/api.js";
+import { $, capitalized } from "../core/dom.js";
+import { clearMessage, showMessage } from "../core/messages.js";
+import { sendGesture } from "../phone/device.js";
 
 const SHORTEST_HOLD_MS = 200; // the daemon keeps the audio from longer ago than this
 const LAST_WORD_MS = 200; // audio takes longer to reach the daemon than a button does
@@ -49,9 +49,9 @@ function letGo() {
 }
 
 function release(event) {
-  if (isHeld()) unsay("hint");
+  if (isHeld()) clearMessage("hint");
   else if (pressing !== null && isUsable() && event.timeStamp - pressedAt < SHORTEST_HOLD_MS) {
-    say("hint", "Keep the button pressed while you talk.", { tone: "neutral" });
+    showMessage("hint", "Keep the button pressed while you talk.", { tone: "neutral" });
   }
   letGo();
 }

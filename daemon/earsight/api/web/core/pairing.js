@@ -2,7 +2,7 @@
 
 import { abortRequests, call, emit, on, token } from "./api.js";
 import { $ } from "./dom.js";
-import { say } from "./messages.js";
+import { showMessage } from "./messages.js";
 
 const SYSTEMS = {
   iPhone: "iPhone",
@@ -48,7 +48,7 @@ export async function paired() {
   const refusal = codeInLink() && (await pair(codeInLink()));
   if (codeInLink() && refusal?.code !== "unreachable") history.replaceState(null, "", "/");
   if (!token()) showUnpaired(refusal?.message ?? "");
-  else if (refusal) say("pairing", refusal.message);
+  else if (refusal) showMessage("pairing", refusal.message);
   const identity = localStorage.getItem("paired-as");
   $("paired-as").textContent = identity ? `This is ${identity}.` : "";
   return Boolean(token());

@@ -1,12 +1,12 @@
 // The stored conversations. #/history/12/34 is the whole of conversation 12, at its turn 34.
 
-import { call, get, ignoring } from "./api.js";
-import { $, badge, button, citation, fill, h } from "./dom.js";
-import { confirmErasing } from "./forms.js";
-import { when } from "./time.js";
-import { address, keepFresh, listing, searching } from "./views.js";
+import { call, get, ignoring } from "../core/api.js";
+import { $, badge, button, citation, fill, h } from "../core/dom.js";
+import { confirmErasing } from "../core/forms.js";
+import { address, listing, refreshWhileVisible, searchQuery } from "../core/router.js";
+import { when } from "../core/time.js";
 
-const query = searching($("search"));
+const query = searchQuery($("search"));
 const opened = () =>
   address()[0] === "history" && /^\d+$/.test(address()[1]) ? address()[1] : null;
 
@@ -74,7 +74,7 @@ async function showOne(id) {
   fill($("conversations"), [conversation ?? gone], conversation ? card : () => h("p.quiet", gone));
 }
 
-keepFresh($("conversations"), "state tool changed", async () => {
+refreshWhileVisible($("conversations"), "state tool changed", async () => {
   const [id, moved] = [opened(), shownAt !== (shownAt = location.hash)];
   [$("search").hidden, $("all-conversations").hidden] = [Boolean(id), !id];
   if (moved) $("conversations").replaceChildren();

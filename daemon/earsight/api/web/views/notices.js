@@ -1,7 +1,7 @@
 // What needs the wearer: actions that wait for approval, and problems with their fixes.
 
-import { call, get, ignoring, on, reloadOn } from "./api.js";
-import { $, button, capitalized, fill, h, withCode } from "./dom.js";
+import { call, get, ignoring, on, reloadOn } from "../core/api.js";
+import { $, button, capitalized, fill, h, withCode } from "../core/dom.js";
 
 const ARMING_MS = 700;
 

@@ -1,9 +1,9 @@
 // Timers, alarms and reminders. One that rings shows above every view.
 
-import { call, get, ignoring, reloadOn } from "./api.js";
-import { $, button, capitalized, fill, h } from "./dom.js";
-import { decimal, field, openDialog, select, submitting } from "./forms.js";
-import { countdown, when } from "./time.js";
+import { call, get, ignoring, reloadOn } from "../core/api.js";
+import { $, button, capitalized, fill, h } from "../core/dom.js";
+import { decimal, field, onSubmit, openDialog, select } from "../core/forms.js";
+import { countdown, when } from "../core/time.js";
 
 const LONGEST_COUNTDOWN_S = 12 * 3600; // beyond it, the day and the time say more
 const REPEATS = [
@@ -86,7 +86,7 @@ function remind() {
   });
 }
 
-submitting($("new-timer"), async ({ minutes, label }) => {
+onSubmit($("new-timer"), async ({ minutes, label }) => {
   await call("POST", "/v1/timers", { seconds: decimal(minutes, 10) * 60, label, kind: "timer" });
   $("new-timer").reset();
 });
