@@ -1,9 +1,9 @@
 // Starts the page.
 
-import { Refusal, on } from "./core/api.js";
+import { Refusal } from "./core/api.js";
 import { followEvents } from "./core/connection.js";
 import { $ } from "./core/dom.js";
-import { clearMessage, showMessage } from "./core/messages.js";
+import { showFailure } from "./core/messages.js";
 import { paired } from "./core/pairing.js";
 import { openView } from "./core/router.js";
 import "./talk/composer.js";
@@ -23,16 +23,11 @@ import "./views/spend.js";
 import "./views/tasks.js";
 import "./views/timers.js";
 
-// Whatever fails is said, and only a bug is logged too.
+// Whatever fails is shown, and only a bug is logged too.
 addEventListener("unhandledrejection", (event) => {
-  const { reason } = event;
-  showMessage(
-    "failure",
-    reason.code === "unreachable" ? "That did not reach earsight." : reason.message,
-  );
-  if (reason instanceof Refusal) event.preventDefault();
+  showFailure(event.reason);
+  if (event.reason instanceof Refusal) event.preventDefault();
 });
-on("view", () => clearMessage("failure"));
 
 if (await paired()) {
   $("app").hidden = false;

@@ -23,7 +23,8 @@ export const ignoring =
     if (!codes.includes(error.code)) throw error;
   };
 
-// The types are the daemon's events, and the page's own: online, offline, unpaired and view.
+// The types are the daemon's events, and the page's own: online, offline, long_offline, privacy,
+// unpaired and view.
 export function on(types, listener) {
   for (const type of types.split(" ")) listeners.addEventListener(type, (e) => listener(e.detail));
 }

@@ -6,13 +6,15 @@ import { clearMessage, showMessage } from "./messages.js";
 const KEEPALIVE_S = 1;
 const STALLED_MS = 4000; // the page says so, but a stream that goes on has lost nothing
 const DEAD_MS = 12_000;
+const LONG_OFFLINE_MS = 120_000; // it may have been revoked, or have missed an erasure
 
 const UNREACHABLE =
-  "earsight cannot be reached. Check this device's network. If earsight has stopped, " +
-  "start it with `earsight run`, or as a service with `systemctl --user start earsight`.";
+  "earsight cannot be reached. Check the network, and that this device is still paired. " +
+  "If it has stopped, start it with `earsight run` or `systemctl --user start earsight`.";
 
 let online = null;
 let watchdogs = [];
+let longOfflineTimer;
 
 function setOnline(now) {
   if (now === online || !token()) return;
@@ -20,6 +22,8 @@ function setOnline(now) {
   document.body.classList.toggle("offline", !now);
   if (now) clearMessage("connection");
   else showMessage("connection", UNREACHABLE, { dismissible: false });
+  clearTimeout(longOfflineTimer);
+  if (!now) longOfflineTimer = setTimeout(emit, LONG_OFFLINE_MS, "long_offline");
   emit(now ? "online" : "offline");
 }
 

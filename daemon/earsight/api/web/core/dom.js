@@ -9,6 +9,11 @@ export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1
 export const withCode = (text) =>
   text.split("`").map((part, i) => (i % 2 ? h("code", part) : part));
 
+export const asLines = (values) =>
+  Object.entries(values ?? {})
+    .map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`)
+    .join("\n");
+
 export function h(tagAndClasses, ...children) {
   const [tag, ...classes] = tagAndClasses.split(".");
   const element = document.createElement(tag);
@@ -34,6 +39,23 @@ export function oneAtATime(action) {
   };
 }
 
+// The second half of a double click, or a key that repeats, must not press the button that has
+// taken the first one's place: it would remove the next item too.
+let lastPressed;
+function ignoreStrayClick(event) {
+  const target = event.target.closest("button");
+  const name = target?.ariaLabel ?? target?.textContent;
+  if (event.detail < 2) lastPressed = name;
+  if (!target || name === lastPressed) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+document.addEventListener("click", ignoreStrayClick, { capture: true });
+document.addEventListener("keydown", (event) => {
+  if (event.repeat && event.key === "Enter" && event.target.matches("button"))
+    event.preventDefault();
+});
+
 // `about` tells a screen reader which of many like buttons this is.
 export function button(label, action, { about, kind = "plain" } = {}) {
   const named = about && { ariaLabel: `${label}: ${about.slice(0, 80)}` };
@@ -57,7 +79,10 @@ export const badge = (status) => h(`span.badge.${status}`, status);
 
 export function picture(blob, alt) {
   const image = h("img", { alt, src: URL.createObjectURL(blob) });
-  image.onload = image.onerror = () => URL.revokeObjectURL(image.src);
+  image.onload = image.onerror = ({ type }) => {
+    URL.revokeObjectURL(image.src);
+    image.hidden = type === "error" && !alt; // most browsers cannot show HEIC
+  };
   return image;
 }
 

@@ -1,6 +1,6 @@
 // Forms, and the one dialog. A refusal is shown in the form that caused it, which keeps its input.
 
-import { Refusal, on } from "./api.js";
+import { Refusal, on, serially } from "./api.js";
 import { $, button, capitalized, h, oneAtATime } from "./dom.js";
 
 const dialog = $("dialog");
@@ -18,30 +18,49 @@ export const select = (name, choices) =>
 export const withoutKey = ({ message }) => capitalized(message.replace(/^[a-z_.]+: /, ""));
 
 // Takes 1.50 and 1,50 alike. 1,500 could be either of two numbers, so it is refused.
-export function decimal(text, example) {
-  if (!/^(\d+|\d*[.,]\d{1,2})$/.test(text.trim())) {
-    throw new Refusal(`Write a number, such as ${example}.`);
-  }
-  return Number(text.replace(",", "."));
+export function decimal(text, { least, most }) {
+  const number = /^(\d+|\d*[.,]\d{1,2})$/.test(text.trim()) ? Number(text.replace(",", ".")) : NaN;
+  if (number >= least && number <= most) return number;
+  throw new Refusal(`Write a number from ${least} to ${most}, in digits.`);
 }
 
-// `action` gets the fields' values by name.
-export function onSubmit(form, action) {
+const valuesOf = (form) => Object.fromEntries(new FormData(form));
+
+// `submit` gets the fields' values by name.
+function onSubmit(form, submit) {
   const line = form.querySelector(".error");
-  const submit = oneAtATime(async () => {
+  form.onsubmit = async (event) => {
+    event.preventDefault();
     line.textContent = "";
     try {
-      await action(Object.fromEntries(new FormData(form)));
+      const blank = [...form.elements].find((each) => each.required && !each.value.trim());
+      blank?.focus();
+      if (blank) throw new Refusal("Write something first.");
+      await submit(valuesOf(form));
     } catch (error) {
       if (!(error instanceof Refusal && form.offsetParent)) throw error;
       line.textContent = withoutKey(error);
     }
-  });
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    submit();
   };
-  return form;
+}
+
+// For a form that takes one entry after another. It is emptied at once, so that the next can be
+// typed while this one is on its way. A refused entry comes back, or is named if the form is in use.
+export function onEntry(form, add) {
+  const addInOrder = serially(add);
+  onSubmit(form, async (values) => {
+    form.reset();
+    try {
+      await addInOrder(values);
+    } catch (error) {
+      if (Object.values(valuesOf(form)).some(Boolean)) {
+        error.message = `“${Object.values(values).join(" ").trim()}”: ${withoutKey(error)}`;
+      } else {
+        for (const input of form.querySelectorAll("input")) input.value = values[input.name];
+      }
+      throw error;
+    }
+  });
 }
 
 export const errorLine = () => h("p.error", { role: "alert" });
@@ -58,10 +77,11 @@ export function openDialog({ title, content, verb, kind = "primary", action }) {
       h(`button.${kind}`, verb),
     ),
   );
-  onSubmit(form, async (values) => {
+  const submit = oneAtATime(async (values) => {
     await action(values);
     if (form.isConnected) dialog.close();
   });
+  onSubmit(form, submit);
   dialog.replaceChildren(form);
   dialog.showModal();
 }

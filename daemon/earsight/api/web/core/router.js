@@ -28,7 +28,9 @@ export function openView() {
 export function refreshWhileVisible(into, events, load) {
   const view = into.closest("#side > section");
   const clear = () => isVisible(view) || into.replaceChildren();
+  into.classList.add("fetched");
   on("view", clear);
+  on("long_offline", () => into.replaceChildren());
   reloadOn(`view ${events}`, async () => {
     if (isVisible(view)) await load();
     clear();
@@ -67,13 +69,15 @@ export function searchQuery(form) {
 }
 
 addEventListener("hashchange", () => {
-  $("side").scrollTop = 0;
+  $("side").scrollTop = $("frame").scrollTop = 0;
   openView();
 });
 
 let sideWasVisible;
 new ResizeObserver(() => {
-  if (sideWasVisible !== (sideWasVisible = isVisible($("side")))) openView();
+  const sideIsVisible = isVisible($("side"));
+  if (sideIsVisible !== sideWasVisible) openView();
+  sideWasVisible = sideIsVisible;
   // A keyboard that opens may change the layout under the field that it is for.
   if (document.activeElement.matches("input"))
     document.activeElement.scrollIntoView({ block: "nearest" });

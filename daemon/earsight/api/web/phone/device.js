@@ -11,7 +11,6 @@ const POLICY_VIOLATION = 1008;
 const REPLACED = 4001;
 const REVOKED = 4003;
 const MOST_UNSENT_BYTES = 2 ** 21;
-const RELEASE_AFTER_MS = 120_000; // offline for so long, it may have been revoked
 
 let wanted = [];
 let media = null;
@@ -22,7 +21,6 @@ let online = true;
 let isPrivate = false;
 let failures = 0;
 let reconnectTimer;
-let releaseTimer;
 let wakeLock;
 
 // With the audio, a gesture keeps its place among the words. Any other goes over HTTP.
@@ -53,7 +51,8 @@ function stop(why) {
 
 // The socket is open only while the media flows, so the daemon knows when it would not be heard.
 function update() {
-  if (media?.isOpen && offered !== (offered = JSON.stringify(media.offer))) {
+  if (media?.isOpen && offered !== JSON.stringify(media.offer)) {
+    offered = JSON.stringify(media.offer);
     const faults = [...media.faults.values()].join(" ");
     if (!Object.values(media.offer).some(Boolean)) return stop(faults || "No part is chosen.");
     if (faults) showMessage("device", `${faults} The rest of this device is in use.`);
@@ -124,7 +123,8 @@ async function keepAwake() {
 function status() {
   if (!media) return "Not in use";
   if (!online) return media.isOpen ? "Not connected" : "Off until connected";
-  return ready ? "In use" : "Connecting…";
+  if (!ready) return "Connecting…";
+  return isPrivate ? "Off while private" : "In use";
 }
 
 function show() {
@@ -133,7 +133,8 @@ function show() {
   $("viewfinder").hidden = !media?.offer.camera;
   $("use-device").textContent = media ? "Stop using it" : "Use this device";
   $("use-device").classList.toggle("primary", !media);
-  $("device-state").textContent = status();
+  // A screen reader would repeat a text that is set again.
+  if ($("device-state").textContent !== status()) $("device-state").textContent = status();
 }
 
 $("use-device").onclick = () => (media ? stop() : start());
@@ -147,18 +148,18 @@ on("unpaired", () => stop());
 on("state", ({ state }) => {
   isPrivate = state === "private";
   media?.mute(isPrivate);
+  show();
 });
 on("offline", () => {
   online = false;
-  releaseTimer = setTimeout(() => {
-    media?.release();
-    update();
-  }, RELEASE_AFTER_MS);
   show();
+});
+on("long_offline", () => {
+  media?.release();
+  update();
 });
 on("online", () => {
   online = true;
-  clearTimeout(releaseTimer);
   if (media && !media.isOpen) media.open().then(update);
   show();
 });

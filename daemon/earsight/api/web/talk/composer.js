@@ -2,9 +2,11 @@
 
 import { Refusal, call, on } from "../core/api.js";
 import { $, h, iconButton, picture } from "../core/dom.js";
-import { clearMessage, showMessage } from "../core/messages.js";
+import { withoutKey } from "../core/forms.js";
+import { clearMessage, showFailure, showMessage } from "../core/messages.js";
 
 const LARGEST_PICTURE_MB = 30;
+const LOST = "No answer came, and your question may not have arrived. It is back in the box.";
 
 const [question, look] = [$("question"), $("look")];
 let attached = null;
@@ -49,6 +51,7 @@ async function ask(event) {
   question.value = "";
   attach(null);
   clearMessage("question");
+  clearMessage("failure");
   try {
     const image = file && (await base64(file));
     await call("POST", "/v1/ask", { text, image, look: look.checked, speak: true });
@@ -56,8 +59,10 @@ async function ask(event) {
     if (error.code === "withdrawn") return;
     draft(text);
     attach(attached ?? file);
-    const lost = "No answer came, and your question may not have arrived. It is back in the box.";
-    showMessage("question", error.code === "unreachable" ? lost : error.message);
+    if (error.code === "unreachable") showMessage("question", LOST);
+    else if (error.code === "invalid_request")
+      showMessage("question", `Not sent. ${withoutKey(error)}`);
+    else showFailure(error);
   }
 }
 

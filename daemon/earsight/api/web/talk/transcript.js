@@ -73,7 +73,7 @@ const SHOWN = {
 };
 
 for (const [type, show] of Object.entries(SHOWN)) on(type, show);
-on("forgotten", clear);
+on("forgotten long_offline", clear);
 // The daemon alone keeps the conversation, so what was erased meanwhile does not come back.
 on("replay", ({ events }) => {
   clear();

@@ -1,7 +1,7 @@
 // The stored conversations. #/history/12/34 is the whole of conversation 12, at its turn 34.
 
 import { call, get, ignoring } from "../core/api.js";
-import { $, badge, button, citation, fill, h } from "../core/dom.js";
+import { $, asLines, badge, button, citation, fill, h } from "../core/dom.js";
 import { confirmErasing } from "../core/forms.js";
 import { address, listing, refreshWhileVisible, searchQuery } from "../core/router.js";
 import { when } from "../core/time.js";
@@ -10,19 +10,11 @@ const query = searchQuery($("search"));
 const opened = () =>
   address()[0] === "history" && /^\d+$/.test(address()[1]) ? address()[1] : null;
 
-const lines = (values) =>
-  Object.entries(values ?? {})
-    .map(
-      ([name, value]) =>
-        `${name}: ${typeof value === "string" ? value : JSON.stringify(value, null, 1)}`,
-    )
-    .join("\n");
-
 function toolCall({ tool, arguments: given, outcome, approved_by, response }) {
   return h(
     "details.call",
     h("summary", `${tool.replaceAll("_", " ")} `, badge(outcome)),
-    h("pre", { tabIndex: 0 }, [lines(given), lines(response)].filter(Boolean).join("\n\n")),
+    h("pre", { tabIndex: 0 }, [asLines(given), asLines(response)].filter(Boolean).join("\n\n")),
     approved_by && h("small", `Allowed by: ${approved_by}`),
   );
 }
@@ -75,7 +67,8 @@ async function showOne(id) {
 }
 
 refreshWhileVisible($("conversations"), "state tool changed", async () => {
-  const [id, moved] = [opened(), shownAt !== (shownAt = location.hash)];
+  const [id, moved] = [opened(), shownAt !== location.hash];
+  shownAt = location.hash;
   [$("search").hidden, $("all-conversations").hidden] = [Boolean(id), !id];
   if (moved) $("conversations").replaceChildren();
   if (!id)

@@ -1,12 +1,13 @@
 // The lists. A ticked item stays in its place, so that nothing moves under a thumb.
+// They are loaded whichever view is open, so that they are still there in a shop with no signal.
 
-import { call, get, ignoring } from "../core/api.js";
+import { call, get, ignoring, reloadOn } from "../core/api.js";
 import { $, button, capitalized, fill, h, iconButton } from "../core/dom.js";
-import { errorLine, field, onSubmit, openDialog } from "../core/forms.js";
-import { refreshWhileVisible } from "../core/router.js";
+import { errorLine, field, onEntry, openDialog } from "../core/forms.js";
 
 const pathOf = (name) => `/v1/lists/${encodeURIComponent(name)}`;
-const itemInput = (more) => h("input", { name: "item", required: true, autocomplete: "off" }, more);
+const itemInput = (more) =>
+  h("input", { name: "item", required: true, maxLength: 10_000, autocomplete: "off" }, more);
 
 function row(name, { id, item, done }) {
   const path = `${pathOf(name)}/${id}`;
@@ -42,10 +43,10 @@ function card(name) {
     h("button", "Add"),
     errorLine(),
   );
-  onSubmit(adding, async (values) => {
+  onEntry(adding, async (values) => {
     const { duplicate } = await call("POST", pathOf(name), values);
-    adding.reset();
-    if (duplicate) adding.querySelector(".error").textContent = "It is on the list already.";
+    if (duplicate)
+      adding.querySelector(".error").textContent = `“${values.item}” is on the list already.`;
   });
   const clear = button("Remove ticked", () => call("POST", `${pathOf(name)}/clear_done`), {
     about: name,
@@ -64,7 +65,7 @@ async function itemsOf(name, offset = 0) {
   return next ? [...items, ...(await itemsOf(name, next))] : items;
 }
 
-refreshWhileVisible($("lists"), "lists changed", async () => {
+reloadOn("lists changed", async () => {
   const names = (await get("/v1/lists")).items.map(({ id }) => id).sort();
   const contents = await Promise.all(names.map((name) => itemsOf(name)));
   fill($("lists"), names, card);
@@ -78,7 +79,10 @@ $("new-list").onclick = () =>
   openDialog({
     title: "New list",
     content: [
-      field("Name", h("input", { name: "list", value: "shopping", required: true })),
+      field(
+        "Name",
+        h("input", { name: "list", value: "shopping", required: true, maxLength: 200 }),
+      ),
       field("First item", itemInput()),
     ],
     verb: "Add",

@@ -1,6 +1,6 @@
-// Starts and stops modes.
+// Starts and stops modes. One that is on is named above every view, since it may be capturing.
 
-import { call, get, ignoring } from "../core/api.js";
+import { call, get, ignoring, reloadOn } from "../core/api.js";
 import { $, button, capitalized, h } from "../core/dom.js";
 import { decimal, field, openDialog, select } from "../core/forms.js";
 import { listing, refreshWhileVisible } from "../core/router.js";
@@ -51,8 +51,10 @@ async function start() {
       field("Minutes at most", minutes),
     ],
     verb: "Start",
-    action: (values) =>
-      call("POST", "/v1/modes", { ...values, minutes: decimal(values.minutes, 30) }),
+    action(values) {
+      const range = { least: 1, most: modes[choice.selectedIndex].longest_minutes };
+      return call("POST", "/v1/modes", { ...values, minutes: decimal(values.minutes, range) });
+    },
   });
 }
 
@@ -60,3 +62,9 @@ $("new-mode").onclick = start;
 
 const show = listing($("modes"), row);
 refreshWhileVisible($("modes"), "mode changed", () => show("/v1/modes?", "No mode is on."));
+
+reloadOn("mode changed", async () => {
+  const { items } = await get("/v1/modes");
+  const sentence = ({ mode, ends_at }) => `Mode ${capitalized(mode)} is on until ${when(ends_at)}.`;
+  $("modes-on").textContent = items.map(sentence).join(" ");
+});

@@ -1,7 +1,7 @@
 // What needs the wearer: actions that wait for approval, and problems with their fixes.
 
 import { call, get, ignoring, on, reloadOn } from "../core/api.js";
-import { $, button, capitalized, fill, h, withCode } from "../core/dom.js";
+import { $, asLines, button, capitalized, fill, h, withCode } from "../core/dom.js";
 
 const ARMING_MS = 700;
 
@@ -16,9 +16,6 @@ function approval({ id, tool, arguments: given, action }) {
   // It may have been decided a moment ago, here or on the glasses, and is then about to go.
   const decide = (approve) => () =>
     call("POST", `/v1/approvals/${id}`, { approve }).catch(ignoring("not_found"));
-  const lines = Object.entries(given).map(
-    ([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
-  );
   return h(
     "article.notice.approval",
     h("h2", "Waiting for your approval"),
@@ -26,7 +23,7 @@ function approval({ id, tool, arguments: given, action }) {
       "div.request",
       { tabIndex: 0, role: "group", ariaLabel: "The request" },
       h("h3.prose", exact(capitalized(action))),
-      h("details", h("summary", "The whole call"), h("pre", exact([tool, ...lines].join("\n")))),
+      h("details", h("summary", "The whole call"), h("pre", exact(`${tool}\n${asLines(given)}`))),
     ),
     h(
       "div.buttons.end",

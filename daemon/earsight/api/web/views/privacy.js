@@ -1,6 +1,6 @@
 // Privacy, and forgetting.
 
-import { call, get, on, reloadOn, serially } from "../core/api.js";
+import { call, emit, get, on, reloadOn, serially } from "../core/api.js";
 import { $, h, oneAtATime } from "../core/dom.js";
 import { field, openDialog, select } from "../core/forms.js";
 import { showMessage } from "../core/messages.js";
@@ -62,12 +62,13 @@ $("private-for").onclick = goPrivateForAWhile;
 $("forget").onclick = forget;
 
 on("state", ({ state }) => {
-  isPrivate = state === "private";
+  if (isPrivate === (state === "private")) return;
+  isPrivate = !isPrivate;
+  emit("privacy");
   $("private").setAttribute("aria-pressed", isPrivate);
 });
 reloadOn("state changed settings", async () => {
   const privacy = isPrivate ? await get("/v1/privacy") : {};
-  $("private-until").hidden = !privacy.private;
-  $("private-until").textContent =
-    `Private until ${privacy.until ? when(privacy.until) : "you end it"}.`;
+  const end = privacy.until ? when(privacy.until) : "you end it";
+  $("private-until").textContent = privacy.private ? `Private until ${end}.` : "";
 });

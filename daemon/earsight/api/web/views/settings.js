@@ -8,6 +8,8 @@ const LANGUAGES =
   "ar-EG bn-IN de-DE en-AU en-GB en-IN en-US es-ES es-US fr-CA fr-FR hi-IN id-ID it-IT ja-JP " +
   "ko-KR mr-IN nl-NL pl-PL pt-BR ro-RO ru-RU ta-IN te-IN th-TH tr-TR uk-UA vi-VN zh-CN";
 
+const DOLLARS = { least: 0, most: 100_000 };
+
 const form = $("config");
 const controls = [...form.elements];
 const statuses = new Map();
@@ -16,6 +18,7 @@ function setStatus(control, text, invalid = false) {
   control.setAttribute("aria-invalid", invalid);
   statuses.get(control).textContent = text;
   statuses.get(control).className = invalid ? "error" : "quiet";
+  if (invalid) statuses.get(control).scrollIntoView({ block: "nearest" });
 }
 
 function offer(select, value, label = value) {
@@ -43,7 +46,7 @@ const save = serially(async (control, text) => {
   for (const each of controls) if (each.ariaInvalid !== "true") setStatus(each, "");
   try {
     // The daemon reads a number from its text, and null restores the default.
-    const value = control.type === "text" ? decimal(text, "2 or 1.50") : text || null;
+    const value = control.type === "text" ? decimal(text.replace("$", ""), DOLLARS) : text || null;
     const saved = (await call("PATCH", "/v1/config", { [table]: { [key]: value } }))[table][key];
     setStatus(control, control.type === "text" ? `Saved: $${saved.toFixed(2)} a day.` : "Saved.");
   } catch (error) {

@@ -1,11 +1,12 @@
 // Timers, alarms and reminders. One that rings shows above every view.
 
-import { call, get, ignoring, reloadOn } from "../core/api.js";
+import { Refusal, call, get, ignoring, reloadOn } from "../core/api.js";
 import { $, button, capitalized, fill, h } from "../core/dom.js";
-import { decimal, field, onSubmit, openDialog, select } from "../core/forms.js";
+import { decimal, field, onEntry, openDialog, select } from "../core/forms.js";
 import { countdown, when } from "../core/time.js";
 
 const LONGEST_COUNTDOWN_S = 12 * 3600; // beyond it, the day and the time say more
+const MINUTES = { least: 0.01, most: 10_000 };
 const REPEATS = [
   ["", "Never"],
   ["daily", "Every day"],
@@ -80,16 +81,18 @@ function remind() {
       field("Repeat", select("repeat", REPEATS)),
     ],
     verb: "Set",
-    // With its zone, which need not be the daemon's.
-    action: ({ at, label, repeat }) =>
-      call("POST", "/v1/timers", { at: new Date(at).toISOString(), label, repeat }),
+    action({ at, label, repeat }) {
+      const first = new Date(at);
+      if (!(first > Date.now())) throw new Refusal("Choose a time that is still to come.");
+      // With its zone, which need not be the daemon's.
+      return call("POST", "/v1/timers", { at: first.toISOString(), label, repeat });
+    },
   });
 }
 
-onSubmit($("new-timer"), async ({ minutes, label }) => {
-  await call("POST", "/v1/timers", { seconds: decimal(minutes, 10) * 60, label, kind: "timer" });
-  $("new-timer").reset();
-});
+onEntry($("new-timer"), ({ minutes, label }) =>
+  call("POST", "/v1/timers", { seconds: decimal(minutes, MINUTES) * 60, label, kind: "timer" }),
+);
 $("new-reminder").onclick = remind;
 
 reloadOn("timers ringing changed", async () => {
@@ -98,12 +101,10 @@ reloadOn("timers ringing changed", async () => {
     get("/v1/timers?missed=true"),
   ]);
   fill($("timers"), [...set.items, ...missed.items], row, version);
-  fill(
-    $("ringing"),
-    set.items.filter((timer) => timer.ringing),
-    alarm,
-    version,
-  );
+  const ringing = set.items.filter((timer) => timer.ringing);
+  const isNews = ringing.length > $("ringing").childElementCount;
+  fill($("ringing"), ringing, alarm, version);
+  if (isNews) $("ringing").scrollIntoView({ block: "nearest" });
 });
 
 setInterval(() => {
