@@ -71,10 +71,9 @@ async def test_asking_with_pictures_approving_and_stopping(quietly, gemini, visi
             else:
                 await page.evaluate(BRINGING, [way, base64.b64encode(jpeg).decode()])
             await expect(page.locator("#attached")).to_contain_text(f"{way}.jpg")
-            before = len(gemini.turns)
             async with page.expect_response("**/v1/ask"):
-                await type_in(page, "And this?")
-            assert [len(turn.frames) for turn in gemini.turns[before:]] == [1]
+                await type_in(page, way)
+            assert [len(turn.frames) for turn in gemini.turns if turn.text == way] == [1]
 
         gemini.otherwise = says("A long story.", 100)
         async with page.expect_response("**/v1/ask"):
@@ -94,29 +93,35 @@ async def test_asking_with_pictures_approving_and_stopping(quietly, gemini, visi
 
 
 async def test_lists_and_timers_with_one_thumb(quietly, visit):
-    async with quietly() as wearer:
-        page = await visit(await link(wearer), timezone_id="Asia/Kolkata")
+    async with quietly() as wearer, Network(await link(wearer)) as network:
+        page = await visit(network.link, timezone_id="Asia/Kolkata")
         await open_view(page, "Today")
         await button(page, "New list").tap()
         await answer_dialog(page, "Add", item="milk")
-        for item in "egs", "tea":
-            await page.get_by_label("Add to shopping").fill(item)
-            await page.keyboard.press("Enter")
-            await expect(page.get_by_role("checkbox", name=item)).to_be_visible()
-            await expect(page.get_by_label("Add to shopping")).to_be_empty()
+        await page.get_by_label("Add to shopping").fill("  ")
+        await page.keyboard.press("Enter")
+        await expect(page.locator(".list .error")).to_have_text("Write something first.")
+        await page.get_by_label("Add to shopping").clear()
+        network.stall()
+        await page.keyboard.type("tea\negs\n")
+        network.mend()
+        await expect(page.locator(".item")).to_have_text(["milk", "tea", "egs"])
         await button(page, "Edit: egs").tap()
         await answer_dialog(page, "Save", item="eggs")
-        await button(page, "Remove: tea").tap()
+        await button(page, "Remove: tea").click()
         await expect(page.locator(".item")).to_have_text(["milk", "eggs"])
+        await button(page, "Remove: eggs").dispatch_event("click", {"detail": 2})  # a double click
         async with page.expect_response("**/v1/lists/shopping/*"):
             await page.get_by_role("checkbox", name="milk").tap()
         assert await wearer.items("shopping") == ["eggs"]
         await button(page, "Remove ticked: shopping").tap()
         await expect(page.locator(".item")).to_have_text(["eggs"])
 
-        await page.get_by_label("Minutes").fill("ten")
-        await button(page, "Start").tap()
-        await expect(page.locator("#new-timer")).to_contain_text("Write a number")
+        for wrong in "ten", "0":
+            await page.get_by_label("Minutes").fill(wrong)
+            await button(page, "Start").tap()
+            await expect(page.locator("#new-timer")).to_contain_text("Write a number")
+            await expect(page.get_by_label("Minutes")).to_have_value(wrong)
         await page.get_by_label("Minutes").fill("20,5")
         await page.get_by_label("Name of the timer").fill("rice")
         await button(page, "Start").tap()
@@ -132,6 +137,9 @@ async def test_lists_and_timers_with_one_thumb(quietly, visit):
 
         day = datetime.now(UTC).replace(hour=4, minute=0, second=0, microsecond=0) + timedelta(2)
         await button(page, "Alarm or reminder").tap()
+        await page.get_by_role("dialog").get_by_label("When").fill("2020-03-03T07:00")
+        await button(page, "Set").click()
+        await expect(page.get_by_role("dialog")).to_contain_text("a time that is still to come")
         await answer_dialog(page, "Set", at=f"{day:%F}T09:30", label="dentist", repeat="weekly")
         await expect(page.locator("#timers")).to_contain_text(re.compile(f"{day:%a}.*9:30"))
         (reminder,) = (await wearer.get("/v1/timers"))["items"]
@@ -142,6 +150,11 @@ async def test_lists_and_timers_with_one_thumb(quietly, visit):
         await button(page, "Stop: tea").tap()
         await expect(page.locator("#ringing")).to_be_empty()
         assert len((await wearer.get("/v1/timers"))["items"]) == 1
+
+        network.cut()
+        await open_view(page, "Today")
+        await expect(page.locator("#state")).to_have_text("Offline")
+        await expect(page.locator(".item")).to_have_text(["eggs"])
 
 
 async def test_tasks_modes_and_what_is_saved(quietly, gemini, visit, home):
@@ -168,7 +181,9 @@ async def test_tasks_modes_and_what_is_saved(quietly, gemini, visit, home):
 
         await button(page, "Start a mode").click()
         await answer_dialog(page, "Start", mode="guide", about="1. Boil.\n2. Pour.")
+        await expect(page.locator("header")).to_contain_text("Mode Guide is on until")
         await button(page, "Stop: guide").click()
+        await expect(page.locator("#modes-on")).to_be_empty()
         await expect(page.locator("#modes")).to_have_text("No mode is on.")
 
         await open_view(page, "Saved")
@@ -210,7 +225,8 @@ async def test_a_question_that_waits_can_be_taken_back(quietly, gemini, visit):
 
 async def test_history_is_whole_and_what_is_erased_goes_from_every_device(quietly, gemini, visit):
     gemini.script.append(calls("add_to_list", {"list": "shop", "item": "limes"}, "It is in.", 0.1))
-    gemini.otherwise = says("Yes.", 0.1)
+    gemini.script.append(calls("read_file", {"path": "absent.txt"}, "It is not there.", 0.1))
+    gemini.otherwise, gemini.model_delay_s = says("Yes.", 0.02), 0
     async with quietly() as wearer, Network(await link(wearer)) as network:
         await wearer.type("Descale the kettle.", look=True)
         await until(lambda: wearer.seen(ToolCalled))
@@ -226,8 +242,10 @@ async def test_history_is_whole_and_what_is_erased_goes_from_every_device(quietl
         await laptop.get_by_role("link", name="Descale the kettle.").click()
         await expect(laptop.locator(".turn")).to_have_count(24)
         await expect(laptop.locator(".turn").first).to_be_focused()
-        await laptop.locator(".call summary").filter(has_text="add to list done").click()
-        await expect(laptop.locator(".call pre")).to_contain_text(re.compile("output: .*limes"))
+        outcomes = laptop.locator(".call summary")
+        await expect(outcomes).to_have_text(["add to list done", "read file failed"])
+        await outcomes.first.click()
+        await expect(laptop.locator(".call pre").first).to_contain_text(re.compile("output.*limes"))
 
         await open_view(phone, "History")
         await expect(phone.locator(".turn")).to_have_count(20)
@@ -254,21 +272,22 @@ async def test_history_is_whole_and_what_is_erased_goes_from_every_device(quietl
 
 async def test_settings_are_saved_as_meant_or_refused_in_place(quietly, visit):
     async with quietly("budget.daily_usd=0") as wearer:
-        await wearer.type("Hello.")
-        page = await visit(await link(wearer))
-        await expect(page.locator("#problems")).to_contain_text("Today's budget is used up.")
+        page = await visit(await link(wearer), DESKTOP)
         await open_view(page, "Settings")
+        await type_in(page, "Hello.")
+        for place in "#problems", "#messages":
+            await expect(page.locator(place)).to_contain_text("Today's budget is used up.")
         budget = page.get_by_label("Daily budget")
         await expect(budget).to_have_value("0")
-        for wrong, why in ("five", "Write a number"), ("999999", "or equal"), ("1,500", "Write a"):
+        for wrong in "five", "999999", "1,500":
             await budget.fill(wrong)
             await budget.press("Tab")
-            await expect(budget).to_have_accessible_description(re.compile(f"Not saved.*{why}"))
+            await expect(budget).to_have_accessible_description(re.compile("Not saved. Write a"))
             assert (await wearer.get("/v1/config"))["budget"]["daily_usd"] == 0
         await budget.fill("1,50")
         await budget.press("Tab")
         await expect(budget).to_have_accessible_description("Saved: $1.50 a day.")
-        await expect(page.locator("#problems")).to_be_empty()
+        await expect(page.locator("#problems > *, #messages > *")).to_have_count(0)
         assert await wearer.problems() == {}
 
         for name, choice in ("voice", "Kore"), ("language", "German (Germany)"):
@@ -284,3 +303,7 @@ async def test_settings_are_saved_as_meant_or_refused_in_place(quietly, visit):
         await button(page, "Private for a while").click()
         await answer_dialog(page, "Go private", minutes="1 hour")
         await expect(page.locator("header")).to_contain_text(re.compile(r"Private until .*\d:\d\d"))
+        await type_in(page, "Hello.")
+        await expect(page.locator("#messages")).to_contain_text("Press Private to end it.")
+        await button(page, "Private").click()
+        await expect(page.locator("#messages")).to_be_empty()
