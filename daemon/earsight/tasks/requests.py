@@ -38,6 +38,12 @@ _FOR_CONVERSATIONS = {
     "end_conversation",
     "go_private",
     "forget",
+    "undo",
+    "take_photo",
+    "start_mode",
+    "stop_mode",
+    "just_said",
+    "go_to_step",
 }
 
 
@@ -88,9 +94,7 @@ class TaskRequests:
     def functions(self, task: Task) -> Sequence[Declaration]:
         if task.spec.kind != "think":
             return []
-        # When a schedule comes due, or minutes after a request, the wearer may be anywhere.
-        expects_a_look = not task.schedule and task.at >= clock.read().within(_MAY_LOOK_S).since
-        withheld = _FOR_CONVERSATIONS | (set() if expects_a_look else {"look"})
+        withheld = _FOR_CONVERSATIONS | (set() if may_look(task) else {"look"})
         return [each for each in self._tools.declarations() if each.name not in withheld]
 
     async def opening(self, task: Task, *, chained: bool) -> InteractionRequest:
@@ -160,6 +164,11 @@ class TaskRequests:
 
     async def _mounts(self, spec: TaskSpec) -> dict[str, bytes]:
         return await asyncio.to_thread(_read_skills, [*map(self._skill_folder, spec.skills)])
+
+
+def may_look(task: Task) -> bool:
+    """When a schedule comes due, or minutes after a request, the wearer may be anywhere."""
+    return not task.schedule and task.at >= clock.read().within(_MAY_LOOK_S).since
 
 
 def _require_result(parent: Task) -> None:

@@ -29,11 +29,11 @@ from earsight.storage.errors import StoreError
 from earsight.storage.jobs import RECHECK_S
 from earsight.tasks import wording
 from earsight.tasks.outputs import Outputs
-from earsight.tasks.requests import CAPPED, TaskRequests
+from earsight.tasks.requests import CAPPED, TaskRequests, may_look
 from earsight.tasks.table import Task, TaskStatus, TaskTable
 from earsight.toolkit.tool import clip
 from earsight.tools.runner import ToolRunner
-from earsight.types import Announcement, Call, Result, ToolError
+from earsight.types import Announcement, Call, QuestionFrame, Result, ToolError
 from earsight.waits import backoff_s
 
 log = logging.getLogger(__name__)
@@ -269,8 +269,9 @@ class TaskRun:
                 result = Result({"error": f"Not done: a round may make {MOST_CALLS} calls."})
             else:
                 await self._note(f"Using {call.name}.")
+                frame = QuestionFrame(fixed=not may_look(self._task))
                 try:
-                    result = await tools.call(call, question, wait_for_result=True)
+                    result = await tools.call(call, question, frame=frame, wait_for_result=True)
                 except asyncio.CancelledError:
                     tools.cancel(call, question)
                     raise

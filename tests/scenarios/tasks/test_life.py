@@ -52,7 +52,7 @@ async def test_it_is_acknowledged_at_once_and_told_when_the_talk_is_over(wear, g
     (held,) = google.created
     assert held.media == gemini.turns[0].frames == [media.picture("MILK")]
     assert {"google_search", "code_execution", "add_to_list"} <= held.tools.keys()
-    assert not {"url_context", "start_task"} & held.tools.keys()
+    assert not {"url_context", "start_task", "undo", "take_photo", "stop_mode"} & held.tools.keys()
     # 1,000 tokens in, 200 out, and a search.
     assert events.Usage(1000, 200, pytest.approx(0.017), "think") in wearer.seen(events.Usage)
 
@@ -84,7 +84,8 @@ async def test_a_task_that_has_waited_takes_no_picture(quietly, gemini, google, 
     with closing(sqlite3.connect(home / "earsight.db")) as db, db:
         db.execute("UPDATE tasks SET at = at - 600")
     await gemini.listen()
-    google.script.extend([uses("look"), answers(PRICE)])
+    others = uses("take_photo"), uses("remember", text="The view", picture=True)
+    google.script.extend([*others, uses("look"), answers(PRICE)])
     async with quietly() as wearer:
         await ended(wearer, id)
     assert "no such tool" in result_of(google.created[-1])["error"]
