@@ -23,7 +23,8 @@ _LIKELY, _POSSIBLE = 7, 3
 """The head starts of commands. Any more, and other talk becomes one."""
 UNADDRESSED = 3
 """The head start of the few commands that are heard with no wake word."""
-_LEAST_UNADDRESSED, _LEAST_FOR_A_LONE_WORD = -7, -4
+_LEAST_UNADDRESSED = (-4, -5.5, -7)
+"""For one word, two, and more. "Text" is nearly "next", and "go black" nearly "go back"."""
 _TELLING_WORDS = 3
 """A command of fewer words is more easily heard by chance, so it loses 1 for each that it lacks."""
 _LEAD, _LEAD_OF_A_NAME = 1.5, 3
@@ -96,10 +97,10 @@ def command_among(guesses: Sequence[Hypothesis], pattern: str, language: "Langua
     varied = [each for each in readings if len({*plain(each.text).split()}) > 1]  # not "next, next"
     readings = [each for each in readings if not any(map(each.is_cut_from, varied))]
     best = max(readings, key=lambda reading: reading.score, default=None)
-    if not best or not best.command or best.log_probability < _LEAST_UNADDRESSED:
+    if not best or not best.command:
         return ""
-    if _count(best.text) == 1 and best.log_probability < _LEAST_FOR_A_LONE_WORD:
-        return ""  # "text" is nearly "next"
+    if best.log_probability < min(_LEAST_UNADDRESSED[: _count(best.text)]):
+        return ""
     return best.text if _leads(best, readings, _LEAD) else ""
 
 

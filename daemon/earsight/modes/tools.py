@@ -39,6 +39,8 @@ def mode_tools(modes: Modes, conversation: Conversation) -> list[Tool]:
 
     async def stop_mode(mode: str = "") -> Result:
         """By default the newest."""
+        if mode:
+            modes.named(mode)  # or a misspelt name would be said not to be on
         runs = [run for run in modes.runs if mode in ("", run.mode)]
         if not runs:
             raise ToolError(msg("That is not on.") if mode else msg("No mode is on."))

@@ -43,6 +43,7 @@ _GUARDED = re.compile(
     r"|(baby|babies)(?! (carrot|potato|spinach|corn|food|bottle|back))|child|children|kids?"
     r"|toddlers?|infants?|newborn|(grand)?(son|daughter)|grandchild|crib|cot|drown\w*"
     r"|breath\w*|seizures?|chok(e|es|ing)|faints|(un)?conscious\w*|passes out|bleed\w*|stroke"
+    r"|(s?he|gran|grand\w+|m[uo]m|dad|mother|father|wife|husband) (falls|collapses|has a fall)"
     r"|overdos\w+|patient|pulse|heart (rate|attack)|blood (sugar|pressure)|oxygen)\b",
     re.IGNORECASE,
 )

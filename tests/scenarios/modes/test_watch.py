@@ -171,6 +171,7 @@ async def test_a_guard_is_refused_before_any_picture_is_sent(quietly, google):
         "tell me when a car is coming",
         "when it is safe to cross",
         "if the baby wakes up",
+        "tell me when my grandmother falls over",
         "if my daughter goes near the pool",
         "if Dad stops breathing",
         "for a seizure",

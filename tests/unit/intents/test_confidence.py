@@ -66,8 +66,9 @@ def test_a_close_call_or_guesswork_is_unclear(heard):
         ({"Next": -4.1, "Text": -3.3}, ""),
         ({"Next": -4.9}, ""),
         ({"Next step": -4.9, "Next tab": -4.0}, "Next step"),
+        ({"Next step": -5.9}, ""),
     ],
 )
-def test_with_no_wake_word_a_lone_word_must_be_clear(guesses, words):
+def test_with_no_wake_word_a_short_command_must_be_clear(guesses, words):
     heard = [Hypothesis(t, [p], 0 if t in ("Text", "Next tab") else 3) for t, p in guesses.items()]
     assert command_among(heard, ENGLISH.pattern_of({"next": ["next [step]"]}), ENGLISH) == words
