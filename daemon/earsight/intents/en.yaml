@@ -58,6 +58,7 @@ rules:
   unit: >-
     second | seconds | sec | secs | minute | minutes | min | mins | hour | hours | hr | hrs
     | day | days | week | weeks
+  short_unit: "second | seconds | sec | secs | minute | minutes | min | mins"
   span: >-
     (<number> [and (a half | a quarter | three quarters)] [more | extra] | a | an [extra]
     | [a] half [a | an] | a couple [of] [more] | the next | [<number> | zero] point <ones>
@@ -179,9 +180,10 @@ rules:
     | [<start>] <a_new> [{repeat:how_often}] [wake up | {am:morning}] alarm [for me]
     [<running> | to {asleep}]
   delete: "delete | remove | get rid of"
+  silence: "stop | kill | end | (turn | switch | shut) off | dismiss"  # may mean only the ringing
+  off: "off"
   cancel: >-
-    cancel | cancelled | cancelling | stop | {delete} | clear | kill | end
-    | scrap | drop | (turn | switch | shut) off | dismiss | disable | ditch
+    cancel | cancelled | cancelling | {silence} | {delete} | clear | scrap | drop | disable | ditch
     | forget [about] | never mind | i (don't | do not | no longer) need
   how_long: >-
     how (long | long's | much (longer | [more] time | time's) | many [more] (minutes | seconds))
@@ -554,7 +556,7 @@ commands:
       <cancel> [(all | both | any) [of]] [the | my] [running | active] <timers>
       [[and] [<my>] <timers>] [and [<my>] <timers>] [anymore]
     - "<cancel> every [single] <timer> [that's running | i have]"
-    - "[turn | switch | shut] [(all | both) [of]] [the | my] <timers> off"
+    - "[turn | switch | shut] [(all | both) [of]] [the | my] <timers> {silence:off}"
   snooze:
     - "(snooze | hit snooze) [it | that | <which_one_briefly>] [[for] [another] {duration}]"
     - "(remind me | ring | tell me) again in {duration}"

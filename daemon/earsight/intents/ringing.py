@@ -17,8 +17,8 @@ COMMANDS = {
     "stop": [f"(stop | dismiss) {_IT}", "turn (it | the alarm) off", "turn off the alarm"],
     "snooze": [
         f"snooze {_IT} [[for] [another] {{duration}}]",
-        "[give me] {count:number} more {unit}",
-        "[give me] another {duration}",
+        "[give me] {count:number} more {unit:short_unit}",  # "two more weeks" is other talk
+        "[give me] another [{count:number}] {unit:short_unit}",
     ],
 }
 """Few, and each unlike other talk, since anybody nearby can say them."""

@@ -1,6 +1,5 @@
 """Timers, alarms, reminders and the time."""
 
-from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -48,9 +47,9 @@ async def timer_without_a_time(context: IntentContext) -> str:
 async def add_time(context: IntentContext) -> str:
     seconds, which = _length(context, "duration"), _which(context)
     # Unless it names one that is still running, "five more minutes" is for what rings.
-    if not which or all(timer["ringing"] for timer in await _listed(context, **which)):
-        with suppress(NotDone):
-            return str(await context.call("timers", action="snooze", seconds=seconds, **which))
+    named = await _listed(context, **which) if which else []
+    if all(timer["ringing"] for timer in named) and await _has_rung(context, which):
+        return str(await context.call("timers", action="snooze", seconds=seconds, **which))
     return await _change(context, "add", seconds=seconds)
 
 
@@ -75,9 +74,9 @@ async def cancel_timer(context: IntentContext) -> str:
     # A user's own sentence gives the timer's length as {duration}.
     length = {"length_s": _length(context, "duration")} if "duration" in context.slots else {}
     which: dict[str, Any] = _which(context) | length
-    if "delete" not in context.slots:
-        with suppress(NotDone):  # "turn off the alarm" must not end a daily one that is ringing
-            return str(await context.call("timers", action="dismiss", **which))
+    # "Turn off the alarm" must not end a daily one that is ringing.
+    if "delete" not in context.slots and await _has_rung(context, which):
+        return str(await context.call("timers", action="dismiss", **which))
     names_a_day = any("-" in at for at in which.get("at", ()))
     if names_a_day and any(timer["repeat"] for timer in await _listed(context, **which)):
         raise NotDone(msg("That one repeats. To cancel it for good, say it without a day."))
@@ -85,13 +84,11 @@ async def cancel_timer(context: IntentContext) -> str:
 
 
 async def cancel_timers(context: IntentContext) -> str:
-    said, kinds = [], _kinds(context) or ["timer"]
-    for kind in [None] if len(kinds) == len(_KINDS) else kinds:
-        try:
-            said.append(await context.call("timers", action="cancel", kind=kind, label="*"))
-        except NotDone as reason:
-            said.append(str(reason))
-    return sentences(*said)
+    which, kinds = {"label": "*"}, _kinds(context) or ["timer"]
+    if len(kinds) < len(_KINDS):
+        which |= zip(("kind", "other_kind"), kinds, strict=False)
+    silences = "silence" in context.slots and await _has_rung(context, which)
+    return str(await context.call("timers", action="dismiss" if silences else "cancel", **which))
 
 
 async def timers(context: IntentContext) -> str:
@@ -148,8 +145,21 @@ def _which(context: IntentContext) -> dict[str, Any]:
 
 
 async def _change(context: IntentContext, action: str, **more: float) -> str:
-    which = {"kind": "timer"} | _which(context)
+    which = {"kind": "timer"} | (_which(context) or await _the_countdown(context))
     return str(await context.call("timers", action=action, **which, **more))
+
+
+async def _the_countdown(context: IntentContext) -> dict[str, Any]:
+    """A snoozed alarm counts down too, so "five more minutes" may be meant for that."""
+    kinds = {timer["kind"] for timer in await _listed(context) if timer["length_s"]}
+    if len(kinds) > 1:
+        raise NotDone(msg("Say which timer, alarm or reminder."))
+    return {"kind": kinds.pop()} if kinds else {}
+
+
+async def _has_rung(context: IntentContext, which: dict[str, Any]) -> bool:
+    """Asked first, since a call that fails or is slow does not show that nothing rings."""
+    return bool(await _listed(context, rung=True, **which))
 
 
 async def _listed(context: IntentContext, **which: Any) -> list[dict[str, Any]]:

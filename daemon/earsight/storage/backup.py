@@ -16,6 +16,7 @@ from earsight import clock
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
 from earsight.storage import schema
+from earsight.storage.changes import settle_edits
 from earsight.storage.errors import FAILURES, DiskFull, classified
 from earsight.storage.files import StoreFiles, copy_database, new_file, open_to_read, sync
 from earsight.storage.recovery import cancel_pending_work, continue_ids
@@ -201,6 +202,7 @@ def _drop_past_rings(db: sqlite3.Connection) -> None:
     for (id,) in rows:
         db.execute("DELETE FROM main.timers WHERE id = ?", [id])
         db.execute("INSERT INTO main.timers SELECT * FROM current.timers WHERE id = ?", [id])
+        settle_edits(db, "timers", id)
 
 
 def _put_back(file: Path, destination: Path, replaced: Path) -> None:

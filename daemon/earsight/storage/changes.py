@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from base64 import b64decode, b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ from earsight.i18n import from_json, msg, to_json
 from earsight.toolkit.tool import clip
 from earsight.types import ToolError
 
-KEPT_DAYS = 7
+KEPT_S = 7 * 86400
 MAX_KEPT_BYTES = 200_000_000
 RECENT_S = 600
 """For this long, the model may remove a memory or a schedule that it made, without asking."""
@@ -31,12 +31,22 @@ class Change:
 
 
 def newest(db: sqlite3.Connection, *, undone: bool) -> Change | None:
-    sql = "SELECT * FROM changes WHERE undone = ? ORDER BY id DESC LIMIT 1"
-    if not (row := db.execute(sql, [undone]).fetchone()):
-        return None
+    sql = "SELECT * FROM changes WHERE undone = ? AND at >= ? ORDER BY id DESC LIMIT 1"
+    row = db.execute(sql, (undone, clock.read().older_than(KEPT_S))).fetchone()
+    return _change(row) if row else None
+
+
+def is_as_recorded(db: sqlite3.Connection, change: Change) -> bool:
+    row = db.execute("SELECT * FROM changes WHERE id = ?", [change.id]).fetchone()
+    return row is not None and _change(row).details == change.details
+
+
+def _change(row: sqlite3.Row) -> Change:
     details = json.loads(row["details"], object_hook=_decode_blob)
     summary = from_json(details.pop("spoken", row["summary"]))
-    return Change(row["id"], row["at"], summary, row["kind"], details, row["content"], undone)
+    return Change(
+        row["id"], row["at"], summary, row["kind"], details, row["content"], bool(row["undone"])
+    )
 
 
 def is_recent(stamp: float | None) -> bool:
@@ -60,7 +70,7 @@ def record(
     content: bytes | None = None,
 ) -> int:
     # Only age makes room, or a flood of changes could push out the one that matters.
-    db.execute("DELETE FROM changes WHERE at < ?", [clock.read().older_than(KEPT_DAYS * 86400)])
+    db.execute("DELETE FROM changes WHERE at < ?", [clock.read().older_than(KEPT_S)])
     if content:
         (kept,) = db.execute("SELECT total(length(content)) FROM changes").fetchone()
         if kept + len(content) > MAX_KEPT_BYTES:
@@ -75,12 +85,23 @@ def record_reversal(
     return _save(db, change.summary, change.kind, details, content, undone=not change.undone)
 
 
-def reverse_rows(db: sqlite3.Connection, change: Change) -> None:
+def reverse_rows(db: sqlite3.Connection, change: Change) -> bool:
+    """False if its rows have gone by another way. To reverse an edit brings none of those back."""
     table, added, removed = (change.details[key] for key in ("table", "added", "removed"))
     sql = f"DELETE FROM {table} WHERE id = ? RETURNING *"
     gone = [dict(row) for id in added for row in db.execute(sql, [id]).fetchall()]
-    back = [insert(db, table, row) for row in removed]
-    record_reversal(db, change, change.details | {"added": back, "removed": gone})
+    gone_before = {*added} - {row["id"] for row in gone}
+    back = [insert(db, table, row) for row in removed if row["id"] not in gone_before]
+    if gone or back:
+        record_reversal(db, change, change.details | {"added": back, "removed": gone})
+    return bool(gone or back)
+
+
+def replaced_since(db: sqlite3.Connection, table: str, since: float) -> Iterator[dict[str, Any]]:
+    """The rows that were edited or removed from this stamp on, as they were. Oldest first."""
+    sql = """SELECT value FROM changes, json_each(details, '$.removed')
+             WHERE at >= ? AND json_extract(details, '$.table') = ? ORDER BY changes.id"""
+    return (json.loads(row, object_hook=_decode_blob) for (row,) in db.execute(sql, (since, table)))
 
 
 def insert_row(db: sqlite3.Connection, summary: str, table: str, row: Mapping[str, Any]) -> int:
@@ -110,10 +131,15 @@ def replace_rows(
     return added
 
 
-def drop_edits(db: sqlite3.Connection, table: str, id: int | None) -> None:
-    """The row has moved on by itself, so to reverse an edit of it would bring back the past."""
+def settle_edits(db: sqlite3.Connection, table: str, id: int | None) -> None:
+    """The row has moved on by itself, so to reverse an edit of it would bring back the past.
+
+    The edits keep their place, or an `undo` that is meant for one would take back an older change.
+    """
     db.execute(
-        """DELETE FROM changes WHERE json_extract(details, '$.table') = ?
+        """UPDATE changes
+           SET details = json_set(details, '$.added', json_array(), '$.removed', json_array())
+           WHERE json_extract(details, '$.table') = ?
            AND json_array_length(details, '$.removed')
            AND ? IN (SELECT value FROM json_each(details, '$.added'))""",
         (table, id),

@@ -13,6 +13,7 @@ from earsight.clock import now
 from earsight.config.settings import HistorySettings
 from earsight.events import Event, Forgotten, SettingsChanged, Source, Usage
 from earsight.problems import Problems
+from earsight.storage import changes
 from earsight.storage.database import Store
 from earsight.storage.errors import StoreError
 from earsight.storage.jobs import StoreJob
@@ -39,6 +40,7 @@ _OLD_CALLS = """DELETE FROM calls WHERE id IN (
         AND NOT EXISTS (SELECT 1 FROM turns WHERE turns.question = calls.question)
         AND question NOT IN (SELECT 'task-' || id FROM tasks WHERE ended_at IS NULL)
     LIMIT ?)"""
+_OLD_CHANGES = "DELETE FROM changes WHERE id IN (SELECT id FROM changes WHERE at < ? LIMIT ?)"
 _MEDIA_SIZES = "SELECT rowid, length(content) FROM turn_media ORDER BY turn DESC"
 # The search index holds each text again, and then its words.
 _TURN_SIZES = """SELECT id, 200 + 3 * length(CAST(heard || said || sources AS BLOB)) + (
@@ -155,7 +157,11 @@ class Retention(StoreJob):
     async def _do_what_is_due(self) -> float:
         keep_s = self._settings.keep_days * DAY_S
         calls_s = keep_s if self._settings.enabled else min(keep_s, DAY_S)
-        for sql, age_s in (_OLD_TURNS, keep_s), (_OLD_CALLS, calls_s):
+        for sql, age_s in (
+            (_OLD_TURNS, keep_s),
+            (_OLD_CALLS, calls_s),
+            (_OLD_CHANGES, changes.KEPT_S),
+        ):
             delete = partial(_delete, sql, clock.read().older_than(age_s))
             while await self._store.transact(delete, sync=False):
                 self._unscrubbed = True

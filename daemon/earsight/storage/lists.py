@@ -16,7 +16,7 @@ from earsight import clock
 from earsight.clock import timestamp
 from earsight.events import Bus, ListsChanged
 from earsight.i18n import listed, msg, plural, sentences
-from earsight.storage.changes import replace_rows
+from earsight.storage.changes import insert, replace_rows, replaced_since
 from earsight.storage.database import Store
 from earsight.toolkit.tool import clip
 from earsight.types import NotFound, ToolError
@@ -29,6 +29,7 @@ NOTES = "notes"
 _ALIASES = {
     "grocery": "shopping", "groceries": "shopping", "grocery shopping": "shopping",
     "todo": "to-do", "to do": "to-do", "todos": "to-do", "to dos": "to-do", "to-dos": "to-do",
+    "task": "to-do", "tasks": "to-do",
 }  # fmt: skip
 _ARTICLES = ("a", "an", "the", "some", "my")
 _PLURALS = (
@@ -105,9 +106,16 @@ class Lists:
         sql = "SELECT list, sum(NOT done) FROM list_items GROUP BY list ORDER BY 2 DESC LIMIT ?"
         return dict(map(tuple, await self._store.execute(sql, limit)))
 
-    async def unconfirmed_notes(self, *, done: bool) -> int:
-        sql = "SELECT count(*) FROM list_items WHERE list = ? AND NOT confirmed AND done = ?"
-        return int((await self._store.execute(sql, NOTES, done))[0][0])
+    async def unconfirmed_notes(self, name: str, *, done: bool) -> int:
+        """None on any other list than the notes."""
+
+        def count(db: sqlite3.Connection) -> int:
+            sql = "SELECT count(*) FROM list_items WHERE list = ? AND NOT confirmed AND done = ?"
+            return (
+                db.execute(sql, (NOTES, done)).fetchone()[0] if _resolve(db, name) == NOTES else 0
+            )
+
+        return await self._store.transact(count)
 
     async def markdown(self, name: str) -> str:
         """A task list, ticked items included. Notes are given with their dates."""
@@ -123,11 +131,23 @@ class Lists:
         return await self._store.transact(write)
 
     async def forget(self, since: float) -> int:
-        """The records for undo go too, since they hold what was added and removed."""
+        """The records for undo go too, since they hold what was added and removed.
+
+        An older item that was reworded gets its old words back.
+        """
 
         def erase(db: sqlite3.Connection) -> int:
+            sql = "DELETE FROM list_items WHERE added_at >= ? RETURNING id"
+            erased = {id for (id,) in db.execute(sql, [since])}
+            reworded = {
+                row["id"]: row
+                for row in replaced_since(db, "list_items", since)
+                if row["id"] in erased and row["added_at"] < since
+            }
+            for row in reworded.values():
+                insert(db, "list_items", row)
             db.execute("DELETE FROM changes WHERE at >= ? AND kind = 'rows'", [since])
-            return db.execute("DELETE FROM list_items WHERE added_at >= ?", [since]).rowcount
+            return len(erased)
 
         count = await self._store.transact(erase)
         self.publish_change()
@@ -245,7 +265,8 @@ def _resolve(db: sqlite3.Connection, name: str) -> str:
     """A list that 0.1.0 stored under another name for it stays within reach."""
     key = _key(name)
     exists = db.execute("SELECT 1 FROM list_items WHERE list = ?", [key]).fetchone()
-    return key if exists else _ALIASES.get(key, key)
+    usual = _key(re.sub(r"^(my|the|our) ", "", key.removesuffix("_list")))
+    return key if exists or not usual else _ALIASES.get(usual, usual)
 
 
 def _rows(db: sqlite3.Connection, key: str, holding: str = "") -> list[_Row]:

@@ -14,7 +14,7 @@ from earsight import clock
 from earsight.events import Bus, Earcon, EarconPlayed, Event, Ringing, TimersChanged
 from earsight.i18n import duration, msg
 from earsight.problems import Problems
-from earsight.storage.changes import drop_edits, insert
+from earsight.storage.changes import insert, settle_edits
 from earsight.storage.database import Store
 from earsight.storage.errors import StoreError, report_store
 from earsight.timers.timer import LONGEST_S, Timer
@@ -83,6 +83,11 @@ class Ringer:
         self._stopped = clock.stamp(), stopped
         return msg("Stopped {timers}.", timers=titles(stopped))
 
+    def forget(self, since: float) -> None:
+        """What was stopped from then on can no longer be snoozed, which would store it again."""
+        if self._stopped[0] >= since:
+            self._stopped = 0, ()
+
     def reconsider(self) -> None:
         """The stored timers have changed."""
         self._changed.set()
@@ -106,7 +111,7 @@ class Ringer:
             sql = "DELETE FROM timers WHERE id = ? AND due_at = ? AND missed_at IS NULL"
             if not db.execute(sql, (rang.id, rang.due_at)).rowcount:
                 continue
-            drop_edits(db, "timers", rang.id)
+            settle_edits(db, "timers", rang.id)
             for timer in ending.leaves:
                 insert(db, "timers", timer.row)
             db.execute(

@@ -19,7 +19,8 @@ class Which:
     """All that is given must hold."""
 
     id: int | None = None
-    kind: Kind | None = None
+    kinds: Sequence[Kind] = ()
+    """Any of these."""
     label: str = ""
     """The whole label, or else some of its words in a row. `ALL` allows several matches."""
     at: Sequence[str] = ()
@@ -37,7 +38,7 @@ class Which:
     def choose(self, timers: Iterable[Timer], timeline: Timeline) -> list[Timer]:
         """Raises `ToolError` unless it is clear what is meant."""
         if not (found := self.among(timers, timeline)):
-            raise NotFound(NO_SUCH[self.kind or "timer"])
+            raise NotFound(NO_SUCH[self.kinds[0] if self.kinds else "timer"])
         if len(found) > 1 and self.label != ALL:
             unclear = msg(
                 "{timers} match, so say which one. List them, and use an id.", timers=titles(found)
@@ -48,7 +49,7 @@ class Which:
     def _fits(self, timer: Timer, timeline: Timeline) -> bool:
         return (
             self.id in (None, timer.id)
-            and self.kind in (None, timer.kind)
+            and (not self.kinds or timer.kind in self.kinds)
             and (not self.length_s or abs(self.length_s - (timer.length_s or -1)) < 0.5)
             and (not self.at or not _times(timer, timeline).isdisjoint(t.zfill(5) for t in self.at))
         )

@@ -20,7 +20,7 @@ from earsight.storage.changes import insert_row, replace_rows
 from earsight.storage.database import Store
 from earsight.timers.ringer import Ringer
 from earsight.timers.selection import Which
-from earsight.timers.timer import Kind, Timer, new_timer
+from earsight.timers.timer import LONGEST_S, Kind, Timer, new_timer
 from earsight.timers.wording import outlook, titles, was_set
 from earsight.types import Announcer, ToolError
 
@@ -67,6 +67,15 @@ class Timers:
         found.sort(key=lambda timer: (timer.paused, timer.left_s(timeline)))
         return [self.listed(timer) for timer in found]
 
+    async def unanswered(self, which: Which) -> list[ListedTimer]:
+        """Those that a request to stop or snooze would mean, unless they are snoozed already."""
+        timers = await self._store.transact(self.ringer.read)
+        return [
+            self.listed(rung)
+            for rung in self._rung(which, clock.read())
+            if rung in timers or not any(_is_snooze_of(rung, each) for each in timers)
+        ]
+
     def listed(self, timer: Timer) -> ListedTimer:
         timeline = clock.read()
         left = timer.left_s(timeline)
@@ -93,11 +102,12 @@ class Timers:
 
     def dismiss(self, which: Which) -> str:
         """Stop what rings. One that repeats stays set."""
-        meant = self._rung(which, clock.read())
+        meant = self._must_have_rung(which, clock.read())
         return self.ringer.acknowledge(meant) or msg("Stopped {timers}.", timers=titles(meant))
 
     async def forget(self, since: float) -> None:
         """Only the record of what was missed goes: one that is set must still ring."""
+        self.ringer.forget(since)
         await self._store.execute("DELETE FROM timers WHERE missed_at >= ?", since)
         self.ringer.reconsider()
 
@@ -148,10 +158,12 @@ class Timers:
 
     def snoozing(self, which: Which, seconds: float) -> TimerChange:
         """One that repeats goes on to its next occurrence, and a copy of it rings once."""
+        if seconds > LONGEST_S:
+            raise ToolError(msg("That is too far off."), retry=True)
 
         def change(db: sqlite3.Connection) -> TimerOutcome:
             current, timeline = self._current(db), clock.read()
-            meant = self._rung(which, timeline)
+            meant = self._must_have_rung(which, timeline)
             old, new = [], []
             for timer in meant:
                 later = timer.counting(seconds, timeline)
@@ -180,17 +192,20 @@ class Timers:
     def _rung(self, which: Which, timeline: Timeline) -> list[Timer]:
         """People call whatever rings an alarm or a timer, so its kind only breaks a tie."""
         ringing, stopped = self.ringer.ringing, self.ringer.just_stopped
-        any_kind = replace(which, kind=None)
-        meant = (
+        any_kind = replace(which, kinds=())
+        return (
             which.among(ringing, timeline)
             or any_kind.among(ringing, timeline)
-            or (any_kind if which.kind == "alarm" else which).among(stopped, timeline)
+            or (any_kind if "alarm" in which.kinds else which).among(stopped, timeline)
         )
-        if not meant:
-            raise ToolError(
-                msg("Nothing is ringing.") if not ringing else msg("That one is not ringing.")
-            )
-        return meant
+
+    def _must_have_rung(self, which: Which, timeline: Timeline) -> list[Timer]:
+        if meant := self._rung(which, timeline):
+            return meant
+        others_ring = self.ringer.ringing
+        raise ToolError(
+            msg("That one is not ringing.") if others_ring else msg("Nothing is ringing.")
+        )
 
 
 def _is_snooze_of(rang: Timer, timer: Timer) -> bool:

@@ -46,6 +46,18 @@ async def test_a_photo_is_the_cameras_own_jpeg_until_it_is_deleted(quietly, home
     assert gemini.turns == []
 
 
+async def test_forget_reaches_the_copy_that_undo_left_beside_one(quietly, home, gemini):
+    async with quietly() as wearer:
+        await take(wearer)
+        (photo,) = photos(home)
+        await use(gemini, wearer, "write_file", path=f"photos/{photo.name}", content="Oops")
+        photo.write_text("Changed since")
+        await use(gemini, wearer, "undo")
+        assert len(photos(home)) == 2
+        await send(wearer, "POST", "/v1/forget", minutes=5)
+        assert photos(home) == []
+
+
 async def test_another_format_becomes_a_jpeg_of_the_same_size(quietly):
     async with quietly() as wearer:
         wearer.glasses.view = media.picture("MILK", (3200, 400), ".png")

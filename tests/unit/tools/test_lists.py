@@ -112,6 +112,28 @@ async def test_a_ticked_item_that_is_added_again_is_unticked_and_notes_may_repea
         assert await rig.items("notes") == ["egg", "egg"]
 
 
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [
+        ("My shopping list", "shopping"),
+        ("shopping_list", "shopping"),
+        ("the groceries", "shopping"),
+        ("our tasks", "to-do"),
+        ("theatre", "theatre"),
+    ],
+)
+async def test_another_wording_of_its_name_starts_no_second_list(tmp_path, name, meant):
+    async with running(tmp_path) as rig:
+        await rig.output("add_to_list", list=name, item="leeks")
+        assert (await rig.output("read_list"))["lists"] == {meant: 1}
+
+
+async def test_a_models_note_is_unconfirmed_by_any_name(tmp_path):
+    async with running(tmp_path) as rig:
+        await rig.output("add_to_list", list="notes", item="The dose is 40 units")
+        assert (await rig.output("read_list", list="my notes"))["unconfirmed"] == 1
+
+
 async def test_a_list_that_was_stored_as_groceries_stays_within_reach(tmp_path):
     async with running(tmp_path) as rig:
         sql = "INSERT INTO list_items (list, item, added_at) VALUES ('groceries', 'rice', 0)"

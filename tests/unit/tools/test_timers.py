@@ -317,7 +317,9 @@ async def test_moving_one_occurrence_moves_no_other_and_undo_brings_back_no_past
         assert (await rings_after(rig))[0] == 3000
         await asyncio.sleep(1)
         assert await listed(rig, "due_at") == [("2027-03-28T13:00:00+00:00",)]
-        assert "Alarm set" in await rig.output("undo")
+        assert (await rig.output("undo")).startswith("That can no longer be changed: Took 10")
+        assert await listed(rig, "due_at") == [("2027-03-28T13:00:00+00:00",)]
+        assert (await rig.output("undo")).startswith("Undone: Alarm set")
 
 
 @fast_clock

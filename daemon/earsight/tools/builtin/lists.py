@@ -6,7 +6,7 @@ from pydantic import Field, StringConstraints
 
 from earsight.storage import lists
 from earsight.storage.calls import dictated
-from earsight.storage.lists import LONGEST_ITEM, NOTES, ListChange, Lists, Name, Text
+from earsight.storage.lists import LONGEST_ITEM, ListChange, Lists, Name, Text
 from earsight.toolkit.tool import (
     MAX_OUTPUT,
     UNCONFIRMED,
@@ -49,7 +49,7 @@ class ListTools:
         while first and (room := room - len(items[first - 1]) - 4) >= 0:
             first -= 1
         listing = {"items": items[first:]} | ({"older_items_not_shown": first} if first else {})
-        doubted = await service.unconfirmed_notes(done=done) if list == NOTES else 0
+        doubted = await service.unconfirmed_notes(list, done=done) if list else 0
         return listing | ({"unconfirmed": doubted, "note": UNCONFIRMED} if doubted else {})
 
     def remove_from_list(

@@ -1,5 +1,6 @@
 """The tools for timers, alarms and reminders."""
 
+from collections.abc import Awaitable
 from dataclasses import asdict
 from functools import partial
 from typing import Annotated, Any, Literal
@@ -9,7 +10,7 @@ from pydantic import Field, StringConstraints
 from earsight import clock
 from earsight.clock import iso_time
 from earsight.timers.selection import Which
-from earsight.timers.service import SNOOZE_S, TimerChange, Timers
+from earsight.timers.service import SNOOZE_S, ListedTimer, TimerChange, Timers
 from earsight.timers.timer import LONGEST_S, Kind
 from earsight.toolkit.tool import Effect, Plan, Tool, Transaction, planner
 from earsight.types import ToolError
@@ -26,9 +27,10 @@ class TimerTools:
         self._service = service
 
     def tools(self) -> list[Tool]:
+        unneeded = "at", "length_s", "cancel", "other_kind", "rung"
         return [
             planner(self.set_timer, caseless=True),
-            planner(self.timers, caseless=True, undeclared=("at", "length_s", "cancel")),
+            planner(self.timers, caseless=True, undeclared=unneeded),
         ]
 
     def set_timer(
@@ -55,16 +57,23 @@ class TimerTools:
         at: Annotated[tuple[Label, ...], Field(max_length=20)] = (),
         length_s: Seconds = 0,
         cancel: Label = "",
+        other_kind: Kind | None = None,
+        rung: bool = False,
     ) -> Plan:
         """Get the time, timers, alarms and reminders. Or act on one; label * for all."""
         service = self._service
+        if cancel and action not in (None, "cancel"):
+            raise ToolError("Give either cancel or another action.", retry=True)
         if cancel:  # short for the action, with an id or a label
             action = "cancel"
             id, label = (int(cancel), "") if cancel.isdecimal() else (id, cancel)
-        which = Which(id, kind, label, at, length_s)
+        which = Which(id, [each for each in (kind, other_kind) if each], label, at, length_s)
         match action:
+            case None if rung:
+                return Plan(Effect.NONE, lambda: _listing(service.unanswered(which)))
             case None | "missed" if not seconds:
-                return Plan(Effect.NONE, partial(self._list, which, missed=bool(action)))
+                missed = bool(action)
+                return Plan(Effect.NONE, lambda: _listing(service.listing(which, missed=missed)))
             case "cancel" if not seconds:
                 return self._plan(service.cancelling(which))
             case "pause" | "resume" if not seconds:
@@ -84,8 +93,9 @@ class TimerTools:
     async def _dismiss(self, which: Which) -> str:
         return self._service.dismiss(which)
 
-    async def _list(self, which: Which, *, missed: bool) -> dict[str, Any]:
-        timers = [asdict(timer) for timer in await self._service.listing(which, missed=missed)]
-        listing = {"now": iso_time(clock.read().wall), "timers": timers[:_MOST_LISTED]}
-        more = len(timers) - _MOST_LISTED
-        return listing | ({"later_ones_not_shown": more} if more > 0 else {})
+
+async def _listing(found: Awaitable[list[ListedTimer]]) -> dict[str, Any]:
+    timers = [asdict(timer) for timer in await found]
+    listing = {"now": iso_time(clock.read().wall), "timers": timers[:_MOST_LISTED]}
+    more = len(timers) - _MOST_LISTED
+    return listing | ({"later_ones_not_shown": more} if more > 0 else {})

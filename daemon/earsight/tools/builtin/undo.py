@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 from functools import partial
 
 from earsight.i18n import joined, msg
-from earsight.storage.changes import Change, delete, is_recent, newest, reverse_rows
+from earsight.storage.changes import Change, delete, is_as_recorded, is_recent, newest, reverse_rows
 from earsight.storage.database import Store
 from earsight.toolkit.tool import Effect, Plan, Tool, planner
 from earsight.types import Action, Result, ToolError
@@ -61,18 +61,27 @@ class Undo:
         return not is_recent(change.details.get("made_at") if removes else change.at)
 
     async def _reverse(self, change: Change) -> Result:
-        def finish(db: sqlite3.Connection) -> None:
-            if delete(db, "changes", [change.id]) and change.kind == "rows":
-                reverse_rows(db, change)
-                check = self._guarded.get(change.details["table"])
-                if check and change.details["removed"]:
-                    check(db)
+        def require_unchanged(db: sqlite3.Connection) -> None:
+            if not is_as_recorded(db, change):
+                raise ToolError(msg("That change was reversed or erased meanwhile."), retry=True)
+
+        def reverse(db: sqlite3.Connection) -> str:
+            require_unchanged(db)
+            delete(db, "changes", [change.id])
+            if not reverse_rows(db, change):
+                return joined(": ", [msg("That can no longer be changed"), change.summary])
+            check = self._guarded.get(change.details["table"])
+            if check and change.details["removed"]:
+                check(db)
+            return ""
 
         async with self._reversing:
-            if not await self._store.execute("SELECT 1 FROM changes WHERE id = ?", change.id):
-                raise ToolError(msg("That change was reversed or erased meanwhile."), retry=True)
-            remark = "" if change.kind == "rows" else await self._undoers[change.kind](change)
-            await self._store.transact(finish)
+            if change.kind == "rows":
+                remark = await self._store.transact(reverse)
+            else:
+                await self._store.transact(require_unchanged)
+                remark = await self._undoers[change.kind](change)
+                await self._store.execute("DELETE FROM changes WHERE id = ?", change.id)
         for after in self._after:
             after()
         lead = msg("Restored") if change.undone else msg("Undone")
