@@ -58,6 +58,10 @@ async def take_time(context: IntentContext) -> str:
 
 
 async def pause_timer(context: IntentContext) -> str:
+    if await _is_one_day_of_a_series(context, _which(context)):
+        raise NotDone(
+            msg("That one repeats. To pause it until you resume it, say it without a day.")
+        )
     return await _change(context, "pause")
 
 
@@ -77,8 +81,7 @@ async def cancel_timer(context: IntentContext) -> str:
     # "Turn off the alarm" must not end a daily one that is ringing.
     if "delete" not in context.slots and await _has_rung(context, which):
         return str(await context.call("timers", action="dismiss", **which))
-    names_a_day = any("-" in at for at in which.get("at", ()))
-    if names_a_day and any(timer["repeat"] for timer in await _listed(context, **which)):
+    if await _is_one_day_of_a_series(context, which):
         raise NotDone(msg("That one repeats. To cancel it for good, say it without a day."))
     return str(await context.call("timers", action="cancel", **which))
 
@@ -155,6 +158,11 @@ async def _the_countdown(context: IntentContext) -> dict[str, Any]:
     if len(kinds) > 1:
         raise NotDone(msg("Say which timer, alarm or reminder."))
     return {"kind": kinds.pop()} if kinds else {}
+
+
+async def _is_one_day_of_a_series(context: IntentContext, which: dict[str, Any]) -> bool:
+    names_a_day = any("-" in at for at in which.get("at", ()))
+    return names_a_day and any(timer["repeat"] for timer in await _listed(context, **which))
 
 
 async def _has_rung(context: IntentContext, which: dict[str, Any]) -> bool:

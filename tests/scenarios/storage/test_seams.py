@@ -90,6 +90,14 @@ async def test_to_silence_several_alarms_cancels_none(quietly, wall, sentence):
         assert await say(wearer, "Cancel all alarms") == "Cancelled 3 alarms."
 
 
+@pytest.mark.parametrize("verb", ["Pause", "Cancel"])
+async def test_a_request_about_one_day_leaves_the_series_alone(quietly, verb):
+    async with quietly() as wearer:
+        await say(wearer, "Set an alarm for 6:45 am every day")
+        assert "That one repeats" in await say(wearer, f"{verb} my alarm for tomorrow")
+        assert [t["paused"] for t in (await wearer.get("/v1/timers"))["items"]] == [False]
+
+
 async def test_cancelling_two_kinds_is_one_change(quietly):
     async with quietly() as wearer:
         for kind in "timer", "alarm", "reminder":
