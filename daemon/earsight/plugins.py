@@ -8,6 +8,7 @@ from functools import cache
 from importlib import metadata
 from typing import Any, Generic, TypeVar
 
+from earsight.i18n import msg
 from earsight.problems import Problems, StartupError, log_without_message
 
 T = TypeVar("T")
@@ -50,8 +51,11 @@ def load(group: str, accept: Callable[[Any], T]) -> Plugins[T]:
                 raise
             log_without_message(log, f"Loading the plugin {entry.name}", error)
             cause = " ".join(f"{type(error).__name__}: {error}".split())[:200].rstrip(".")
-            found.failed[entry.name] = (
-                f"The plugin {entry.name} of the package {package} did not load ({cause})."
+            found.failed[entry.name] = msg(
+                "The plugin {name} of the package {package} did not load ({cause}).",
+                name=entry.name,
+                package=package,
+                cause=cause,
             )
     return found
 

@@ -21,7 +21,7 @@ from earsight.clock import now
 from earsight.config.settings import Settings, VoiceSettings
 from earsight.devices.speaker import SpeakerProxy
 from earsight.events import Bus, Earcon, EarconPlayed, Transcript
-from earsight.i18n import Message, is_english, msg
+from earsight.i18n import Message, has_voice, is_english, msg
 from earsight.problems import Problems
 from earsight.types import Phrase, Piece
 from earsight_drivers.types import SAMPLE_BYTES, SPEAKER_BYTES_PER_S, SPEAKER_RATE
@@ -297,7 +297,7 @@ def _verbalized(phrase: Phrase) -> Phrase:
 def _pronounceable(text: str, language: str | None) -> str:
     """A voice skips many letters of other scripts than its own, or gives only their numbers."""
     native: Collection[str] = ()
-    if language:
+    if language and has_voice(language):
         from earsight.i18n import catalog
 
         native = catalog.load(language).native_letters(text)

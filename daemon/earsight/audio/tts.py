@@ -18,6 +18,7 @@ from earsight.audio import piper_voices
 from earsight.clock import now
 from earsight.config.settings import Settings
 from earsight.events import Bus, Event, State, StateChanged
+from earsight.i18n import has_voice, msg
 from earsight.problems import Problems
 from earsight.worker.models import piper_voice
 from earsight.worker.process import JobError, Worker, WorkerError
@@ -31,6 +32,8 @@ PATIENCE_S = 3
 """For one clause, loading included. After that, espeak-ng says it."""
 _PATIENCE_IF_CHOSEN_S = 20
 RETRY_AFTER_S = 60
+_REGIONAL = ("en-gb", "es-419", "fr-be", "fr-ch", "pt-br")
+"""The regions that have their own voice in espeak-ng."""
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Za-z]\.)(?<!\b[A-Z][a-z]\.)\s+|\s*\n\s*")
 _BREAKS = re.compile(r".{20,}[,;:)] "), re.compile(r".{20,}[^\d] (?!\d)"), re.compile(r".+ ")
 """The best first. A number stays with the words on both sides of it."""
@@ -107,7 +110,7 @@ class Synthesizer:
             self._problems.clear("piper")
             return pcm
         self._failed_at = now()
-        self._problems.report("piper", "The neural voice failed, so espeak-ng speaks.", fix)
+        self._problems.report("piper", msg("The neural voice failed, so espeak-ng speaks."), fix)
         return None
 
     def _warm_on_wake(self, event: Event) -> None:
@@ -135,9 +138,15 @@ def clauses(text: str) -> Iterator[str]:
             rest, longest = rest[end:].lstrip(), LATER_CLAUSE
 
 
+def _espeak_voice(language: str) -> str:
+    if language.lower() in _REGIONAL:
+        return language.lower()
+    return language.partition("-")[0].lower() if has_voice(language) else "en-us"
+
+
 def synthesize(text: str, language: str | None) -> bytes:
     """Blocks. The text goes in on standard input, where it cannot be taken for an option."""
-    voice = language.partition("-")[0].lower() if language else "en-us"
+    voice = _espeak_voice(language or "en")
     try:
         done = subprocess.run(
             ["espeak-ng", "--stdout", "--stdin", "-b", "1", "-v", voice],

@@ -169,7 +169,8 @@ class VoiceSettings(Section):
     speed: float = Field(default=1, ge=SLOWEST, le=FASTEST)
     """How fast Gemini and the device speak, at the same pitch."""
     language: LanguageTag | None = None
-    """The language of the device's own words. Unset, it is `gemini.language`, or else English."""
+    """The language of the device's own words. Unset, it is `gemini.language`, or else English.
+    Spoken commands with no network, and spoken approval, work only in English."""
 
 
 class GeminiSettings(Section):

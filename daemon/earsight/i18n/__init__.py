@@ -15,6 +15,17 @@ if TYPE_CHECKING:
 
 _SENTENCE_END = re.compile(r"(?<=[^\d][.]) |(?<=^[.]) ")  # "4. Januar" is within one
 
+# The languages that espeak-ng 1.51 has a voice for, other than English.
+VOICES = frozenset(
+    re.findall(
+        r"\w+",
+        """af am an ar as az ba be bg bn bs ca cs cv cy da de el eo es et eu fa fi fr ga gd gn gu he
+        hi hr ht hu hy ia id io is it ja ka kk kl kn ko ku ky la lb lt lv mi mk ml mr ms mt my nb ne
+        nl no om or pa pl pt qu ro ru sd si sk sl sq sr sv sw ta te th tk tn tr tt ug uk ur uz vi
+        zh cmn haw kok pap yue""",
+    )
+)
+
 
 class Span(NamedTuple):
     text: str
@@ -71,6 +82,11 @@ def verbatim(text: str) -> str:
     return joined("", [text])
 
 
+def untranslated(english: str) -> str:
+    """Words that stay English, as a tool's name does, and so need the English voice."""
+    return Message(english, lambda _: [Span(english, english=True)], "untranslated", english)
+
+
 def joined(separator: str, parts: Iterable[str]) -> str:
     """Empty parts are left out."""
     kept = [part for part in parts if part]
@@ -108,7 +124,7 @@ def recalled(english: str) -> str:
         text, values = catalog.template_of(english)
         if text is not None:
             yield from spans(msg(text, **values), catalog)
-        elif len(parts := _SENTENCE_END.split(english, maxsplit=1)) > 1:
+        elif len(parts := re.split(r"(?<=[.]) ", english, maxsplit=1)) > 1:
             yield from spans(sentences(*map(recalled, parts)), catalog)
         else:
             yield Span(english, english=True)
@@ -180,11 +196,16 @@ def is_english(language: str | None) -> bool:
     return (language or "en").partition("-")[0].lower() == "en"
 
 
+def has_voice(language: str) -> bool:
+    """Other than the English one, which says what has none."""
+    return language.partition("-")[0].lower() in VOICES
+
+
 _MAKERS: dict[str, Callable[..., str]] = {
     "msg": lambda template, values: msg(template, **values),
     "plural": lambda one, many, count, values: plural(one, many, count, **values),
     "dated": lambda text, moment, skeleton: dated(text, datetime.fromisoformat(moment), skeleton),
-    **{make.__name__: make for make in (joined, reworded, capitalized, duration)},
+    **{make.__name__: make for make in (untranslated, joined, reworded, capitalized, duration)},
 }
 
 

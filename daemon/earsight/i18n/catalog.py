@@ -26,8 +26,9 @@ _ONE = {
     "second": msg("one second"),
 }
 """A voice would read the 1 in "1 Stunde" as "eins"."""
-_SCRIPTS = {"Latn": "", "Jpan": "Hani Hira Kana", "Hans": "Hani", "Hant": "Hani", "Kore": "Hang"}
-"""Where CLDR's name is not one Unicode script. No voice reads the rare Latin letters."""
+_SCRIPTS = {"Latn": "", "Jpan": "Hira Kana", "Hans": "Hani", "Hant": "Hani", "Kore": "Hang"}
+"""Where CLDR's name is not one Unicode script. No voice reads the rare Latin letters, and the
+Japanese one calls each kanji "Chinese letter"."""
 
 
 class Catalog:

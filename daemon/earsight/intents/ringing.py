@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from earsight.events import Bus, Earcon, Event, Ringing
+from earsight.i18n import msg
 from earsight.intents.engine import IntentEngine
 from earsight.intents.listener import CommandListener
 from earsight.speech.grammar import Intent
@@ -67,7 +68,9 @@ class RingingIntents:
         except ToolError as error:
             self._post(Announcement(str(error), Earcon.ERROR))
         except StoreError:
-            self._post(Announcement("I could not save that, so it is not snoozed.", Earcon.ERROR))
+            self._post(
+                Announcement(msg("I could not save that, so it is not snoozed."), Earcon.ERROR)
+            )
         else:
             if said:
                 self._post(Announcement(said))

@@ -225,7 +225,7 @@ def _losses(incomplete: set[str], read_any: bool, snapshot_at: float | None) -> 
     if not snapshot_at:
         return sentences(unread, msg("There was no snapshot, so that is lost."))
     taken = datetime.fromtimestamp(snapshot_at)
-    day = dated(f"{taken:%A %d %B}", taken, "MMMMEEEEd")
+    day = dated(f"{taken:%A %-d %B}", taken, "MMMMEEEEd")
     when = joined(", ", [day, dated(f"{taken:%H:%M}", taken, "Hm")])
     gone = listed(_NOUNS[table] for table in _NEVER_FROM_SNAPSHOT if table in incomplete)
     filled = sentences(

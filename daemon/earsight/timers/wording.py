@@ -61,5 +61,5 @@ def outlook(timer: Timer, timeline: Timeline) -> str:
 def _date(timer: Timer, timeline: Timeline) -> str:
     due = datetime.fromtimestamp(round(timeline.wall + timer.left_s(timeline)))
     year = "" if due.year == datetime.fromtimestamp(timeline.wall).year else f" {due.year}"
-    day = dated(f"{due:%A %d %B}{year}", due, "yMMMMEEEEd" if year else "MMMMEEEEd")
+    day = dated(f"{due:%A %-d %B}{year}", due, "yMMMMEEEEd" if year else "MMMMEEEEd")
     return joined(", ", [day, dated(f"{due:%H:%M}", due, "Hm")])

@@ -18,7 +18,7 @@ from pydantic import ValidationError, create_model
 from pydantic_core import to_json
 
 from earsight.config.tools import Policy
-from earsight.i18n import msg
+from earsight.i18n import msg, untranslated
 from earsight.toolkit.schema import ArgumentSchema
 from earsight.types import Action, Declaration, ToolError
 
@@ -111,7 +111,7 @@ class PlannedCall:
     @property
     def action(self) -> Action:
         pairs = (f"{key} {json.dumps(v, ensure_ascii=False)}" for key, v in self.arguments.items())
-        verb = msg("use {tool}", tool=spoken_name(self.tool.name))
+        verb = msg("use {tool}", tool=untranslated(spoken_name(self.tool.name)))
         return self.plan.action or Action(verb, ", ".join(pairs), prose=True)
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from earsight.events import Bus, Event
-from earsight.i18n import Message, Span, msg, spans
+from earsight.i18n import Message, Span, joined, msg, spans, untranslated
 from earsight.types import Action, Announcement, Announcer, Verdict
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ _SYMBOLS = {
 _CAPITAL, _CHARACTER = msg("capital"), msg("character")
 
 _PIECE = re.compile(r"[a-z]+|[0-9]+|.", re.DOTALL)
-_ODD_IN_PROSE = re.compile(r"[.,;:!?](?!\s|$)|(?<!\w)['-]|['-](?!\w)|[^\w .,;:!?'-]|_")
+_ODD_IN_PROSE = re.compile(r"([.,;:!?](?!\s|$)|(?<!\w)['-]|['-](?!\w)|[^\w .,;:!?'-]|_)")
 _READ_NATURALLY = (
     ".,;:!?'\"()-%&+/=@$\u2018\u2019\u201c\u201d\u2013\u2014\u2026\xa3\u20ac\xb0\xbf\xa1"
 )
@@ -133,8 +133,11 @@ def spoken(action: Action) -> str:
         def said(text: str) -> str:
             return "".join(span.text for span in spans(text, catalog))
 
-        is_code = not (action.natural or action.prose)
-        yield Span(_Spelling(said).of(action), english=is_code and not catalog.exists)
+        words = _Spelling(said).of(action)
+        if catalog.exists or action.natural:
+            yield Span(words)
+        else:  # the names of the symbols are English
+            yield from spans(words if action.prose else untranslated(words), catalog)
 
     if not action.subject:
         return action.verb
@@ -163,7 +166,9 @@ class _Spelling:
         if action.natural:
             return " ".join("".join(map(self._in_speech, subject)).split()).rstrip(".!?")
         if action.prose:
-            return _ODD_IN_PROSE.sub(lambda odd: f" {self._name(odd[0])} ", subject)
+            parts = _ODD_IN_PROSE.split(subject)
+            parts[1::2] = (untranslated(f" {self._name(odd)} ") for odd in parts[1::2])
+            return joined("", parts)
         return " ".join(map(self._name, _PIECE.findall(subject)))
 
     def _in_speech(self, char: str) -> str:

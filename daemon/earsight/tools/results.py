@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from earsight.events import Earcon
-from earsight.i18n import Message, joined, msg, recalled, reworded, sentences
+from earsight.i18n import Message, joined, msg, recalled, reworded, sentences, untranslated
 from earsight.storage.calls import Outcome, ToolCall
 from earsight.toolkit.tool import clip, spoken_name
 from earsight.tools.journal import JournalEntry, abridged
@@ -44,7 +44,7 @@ def effect_line(draft: JournalEntry) -> str:
 def announcement(call: JournalEntry | ToolCall, result: Result) -> Announcement:
     if result.announcement:
         return Announcement(result.announcement, question=call.question)
-    name = spoken_name(call.tool).capitalize()
+    name = untranslated(spoken_name(call.tool).capitalize())
     if "error" in result.response:
         error = result.response["error"]
         reason = _said_as(

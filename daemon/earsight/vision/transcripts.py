@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from textwrap import wrap
 
-from earsight.i18n import Message, Span, msg, spans
+from earsight.i18n import has_voice, joined, msg, untranslated
 from earsight.types import Phrase
 
 WARNING = msg("(uncertain:")
@@ -20,17 +20,6 @@ _AROUND_WARNING = re.compile(f"({re.escape(WARNING)})")
 _TOKEN = re.compile(r"""(?:(?<!\w)[-.,])?\d+(?:[-.,:/]\d+)*|[^\W\d_]+|[^\w\s.,;:!?'"()*-]""")
 
 LONGEST_PIECE = 300
-
-# The languages that espeak-ng 1.51 has a voice for, other than English.
-VOICES = frozenset(
-    re.findall(
-        r"\w+",
-        """af am an ar as az ba be bg bn bs ca cs cv cy da de el eo es et eu fa fi fr ga gd gn gu he
-        hi hr ht hu hy ia id io is it ja ka kk kl kn ko ku ky la lb lt lv mi mk ml mr ms mt my nb ne
-        nl no om or pa pl pt qu ro ru sd si sk sl sq sr sv sw ta te th tk tn tr tt ug uk ur uz vi
-        zh""",
-    )
-)
 
 
 def marked(first: Sequence[str], second: Sequence[str]) -> list[str]:
@@ -55,7 +44,7 @@ def pieces_of(line: str, language: str) -> list[list[Phrase]]:
     for part in wrap(line, LONGEST_PIECE):
         text = f"{WARNING} {part}" if within_warning else part
         within_warning = text.rfind(WARNING) > text.rfind(")")
-        pieces.append(_phrases(text, code) if code in VOICES else [Phrase(_in_english(text))])
+        pieces.append(_phrases(text, code) if has_voice(code) else [Phrase(_in_english(text))])
     return pieces
 
 
@@ -76,14 +65,7 @@ def _phrases(text: str, language: str) -> list[Phrase]:
     return [Phrase(WARNING) if part == WARNING else Phrase(part, language) for part in parts]
 
 
-def _in_english(text: str) -> Message:
+def _in_english(text: str) -> str:
     """The print keeps the English voice, whatever language the warnings are said in."""
-    parts = [*filter(None, _AROUND_WARNING.split(text))]
-    return Message(
-        text,
-        lambda catalog: (
-            span
-            for part in parts
-            for span in (spans(WARNING, catalog) if part == WARNING else [Span(part, english=True)])
-        ),
-    )
+    parts = _AROUND_WARNING.split(text)
+    return joined("", (WARNING if part == WARNING else untranslated(part) for part in parts))

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from earsight.audio.tts import synthesize
-from earsight.vision.transcripts import VOICES, marked, pieces_of
+from earsight.i18n import VOICES
+from earsight.vision.transcripts import marked, pieces_of
 from tests.fakes.interactions import answers
 from tests.support import media
 from tests.support.tasks import model_calls, post, shot
@@ -117,7 +118,7 @@ async def test_print_is_read_in_its_own_voice_until_it_is_forgotten(quietly, gem
 
 def test_a_language_is_used_only_if_the_device_has_a_voice_for_it():
     listed = subprocess.run(["espeak-ng", "--voices"], capture_output=True, text=True).stdout
-    assert set(re.findall(r"[ (]([a-z]{2})[ -]", listed)) >= VOICES
+    assert set(re.findall(r"[ (]([a-z]{2,3})[ -]", listed)) >= VOICES
     languages = [pieces_of("Hola", code)[0][0].language for code in ("ES-mx", "tl", "", "-w")]
     assert languages == ["es", None, None, None]
 
