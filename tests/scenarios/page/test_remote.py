@@ -281,11 +281,11 @@ async def test_settings_are_saved_as_meant_or_refused_in_place(quietly, visit):
         await expect(budget).to_have_value("0")
         for wrong in "five", "999999", "1,500":
             await budget.fill(wrong)
-            await budget.press("Tab")
+            await budget.press("Enter")
             await expect(budget).to_have_accessible_description(re.compile("Not saved. Write a"))
             assert (await wearer.get("/v1/config"))["budget"]["daily_usd"] == 0
         await budget.fill("1,50")
-        await budget.press("Tab")
+        await budget.press("Enter")
         await expect(budget).to_have_accessible_description("Saved: $1.50 a day.")
         await expect(page.locator("#problems > *, #messages > *")).to_have_count(0)
         assert await wearer.problems() == {}

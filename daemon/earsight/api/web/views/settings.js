@@ -72,6 +72,7 @@ for (const [code, name] of languages.sort((a, b) => a[1].localeCompare(b[1]))) {
 }
 
 form.onsubmit = (event) => event.preventDefault();
+form.oninput = ({ target }) => setStatus(target, "");
 form.onchange = ({ target }) => save(target, target.value);
 
 reloadOn("replay", async () => {
