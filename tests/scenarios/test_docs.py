@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import re
 import shlex
 import subprocess
@@ -17,8 +16,8 @@ from earsight.config.settings import Settings
 from tests.fakes.interactions import answers, makes
 from tests.fakes.live import says
 from tests.support import media, settings_page
-from tests.support.docs import PAGES, ROOT, anchors, blocks, links, shell_lines, spans
-from tests.support.installed import COMMAND, daemon
+from tests.support.docs import PAGES, ROOT, anchors, blocks, links, shell_lines, spans, type_in
+from tests.support.installed import daemon
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -100,16 +99,6 @@ def furnish(folder, home):
         (folder / name).write_bytes(media.picture("TEA"))
     soundfile.write(folder / "question.wav", media.speech("Hello?"), media.RATE)
     subprocess.run(["ffmpeg", "-i", "question.wav", "question.m4a"], cwd=folder, check=True)
-
-
-def type_in(line, folder, address):
-    line = line.replace("localhost:8741", address).replace("curl ", "curl --fail-with-body -N ")
-    if "/v1/events" in line:  # a stream has no end, so its first line will do
-        line = f"grep -m 1 ^event: <({line} 2>&-)"
-    env = {"HOME": str(folder), "PATH": f"{COMMAND.parent}:{os.environ['PATH']}"}
-    script = f"TOKEN=$(cat ~/.local/share/earsight/token)\n{line}"
-    done = subprocess.run(["bash", "-c", script], env=env, cwd=folder, capture_output=True)
-    assert done.returncode == 0, (line, done.stdout, done.stderr)
 
 
 async def test_examples_run(gemini, home, tmp_path):

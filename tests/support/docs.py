@@ -1,10 +1,14 @@
 """The project's Markdown pages, taken apart."""
 
+import os
 import re
+import subprocess
 from functools import cache
 from pathlib import Path
 
 from markdown_it import MarkdownIt
+
+from tests.support.installed import COMMAND
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -41,3 +45,13 @@ def anchors(page):
     found = tokens(page)
     titles = (found[i + 1].content for i, token in enumerate(found) if token.type == "heading_open")
     return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+
+def type_in(line, folder, address):
+    line = line.replace("localhost:8741", address).replace("curl ", "curl --fail-with-body -N ")
+    if "/v1/events" in line:  # a stream has no end, so its first line will do
+        line = f"grep -m 1 ^event: <({line} 2>&-)"
+    env = {"HOME": str(folder), "PATH": f"{COMMAND.parent}:{os.environ['PATH']}"}
+    script = f"TOKEN=$(cat ~/.local/share/earsight/token)\n{line}"
+    done = subprocess.run(["bash", "-c", script], env=env, cwd=folder, capture_output=True)
+    assert done.returncode == 0, (line, done.stdout, done.stderr)

@@ -1,23 +1,25 @@
-"""`.venv/bin/python -m tests.support.make_release` keeps a database as this release makes it.
+"""`.venv/bin/python -m tests.support.make_release` keeps what this release promises to go on with.
 
-Run it once for each release, after its last migration. The older files stay as they are.
+That is a database, a file with every setting, and the manual's `curl` lines. Run it once for each
+release, after its last migration. The older files stay as they are.
 """
 
 import asyncio
 import gzip
-from importlib.metadata import version
-from pathlib import Path
+
+import tomlkit
 
 from benchmarks.rig import fake_gemini
+from earsight import __version__
+from earsight.config.settings import Settings
 from tests.fakes.interactions import answers
+from tests.support.docs import PAGES, shell_lines
 from tests.support.fast_clock import FastClockLoop
-from tests.support.storage import chat, send, use
+from tests.support.storage import RELEASES, chat, send, use
 from tests.support.wearer import wearing
 
-RELEASES = Path(__file__).with_name("releases")
 
-
-async def make():
+async def database():
     async with fake_gemini() as (folder, gemini):
         gemini.interactions.script.append(answers("The kettle is cheapest at the market."))
         async with wearing(folder / "home", "listen.mode=push") as wearer:
@@ -26,6 +28,10 @@ async def make():
             await use(gemini, wearer, "remember", text="Use metric units", preference=True)
             await use(gemini, wearer, "add_to_list", list="shopping", item="milk")
             await use(gemini, wearer, "set_timer", seconds=3600, label="bread")
+            await send(wearer, "POST", "/v1/timers", kind="alarm", repeat="weekdays 07:00")
+            await send(wearer, "POST", "/v1/lists/shopping", item="eggs")
+            await send(wearer, "PATCH", "/v1/lists/shopping/2", done=True)
+            await send(wearer, "POST", "/v1/tokens", name="doorbell", scope="say")
             await send(wearer, "POST", "/v1/tasks", request="Find a kettle")
             await asyncio.sleep(40)
         return (folder / "home" / "earsight.db").read_bytes()
@@ -33,6 +39,9 @@ async def make():
 
 if __name__ == "__main__":
     with asyncio.Runner(loop_factory=FastClockLoop) as runner:
-        content = gzip.compress(runner.run(make()), mtime=0)
-    (path := RELEASES / f"{version('earsight')}.db.gz").write_bytes(content)
-    print(path)
+        content = gzip.compress(runner.run(database()), mtime=0)
+    settings = Settings().model_dump(mode="json", exclude_none=True)
+    lines = [line for page in PAGES for line in shell_lines(page) if "Bearer $TOKEN" in line]
+    (RELEASES / f"{__version__}.db.gz").write_bytes(content)
+    (RELEASES / f"{__version__}.toml").write_text(tomlkit.dumps(settings))
+    (RELEASES / f"{__version__}.sh").write_text("\n".join(lines) + "\n")

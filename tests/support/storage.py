@@ -1,10 +1,16 @@
+import gzip
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 from tests.fakes.live import says
 
-RELEASES = sorted(Path(__file__).with_name("releases").glob("*.db.gz"))
+RELEASES = Path(__file__).with_name("releases")
+VERSIONS = sorted(path.name.removesuffix(".db.gz") for path in RELEASES.glob("*.db.gz"))
+
+
+def released_database(version):
+    return gzip.decompress((RELEASES / f"{version}.db.gz").read_bytes())
 
 
 async def chat(gemini, wearer, question, reply):

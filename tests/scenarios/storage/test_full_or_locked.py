@@ -1,7 +1,6 @@
 """The whole daemon, on a real filesystem that is full, or beside another program."""
 
 import asyncio
-import gzip
 import os
 import sqlite3
 import subprocess
@@ -13,7 +12,16 @@ from earsight.clock import now
 from earsight.config import paths as data_folder
 from earsight.config.paths import Paths
 from earsight.storage import connection
-from tests.support.storage import RELEASES, chat, damage, heard, memories, send, traces, use
+from tests.support.storage import (
+    chat,
+    damage,
+    heard,
+    memories,
+    released_database,
+    send,
+    traces,
+    use,
+)
 from tests.support.wearer import until
 
 pytestmark = pytest.mark.fast_clock
@@ -74,7 +82,7 @@ async def test_a_spend_that_could_not_be_written_counts_as_half(quietly, gemini,
 
 
 async def test_a_database_with_no_room_to_migrate_is_still_read(quietly, home, fill):
-    (home / "earsight.db").write_bytes(gzip.decompress(RELEASES[0].read_bytes()))
+    (home / "earsight.db").write_bytes(released_database("0.1.0"))
     (home / "token").write_text("a token")
     fill()
     async with quietly("history.keep_days=36500") as wearer:

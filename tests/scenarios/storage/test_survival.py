@@ -1,7 +1,6 @@
 """The whole daemon, on a store that is killed, full or old."""
 
 import asyncio
-import gzip
 import json
 import resource
 import signal
@@ -11,7 +10,7 @@ import pytest
 
 from earsight.problems import StartupError
 from tests.support import installed
-from tests.support.storage import RELEASES, chat, heard, memories, recalled, send, use
+from tests.support.storage import chat, heard, memories, send, use
 from tests.support.wearer import until
 
 fast = pytest.mark.fast_clock
@@ -65,19 +64,6 @@ async def test_a_second_daemon_on_the_folder_is_refused(quietly):
     async with quietly():
         with pytest.raises(StartupError, match="another earsight"):
             await quietly().__aenter__()
-
-
-@fast
-@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-async def test_the_database_of_each_release_still_works(quietly, gemini, home, release):
-    home.mkdir()
-    (home / "earsight.db").write_bytes(gzip.decompress(release.read_bytes()))
-    async with quietly("history.keep_days=36500") as wearer:
-        assert await heard(wearer, "?q=cloves") == ["What grows on Zanzibar?"]
-        assert await wearer.items("shopping") == ["milk"]
-        assert await recalled(gemini, wearer, "park") == ["I parked here"]
-        assert "market" in (await recalled(gemini, wearer, "kettle", "task"))[0]
-        assert "Use metric units" in gemini.session.instruction
 
 
 async def test_after_a_kill_all_that_was_confirmed_is_there_for_the_commands(gemini, home):

@@ -1,5 +1,4 @@
 import asyncio
-import gzip
 import random
 import shutil
 import sqlite3
@@ -14,7 +13,7 @@ from earsight.problems import StartupError
 from earsight.storage import connection, database, schema
 from earsight.storage.database import Store
 from earsight.storage.errors import StoreError
-from tests.support.make_release import RELEASES
+from tests.support.storage import VERSIONS, released_database
 
 ADD = "INSERT INTO list_items (list, item, added_at) VALUES ('a', ?, 0)"
 
@@ -134,15 +133,15 @@ async def test_a_later_migration_runs_once_and_whole_or_not_at_all(tmp_path, nex
     await refused_untouched(path, "newer release")
 
 
-@pytest.mark.parametrize("release", sorted(RELEASES.glob("*.db.gz")), ids=lambda path: path.name)
-async def test_a_released_database_ends_up_with_the_schema_of_a_new_one(tmp_path, release):
+@pytest.mark.parametrize("version", VERSIONS)
+async def test_a_released_database_ends_up_with_the_schema_of_a_new_one(tmp_path, version):
     """This fails if a released migration is edited."""
 
     async def tables(path):
         async with Store.open(path) as store:
             return dict(map(tuple, await store.execute("SELECT name, sql FROM sqlite_schema")))
 
-    (old := tmp_path / "old").write_bytes(gzip.decompress(release.read_bytes()))
+    (old := tmp_path / "old").write_bytes(released_database(version))
     assert await tables(old) == await tables(tmp_path / "new")
 
 
