@@ -60,7 +60,7 @@ def _parse(name: str, suits: Callable[[Kind], bool]) -> tuple[Kind, str]:
     if not kind and word in installed.failed:
         raise BadDevice(installed.failed[word])
     if not kind or not suits(kind):
-        choices = ", ".join(kind.usage for kind in installed.loaded.values() if suits(kind))
+        choices = ", ".join(sorted(kind.usage for kind in installed.loaded.values() if suits(kind)))
         # Only the first word is repeated, since a password may follow it.
         raise BadDevice(f"{word[:80]!r} is not a device for this. Choose from: none, {choices}")
     return kind, argument

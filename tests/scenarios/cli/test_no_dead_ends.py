@@ -10,10 +10,12 @@ from contextlib import asynccontextmanager, suppress
 from types import SimpleNamespace
 
 import pytest
+import soundfile
 
 from earsight.devices.health import Inputs
 from tests.fakes.glasses import Glasses
 from tests.fakes.live import calls
+from tests.support import media
 from tests.support.installed import COMMAND, NO_DEVICES, NO_RECOGNITION, daemon, earsight
 from tests.support.wearer import until
 
@@ -72,7 +74,9 @@ async def run_in_terminal(home):
     terminal = Terminal()
     modes = termios.tcgetattr(terminal.inner)
     env = os.environ | NO_RECOGNITION | {"EARSIGHT_HOME": str(home)}
-    command = ["setsid", "--ctty", COMMAND, "run", *NO_DEVICES, "--set", "control.port=0"]
+    soundfile.write(room := home.with_name("room.wav"), media.silence(1), media.RATE)
+    devices = *NO_DEVICES, "--mic", f"file:{room}"
+    command = ["setsid", "--ctty", COMMAND, "run", *devices, "--set", "control.port=0"]
     process = await asyncio.create_subprocess_exec(
         *command, stdin=terminal.inner, stdout=terminal.inner, stderr=subprocess.DEVNULL, env=env
     )

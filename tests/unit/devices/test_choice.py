@@ -54,7 +54,7 @@ def test_glasses_never_get_the_hosts_microphone_by_default():
         ("camera", "http://me:hunter2@127.0.0.1:port/", "valid port"),
         ("camera", "rtsp://", "needs a host"),
         ("camera", "rtps://me:hunter2@127.0.0.1/", "'rtps' is not a device"),
-        ("glasses", "file:x", "Choose from: none, host"),
+        ("glasses", "file:x", "Choose from: none, brilliant[:ADDRESS], headset[:ADDRESS], host"),
     ],
 )
 def test_a_bad_device_is_one_line_that_names_the_part_and_the_cause(part, name, cause, capfd):
