@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from earsight.config.settings import Settings
 from earsight.i18n import is_english, msg
-from earsight.intents import confidence, lists, modes, passphrase, timers
+from earsight.intents import calendar, confidence, lists, modes, passphrase, timers
 from earsight.intents.context import IntentContext, NotDone, Slots
 from earsight.intents.device import DeviceIntents
 from earsight.intents.reading import ReadingIntents
@@ -42,7 +42,7 @@ class IntentEngine:
         self._tools = tools
         self._problems = problems
         self._handlers = timers.HANDLERS | lists.HANDLERS | controls.handlers() | looking.handlers()
-        self._handlers |= modes.HANDLERS
+        self._handlers |= modes.HANDLERS | calendar.HANDLERS
         self._loading: asyncio.Task[Language] | None = None
         self._warming: asyncio.Task[None] | None = None
 

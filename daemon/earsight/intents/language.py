@@ -12,7 +12,7 @@ from earsight.config import safe_yaml
 from earsight.speech.grammar import BadSentences, Intent, compiled, expression, match, plain
 
 BUNDLED = Path(__file__).with_name("en.yaml")
-MODES = Path(__file__).with_name("modes.yaml")
+TRIED_FIRST = [Path(__file__).with_name(name) for name in ("modes.yaml", "calendar.yaml")]
 LARGEST_FILE = 200_000
 _POINT = "point"
 _LEFTOVERS = {"label": "label", "name": "name", "item": "item", "new_item": "item", "list": "list"}
@@ -35,10 +35,11 @@ class _File:
 class Language:
     def __init__(self, own_files: Sequence[Path] = ()) -> None:
         """Blocks. Raises `BadSentences`."""
-        whole, modes = _read(BUNDLED), _read(MODES)
-        whole = replace(
-            whole, commands=modes.commands | whole.commands, rules=whole.rules | modes.rules
-        )
+        whole = _read(BUNDLED)
+        for more in map(_read, TRIED_FIRST):
+            whole = replace(
+                whole, commands=more.commands | whole.commands, rules=whole.rules | more.rules
+            )
         for path in own_files:
             _extend(whole, path)
         self.pattern = expression(whole.commands, whole.rules)

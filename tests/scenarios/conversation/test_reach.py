@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -72,3 +73,27 @@ async def test_from_doctor_to_a_message_and_an_alarm(
     assert "send_message" in str(model_saw)
     everything = f"{shown} {ours} {model_saw} {wearer.events} {doctor}"
     assert not any(secret in everything for secret in (PASSWORD, "example.org", dav.url))
+
+
+async def test_with_no_network_the_device_reads_out_the_copy(quietly, no_key, sites, home):
+    site, _ = sites
+    day = clock.local().date() + timedelta(1)
+    events = [f"SUMMARY:Call {hour}; DTSTART:{day:%Y%m%d}T{hour}0000" for hour in range(10, 17)]
+    site.pages["/"] = {"text": ical(f"SUMMARY:Trip; DTSTART;VALUE=DATE:{day:%Y%m%d}", *events)}
+    calendar, on = f"calendars.club.ics={site.url()}", f"{day:%A} {day.day} {day:%B}"
+
+    async def reply(question):
+        return (await wearer.type(question))[1].get("reply", "").replace(f" {day.year}", "")
+
+    async with quietly() as wearer:
+        assert "events" not in await reply("What's next today?")
+    async with quietly(calendar) as wearer:
+        await until(lambda: any(b"Trip" in each.read_bytes() for each in home.glob("*.db*")))
+        assert await reply("What's on my calendar?") == "I find no events."
+    await site.server.close()
+    async with quietly(calendar) as wearer:
+        said = await reply("When is my next meeting?")
+        assert said.startswith("The calendar club ") and "These events are from a copy" in said
+        assert said.endswith(f"old. {on} at 10:00: Call 10.")
+        said = await reply("What do I have on tomorrow?")
+        assert f"old. {on}: Trip. {on} at 10:00" in said and said.endswith("14. There are 2 more.")

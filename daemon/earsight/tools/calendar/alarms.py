@@ -79,14 +79,15 @@ def time_in_words(moment: datetime) -> str:
     return dated(f"{moment:%H:%M}", moment, "Hm")
 
 
+def when_in_words(start: datetime, *, all_day: bool, unknown_zone: bool) -> str:
+    when = msg("today") if start.date() == clock.local().date() else day_in_words(start)
+    if not all_day:
+        when = msg("{day} at {time}", day=when, time=time_in_words(start))
+    return msg("{when}, in a time zone that I do not know", when=when) if unknown_zone else when
+
+
 def _wording(event: CalendarEvent) -> str:
     """The event's text comes last and is named as such, since anyone can send an invitation."""
-    start = event.start.astimezone()
-    when = msg("today") if start.date() == clock.local().date() else day_in_words(start)
-    if not event.all_day:
-        when = msg("{day} at {time}", day=when, time=time_in_words(start))
-    if event.unknown_zone:
-        when = msg("{when}, in a time zone that I do not know", when=when)
-    return msg(
-        "Your calendar has an event for {when}, titled: {title}", when=when, title=event.title
-    )
+    start, title = event.start.astimezone(), event.title
+    when = when_in_words(start, all_day=event.all_day, unknown_zone=bool(event.unknown_zone))
+    return msg("Your calendar has an event for {when}, titled: {title}", when=when, title=title)

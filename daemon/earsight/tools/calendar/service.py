@@ -12,11 +12,10 @@ from pydantic import Field
 from earsight import clock
 from earsight.config.tools import CalendarSettings
 from earsight.events import Bus
-from earsight.i18n import duration, joined, msg
+from earsight.i18n import duration, joined, msg, plural, sentences
 from earsight.problems import Problems
 from earsight.storage.database import Store
 from earsight.storage.errors import StoreError
-from earsight.text import counted
 from earsight.toolkit.tool import MAX_OUTPUT, Effect, Plan, Tool, planner, tool
 from earsight.tools.calendar.alarms import CalendarAlarms, day_in_words, time_in_words
 from earsight.tools.calendar.events import MAX_TEXT, CalendarEvent, one_line
@@ -90,21 +89,21 @@ class Calendars:
         warnings = [text for each in self._sources for text in _warnings(each, first, last)]
         known = {each.name: each.agenda for each in self._sources if each.agenda}
         if not known:
-            raise ToolError(" ".join(warnings))
+            raise ToolError(sentences(*warnings))
         since, until = (datetime.combine(each, time()).timestamp() for each in (first, last))
         found = [
             (e, name) for name in known for e in known[name].events if e.overlaps(since, until)
         ]
         found.sort(key=lambda each: each[0].start.timestamp())
         listed: list[dict[str, Any]] = []
-        room = MAX_OUTPUT // 2
+        room, left_out = MAX_OUTPUT // 2, {}
         for event, name in found:
             shown = _shown(event, now) | ({"calendar": name} if len(self._sources) > 1 else {})
             if (room := room - len(json.dumps(shown, ensure_ascii=False))) < 0:
-                warnings.append(f"{len(found) - len(listed)} later events are not listed.")
+                left_out = {"later_events_not_listed": len(found) - len(listed)}
                 break
             listed.append(shown)
-        answer = {"now": f"{now:%A %Y-%m-%d %H:%M}", "note": DATA, "events": listed}
+        answer = {"now": f"{now:%A %Y-%m-%d %H:%M}", "note": DATA, "events": listed, **left_out}
         return answer | ({"tell_the_wearer": warnings} if warnings else {})
 
     def add_event(
@@ -154,17 +153,28 @@ class Calendars:
 
 def _warnings(source: CalendarSource, first: date, last: date) -> list[str]:
     name, agenda = source.name, source.agenda
-    fault = source.fault or f"The calendar {name} has not answered yet."
+    fault = source.fault or msg("The calendar {name} has not answered yet.", name=name)
     if not agenda:
-        return [f"{fault} Its events are not known."]
+        return [sentences(fault, msg("Its events are not known."))]
     warnings = []
     if not source.is_fresh:
         age = duration(max(60, clock.age(source.fetched_at) // 60 * 60))
-        warnings.append(f"{fault} These events are from a copy that is {age} old.")
+        from_copy = msg("These events are from a copy that is {duration} old.", duration=age)
+        warnings.append(sentences(fault, from_copy))
     if first < agenda.first or last > agenda.last:
-        warnings.append(f"The calendar {name} is known only from {agenda.first} to {agenda.last}.")
+        span = {"first": agenda.first, "last": agenda.last}
+        warnings.append(
+            msg("The calendar {name} is known only from {first} to {last}.", name=name, **span)
+        )
     if agenda.unreadable:
-        warnings.append(f"{counted(agenda.unreadable, 'event')} of {name} could not be read.")
+        warnings.append(
+            plural(
+                "{count} event of {name} could not be read.",
+                "{count} events of {name} could not be read.",
+                agenda.unreadable,
+                name=name,
+            )
+        )
     return warnings
 
 
