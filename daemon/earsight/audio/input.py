@@ -16,6 +16,7 @@ from earsight.clock import now
 from earsight.config.settings import Settings
 from earsight.devices.mic import MicProxy
 from earsight.devices.speaker import SpeakerProxy
+from earsight.worker.model_cache import give_back_memory
 from earsight_drivers.types import MIC_BYTES_PER_S
 
 _FRAME_BYTES = round(FRAME_S * MIC_BYTES_PER_S)
@@ -60,9 +61,9 @@ class AudioInput:
         self._echo = echo
         self._own_voice = BargeInGuard(echo, speaker, listen)
         self._wake_word = WakeWord(listen.wake_word)
-        self._detector = SpeechDetector()
+        self._detector: SpeechDetector | None = None
         self._gate = Endpointer(settings)
-        self._wants_wake_word = self._wants_speech = self._detecting = False
+        self._wants_wake_word = self._wants_speech = False
         self._voiced_at = 0.0
         self._lead_in: deque[bytes] = deque(maxlen=_LEAD_IN_FRAMES)
         self._subscriptions: list[AudioSubscription] = []
@@ -128,11 +129,8 @@ class AudioInput:
     def _judge(self, frame: bytes, at: float) -> AudioFrame:
         near_own_voice = self._echo.possible(at)
         for_subscribers = self._subscribers_want_speech and not self._private
-        wanted = self._wants_speech or for_subscribers
-        was_detecting, self._detecting = self._detecting, wanted or near_own_voice
-        if self._detecting and not was_detecting:
-            self._detector.reset()
-        probability = self._detector(frame) if self._detecting else 0.0
+        self._detect_speech(self._wants_speech or for_subscribers or near_own_voice)
+        probability = self._detector(frame) if self._detector else 0.0
         own, shared = self._gate, self._subscribers_gate
         speech = (own if self._wants_speech else shared).speech
         deaf = near_own_voice and self._own_voice.drowns(probability, at, speech)
@@ -141,7 +139,7 @@ class AudioInput:
                 gate.reset()
             else:
                 gate.hear(probability, at, may_be_sure=not self._own_voice.echoes(at))
-        if probability > VOICED or not self._detecting:
+        if probability > VOICED or not self._detector:
             self._voiced_at = at
         woke = self._wants_wake_word and self._hears_wake_word(frame, at) and not deaf
         own_voice = near_own_voice and self._own_voice.lingers(at)
@@ -156,6 +154,14 @@ class AudioInput:
             for subscription in self._subscriptions:
                 subscription.put(theirs)
         return judged
+
+    def _detect_speech(self, wanted: bool) -> None:
+        """The model holds 3 MB and loads in 2 ms, so it is not kept while asleep."""
+        if wanted and not self._detector:
+            self._detector = SpeechDetector()
+        elif self._detector and not wanted:
+            self._detector = None
+            give_back_memory()
 
     def _hears_wake_word(self, frame: bytes, at: float) -> bool:
         """While the speech detector runs anyway, the wake word's model rests between utterances."""
