@@ -28,6 +28,8 @@ DATABASE = "earsight.db"
 
 _ONLY_IF_ABSENT = ("token", "https.pem", "privacy")
 """A restore must not bring back a token that was replaced, or end privacy."""
+_COMPRESSED = (".jpg", ".png", ".mp3")
+"""Deflating these would take most of a backup's time, and save nothing."""
 _SQLITE_HEADER = b"SQLite format 3\0"
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 # What has happened since the backup was made. An erased task stands for what Google still holds.
@@ -76,7 +78,8 @@ def back_up(paths: Paths, target: Path) -> int:
                 zip.comment = FORMAT
                 for name, file in members:
                     with suppress(FileNotFoundError):  # the daemon has just removed it
-                        zip.write(file, os.fsencode(name).decode(errors="replace"))
+                        packing = zipfile.ZIP_STORED if file.suffix in _COMPRESSED else None
+                        zip.write(file, os.fsencode(name).decode(errors="replace"), packing)
             sync(partial)
             partial.replace(target)
         sync(target.parent)
