@@ -35,7 +35,7 @@ _NEVER_SPOKEN = re.compile(
 )
 _FIX = re.compile(r"(.*_)?fix", re.IGNORECASE)
 _SENTENCE = re.compile(
-    r"[A-Z][a-z']*[ ,:.].*(?:[.?!]|: (?:\{\})?)|[A-Z][a-z]+\.|\{\} .*[a-z].*\.", re.S
+    r"[A-Z][a-z']*[ ,:.].*(?:[.?!] ?|: )(?:\{\})?|[A-Z][a-z]+\.|\{\} .*[a-z].*\.", re.S
 )
 _HEADERS = ("Language", "Plural-Forms", "Content-Type")
 

@@ -23,7 +23,7 @@ from earsight.conversation.confirmation import LONGEST_ANSWER_S
 from earsight.conversation.conversation import Conversation
 from earsight.conversation.inbox import Inbox
 from earsight.events import Bus, Earcon, Event, Forgotten, Sent, State, StateChanged
-from earsight.i18n import msg
+from earsight.i18n import msg, recalled
 from earsight.speech.transcriber import Transcriber
 from earsight.storage.lists import NOTES
 from earsight.text import visible
@@ -248,7 +248,8 @@ class AgentGateway:
         # No model is there to tell the wearer that an alarm was cancelled.
         done = result.response.get("output")
         if self._runner.effects(question) and isinstance(done, str):
-            await self._inbox.add(_from_caller(clip(_one_line(done), 200)))
+            line = clip(_one_line(done), 200)  # which is plain English, where `done` is a message
+            await self._inbox.add(_from_caller(done if line == done else recalled(line)))
         return result
 
     def _admit(self, sender: str, name: str) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from earsight import clock, plugins
 from earsight.events import Earcon, Event, ModeChanged, SettingsChanged, Usage
-from earsight.i18n import msg, sentences
+from earsight.i18n import msg, recalled, sentences
 from earsight.modes.mode import Ending, Mode, ModeHost, ModeRun
 from earsight.problems import log_without_message
 from earsight.storage.costs import OverBudget
@@ -46,7 +46,7 @@ class _Active:
 
     def stop(self, why: str = "") -> None:
         if self.reason is None:
-            self.reason = sentences(why, self.mode.stopped)
+            self.reason = sentences(why, recalled(self.mode.stopped))
             if self.work:
                 self.work.cancel()
 

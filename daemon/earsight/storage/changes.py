@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from earsight import clock
-from earsight.i18n import from_json, msg, to_json
+from earsight.i18n import from_json, msg, recalled, to_json
 from earsight.toolkit.tool import clip
 from earsight.types import ToolError
 
@@ -43,7 +43,7 @@ def is_as_recorded(db: sqlite3.Connection, change: Change) -> bool:
 
 def _change(row: sqlite3.Row) -> Change:
     details = json.loads(row["details"], object_hook=_decode_blob)
-    summary = from_json(details.pop("spoken", row["summary"]))
+    summary = recalled(from_json(details.pop("spoken", row["summary"])))
     return Change(
         row["id"], row["at"], summary, row["kind"], details, row["content"], bool(row["undone"])
     )

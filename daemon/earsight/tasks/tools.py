@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError
 from earsight import clock
 from earsight.config.tasks import Kind
 from earsight.gemini.interactions import InteractionError
-from earsight.i18n import joined, msg
+from earsight.i18n import joined, msg, sentences
 from earsight.tasks import wording
 from earsight.tasks.manager import TaskManager
 from earsight.tasks.schedules import next_moment
@@ -73,8 +73,10 @@ def _start(manager: TaskManager, spec: TaskSpec, repeat: str, camera: ToolCamera
         if repeat:
             return {"scheduled": await manager.schedule(spec, repeat, undoable=True)}
         task = await manager.start(spec, picture)
-        when = "" if manager.running else " It starts when the earsight daemon next runs."
-        return f"Task {task.id} is accepted, not done. Its result will be announced.{when}"
+        return sentences(
+            msg("Task {id} is accepted, not done. Its result will be announced.", id=task.id),
+            "" if manager.running else msg("It starts when the earsight daemon next runs."),
+        )
 
     reach = _third_parties(spec)
     asks = bool(reach or repeat or spec.kind in _COSTLY)

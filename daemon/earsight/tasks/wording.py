@@ -22,7 +22,7 @@ _MADE = {
 def ending(task: Task) -> Announcement:
     title = _title(task)
     if task.status is not TaskStatus.COMPLETED:
-        reason = task.note.partition(". ")[0]  # the rest is the fix, which the status shows
+        reason, end, _fix = task.note.partition(". ")  # the status shows the fix
         text = {
             TaskStatus.FAILED: msg("{title}, failed.", title=title),
             TaskStatus.CANCELLED: msg("{title}, was cancelled.", title=title),
@@ -30,7 +30,7 @@ def ending(task: Task) -> Announcement:
                 "{title}, may or may not have run, and was not repeated.", title=title
             ),
         }[task.status]
-        return Announcement(text + " " + recalled(_gist(reason, 200)), Earcon.ERROR)
+        return Announcement(text + " " + recalled(_gist(reason + end, 200)), Earcon.ERROR)
     done = sentences(msg("{title}, is done.", title=title), recalled(task.note))
     if task.spec.kind in _MADE:
         return Announcement(sentences(done, _MADE[task.spec.kind]))
