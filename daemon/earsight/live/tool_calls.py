@@ -15,7 +15,6 @@ from earsight.types import Call, QuestionFrame, Result
 
 _REFUSALS_BEFORE_GIVING_UP = 32
 _SETTLE_S = 2.1  # by then the runner has a result, or has promised to announce one
-_REMEMBERED = 512
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,10 @@ class ToolCalls:
     def start(
         self, called: Called, question: Question, frame: QuestionFrame, connection: LiveConnection
     ) -> None:
+        # A finished call matters only on its own connection, which it would keep in memory.
+        self._started = [
+            each for each in self._started if each.connection is connection or not each.task.done()
+        ]
         earlier = [each for each in self._of(question.id) if each.connection is connection]
         if any(each.call.id == called.call.id and not each.task.done() for each in earlier):
             return  # one result serves both
@@ -61,7 +64,6 @@ class ToolCalls:
 
         task = connection.in_background(run())
         self._started.append(started := _StartedCall(called.call, question.id, connection, task))
-        del self._started[:-_REMEMBERED]
         connection.on_cancel(called.call.id, partial(self._cancel, started))
 
     def stop(self) -> None:

@@ -1,10 +1,12 @@
 """A connection is replaced on time, however its turns end."""
 
 import asyncio
+import gc
 from collections import Counter
 
 import pytest
 
+from earsight.live.connection import LiveConnection
 from tests.fakes.live import calls, says
 from tests.support import media
 from tests.support.wearer import until
@@ -46,3 +48,18 @@ async def test_a_setting_changed_in_an_interrupted_turn_applies_to_the_next(wear
         assert (await wearer.request("PATCH", "/v1/config", json=change))[0] == 200
         await interrupt(wearer, gemini)
     assert ["pirate" in turn.session.instruction for turn in gemini.turns] == [False, True]
+
+
+async def test_closed_connections_are_not_kept_for_their_finished_calls(wear, gemini):
+    def alive():
+        gc.collect()
+        return sum(type(each) is LiveConnection for each in gc.get_objects())
+
+    gemini.otherwise = calls("recall", {"query": "x"})
+    before = alive()
+    async with wear() as wearer:
+        for _ in range(5):  # typed or held, since the wake word drops all earlier calls
+            assert (await wearer.type("What did I say?"))[0] == 200
+            await asyncio.sleep(20)
+        assert len(gemini.connects) == 5
+        assert alive() - before <= 1
