@@ -69,11 +69,13 @@ class Connection:
             self._db.close()
             self._db = None
 
-    def transact(self, work: Work[T], *, sync: bool, may_write: bool, erasing: bool) -> T:
+    def transact(
+        self, work: Work[T], *, sync: bool, may_write: bool, erasing: bool, snapshot: bool
+    ) -> T:
         """Raises `Locked` if `work` writes, and may not or cannot yet."""
         if erasing:
             work = partial(self._erase, work)
-        run = partial(self._transact, work, sync, may_write)
+        run = partial(self._transact, work, sync, may_write, snapshot)
         with _as_store_error():
             return self._recovering(partial(self._making_room if erasing else self._use, run))
 
@@ -116,7 +118,9 @@ class Connection:
             self._files.scrub_due.touch(mode=0o600)
         return result
 
-    def _transact(self, work: Work[T], sync: bool, may_write: bool, db: sqlite3.Connection) -> T:
+    def _transact(
+        self, work: Work[T], sync: bool, may_write: bool, snapshot: bool, db: sqlite3.Connection
+    ) -> T:
         if db.in_transaction:
             return _read_only(db, work, DiskFull())
         if self.damaged or not may_write:
@@ -129,7 +133,7 @@ class Connection:
         self.lock_seems_stuck, before = False, db.total_changes
         with db:
             result = work(db)
-        self.changed |= db.total_changes > before
+        self.changed |= snapshot and db.total_changes > before
         return result
 
     def _recovering(self, attempt: Callable[[], T]) -> T:

@@ -90,13 +90,20 @@ class Store:
             scrub_blocked_by=self.scrub_blocked_by,
         )
 
-    async def transact(self, work: Work[T], *, sync: bool = True) -> T:
+    async def transact(self, work: Work[T], *, sync: bool = True, snapshot: bool = True) -> T:
         """Run `work` on the store's thread: all of it, or if it raises, none. It may be retried.
 
         Without `sync` it survives a crash, but a power cut only once a later write has synced.
+        Without `snapshot`, what it writes is no reason to take one.
         """
         this, earlier = _Transaction(), list(self._transactions)
-        transact = partial(self._connection.transact, work, sync=sync, erasing=self._erasures > 0)
+        transact = partial(
+            self._connection.transact,
+            work,
+            sync=sync,
+            erasing=self._erasures > 0,
+            snapshot=snapshot,
+        )
 
         def attempt() -> T:
             try:

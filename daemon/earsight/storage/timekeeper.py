@@ -56,7 +56,11 @@ class Timekeeper(StoreJob):
         timeline = self.clock.read()
         changed = timeline.segments[max(0, self._saved_segments - 1) :]
         sql = "INSERT OR REPLACE INTO clock_segments VALUES (?, ?, ?, ?, ?, ?)"
-        await self._store.transact(lambda db: db.executemany(sql, changed).rowcount, sync=False)
+        # If mere uptime counted as a change, an idle device would copy its database every hour.
+        stepped = len(timeline.segments) > self._saved_segments
+        await self._store.transact(
+            lambda db: db.executemany(sql, changed).rowcount, sync=False, snapshot=stepped
+        )
         self._saved_segments, self._saved_at = len(timeline.segments), timeline.stamp
 
     async def _do_what_is_due(self) -> float:

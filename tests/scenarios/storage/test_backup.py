@@ -125,6 +125,19 @@ async def test_a_few_snapshots_are_kept_and_erasing_reaches_them(quietly, home):
 
 
 @fast
+async def test_an_idle_daemon_takes_no_more_snapshots(quietly, home):
+    async def after_hours(count):
+        for _ in range(count):
+            asyncio.get_running_loop().skip(3700)
+            await asyncio.sleep(1)
+        return sorted(home.glob("snapshots/*"))
+
+    async with quietly():
+        settled = await after_hours(2)
+        assert settled and await after_hours(3) == settled
+
+
+@fast
 async def test_damage_to_the_receipt_costs_no_memory(quietly, gemini, home):
     async with quietly() as wearer:
         await send(wearer, "POST", "/v1/memories", text="I parked on level two")
