@@ -7,12 +7,16 @@ import sqlite3
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Literal, Self
+from functools import wraps
+from typing import Literal, ParamSpec, Self, TypeVar
 
 from earsight import clock
 from earsight.api.schemas import ApiError
 from earsight.storage.database import Store
 from earsight.storage.errors import StoreError
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 INVITATION_S = 600
 ANSWERING_S = 86_400
@@ -65,6 +69,16 @@ class _Invitation:
     @property
     def age_s(self) -> float:
         return clock.age(self.made_at)
+
+
+def _shielded(change: Callable[P, Awaitable[T]]) -> Callable[P, Awaitable[T]]:
+    """A client that leaves between the two writes must not leave memory unlike the database."""
+
+    @wraps(change)
+    async def shielded(*args: P.args, **kwargs: P.kwargs) -> T:
+        return await asyncio.shield(change(*args, **kwargs))
+
+    return shielded
 
 
 class TokenStore:
@@ -129,6 +143,7 @@ class TokenStore:
             return holder.name
         return next((each.name for each in self.phones if each.id == holder), "this computer")
 
+    @_shielded
     async def issue(self, name: str, scope: Scope, *, remote: bool) -> tuple[ScopedToken, str]:
         fix = "Revoke it with: earsight tokens revoke NAME"
         if len(self._scoped) >= MOST_SCOPED:
@@ -139,19 +154,18 @@ class TokenStore:
         if not rows:
             raise ApiError(409, "conflict", f"A token is called {name} already. {fix}")
         self._scoped[digest(token)] = made = _scoped(rows[0])
+        self.changed.set()
         return made, token
 
+    @_shielded
     async def revoke_scoped(self, name: str) -> ScopedToken:
-        async def revoke() -> ScopedToken:
-            sql = "DELETE FROM scoped_tokens WHERE name = ? RETURNING *"
-            if not (rows := await self._store.execute(sql, name)):
-                raise ApiError(404, "not_found", f"No token is called {name[:32]!r}.")
-            self._scoped.pop(rows[0]["digest"], None)
-            self.changed.set()
-            await self._cut_off(revoked := _scoped(rows[0]), revoked=True)
-            return revoked
-
-        return await asyncio.shield(revoke())  # or it could be unlisted, and yet work
+        sql = "DELETE FROM scoped_tokens WHERE name = ? RETURNING *"
+        if not (rows := await self._store.execute(sql, name)):
+            raise ApiError(404, "not_found", f"No token is called {name[:32]!r}.")
+        self._scoped.pop(rows[0]["digest"], None)
+        self.changed.set()
+        await self._cut_off(revoked := _scoped(rows[0]), revoked=True)
+        return revoked
 
     async def invite(self, *, remote: bool) -> str:
         """A code that pairs one phone."""
@@ -165,6 +179,7 @@ class TokenStore:
         await self._store.transact(self._invitations_writer())
         return code
 
+    @_shielded
     async def redeem(self, code: str, name: str, old_token: str) -> tuple[Paired, str] | None:
         """The phone and its token, or None for a code that is wrong, used or too old.
 
@@ -192,6 +207,7 @@ class TokenStore:
         await self._cut_off(phone.id, revoked=False)
         return phone, token
 
+    @_shielded
     async def revoke(self, id: int) -> Paired:
         """Its token stops working, and whatever it has open is told so and cut off."""
         key, phone = next(((k, p) for k, p in self._phones.items() if p.id == id), (b"", None))
@@ -200,7 +216,7 @@ class TokenStore:
         await self._store.execute("DELETE FROM phones WHERE id = ?", id)
         self._phones.pop(key, None)
         try:
-            await asyncio.shield(self._cut_off(id, revoked=True))
+            await self._cut_off(id, revoked=True)
         finally:
             self.changed.set()
         return phone
