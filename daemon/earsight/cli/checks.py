@@ -96,7 +96,7 @@ async def audio_server(kinds: Collection[str]) -> list[Finding]:
 
 async def voice(settings: Settings) -> list[Finding]:
     try:
-        pcm = await asyncio.to_thread(synthesize, "One, two, three.", settings.gemini.language)
+        pcm = await asyncio.to_thread(synthesize, "One, two, three.", settings.language)
     except CannotSpeak as error:
         return [Finding("voice", False, "The device's own voice does not work.", str(error))]
     return [Finding("voice", True, f"it made {len(pcm) / SPEAKER_BYTES_PER_S:.1f} s of speech")]
