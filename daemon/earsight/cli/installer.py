@@ -33,7 +33,10 @@ _OUR_LINGER = (
     "# earsight switched lingering on, and `earsight service uninstall` switches it off.\n"
 )
 
-_CARRIED = re.compile(r"(GEMINI|GOOGLE|EARSIGHT)_\w+|SSL_CERT_FILE|(?i:(https?|all|no)_proxy)")
+_CARRIED = re.compile(
+    r"(GEMINI|GOOGLE|EARSIGHT)_\w+|SSL_CERT_FILE|REQUESTS_CA_BUNDLE"
+    r"|(?i:(https?|wss|socks|all|no)_proxy)"
+)
 _MARK = "# `earsight service uninstall` removes the next line.\n"
 _OURS = re.compile(rf"(?m)^{re.escape(_MARK)}.*\n?")
 _ACCESS = ("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI")

@@ -122,6 +122,14 @@ def test_lines_that_only_a_shell_reads_are_put_so_that_systemd_does(host):
     assert file.read_bytes() == b"# mine\nGEMINI_API_KEY=secret-own\nROOM=hall\n"
 
 
+def test_the_service_keeps_every_proxy_and_certificate_setting_of_the_shell(host):
+    proxies = "HTTP_PROXY", "https_proxy", "ALL_PROXY", "WSS_PROXY", "SOCKS_PROXY", "NO_PROXY"
+    variables = dict.fromkeys([*proxies, "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"], "set")
+    variables["GEMINI_API_KEY"] = "secret-key"
+    assert host.service("install", **variables)[0].returncode == 0
+    assert saved_variables(Paths(host.config, host.config)) == variables
+
+
 def test_lingering_that_was_on_before_is_left_on(host):
     _, installing = host.service("install", GEMINI_API_KEY=KEY, LINGER="yes")
     _, uninstalling = host.service("uninstall", LINGER="yes")
