@@ -11,6 +11,8 @@ from earsight.cli.output import printable
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
 
+_KEPT_ON_PURPOSE = "memories", "photos", "notes", "voiceprints"
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     span = parser.add_mutually_exclusive_group(required=True)
@@ -22,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="how far back: 10m, 2h, 7d or all",
     )
     span.add_argument("--minutes", type=options.minutes, metavar="N", help="the same, in minutes")
-    parser.add_argument("--yes", "-y", action="store_true", help="erase memories without asking")
+    parser.add_argument("--yes", "-y", action="store_true", help="erase without asking")
     options.add_json(parser)
 
 
@@ -39,7 +41,7 @@ def main(args: Namespace) -> None:
 
 def _confirm(paths: Paths, minutes: float) -> None:
     preview = call(paths, f"/v1/forget?minutes={minutes}", timeout_s=None)
-    if preview["counts"]["memories"]:
+    if any(preview["counts"][kind] for kind in _KEPT_ON_PURPOSE):
         print(preview["message"], "Go on? [y/N] ", end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise StartupError("nothing was erased")

@@ -6,6 +6,7 @@ import math
 import os
 import pty
 import resource
+import time
 
 import pytest
 
@@ -164,7 +165,9 @@ async def forget_on_a_terminal(typed, *arguments):
     return process.returncode, (err + out).decode()
 
 
-async def test_on_a_terminal_forget_asks_before_it_erases_memories(gemini, home, monkeypatch):
+async def test_on_a_terminal_forget_asks_before_it_erases_a_memory_or_a_photo(
+    gemini, home, monkeypatch
+):
     monkeypatch.setenv("EARSIGHT_HOME", str(home))
     async with daemon(home, "--mic", "none", "--speaker", "none", "--camera", "none") as client:
         assert "Go on?" not in (await forget_on_a_terminal(b"n\n"))[1]
@@ -175,6 +178,11 @@ async def test_on_a_terminal_forget_asks_before_it_erases_memories(gemini, home,
             assert await memories(client) == [CODE]
             assert "Erased 1 memory" in (await forget_on_a_terminal(typed, *arguments))[1]
             assert await memories(client) == []
+        photo = home / f"workspace/photos/2027-01-04_12-00_{time.time() * 1000:.0f}.jpg"
+        photo.parent.mkdir()
+        photo.touch()
+        assert "This erases 1 photo, for good. Go on?" in (await forget_on_a_terminal(b"\n"))[1]
+        assert photo.exists()
 
 
 @pytest.mark.parametrize("content", [b"", b" \r\n", bytes(64)])
