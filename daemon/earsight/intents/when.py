@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import MAXYEAR, date, datetime, time, timedelta
 from typing import TYPE_CHECKING
 
 from dateutil.relativedelta import relativedelta
@@ -200,14 +200,18 @@ def _dates(said: str, language: "Language", today: date, *, first: date) -> list
         days = [today + (2 if "after" in rest else 1) * _ONE_DAY]
     elif "in" in rest:
         count, period = _interval(rest, language)
-        days = [today + relativedelta(**{period: count})]  # type: ignore[arg-type]
+        try:
+            days = [today + relativedelta(**{period: count})]  # type: ignore[arg-type]
+        except (ValueError, OverflowError):
+            days = []
     elif figures := [word for word in rest if "/" in word or "-" in word]:
         days = _on_the_calendar(*_in_figures(figures[0]), first)
     elif language.amount(" ".join(rest)):
         days = _on_the_calendar(*_in_words(rest, language), first)
     else:
         return _on_a_weekday(weekdays, today, first, is_next="next" in rest)
-    days = [day for day in days if weekdays <= {day.weekday()}]
+    # In the calendar's last year, adding a time of day or a few days could overflow.
+    days = [day for day in days if weekdays <= {day.weekday()} and day.year < MAXYEAR]
     if not days:
         raise NotDone(msg("There is no such date ahead."))
     return days
@@ -252,7 +256,7 @@ def _in_words(words: list[str], language: "Language") -> tuple[int | None, int |
 
 def _on_the_calendar(year: int | None, month: int | None, day: int, first: date) -> list[date]:
     days = []
-    for each_year in [year] if year else range(first.year, first.year + 5):
+    for each_year in range(first.year, first.year + 5) if year is None else [year]:
         for each_month in range(1, 13) if month is None else [month]:
             with suppress(ValueError):
                 days.append(date(each_year, each_month, day))

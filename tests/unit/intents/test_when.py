@@ -119,6 +119,9 @@ def test_what_is_set(sentence, moment):
         ("remind me every day at 9 every week to eat", "in that way"),
         ("remind me on February 30 at 9 to eat", "no such date"),
         ("remind me on Friday March 4 at 9 to eat", "no such date"),
+        ("remind me in 9999 years at 9 am to eat", "no such date"),
+        ("remind me on 9999-12-31 at midnight to eat", "no such date"),
+        ("remind me on 0000-01-01 at 9 am to eat", "no such date"),
         ("remind me every 2 hours on weekdays at 9 to eat", "in that way"),
     ],
 )
