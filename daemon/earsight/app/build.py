@@ -193,7 +193,7 @@ def build_actions(core: Core, media: Streams) -> Actions:
     tasks = TaskManager(
         settings, core.store, interactions, toolbox, announcer, bus, problems, core.costs
     )
-    reader = Reader(interactions, camera, announcer)
+    reader = Reader(interactions, media.tool_camera, announcer, settings)
     calendars = Calendars(
         settings.calendars, core.store, core.worker, announcer, announcer.post, bus, problems
     )

@@ -10,7 +10,13 @@ from earsight.toolkit.schema import ArgumentSchema
 from earsight.toolkit.tool import Effect, Plan, Tool, clip, planner
 from earsight.types import Action, ToolError
 from earsight.vision import ocr
-from earsight.vision.tool_camera import SLOWEST_CAMERA_S, ToolCamera, asked_about
+from earsight.vision.tool_camera import (
+    SLOWEST_CAMERA_S,
+    ToolCamera,
+    asked_about,
+    camera_needs_approval,
+    require_camera,
+)
 from earsight.worker.process import Worker, WorkerError
 
 _LONGEST_TEXT = 3500
@@ -35,24 +41,22 @@ class ReadingIntents:
 
     def scan(self, text: bool = False) -> Plan:
         """Decode a QR or barcode."""
-        if self.settings.denies("look"):
-            raise ToolError(msg("Your settings forbid the camera."))
+        require_camera(self.settings)
 
         async def run() -> str:
             return await self._tell(await asked_about(self.camera, full_size=True), text=text)
 
-        look = self.settings.tools.get("look")
         action = Action(
             msg("take a picture, to read its text")
             if text
             else msg("take a picture, to read its code")
         )
-        return Plan(Effect.NONE, run, action, must_ask=bool(look and look.policy == "ask"))
+        return Plan(Effect.NONE, run, action, must_ask=camera_needs_approval(self.settings))
 
     async def _handle(self, context: IntentContext, *, text: bool) -> str:
         if not (context.frame.fixed and context.frame.view):
             return str(await context.call("scan", text=text))
-        try:  # a picture that was handed in needs no camera, and so no leave
+        try:  # a picture that was handed in needs no camera, and so no approval
             return await self._tell(context.frame.view.jpeg, text=text)
         except ToolError as reason:
             raise NotDone(str(reason)) from None

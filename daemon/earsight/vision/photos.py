@@ -10,7 +10,14 @@ from earsight.storage.dated_files import DatedFile, DatedFiles, new_id
 from earsight.toolkit.folder import Folder
 from earsight.toolkit.tool import Effect, Plan, Tool, planner
 from earsight.types import Action, NotFound, ToolError
-from earsight.vision.tool_camera import SLOWEST_CAMERA_S, ToolCamera, in_time, question_frame
+from earsight.vision.tool_camera import (
+    SLOWEST_CAMERA_S,
+    ToolCamera,
+    camera_needs_approval,
+    in_time,
+    question_frame,
+    require_camera,
+)
 from earsight_drivers.pictures import MAX_BYTES
 
 
@@ -29,20 +36,20 @@ class Photos:
     def tools(self) -> list[Tool]:
         def take_photo() -> Plan:
             """Save a photo."""
-            self._require_camera()
+            require_camera(self._settings)
 
             async def run() -> str:
                 if (frame := question_frame.get()) and frame.fixed:
                     raise ToolError(msg("No photo was taken, since the question is not about now."))
                 return msg("Saved as {path}.", path=(await self.take())[0].path)
 
-            must_ask = self._settings.policy_of("look") == "ask"
+            must_ask = camera_needs_approval(self._settings)
             return Plan(Effect.LOCAL, run, Action(msg("take a photo")), must_ask=must_ask)
 
         return [planner(take_photo, patience_s=SLOWEST_CAMERA_S + 5)]
 
     async def take(self) -> tuple[DatedFile, bytes]:
-        self._require_camera()
+        require_camera(self._settings)
         async with self._changing:  # so that `forget` also finds one that is on its way
             jpeg = await in_time(self._camera.photo())
             file = self._files.named(new_id())
@@ -74,7 +81,3 @@ class Photos:
                 await asyncio.to_thread(self._files.delete, file)
         await self._store.transact(partial(self._files.erase_undo_copies, since, 0))
         return len(recent)
-
-    def _require_camera(self) -> None:
-        if self._settings.denies("look"):
-            raise ToolError(msg("Your settings forbid the camera."))

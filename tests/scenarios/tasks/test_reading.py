@@ -13,7 +13,7 @@ from earsight.i18n import VOICES
 from earsight.vision.transcripts import marked, pieces_of
 from tests.fakes.interactions import answers
 from tests.support import media
-from tests.support.tasks import model_calls, post, shot
+from tests.support.tasks import double_taps_after_the_read_back, model_calls, post, relayed, shot
 from tests.support.wearer import until
 
 LABEL = ["Amoxil capsules for Room Four.", "Take 250 mg twice a day.", "Use by 12 May 2027."]
@@ -61,6 +61,20 @@ async def test_a_double_tap_repeats_a_reading(quietly, gemini, google):
         await wearer.press("double_tap")
         await wearer.answered()
     assert wearer.told == LABEL * 2
+
+
+@pytest.mark.fast_clock
+async def test_if_looking_needs_approval_so_does_reading(quietly, gemini, google):
+    google.script.extend([shot(LABEL)] * 2)
+    async with quietly("tools.look.policy=ask") as wearer:
+        await model_calls(gemini, wearer, "read_text")
+        await asyncio.sleep(2)
+        assert "shutter" not in wearer.earcons and len(google.script) == 2
+        await double_taps_after_the_read_back(wearer)
+        await until(lambda: LABEL[-1] in wearer.told)
+        await asyncio.sleep(10)
+    assert wearer.told[-len(LABEL) :] == LABEL
+    assert not relayed(gemini, "Amoxil")  # the model would tell it again, and not word for word
 
 
 @pytest.mark.fast_clock
