@@ -1,4 +1,4 @@
-"""What every request passes on its way in."""
+"""Checks each request's host, origin, token and scope, and limits failed logins."""
 
 import asyncio
 import ipaddress
@@ -11,25 +11,20 @@ from urllib.parse import urlsplit
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from earsight.api.route import BY_OWNER, FAREWELL
+from earsight.api.route import BY_OWNER, ON_REVOKED
 from earsight.api.schemas import ApiError
-from earsight.api.tokens import OWNER, Holder, ScopedToken, TokenStore, digest
+from earsight.api.tokens import OWNER, SCOPES, Holder, ScopedToken, TokenStore, digest
 from earsight.clock import now
 from earsight.config.settings import ControlSettings
 
-TURN_S = 0.005
-"""Requests start this far apart, so that a crowd waits, and the wearer's audio does not."""
+REQUEST_GAP_S = 0.005
+"""Requests start this far apart, so that a burst of them cannot hold up the audio."""
 
 MOST_GUESSES = 20
 GUESSES_KEPT_S = 60
-MOST_SUSPECTS = 1024
-FAREWELL_S = 1
+MOST_ADDRESSES = 1024
+ON_REVOKED_S = 1
 
-SCOPES = {
-    "say": {"POST /v1/say"},
-    "agent": {"POST /v1/say", "GET /v1/mcp/tools", "POST /v1/mcp/tools/{name}"},
-}
-"""All that a scoped token opens. Every other route is closed to it, whenever that was added."""
 
 SENDER = web.RequestKey("sender", str)
 """The name by which the wearer knows the token's holder."""
@@ -47,7 +42,7 @@ class FailedLogins:
     def note(self, address: str | None, secret: str) -> None:
         self.refuse_if_too_many(address)
         self._by_address[address] = self._recent(address) | {digest(secret): now()}
-        if len(self._by_address) > MOST_SUSPECTS:
+        if len(self._by_address) > MOST_ADDRESSES:
             self._by_address.popitem(last=False)
 
     def refuse_if_too_many(self, address: str | None) -> None:
@@ -67,16 +62,16 @@ class Authenticator:
         self._settings = settings
         self._tokens = tokens
         self._guesses = guesses
-        self._turnstile = asyncio.Lock()
-        self._next_turn_at = 0.0
+        self._pacing = asyncio.Lock()
+        self._next_request_at = 0.0
         host = socket.gethostname().lower()
         self._own_names = {"localhost", host, f"{host}.local", settings.host.lower()}
 
     @web.middleware
     async def admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        async with self._turnstile:
-            await asyncio.sleep(self._next_turn_at - now())
-            self._next_turn_at = now() + TURN_S
+        async with self._pacing:
+            await asyncio.sleep(self._next_request_at - now())
+            self._next_request_at = now() + REQUEST_GAP_S
         self._check_site(request)
         if not _is_loopback(request.remote):  # or any local program could lock the owner out
             self._guesses.refuse_if_too_many(request.remote)
@@ -86,7 +81,7 @@ class Authenticator:
         if isinstance(holder, ScopedToken):
             _check_scope(request, holder.scope)
         request[BY_OWNER], request[SENDER] = holder == OWNER, self._tokens.name_of(holder)
-        with self._tokens.visit(holder, partial(_cut_off, request)):
+        with self._tokens.open_request(holder, partial(_cut_off, request)):
             return await handler(request)
 
     def _identify(self, request: web.Request) -> Holder:
@@ -128,10 +123,10 @@ def _token_in(request: web.Request) -> str:
 
 
 async def _cut_off(request: web.Request, revoked: bool) -> None:
-    if revoked and (farewell := request.get(FAREWELL)):
+    if revoked and (on_revoked := request.get(ON_REVOKED)):
         with suppress(TimeoutError):
-            async with asyncio.timeout(FAREWELL_S):
-                await farewell()
+            async with asyncio.timeout(ON_REVOKED_S):
+                await on_revoked()
     if request.transport:
         request.transport.abort()
 

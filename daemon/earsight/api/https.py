@@ -1,14 +1,15 @@
-"""HTTPS on the local network. It runs for only as long as a phone is paired or invited."""
+"""HTTPS on the local network. It runs for only as long as a remote client is expected."""
 
 import asyncio
 import importlib
-from collections.abc import Callable
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from aiohttp import web
 
 from earsight.api.listener import bind, listening, url_of
+from earsight.api.schemas import ApiError
 from earsight.api.tokens import TokenStore
 from earsight.config.settings import ControlSettings
 from earsight.problems import Problems, StartupError
@@ -23,11 +24,13 @@ class HttpsServer:
         certificate: Path,
         tokens: TokenStore,
         make_app: Callable[[], web.Application],
+        local_url: str,
     ) -> None:
         self._settings = settings
         self._certificate = certificate
         self._tokens = tokens
         self._make_app = make_app
+        self._local_url = local_url
         self._serving = AsyncExitStack()
         self._switching = asyncio.Lock()
         self._port: int | None = None
@@ -47,7 +50,17 @@ class HttpsServer:
         finally:
             await self._serving.aclose()
 
-    async def urls(self) -> list[str]:
+    @asynccontextmanager
+    async def urls_for_a_client(self, *, remote: bool) -> AsyncIterator[list[str]]:
+        """Where a new client will find the daemon. Make its token or its link within the block."""
+        try:
+            yield await self._urls() if remote else [self._local_url]
+        except StartupError as error:
+            raise ApiError(409, "conflict", str(error)) from None
+        finally:
+            self._tokens.changed.set()  # if that failed, HTTPS goes off again
+
+    async def _urls(self) -> list[str]:
         """Start it, and give its addresses, the likeliest first. Raises `StartupError`."""
         tls = await asyncio.to_thread(importlib.import_module, "earsight.api.tls")
         if not (hosts := await asyncio.to_thread(tls.hosts, self._settings)):

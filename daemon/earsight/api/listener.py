@@ -20,7 +20,7 @@ LONGEST_URL = 2**15
 
 _FULL = b'{"error": {"code": "busy", "message": "%d connections are open."}}' % MOST_CONNECTIONS
 # aiohttp would log each malformed request whole, with any token in it.
-_UNHEARD = logging.Logger("aiohttp", logging.CRITICAL)
+_MUTED_LOG = logging.Logger("aiohttp", logging.CRITICAL)
 
 
 def bind(host: str, port: int, settings: str) -> socket.socket:
@@ -46,7 +46,7 @@ async def listening(
     runner = web.AppRunner(
         app,
         access_log=None,
-        logger=_UNHEARD,
+        logger=_MUTED_LOG,
         handler_cancellation=True,
         keepalive_timeout=SILENT_S,
         max_line_size=LONGEST_URL,

@@ -11,7 +11,7 @@ from earsight.api.route import JSON, Route, adapter
 from earsight.api.schemas import Response
 
 Json = dict[str, Any]
-Mode = Literal["validation", "serialization"]
+SchemaMode = Literal["validation", "serialization"]
 
 _BYTES = {"type": "string", "format": "binary"}
 
@@ -26,7 +26,7 @@ class Error(Response):
 
 
 def document(routes: Sequence[Route]) -> Json:
-    wanted: dict[tuple[Any, Mode], TypeAdapter[Any]] = {
+    wanted: dict[tuple[Any, SchemaMode], TypeAdapter[Any]] = {
         (kind, mode): adapter(kind) for route in routes for kind, mode in _json_types(route)
     }
     schemas, shared = TypeAdapter.json_schemas(
@@ -47,8 +47,8 @@ def document(routes: Sequence[Route]) -> Json:
     }
 
 
-def _json_types(route: Route) -> list[tuple[Any, Mode]]:
-    found: list[tuple[Any, Mode]] = [(Error, "serialization")]
+def _json_types(route: Route) -> list[tuple[Any, SchemaMode]]:
+    found: list[tuple[Any, SchemaMode]] = [(Error, "serialization")]
     if "body" in route.types and route.spec.takes == JSON:
         found.append((route.types["body"], "validation"))
     if route.spec.gives == JSON:
@@ -56,8 +56,8 @@ def _json_types(route: Route) -> list[tuple[Any, Mode]]:
     return found
 
 
-def _operation(route: Route, schemas: dict[tuple[Any, Mode], Json]) -> Json:
-    def content(media: str, kind: Any, mode: Mode) -> Json:
+def _operation(route: Route, schemas: dict[tuple[Any, SchemaMode], Json]) -> Json:
+    def content(media: str, kind: Any, mode: SchemaMode) -> Json:
         return {"content": {media: {"schema": schemas[kind, mode] if media == JSON else _BYTES}}}
 
     spec, types = route.spec, route.types

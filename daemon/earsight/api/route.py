@@ -38,7 +38,7 @@ JSON = "application/json"
 BY_OWNER = web.RequestKey("by_owner", bool)
 """The request has the token file's token, and not a paired phone's."""
 
-FAREWELL: web.RequestKey[Callable[[], Awaitable[None]]] = web.RequestKey("farewell")
+ON_REVOKED: web.RequestKey[Callable[[], Awaitable[None]]] = web.RequestKey("on_revoked")
 """A stream sets this, to tell its reader of a revocation before it is cut off."""
 
 

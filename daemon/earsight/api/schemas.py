@@ -53,6 +53,12 @@ class Response(BaseModel):
         return [cls.of(record) for record in records]
 
 
+class Numbered(Response):
+    """The answer of a route that has nothing to give but the id that it acted on."""
+
+    id: int
+
+
 class Listing(Response, Generic[T]):
     items: list[T]
     next: int | None = Field(
@@ -81,6 +87,11 @@ class Page(Body):
         """This page, out of items that start at its offset, as from SQL's `LIMIT limit + 1`."""
         following = self.offset + self.limit if len(items) > self.limit else None
         return Listing(items=list(items[: self.limit]), next=following)
+
+
+class Search(Page):
+    limit: int = Field(default=50, ge=1, le=1000)
+    q: str = Field(default="", max_length=2000, description="Words that must all be there")
 
 
 async def fitted(image: bytes | None, frames: FrameSelector) -> View | None:

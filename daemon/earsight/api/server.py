@@ -1,4 +1,4 @@
-"""The endpoint: the features' routes and the page, behind the guard."""
+"""The endpoint: the features' routes and the page, behind authentication."""
 
 import asyncio
 import importlib
@@ -64,10 +64,10 @@ async def serving(
     bus: Bus,
 ) -> AsyncIterator[None]:
     tokens, guesses = await TokenStore(store, token(paths)).loaded(), FailedLogins()
-    guard = Authenticator(settings, tokens, guesses)
+    authenticator = Authenticator(settings, tokens, guesses)
 
     @web.middleware
-    async def tell_of_changes(request: web.Request, handler: Handler) -> web.StreamResponse:
+    async def publish_changes(request: web.Request, handler: Handler) -> web.StreamResponse:
         response = await handler(request)
         what = request.path.removeprefix("/v1/").partition("/")[0]
         if request.method != "GET" and what in _WITHOUT_EVENTS:
@@ -75,19 +75,20 @@ async def serving(
         return response
 
     def make_app() -> web.Application:
-        app = web.Application(middlewares=[as_json, guard.admit, tell_of_changes])
+        app = web.Application(middlewares=[as_json, authenticator.admit, publish_changes])
         app.add_routes(web.route(r.spec.method, r.spec.path, r.handle) for r in api.routes)
         app.add_routes([web.get("/", _front_page), web.static("/page", PAGE)])
         app.on_response_prepare.append(_add_headers)
         return app
 
-    https = HttpsServer(settings, paths.certificate, tokens, make_app)
-    url = address_of(bound)
-    access = PairingApi(tokens, guesses, https, url), TokenApi(tokens, https, url)
+    https = HttpsServer(settings, paths.certificate, tokens, make_app, address_of(bound))
+    access = PairingApi(tokens, guesses, https), TokenApi(tokens, https)
     api = SchemaApi([*features, *access], worker)
     try:
         async with listener.listening(make_app(), bound):
-            jobs = [*map(asyncio.create_task, (https.run(problems), tokens.keep_sightings()))]
+            jobs = [
+                *map(asyncio.create_task, (https.run(problems), tokens.keep_saving_last_seen()))
+            ]
             try:
                 yield
             finally:
@@ -95,7 +96,7 @@ async def serving(
                     job.cancel()
                 await asyncio.wait(jobs)
     finally:
-        await tokens.save_sightings()
+        await tokens.save_last_seen()
 
 
 class SchemaApi:

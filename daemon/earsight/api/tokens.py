@@ -19,7 +19,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 INVITATION_S = 600
-ANSWERING_S = 86_400
+LAPSED_KEPT_S = 86_400
 """For this long after an unused link was made, HTTPS stays on to say that it is too old."""
 SEEN_SAVED_S = 3600
 MOST_INVITATIONS = 8
@@ -29,7 +29,12 @@ MOST_SCOPED = 64
 OWNER = 0
 """Phones are numbered from 1."""
 
-Scope = Literal["say", "agent"]
+TokenScope = Literal["say", "agent"]
+SCOPES = {
+    "say": {"POST /v1/say"},
+    "agent": {"POST /v1/say", "GET /v1/mcp/tools", "POST /v1/mcp/tools/{name}"},
+}
+"""All that a scoped token opens. A new route is closed to it until it is listed here."""
 
 CutOff = Callable[[bool], Awaitable[None]]
 """Ends one open request. It is told whether the device was revoked, or only has a new token."""
@@ -87,7 +92,7 @@ class TokenStore:
         self._owner = digest(token)
         self._phones: dict[bytes, Paired] = {}
         self._invitations: dict[bytes, _Invitation] = {}
-        self._visits: dict[CutOff, Holder] = {}
+        self._open_requests: dict[CutOff, Holder] = {}
         self._scoped: dict[bytes, ScopedToken] = {}
         self._seen = asyncio.Event()
         self.changed = asyncio.Event()
@@ -102,14 +107,14 @@ class TokenStore:
                 self._scoped[row["digest"]] = _scoped(row)
         return self
 
-    async def keep_sightings(self) -> None:
+    async def keep_saving_last_seen(self) -> None:
         """Saves when each phone was last seen, rarely enough to spare the flash."""
         while await self._seen.wait():
             self._seen.clear()
-            await self.save_sightings()
+            await self.save_last_seen()
             await asyncio.sleep(SEEN_SAVED_S)
 
-    async def save_sightings(self) -> None:
+    async def save_last_seen(self) -> None:
         if rows := [(phone.seen_at, phone.id) for phone in self.phones]:
             sql = "UPDATE phones SET seen_at = ?1 WHERE id = ?2 AND seen_at IS NOT ?1"
             with suppress(StoreError):
@@ -125,12 +130,14 @@ class TokenStore:
 
     @property
     def expects_remote(self) -> bool:
-        invited = (each.remote and each.age_s < ANSWERING_S for each in self._invitations.values())
+        invited = (
+            each.remote and each.age_s < LAPSED_KEPT_S for each in self._invitations.values()
+        )
         paired = (phone.remote for phone in self.phones)
         return any(invited) or any(paired) or any(each.remote for each in self.scoped)
 
     def is_connected(self, id: int) -> bool:
-        return id in self._visits.values()
+        return id in self._open_requests.values()
 
     def holder_of(self, token: str) -> Holder | None:
         if (key := digest(token)) == self._owner:
@@ -144,7 +151,7 @@ class TokenStore:
         return next((each.name for each in self.phones if each.id == holder), "this computer")
 
     @_shielded
-    async def issue(self, name: str, scope: Scope, *, remote: bool) -> tuple[ScopedToken, str]:
+    async def issue(self, name: str, scope: TokenScope, *, remote: bool) -> tuple[ScopedToken, str]:
         fix = "Revoke it with: earsight tokens revoke NAME"
         if len(self._scoped) >= MOST_SCOPED:
             raise ApiError(409, "conflict", f"{MOST_SCOPED} tokens exist. Is one unused? {fix}")
@@ -222,16 +229,16 @@ class TokenStore:
         return phone
 
     @contextmanager
-    def visit(self, holder: Holder, cut_off: CutOff) -> Iterator[None]:
-        self._visits[cut_off] = holder
-        self._note_sighting(holder)
+    def open_request(self, holder: Holder, cut_off: CutOff) -> Iterator[None]:
+        self._open_requests[cut_off] = holder
+        self._note_seen(holder)
         try:
             yield
         finally:
-            del self._visits[cut_off]
-            self._note_sighting(holder)
+            del self._open_requests[cut_off]
+            self._note_seen(holder)
 
-    def _note_sighting(self, id: Holder) -> None:
+    def _note_seen(self, id: Holder) -> None:
         for phone in self._phones.values():
             if phone.id == id:
                 phone.seen_at = clock.stamp()
@@ -239,11 +246,11 @@ class TokenStore:
 
     async def _cut_off(self, id: Holder, *, revoked: bool) -> None:
         await asyncio.gather(
-            *(end(revoked) for end, holder in self._visits.items() if holder == id)
+            *(end(revoked) for end, holder in self._open_requests.items() if holder == id)
         )
 
     def _keep(self, key: bytes, invitation: _Invitation) -> None:
-        if (left_s := ANSWERING_S - invitation.age_s) > 0:
+        if (left_s := LAPSED_KEPT_S - invitation.age_s) > 0:
             self._invitations[key] = invitation
             asyncio.get_running_loop().call_later(left_s + 1, self.changed.set)
 

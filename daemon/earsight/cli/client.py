@@ -42,6 +42,11 @@ def call(
     return answer
 
 
+def request(method: str, path: str, body: object = None) -> Any:
+    """As `call`, with no time limit: a change may wait for the disk, and an erasure for long."""
+    return call(Paths.from_environment(), path, body, method=method, timeout_s=None)
+
+
 def every_item(paths: Paths, path: str, **filters: object) -> dict[str, Any]:
     """All the pages of a listing, as one."""
     items: list[Any] = []

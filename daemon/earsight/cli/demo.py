@@ -52,8 +52,8 @@ LINES = (
 )
 RECIPE = "1. Pour the soup into a pan. 2. Stir it over a low heat."
 GUIDED = ("Next step.", "Stop the guide.")
-_PATIENCE_S = 90
-_BREATH_S = 1.5
+_TIMEOUT_S = 90
+_PAUSE_S = 1.5
 
 
 class DemoGlasses:
@@ -168,9 +168,9 @@ async def play(
     settings = Settings(
         listen=listen, gemini=own.gemini, offline=own.offline, voice=own.voice, budget=own.budget
     )
-    scene, bus, audience = DemoGlasses(loudspeaker), events.Bus(), _Audience()
+    scene, bus, log = DemoGlasses(loudspeaker), events.Bus(), _EventLog()
     glasses = dict.fromkeys(("mic", "speaker", "camera"), scene)
-    with bus.subscribed(Console(listen, sys.stdout).show), bus.subscribed(audience.on_event):
+    with bus.subscribed(Console(listen, sys.stdout).show), bus.subscribed(log.on_event):
         async with running(settings, paths, glasses, bus, billed_to=billed_to) as parts:
             troubles = [
                 f"{each.message} {'The device will answer.' if each.part == 'gemini' else each.fix}"
@@ -179,51 +179,51 @@ async def play(
             for trouble in troubles:
                 print(trouble)
             try:
-                await _act(scene, audience)
+                await _act(scene, log)
                 if parts.dialog.intents.understands_speech:
-                    await _follow_a_guide(scene, audience, parts.modes)
+                    await _follow_a_guide(scene, log, parts.modes)
             except TimeoutError:
                 raise StartupError(" ".join(["The scene did not play out.", *troubles])) from None
     soundfile.write(out, scene.recording(), SPEAKER_RATE, format="WAV")
-    who = "Gemini answered" if audience.heard_gemini else "The device answered, without Gemini"
+    who = "Gemini answered" if log.heard_gemini else "The device answered, without Gemini"
     print(f"\n{who}. {'' if scene.audible else 'There was no speaker. '}The sound is in {out}")
 
 
-async def _act(scene: DemoGlasses, audience: "_Audience") -> None:
+async def _act(scene: DemoGlasses, log: "_EventLog") -> None:
     asleep = events.StateChanged(events.State.ASLEEP)
     for line in LINES:
-        await asyncio.sleep(_BREATH_S)
-        while not audience.asleep:  # Gemini may have left the device a label to read out
-            await audience.until(lambda _: audience.asleep)
-            await asyncio.sleep(_BREATH_S)
+        await asyncio.sleep(_PAUSE_S)
+        while not log.asleep:  # Gemini may have left the device a label to read out
+            await log.until(lambda _: log.asleep)
+            await asyncio.sleep(_PAUSE_S)
         print(f'\nThe wearer says: "Okay Nabu. {line}"', flush=True)
-        audience.seen.clear()
+        log.seen.clear()
         await scene.say(f"Okay Nabu. {line}")
-        await audience.until(lambda seen: asleep in seen and audience.asleep)
-        if not audience.was_understood:
+        await log.until(lambda seen: asleep in seen and log.asleep)
+        if not log.was_understood:
             raise TimeoutError
     alarm = events.EarconPlayed(events.Earcon.ALARM)
-    await audience.until(lambda seen: alarm in seen and audience.asleep)
+    await log.until(lambda seen: alarm in seen and log.asleep)
 
 
-async def _follow_a_guide(scene: DemoGlasses, audience: "_Audience", modes: Modes) -> None:
+async def _follow_a_guide(scene: DemoGlasses, log: "_EventLog", modes: Modes) -> None:
     print(f'\nThe wearer types: earsight mode start guide "{RECIPE}"', flush=True)
     await modes.start("guide", RECIPE)
     for step, line in enumerate(GUIDED, 1):
-        await audience.until_told(f"Step {step} ")
-        await asyncio.sleep(_BREATH_S)
+        await log.until_told(f"Step {step} ")
+        await asyncio.sleep(_PAUSE_S)
         print(f'\nThe wearer says, with no wake word: "{line}"', flush=True)
         await scene.say(line)
-    await audience.until_told(modes.named("guide").stopped)
+    await log.until_told(modes.named("guide").stopped)
 
 
-class _Audience:
+class _EventLog:
     def __init__(self) -> None:
         self.seen: list[events.Event] = []
         """Since the wearer's last line."""
         self.asleep = True
         self.heard_gemini = False
-        self._stirred = asyncio.Event()
+        self._changed = asyncio.Event()
 
     @property
     def was_understood(self) -> bool:
@@ -236,7 +236,7 @@ class _Audience:
                 self.asleep = state is events.State.ASLEEP
             case events.Transcript("model"):
                 self.heard_gemini = True
-        self._stirred.set()
+        self._changed.set()
 
     async def until_told(self, words: str) -> None:
         def told(event: events.Event) -> bool:
@@ -245,7 +245,7 @@ class _Audience:
         await self.until(lambda seen: any(map(told, seen)) and self.asleep)
 
     async def until(self, condition: Callable[[list[events.Event]], bool]) -> None:
-        async with asyncio.timeout(_PATIENCE_S):
+        async with asyncio.timeout(_TIMEOUT_S):
             while not condition(self.seen):
-                self._stirred.clear()
-                await self._stirred.wait()
+                self._changed.clear()
+                await self._changed.wait()

@@ -3,9 +3,8 @@
 import json
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from typing import Any
 
-from earsight.cli.client import call, erased
+from earsight.cli.client import erased, request
 from earsight.cli.output import Json, Verbs, handle, page_query
 from earsight.config.paths import Paths
 
@@ -26,37 +25,38 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def _list(args: Namespace) -> tuple[Json, str]:
-    answer = _call(f"?{page_query(args)}")
+    answer = request("GET", f"/v1/history?{page_query(args)}")
     text = "\n\n".join("\n".join(_lines(each)) for each in reversed(answer["items"]))
     return answer, text or "No conversation was found."
 
 
 def _show(args: Namespace) -> tuple[Json, str]:
-    answer = _call(f"/{args.id}")
+    answer = request("GET", f"/v1/history/{args.id}")
     return answer, "\n".join(_lines(answer))
 
 
 def _export(args: Namespace) -> tuple[Json, str]:
     ids = sorted(set(_every_id())) if args.id is None else [args.id]
     if args.format == "markdown" and not args.json:
-        return {}, "\n".join(_call(f"/{id}/markdown") for id in ids).rstrip()
-    items = [_call(f"/{id}") for id in ids]
+        return {}, "\n".join(request("GET", f"/v1/history/{id}/markdown") for id in ids).rstrip()
+    items = [request("GET", f"/v1/history/{id}") for id in ids]
     answer = {"items": items} if args.id is None else items[0]
     return answer, json.dumps(answer, indent=2)
 
 
 def _resume(args: Namespace) -> tuple[Json, str]:
-    return _call(f"/{args.id}/resume", {}), "The next question goes on from there."
+    answer = request("POST", f"/v1/history/{args.id}/resume")
+    return answer, "The next question goes on from there."
 
 
 def _delete(args: Namespace) -> tuple[Json, str]:
-    return _call(f"/{args.id}", method="DELETE"), erased(Paths.from_environment())
+    return request("DELETE", f"/v1/history/{args.id}"), erased(Paths.from_environment())
 
 
 def _every_id() -> Iterator[int]:
     page: Json = {"next": 0}
     while "next" in page:
-        page = _call(f"?limit=200&offset={page['next']}")
+        page = request("GET", f"/v1/history?limit=200&offset={page['next']}")
         yield from (each["id"] for each in page["items"])
 
 
@@ -74,7 +74,3 @@ def _lines(conversation: Json) -> Iterator[str]:
         remark = "" if turn["outcome"] == "answered" else f" ({turn['outcome']})"
         yield f"  earsight{remark}: {turn['said']}"
         yield from (f"  source: {each['title']} {each['url']}" for each in turn["sources"])
-
-
-def _call(path: str, body: object = None, method: str | None = None) -> Any:
-    return call(Paths.from_environment(), f"/v1/history{path}", body, method=method, timeout_s=None)

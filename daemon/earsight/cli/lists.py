@@ -1,10 +1,9 @@
 """`earsight lists`"""
 
 from argparse import ArgumentParser, Namespace
-from typing import Any
 from urllib.parse import quote
 
-from earsight.cli.client import call, every_item
+from earsight.cli.client import every_item, request
 from earsight.cli.output import Json, Verb, Verbs, handle, table
 from earsight.config.paths import Paths
 
@@ -47,27 +46,27 @@ def _show(args: Namespace) -> tuple[Json, str]:
 
 
 def _add(args: Namespace) -> tuple[Json, str]:
-    item = _call("POST", _path(args.name), {"item": args.item})
+    item = request("POST", _path(args.name), {"item": args.item})
     return item, _lines(item) + ("\nIt was on the list already." if item["duplicate"] else "")
 
 
 def _edit(args: Namespace) -> tuple[Json, str]:
-    item = _call("PATCH", f"{_path(args.name)}/{args.id}", {"item": args.item, "done": args.done})
+    item = request("PATCH", f"{_path(args.name)}/{args.id}", {"item": args.item, "done": args.done})
     return item, _lines(item)
 
 
 def _remove(args: Namespace) -> tuple[Json, str]:
-    return _call("DELETE", f"{_path(args.name)}/{args.id}"), "Removed."
+    return request("DELETE", f"{_path(args.name)}/{args.id}"), "Removed."
 
 
 def _clear_done(args: Namespace) -> tuple[Json, str]:
-    answer = _call("POST", f"{_path(args.name)}/clear_done")
+    answer = request("POST", f"{_path(args.name)}/clear_done")
     return answer, f"Removed {answer['removed']}."
 
 
 def _export(args: Namespace) -> tuple[Json, str]:
     names = [args.name] if args.name else [each["id"] for each in _names(args)[0]["items"]]
-    text = "\n".join(_call("GET", f"{_path(name)}/markdown") for name in names)
+    text = "\n".join(request("GET", f"{_path(name)}/markdown") for name in names)
     return {"markdown": text}, text.rstrip("\n")
 
 
@@ -77,7 +76,3 @@ def _lines(*items: Json) -> str:
 
 def _path(name: str) -> str:
     return f"/v1/lists/{quote(name, safe='', errors='replace')}"
-
-
-def _call(method: str, path: str, body: object = None) -> Any:
-    return call(Paths.from_environment(), path, body, method=method, timeout_s=None)

@@ -1,9 +1,8 @@
 """`earsight memories`"""
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from typing import Any
 
-from earsight.cli.client import call, erased
+from earsight.cli.client import erased, request
 from earsight.cli.output import Json, Verbs, handle, page_query
 from earsight.config.paths import Paths
 
@@ -25,31 +24,27 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def _list(args: Namespace) -> tuple[Json, str]:
-    answer = _call("GET", f"?{page_query(args)}")
+    answer = request("GET", f"/v1/memories?{page_query(args)}")
     return answer, "\n".join(map(_line, reversed(answer["items"]))) or "No memory was found."
 
 
 def _add(args: Namespace) -> tuple[Json, str]:
-    memory = _call("POST", "", {"text": args.text, "preference": args.preference})
+    memory = request("POST", "/v1/memories", {"text": args.text, "preference": args.preference})
     return memory, _line(memory)
 
 
 def _edit(args: Namespace) -> tuple[Json, str]:
-    memory = _call("PATCH", f"/{args.id}", {"text": args.text, "preference": args.preference})
+    memory = request(
+        "PATCH", f"/v1/memories/{args.id}", {"text": args.text, "preference": args.preference}
+    )
     return memory, _line(memory)
 
 
 def _delete(args: Namespace) -> tuple[Json, str]:
-    return _call("DELETE", f"/{args.id}"), erased(Paths.from_environment())
+    return request("DELETE", f"/v1/memories/{args.id}"), erased(Paths.from_environment())
 
 
 def _line(memory: Json) -> str:
     marks = "".join(f" [{mark}]" for mark in ("preference", "picture") if memory[mark])
     marks += "" if memory["confirmed"] else " [unconfirmed]"
     return f"{memory['id']:>5}  {memory['at']}  {memory['text']}{marks}"
-
-
-def _call(method: str, path: str, body: object = None) -> Any:
-    return call(
-        Paths.from_environment(), f"/v1/memories{path}", body, method=method, timeout_s=None
-    )

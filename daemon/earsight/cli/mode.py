@@ -16,7 +16,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         "do", nargs="?", choices=("start", "stop"), help="left out, they are listed"
     )
     parser.add_argument("name", nargs="?", help="such as notes or guide; stop without it stops all")
-    parser.add_argument("about", nargs="?", default="", help="a title, languages, steps or a sight")
+    parser.add_argument(
+        "about",
+        nargs="?",
+        default="",
+        help="a title for notes, two languages, a guide's steps, or what to watch for",
+    )
     parser.add_argument(
         "--for", dest="minutes", type=options.minutes, metavar="DURATION", help="such as 10m or 2h"
     )

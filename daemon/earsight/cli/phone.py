@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "HTTPS stays on, for the local network, until the last phone is revoked."
     instead = parser.add_mutually_exclusive_group()
     instead.add_argument("--list", action="store_true", help="list the paired devices instead")
-    instead.add_argument("--revoke", type=int, metavar="ID", help="shut one out instead")
+    instead.add_argument("--revoke", type=int, metavar="ID", help="revoke a paired device instead")
     options.add_json(parser)
 
 

@@ -35,12 +35,11 @@ def main(args: Namespace) -> None:
 
 def _install(paths: Paths) -> Iterator[str]:
     from earsight.cli import installer
-    from earsight.cli.installer import install, is_installed, require_systemd
     from earsight.config.load import load_settings
 
-    require_systemd()
+    installer.require_systemd()
     settings = load_settings(paths.config, [], required=False)
-    if running_address(paths) and not is_installed():
+    if running_address(paths) and not installer.is_installed():
         raise StartupError("earsight is running already; stop it first")
     variables = installer.wanted(paths)
     if not (installer.has_access(variables) or settings.gemini.token_command):
@@ -48,4 +47,4 @@ def _install(paths: Paths) -> Iterator[str]:
         if not key:
             raise StartupError("the service needs a key: set GEMINI_API_KEY, and run this again")
         variables["GEMINI_API_KEY"] = key
-    return install(paths, variables)
+    return installer.install(paths, variables)

@@ -3,9 +3,8 @@
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from datetime import timedelta
-from typing import Any
 
-from earsight.cli.client import call, every_item
+from earsight.cli.client import every_item, request
 from earsight.cli.output import Json, Verbs, handle, table
 from earsight.config.paths import Paths
 
@@ -52,28 +51,28 @@ def _list(args: Namespace) -> tuple[Json, str]:
 
 def _set(args: Namespace) -> tuple[Json, str]:
     body = {key: getattr(args, key) for key in ("seconds", "at", "label", "kind", "repeat")}
-    return _shown(_call("POST", "", body))
+    return _shown(request("POST", "/v1/timers", body))
 
 
 def _move(args: Namespace) -> tuple[Json, str]:
-    return _shown(_call("PATCH", f"/{args.id}", {"add_s": args.sign * args.seconds}))
+    return _shown(request("PATCH", f"/v1/timers/{args.id}", {"add_s": args.sign * args.seconds}))
 
 
 def _pause(args: Namespace) -> tuple[Json, str]:
-    return _shown(_call("PATCH", f"/{args.id}", {"paused": args.paused}))
+    return _shown(request("PATCH", f"/v1/timers/{args.id}", {"paused": args.paused}))
 
 
 def _snooze(args: Namespace) -> tuple[Json, str]:
     body = {} if args.seconds is None else {"seconds": args.seconds}
-    return _shown(_call("POST", f"/{args.id}/snooze", body))
+    return _shown(request("POST", f"/v1/timers/{args.id}/snooze", body))
 
 
 def _dismiss(args: Namespace) -> tuple[Json, str]:
-    return _call("POST", f"/{args.id}/dismiss"), "Stopped."
+    return request("POST", f"/v1/timers/{args.id}/dismiss"), "Stopped."
 
 
 def _cancel(args: Namespace) -> tuple[Json, str]:
-    return _call("DELETE", f"/{args.id}"), "Cancelled."
+    return request("DELETE", f"/v1/timers/{args.id}"), "Cancelled."
 
 
 def _shown(timer: Json) -> tuple[Json, str]:
@@ -85,7 +84,3 @@ def _row(timer: Json) -> list[object]:
     state = next((each for each in ("ringing", "missed") if timer[each]), left)
     when = timer["due_at"] or "paused"
     return [timer["id"], timer["kind"], when, state, timer["label"], timer["repeat"] or ""]
-
-
-def _call(method: str, path: str, body: object = None) -> Any:
-    return call(Paths.from_environment(), f"/v1/timers{path}", body, method=method, timeout_s=None)

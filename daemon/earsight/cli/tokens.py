@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="say (the default) can only send messages; agent is for earsight mcp",
     )
     add.add_argument("--remote", action="store_true", help="turn on HTTPS for the local network")
-    revoke = verbs.add("revoke", "shut one out, at once", _revoke, of_id=False)
+    revoke = verbs.add("revoke", "revoke a token, at once", _revoke, of_id=False)
     revoke.add_argument("name", metavar="NAME")
 
 

@@ -14,7 +14,9 @@ from earsight.config.paths import Paths
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--days", type=int, default=30, help="how many days to show (default 30)")
     parser.add_argument("--sent", action="store_true", help="show instead what left the device")
-    parser.add_argument("--offset", type=int, default=0, metavar="N", help="with --sent, go back")
+    parser.add_argument(
+        "--offset", type=int, default=0, metavar="N", help="with --sent, skip the newest N lines"
+    )
     options.add_json(parser)
 
 

@@ -179,7 +179,7 @@ async def test_a_phone_stays_paired_until_it_is_revoked(wear, home):
 
 
 async def test_https_is_on_only_while_a_phone_needs_it(wear, home, monkeypatch):
-    monkeypatch.setattr("earsight.api.tokens.ANSWERING_S", 650)
+    monkeypatch.setattr("earsight.api.tokens.LAPSED_KEPT_S", 650)
     with socket.create_server(("127.0.0.1", 0)) as spare:
         url = URL.build(scheme="https", host="127.0.0.1", port=spare.getsockname()[1])
     settings = LOOPBACK_HTTPS[0], f"control.phone_port={url.port}", "listen.mode=push"

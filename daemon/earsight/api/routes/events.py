@@ -11,7 +11,7 @@ from aiohttp import web
 from pydantic import Field
 
 from earsight import events
-from earsight.api.route import FAREWELL, route
+from earsight.api.route import ON_REVOKED, route
 from earsight.api.schemas import ApiError, Body
 from earsight.clock import now
 from earsight.conversation.conversation import Conversation
@@ -58,7 +58,7 @@ class RecentEvents:
             case StateChanged():
                 if event.state is State.PRIVATE:
                     self.jpeg = None
-                if event.state not in (State.THINKING, State.SPEAKING):  # it parts two turns
+                if event.state not in (State.THINKING, State.SPEAKING):  # it separates turns
                     self._add(event)
 
     def replay(self) -> Replay:
@@ -118,11 +118,11 @@ async def stream_events(
         elif request.transport:
             request.transport.abort()
 
-    async def farewell() -> None:
+    async def on_revoked() -> None:
         offer(Revoked())
         await ended.wait()
 
-    request[FAREWELL] = farewell
+    request[ON_REVOKED] = on_revoked
     response = web.StreamResponse(
         headers={"Content-Type": "text/event-stream", "Cache-Control": "no-store"}
     )

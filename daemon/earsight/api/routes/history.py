@@ -10,19 +10,14 @@ from aiohttp import web
 from pydantic import Field
 
 from earsight.api.route import route
-from earsight.api.routes.tasks import Citation, Numbered
-from earsight.api.schemas import Listing, Page, Response
+from earsight.api.routes.tasks import Citation
+from earsight.api.schemas import Listing, Numbered, Response, Search
 from earsight.conversation.conversation import Conversation
 from earsight.storage.archive import Archive
 from earsight.storage.calls import ToolCall
 from earsight.tasks.spec import Id
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&~|]")
-
-
-class Search(Page):
-    limit: int = Field(default=50, ge=1, le=1000)
-    q: str = Field(default="", max_length=2000, description="Words that must all be there")
 
 
 class StoredTurn(Response):

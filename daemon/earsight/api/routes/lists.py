@@ -6,8 +6,7 @@ from aiohttp import web
 from pydantic import Field, StrictBool
 
 from earsight.api.route import route
-from earsight.api.routes.tasks import Numbered
-from earsight.api.schemas import ApiError, Body, Listing, Page, Response
+from earsight.api.schemas import ApiError, Body, Listing, Numbered, Page, Response
 from earsight.storage import lists
 from earsight.storage.lists import Item, Lists, Name, Text
 from earsight.tasks.spec import Id

@@ -7,9 +7,7 @@ from aiohttp import web
 from pydantic import Field, StrictBool
 
 from earsight.api.route import route
-from earsight.api.routes.history import Search
-from earsight.api.routes.tasks import Numbered
-from earsight.api.schemas import Body, Listing, Response
+from earsight.api.schemas import Body, Listing, Numbered, Response, Search
 from earsight.config.settings import LONGEST_MEMORY
 from earsight.storage.memories import Memories
 from earsight.tasks.spec import Id

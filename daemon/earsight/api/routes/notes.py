@@ -7,8 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field, StringConstraints
 
 from earsight.api.route import route
-from earsight.api.routes.tasks import Numbered
-from earsight.api.schemas import Body, Listing, Page, Response
+from earsight.api.schemas import Body, Listing, Numbered, Page, Response
 from earsight.clock import timestamp
 from earsight.storage.notes import Note, Notes
 from earsight.storage.transcript import title_of

@@ -9,12 +9,11 @@ from pydantic import Field, StrictBool
 
 from earsight.api.auth import SUBPROTOCOL, FailedLogins
 from earsight.api.https import HttpsServer
-from earsight.api.route import FAREWELL, route
+from earsight.api.route import ON_REVOKED, route
 from earsight.api.schemas import ApiError, Body, Listing, Page, Response
 from earsight.api.tokens import INVITATION_S, Paired, TokenStore
 from earsight.clock import timestamp
 from earsight.conversation.conversation import Conversation
-from earsight.problems import StartupError
 from earsight_drivers.phone.driver import Phone
 from earsight_drivers.phone.protocol import REVOKED
 from earsight_drivers.types import Device
@@ -41,7 +40,7 @@ class Redeem(Body):
     )
 
 
-class Key(Response):
+class PhoneToken(Response):
     id: int
     token: str
 
@@ -60,18 +59,12 @@ class PairingApi:
     tokens: TokenStore
     guesses: FailedLogins
     https: HttpsServer
-    local_url: str
 
     @route("POST", "/v1/pairings", owner_only=True)
     async def invite(self, body: Invite) -> Invitation:
         """Make a link that pairs one device, once."""
-        try:
-            urls = await self.https.urls() if body.remote else [self.local_url]
+        async with self.https.urls_for_a_client(remote=body.remote) as urls:
             code = await self.tokens.invite(remote=body.remote)
-        except StartupError as error:
-            raise ApiError(409, "conflict", str(error)) from None
-        finally:
-            self.tokens.changed.set()  # HTTPS must not stay on for nobody
         # A browser sends no fragment, so the code reaches no log, and no preview can spend it.
         return Invitation(
             links=[f"{url}/#pair={code}" for url in urls],
@@ -80,13 +73,13 @@ class PairingApi:
         )
 
     @route("POST", "/pair", largest_body=4096)
-    async def redeem(self, body: Redeem, request: web.Request) -> Key:
+    async def redeem(self, body: Redeem, request: web.Request) -> PhoneToken:
         """Trade a link's code for this device's own token."""
         if (paired := await self.tokens.redeem(body.code, body.name, body.replaces)) is None:
             self.guesses.note(request.remote, body.code)
             raise ApiError(401, "unauthorized", "This link has been used, or is too old.")
         phone, token = paired
-        return Key(id=phone.id, token=token)
+        return PhoneToken(id=phone.id, token=token)
 
     @route("GET", "/v1/phones", owner_only=True)
     async def phones(self, query: Page) -> Listing[PairedPhone]:
@@ -109,11 +102,11 @@ class PairingApi:
         )
 
 
-class Wanted(Response):
+class PhoneParts(Response):
     parts: list[str]
 
 
-class Taken(Response):
+class FrameReceived(Response):
     bytes: int
 
 
@@ -123,9 +116,9 @@ class PhoneApi:
         self._conversation = conversation
 
     @route("GET", "/v1/phone")
-    async def wanted(self) -> Wanted:
+    async def wanted(self) -> PhoneParts:
         """Which of mic, speaker and camera the daemon expects from a phone."""
-        return Wanted(parts=list(self._parts))
+        return PhoneParts(parts=list(self._parts))
 
     @route("GET", "/v1/phone/socket", gives="application/octet-stream")
     async def socket(self, request: web.Request) -> web.StreamResponse:
@@ -139,21 +132,21 @@ class PhoneApi:
         )
         await socket.prepare(request)
 
-        async def farewell() -> None:
+        async def on_revoked() -> None:
             await socket.close(code=REVOKED, message=b"This device has been revoked.")
 
-        request[FAREWELL] = farewell
+        request[ON_REVOKED] = on_revoked
         await phone.answer(socket, self._conversation.gesture)
         return socket
 
     @route("POST", "/v1/phone/frame", takes="image/jpeg", largest_body=LARGEST_PICTURE)
-    async def frame(self, body: bytes) -> Taken:
+    async def frame(self, body: bytes) -> FrameReceived:
         """What the phone's camera sees now. Post one a second."""
         try:
             self._phone("camera").post(body)
         except ValueError as error:
             raise ApiError(400, "invalid_request", f"body: {error}") from None
-        return Taken(bytes=len(body))
+        return FrameReceived(bytes=len(body))
 
     def _phone(self, part: str) -> Phone:
         if part not in self._parts:

@@ -6,8 +6,7 @@ from aiohttp import web
 from pydantic import Field
 
 from earsight.api.route import route
-from earsight.api.routes.tasks import Numbered
-from earsight.api.schemas import Listing, Page, Response
+from earsight.api.schemas import Listing, Numbered, Page, Response
 from earsight.clock import timestamp
 from earsight.tasks.spec import Id
 from earsight.vision.photos import Photos

@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import Field, StrictBool, model_validator
 
 from earsight.api.route import route
-from earsight.api.routes.usage import Load
+from earsight.api.routes.usage import SentTotal
 from earsight.api.schemas import Body, Response
 from earsight.clock import iso_time
 from earsight.config.settings import LONGEST_FORGET_MINUTES, LONGEST_PRIVACY_MINUTES
@@ -35,7 +35,7 @@ class Forget(Body):
     minutes: float = Field(gt=0, le=LONGEST_FORGET_MINUTES, strict=True)
 
 
-class Span(Body):
+class ForgetQuery(Body):
     minutes: float = Field(gt=0, le=LONGEST_FORGET_MINUTES)
 
 
@@ -48,7 +48,7 @@ class ErasureResponse(Response):
     message: str
     erased: dict[str, int]
     left_at_google: int = Field(description="Stored things that could not be deleted there yet")
-    already_sent: list[Load]
+    already_sent: list[SentTotal]
     exact: bool = Field(description="False if what has an unknown age was kept")
 
 
@@ -74,11 +74,11 @@ class PrivacyApi:
         return await self.privacy()
 
     @route("GET", "/v1/forget")
-    async def preview(self, query: Span) -> PreviewResponse:
+    async def preview(self, query: ForgetQuery) -> PreviewResponse:
         """What forgetting the last minutes would erase. It erases nothing."""
         return PreviewResponse.of(await self.eraser.preview(query.minutes))
 
     @route("POST", "/v1/forget")
     async def forget(self, body: Forget) -> ErasureResponse:
-        """Erase for good the history, memories, list items and tasks of the last minutes."""
+        """Erase for good what was kept of the last minutes: see docs/privacy.md."""
         return ErasureResponse.of(await self.eraser.forget_last(body.minutes))

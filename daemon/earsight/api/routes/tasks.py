@@ -11,7 +11,7 @@ from pydantic import Field
 
 from earsight.api.bodies import MEDIA_BODY
 from earsight.api.route import route
-from earsight.api.schemas import ApiError, Base64, Body, Listing, Page, Response, fitted
+from earsight.api.schemas import ApiError, Base64, Body, Listing, Numbered, Page, Response, fitted
 from earsight.config.tasks import Kind
 from earsight.tasks.manager import TaskManager
 from earsight.tasks.spec import AgentName, Id, TaskSpec
@@ -83,10 +83,6 @@ class Schedule(Response):
 class Fetched(Response):
     files: list[str]
     too_large: list[str]
-
-
-class Numbered(Response):
-    id: int
 
 
 class Agent(Response):

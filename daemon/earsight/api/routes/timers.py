@@ -6,8 +6,7 @@ from typing import Annotated
 from pydantic import Field, StrictBool
 
 from earsight.api.route import route
-from earsight.api.routes.tasks import Numbered
-from earsight.api.schemas import ApiError, Body, Listing, Page, Response
+from earsight.api.schemas import ApiError, Body, Listing, Numbered, Page, Response
 from earsight.tasks.spec import Id
 from earsight.timers.selection import Which
 from earsight.timers.service import SNOOZE_S, TimerChange, Timers

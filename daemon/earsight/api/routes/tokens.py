@@ -8,15 +8,14 @@ from pydantic import Field, StrictBool, field_validator
 
 from earsight.api.https import HttpsServer
 from earsight.api.route import route
-from earsight.api.schemas import ApiError, Body, Listing, Page, Response
-from earsight.api.tokens import Scope, ScopedToken, TokenStore
+from earsight.api.schemas import Body, Listing, Page, Response
+from earsight.api.tokens import ScopedToken, TokenScope, TokenStore
 from earsight.clock import timestamp
-from earsight.problems import StartupError
 
 
 class NewToken(Body):
     name: str = Field(max_length=32, description="As the wearer hears it")
-    scope: Scope = "say"
+    scope: TokenScope = "say"
     remote: StrictBool = Field(False, description="For another device, which turns on HTTPS")
 
     @field_validator("name")
@@ -48,18 +47,12 @@ class IssuedToken(ListedToken):
 class TokenApi:
     tokens: TokenStore
     https: HttpsServer
-    local_url: str
 
     @route("POST", "/v1/tokens", owner_only=True)
     async def issue(self, body: NewToken) -> IssuedToken:
         """Make a token that opens only the routes of its scope."""
-        try:
-            urls = await self.https.urls() if body.remote else [self.local_url]
+        async with self.https.urls_for_a_client(remote=body.remote) as urls:
             made, secret = await self.tokens.issue(body.name, body.scope, remote=body.remote)
-        except StartupError as error:
-            raise ApiError(409, "conflict", str(error)) from None
-        finally:
-            self.tokens.changed.set()  # HTTPS must not stay on for nobody
         return IssuedToken.shown(made, token=secret, urls=urls)
 
     @route("GET", "/v1/tokens", owner_only=True)

@@ -19,7 +19,7 @@ class Days(Body):
     days: int = Field(default=30, ge=1, le=3660)
 
 
-class Load(Response):
+class SentTotal(Response):
     to: str
     why: str
     sound_s: float
@@ -27,7 +27,7 @@ class Load(Response):
     bytes: int
 
 
-class ReceiptLine(Load):
+class ReceiptLine(SentTotal):
     id: int
     at: str
 
