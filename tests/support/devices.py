@@ -31,7 +31,7 @@ async def running(chosen=None, **settings):
             yield SimpleNamespace(
                 mic=devices.mic,
                 speaker=devices.speaker,
-                frames=devices.frames,
+                frames=devices.camera,
                 set_private=devices.set_private,
                 heartbeat=devices.heartbeat,
                 bus=bus,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from earsight.config.paths import Paths
 from earsight.config.tools import ToolboxSettings
-from earsight.devices.health import Inputs
+from earsight.devices.peripherals import Inputs
 from earsight.events import Bus, Sent
 from earsight.problems import Problems
 from earsight.storage.database import Store

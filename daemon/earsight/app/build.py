@@ -149,14 +149,14 @@ class Streams:
             source.set_private(private)
 
 
-def build_media(core: Core, chosen: Mapping[str, Device]) -> Streams:
+def build_streams(core: Core, chosen: Mapping[str, Device]) -> Streams:
     settings, bus, problems = core.settings, core.bus, core.problems
     devices = Devices(chosen, settings.devices, problems, bus, core.announcements.post)
     speaker, echo = devices.speaker, EchoControl()
     audio = AudioInput(devices.mic, speaker, echo, settings)
     shown_whole = devices.display.shown_whole
     output = AudioOutput(speaker, echo, core.synthesizer, settings, bus, problems, shown_whole)
-    frames = FrameSelector(devices.frames, settings.camera, core.worker)
+    frames = FrameSelector(devices.camera, settings.camera, core.worker)
     camera = ToolCamera(frames, output)
     return Streams(devices, audio, output, frames, camera, partial(unless_denied, camera, settings))
 
@@ -174,17 +174,17 @@ class Actions:
     calendars: Calendars
 
 
-def build_actions(core: Core, media: Streams) -> Actions:
+def build_actions(core: Core, streams: Streams) -> Actions:
     settings, bus, problems = core.settings, core.bus, core.problems
-    announcer, camera = core.announcements, media.camera_if_allowed
-    approvals = Approvals(announcer, bus, media.devices.how_to)
+    announcer, camera = core.announcements, streams.camera_if_allowed
+    approvals = Approvals(announcer, bus, streams.devices.how_to)
     toolbox = Toolbox(
         settings,
         core.paths,
         core.store,
         approver=approvals,
         announcer=announcer,
-        camera=media.tool_camera,
+        camera=streams.tool_camera,
         bus=bus,
         problems=problems,
     )
@@ -193,7 +193,7 @@ def build_actions(core: Core, media: Streams) -> Actions:
     tasks = TaskManager(
         settings, core.store, interactions, toolbox, announcer, bus, problems, core.costs
     )
-    reader = Reader(interactions, media.tool_camera, announcer, settings)
+    reader = Reader(interactions, streams.tool_camera, announcer, settings)
     calendars = Calendars(
         settings.calendars, core.store, core.worker, announcer, announcer.post, bus, problems
     )
@@ -219,33 +219,35 @@ class Dialog:
 
 
 def build_dialog(
-    core: Core, media: Streams, actions: Actions, config_file: Path, *, announcing: bool
+    core: Core, streams: Streams, actions: Actions, config_file: Path, *, announcing: bool
 ) -> Dialog:
     settings, store, bus, problems = core.settings, core.store, core.bus, core.problems
-    devices, runner = media.devices, actions.toolbox.runner
+    devices, runner = streams.devices, actions.toolbox.runner
     retention = Retention(settings.history, store, problems)
     history = HistoryWriter(settings.history, store, problems, retention.reconsider)
     client = GeminiLive(settings, bus, core.costs, actions.search)
     session = LiveSession(client, runner, settings, bus, problems)
-    queue = OfflineQueue(store, session, media.frames, media.output, core.announcements, problems)
+    queue = OfflineQueue(
+        store, session, streams.frames, streams.output, core.announcements, problems
+    )
 
     controls = DeviceControls(
         settings.voice,
         config_file,
         devices,
-        media.output,
+        streams.output,
         core.announcements,
         queue.size,
         bus,
         problems,
     )
     device = DeviceIntents(controls)
-    reading = ReadingIntents(media.tool_camera, settings, core.worker)
+    reading = ReadingIntents(streams.tool_camera, settings, core.worker)
     actions.toolbox.add(*reading.tools(), *controls.tools())
     sentences = core.paths.config_dir / "commands"
     intents = IntentEngine(settings, sentences, runner, core.worker, problems, device, reading)
 
-    listener = CommandListener(media.audio, media.output, intents)
+    listener = CommandListener(streams.audio, streams.output, intents)
     ringing = RingingIntents(
         actions.toolbox.timers, listener, intents, core.announcements.post, bus
     )
@@ -253,9 +255,9 @@ def build_dialog(
     voices = SpeakerId(settings, store, core.worker, problems)
     conversation = Conversation(
         voices=voices,
-        audio=media.audio,
-        output=media.output,
-        camera=media.frames,
+        audio=streams.audio,
+        output=streams.output,
+        camera=streams.frames,
         session=session,
         intents=intents,
         listener=listener,
@@ -293,10 +295,10 @@ class Captures:
     summaries: Summaries
 
 
-def build_captures(core: Core, media: Streams, actions: Actions, dialog: Dialog) -> Captures:
+def build_captures(core: Core, streams: Streams, actions: Actions, dialog: Dialog) -> Captures:
     toolbox = actions.toolbox
     erase_turns = TurnEraser(core.store, dialog.history, dialog.conversation, core.bus).erase
-    photos = Photos(toolbox.workspace, core.store, media.tool_camera, core.settings)
+    photos = Photos(toolbox.workspace, core.store, streams.tool_camera, core.settings)
     notes = Notes(toolbox.workspace, core.paths.spool, core.store, erase_turns)
     summaries = Summaries(notes, actions.interactions, core.announcements.post)
     toolbox.add(*photos.tools())
@@ -305,7 +307,7 @@ def build_captures(core: Core, media: Streams, actions: Actions, dialog: Dialog)
 
 
 def build_modes(
-    core: Core, media: Streams, actions: Actions, dialog: Dialog, notes: Notes
+    core: Core, streams: Streams, actions: Actions, dialog: Dialog, notes: Notes
 ) -> Modes:
     toolbox = actions.toolbox
     host = ModeHost(
@@ -317,9 +319,9 @@ def build_modes(
         worker=core.worker,
         costs=core.costs,
         announcer=core.announcements,
-        audio=media.audio,
-        output=media.output,
-        frames=media.frames,
+        audio=streams.audio,
+        output=streams.output,
+        frames=streams.frames,
         live=dialog.live,
         interactions=actions.interactions,
         workspace=toolbox.workspace,
@@ -348,16 +350,21 @@ class PersonalData:
 
 
 def build_personal_data(
-    core: Core, media: Streams, actions: Actions, dialog: Dialog, captures: Captures, modes: Modes
+    core: Core, streams: Streams, actions: Actions, dialog: Dialog, captures: Captures, modes: Modes
 ) -> PersonalData:
     settings, store, problems = core.settings, core.store, core.problems
     toolbox, tasks, conversation = actions.toolbox, actions.tasks, dialog.conversation
     erase_turns = TurnEraser(store, dialog.history, conversation, core.bus).erase
     memories = Memories(store, core.announcements, problems, erase_turns)
     embeddings = EmbeddingIndex(settings, store, core.worker, problems)
-    sensors = [media.set_private, modes.set_private]
+    sensors = [streams.set_private, modes.set_private]
     privacy = PrivateMode(
-        settings.privacy, core.paths.privacy, conversation, sensors, problems, media.devices.how_to
+        settings.privacy,
+        core.paths.privacy,
+        conversation,
+        sensors,
+        problems,
+        streams.devices.how_to,
     )
     photos, notes = captures.photos, captures.notes
     stores = {
@@ -378,7 +385,7 @@ def build_personal_data(
     )
 
     toolbox.add(
-        *memory_tools(memories, Recall(store, embeddings, notes), media.camera_if_allowed),
+        *memory_tools(memories, Recall(store, embeddings, notes), streams.camera_if_allowed),
         *privacy_tools(privacy, eraser, memories),
         *usage_tools(core.receipt, core.costs),
     )

@@ -40,9 +40,9 @@ from earsight.app.build import (
     build_agents,
     build_captures,
     build_dialog,
-    build_media,
     build_modes,
     build_personal_data,
+    build_streams,
     open_core,
 )
 from earsight.audio.wake_word import WakeWord
@@ -61,7 +61,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Running:
     core: Core
-    media: Streams
+    streams: Streams
     actions: Actions
     dialog: Dialog
     captures: Captures
@@ -86,25 +86,32 @@ async def running(
     A self-test in a home of its own is `billed_to` the user's, where the costs and the receipt are.
     """
     async with open_core(settings, paths, bus, billed_to) as core, AsyncExitStack() as stack:
-        media = build_media(core, chosen)
-        actions = build_actions(core, media)
+        streams = build_streams(core, chosen)
+        actions = build_actions(core, streams)
         dialog = build_dialog(
-            core, media, actions, config_file or paths.config, announcing=announcing
+            core, streams, actions, config_file or paths.config, announcing=announcing
         )
-        captures = build_captures(core, media, actions, dialog)
-        modes = build_modes(core, media, actions, dialog, captures.notes)
-        personal = build_personal_data(core, media, actions, dialog, captures, modes)
+        captures = build_captures(core, streams, actions, dialog)
+        modes = build_modes(core, streams, actions, dialog, captures.notes)
+        personal = build_personal_data(core, streams, actions, dialog, captures, modes)
         agents = build_agents(core, actions, dialog)
         maintenance = Maintenance(core.store, core.problems, core.announcements)
         conversation, history, privacy = dialog.conversation, dialog.history, personal.privacy
         actions.toolbox.add_plugins()
         actions.toolbox.check_names(settings)
 
-        for part in conversation, history, dialog.retention, privacy, media.frames, actions.reader:
+        for part in (
+            conversation,
+            history,
+            dialog.retention,
+            privacy,
+            streams.frames,
+            actions.reader,
+            modes,
+            dialog.controls,
+            dialog.voices,
+        ):
             stack.enter_context(bus.subscribed(part.on_event))
-        stack.enter_context(bus.subscribed(modes.on_event))
-        stack.enter_context(bus.subscribed(dialog.controls.on_event))
-        stack.enter_context(bus.subscribed(dialog.voices.on_event))
         stack.push_async_callback(maintenance.snapshot_at_exit)
         stack.push_async_callback(history.settle)
         await dialog.intents.check()
@@ -119,10 +126,13 @@ async def running(
             start(personal.memories.run(), personal.embeddings.run())
             start(core.costs.run(), core.receipt.run(), maintenance.run(), actions.toolbox.run())
             await actions.toolbox.settled()
-            start(media.devices.run())
-            await media.devices.settled()
+            start(streams.devices.run())
+            await streams.devices.settled()
             start(
-                media.frames.run(), conversation.run(), dialog.controls.run(), dialog.ringing.run()
+                streams.frames.run(),
+                conversation.run(),
+                dialog.controls.run(),
+                dialog.ringing.run(),
             )
             await conversation.prepare()
             start(actions.calendars.run())
@@ -130,7 +140,7 @@ async def running(
                 await modes.load()
                 await dialog.inbox.load()
                 start(modes.run(), dialog.inbox.run(), actions.tasks.run(), actions.reader.run())
-            yield Running(core, media, actions, dialog, captures, modes, personal, agents)
+            yield Running(core, streams, actions, dialog, captures, modes, personal, agents)
 
 
 @asynccontextmanager
@@ -177,7 +187,7 @@ async def daemon(
                 with suppress(OSError):  # a failing disk, which the store reports
                     await asyncio.to_thread(publish_address, paths, address)
                 log.info("ready; control endpoint at %s", address)
-                async with systemd.supervised(parts.media.devices.heartbeat):
+                async with systemd.supervised(parts.streams.devices.heartbeat):
                     yield address
 
 
@@ -191,20 +201,20 @@ def _apis(
     parts: Running, chosen: Mapping[str, Device], config_file: Path, recent: RecentEvents
 ) -> list[object]:
     """Each has methods that are declared as routes."""
-    core, media, actions, personal = parts.core, parts.media, parts.actions, parts.personal
+    core, streams, actions, personal = parts.core, parts.streams, parts.actions, parts.personal
     conversation = parts.dialog.conversation
     checks = check_settings, actions.toolbox.check_names
     return [
-        StatusApi(conversation, media.devices, core.problems, parts.modes),
+        StatusApi(conversation, streams.devices, core.problems, parts.modes),
         EventApi(conversation, core.problems, core.bus, recent),
         PageApi(parts.modes),
-        ConversationApi(conversation, media.frames),
+        ConversationApi(conversation, streams.frames),
         AgentApi(parts.agents),
         ApprovalApi(actions.approvals),
         RecordApi(actions.toolbox),
         TimerApi(actions.toolbox.timers),
         ListApi(actions.toolbox.lists),
-        TaskApi(actions.tasks, media.frames),
+        TaskApi(actions.tasks, streams.frames),
         TaskFileApi(actions.tasks, actions.toolbox.workspace),
         ConfigApi(core.settings, config_file, checks, core.bus, core.problems),
         PhoneApi(chosen, conversation),

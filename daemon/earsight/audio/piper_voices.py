@@ -15,8 +15,8 @@ import numpy as np
 import soxr
 
 from earsight.config.settings import OfflineSettings, Settings
-from earsight.i18n import is_english
-from earsight.worker.model_cache import cached_model, onnx_session
+from earsight.i18n import is_english, language_code
+from earsight.worker.model_cache import cached_model, host_memory_bytes, onnx_session
 from earsight_drivers.types import SPEAKER_RATE
 
 DEFAULT_VOICES = {
@@ -26,14 +26,14 @@ DEFAULT_VOICES = {
     "fr": "fr_FR-siwis-medium",
 }
 """Their recordings are free for any use: see docs/licences.md."""
-HAS_MEMORY_TO_SPARE = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") > 1.5e9
+HAS_MEMORY_TO_SPARE = host_memory_bytes() > 1.5e9
 _LEAST_GFLOPS = 20
 """Of one core. That makes speech about three times as fast as it is said."""
 
 
 def voice_for(settings: OfflineSettings, language: str | None) -> str | None:
     """The user's choice if it is of this language, and otherwise the default. It may be absent."""
-    code, chosen = (language or "en").partition("-")[0].lower(), settings.piper_voice
+    code, chosen = language_code(language), settings.piper_voice
     if not settings.neural_voice:
         return None
     if chosen and chosen.partition("_")[0] == code:

@@ -134,7 +134,7 @@ class SpeakerId:
         try:
             heard = await self._worker.run(voiceprint.embed, folder, pcm, evict)
         except WorkerError as error:
-            fix = error.fix(f"delete {folder}, and run: earsight models")
+            fix = error.fix(folder)
             self._problems.report(SPEAKER.part, msg("Telling voices apart failed."), fix)
             return None
         self._problems.clear(SPEAKER.part)

@@ -18,7 +18,7 @@ from earsight.audio import piper_voices
 from earsight.clock import now
 from earsight.config.settings import Settings
 from earsight.events import Bus, Event, State, StateChanged
-from earsight.i18n import has_voice, msg
+from earsight.i18n import has_voice, language_code, msg
 from earsight.problems import Problems
 from earsight.worker.models import piper_voice
 from earsight.worker.process import JobError, Worker, WorkerError
@@ -101,9 +101,9 @@ class Synthesizer:
             async with asyncio.timeout(_PATIENCE_IF_CHOSEN_S if chosen else PATIENCE_S):
                 pcm = await self._worker.run(piper_voices.render, model, clause, urgent=True)
         except TimeoutError:
-            fix = WorkerError("it took too long").fix("")
+            fix = WorkerError("it took too long").fix(model.parent)
         except WorkerError as error:
-            fix = error.fix(f"delete {model.parent}, and run: earsight models")
+            fix = error.fix(model.parent)
             if isinstance(error, JobError) and error.lacks_library:
                 fix = f"Run scripts/setup, or install the extra named piper. ({error})"
         else:
@@ -141,7 +141,7 @@ def clauses(text: str) -> Iterator[str]:
 def _espeak_voice(language: str) -> str:
     if language.lower() in _REGIONAL:
         return language.lower()
-    return language.partition("-")[0].lower() if has_voice(language) else "en-us"
+    return language_code(language) if has_voice(language) else "en-us"
 
 
 def synthesize(text: str, language: str | None) -> bytes:

@@ -14,6 +14,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from earsight.i18n import language_code
+
 _FRACTIONS = {"½": "1/2", "⅓": "1/3", "⅔": "2/3", "¼": "1/4", "¾": "3/4", "⅛": "1/8"}
 _ORDER = list(_FRACTIONS.values())
 _FRACTION = "|".join([*_FRACTIONS, *_ORDER])
@@ -36,7 +38,7 @@ def verbalized(text: str, language: str | None) -> str:
     """In a language that has no table, the text is left to the voice."""
     if not re.search(r"[\d½⅓⅔¼¾⅛]", text):
         return text
-    verbalizer = _verbalizer((language or "en").partition("-")[0].lower())
+    verbalizer = _verbalizer(language_code(language))
     return verbalizer.verbalized(text) if verbalizer else text
 
 

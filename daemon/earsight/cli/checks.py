@@ -117,7 +117,7 @@ async def speakers(settings: Settings) -> list[Finding]:
         async with Worker.open(Bus()) as worker:
             await worker.run(voiceprint.stand_by, folder)
     except WorkerError as error:
-        fix = error.fix(f"delete {folder}, and run: earsight models")
+        fix = error.fix(folder)
         return [Finding(part, False, f"The model for {SPEAKER.purpose} fails, {anyone}.", fix)]
     return [Finding(part, True, f"the model for {SPEAKER.purpose} loads")]
 
@@ -149,7 +149,7 @@ async def check_standalone(
     chosen = await asyncio.to_thread(choose_devices, settings.devices)
     devices = Devices(chosen, settings.devices, problems, bus, lambda _: None)
     devices.set_private(state.is_private(paths.privacy, settings.privacy))
-    frames = FrameSelector(devices.frames, settings.camera, Worker())
+    frames = FrameSelector(devices.camera, settings.camera, Worker())
     servers = [Server(name, each, (), frames.fit, problems) for name, each in settings.mcp.items()]
 
     async def listen() -> None:

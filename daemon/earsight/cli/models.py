@@ -79,7 +79,7 @@ async def _make_phrases(model: Path) -> None:
             for phrase in missing:
                 await worker.run(piper_voices.make_phrase, model, phrase)
     except WorkerError as error:
-        fix = error.fix(f"delete {model.parent}, and run: earsight models")
+        fix = error.fix(model.parent)
         raise StartupError(f"The voice {model.stem} cannot speak. {fix}") from None
 
 

@@ -95,10 +95,12 @@ class RestartWhenStuck:
 
     def on_event(self, event: Event) -> None:
         match event:
-            case Problem(part=health.PART) if is_interactive():  # else the watchdog sees to it
+            case Problem(part=health.STUCK_PART) if (
+                is_interactive()
+            ):  # else the watchdog sees to it
                 self._reports += 1
                 self._daemon.get_loop().call_later(NOTICE_S, self._stop)
-            case ProblemCleared(part=health.PART):
+            case ProblemCleared(part=health.STUCK_PART):
                 self._reports -= 1
 
     def _stop(self) -> None:

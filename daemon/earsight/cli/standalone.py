@@ -37,7 +37,7 @@ async def _ask(settings: Settings, paths: Paths, config: Path | None, ask: Ask) 
         async with running(
             settings, paths, {}, Bus(), announcing=False, config_file=config
         ) as parts:
-            answer = await ConversationApi(parts.dialog.conversation, parts.media.frames).ask(ask)
+            answer = await ConversationApi(parts.dialog.conversation, parts.streams.frames).ask(ask)
             if waiting := parts.actions.approvals.open_requests():
                 raise StartupError(
                     f"{waiting[0].tool} needs approval, which only the daemon can ask for; "

@@ -1,4 +1,4 @@
-"""One device's connection: made, lent to the parts that use it, and made again when it fails."""
+"""One device's connection: opens it, serves its parts, and reconnects when it fails."""
 
 import asyncio
 from collections.abc import Collection, Coroutine, Mapping
@@ -14,7 +14,7 @@ from earsight_drivers.types import Device, DeviceError, Parts
 
 CONNECT_S = 30
 LONGEST_WAIT_S = 5
-HELD_S = 20
+STABLE_S = 20
 """A connection that lasted this long was a good one, so the next try comes at once."""
 
 ESSENTIALS = ("mic", "speaker", "camera")
@@ -43,14 +43,14 @@ class DeviceConnection:
         device: Device,
         proxies: Mapping[str, PartProxy],
         health: DeviceHealth,
-        vitals: BatteryMonitor,
+        battery: BatteryMonitor,
         defaulted: Collection[str],
     ) -> None:
         """`defaulted` are the parts that the user did not name, and so cannot miss."""
         self._device = device
         self._proxies = proxies
         self._health = health
-        self._vitals = vitals
+        self._battery = battery
         self._defaulted = defaulted
         self._connected = False
         self._notes: list[str] = []
@@ -62,7 +62,7 @@ class DeviceConnection:
 
     def status(self) -> dict[str, Any]:
         about = {"parts": self.parts, "connected": self._connected, "notes": self._notes}
-        return about | self._vitals.figures()
+        return about | self._battery.figures()
 
     @property
     def parts(self) -> list[str]:
@@ -93,14 +93,14 @@ class DeviceConnection:
                 self.tried.set()
             if task and task.cancelling():  # a driver's error took the place of the cancellation
                 raise asyncio.CancelledError
-            failures = 1 if now() - began >= HELD_S else failures + 1
+            failures = 1 if now() - began >= STABLE_S else failures + 1
             await _wait_to_retry(fault, backoff_s(failures, longest_s=LONGEST_WAIT_S))
 
     async def _serve(self, parts: Parts) -> None:
         jobs = [asyncio.ensure_future(parts.watch())] if parts.watch else []
         if parts.vitals:  # it is worn
-            jobs.append(asyncio.create_task(self._vitals.serve(parts.vitals)))
-            self._notes = self._what_follows(parts)
+            jobs.append(asyncio.create_task(self._battery.serve(parts.vitals)))
+            self._notes = self._notes_on(parts)
         self.lacks.clear()
         for name, proxy in self._proxies.items():
             if (part := getattr(parts, name)) is not None:
@@ -144,8 +144,8 @@ class DeviceConnection:
     def _may_lack(self, name: str) -> bool:
         return name in self._defaulted or name not in ESSENTIALS
 
-    def _what_follows(self, parts: Parts) -> list[str]:
-        if "buttons" not in self._proxies:  # it lends one part, and is not the glasses
+    def _notes_on(self, parts: Parts) -> list[str]:
+        if "buttons" not in self._proxies:  # it serves one part, and is not the glasses
             return []
         lacks = LACKS if "speaker" in self._proxies else LACKS | {"speaker": SPEAKER_ELSEWHERE}
         return [

@@ -1,13 +1,9 @@
-"""Tells the status and the wearer of outages, a low battery and a stuck driver.
-
-It may spin on a core, or hold a lock without which no sound device opens again.
-"""
+"""Tells the status and the wearer of outages, a low battery and a stuck driver."""
 
 import asyncio
 import logging
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any
 
 from earsight.clock import now
@@ -36,9 +32,10 @@ CHARGED_AT = 30
 """Well above the warning, since a battery's reading wanders with its load."""
 
 STUCK_S = 30
-PART = "driver"
-MESSAGE = msg("A device's driver is stuck, and may be draining the battery.")
-FIX = msg("earsight is about to restart by itself.")
+STUCK_PART = "driver"
+"""Its name among the problems of the status."""
+_STUCK = msg("A device's driver is stuck, and may be draining the battery.")
+_RESTARTING = msg("earsight is about to restart by itself.")
 
 
 class Reconnect(Exception):
@@ -46,9 +43,11 @@ class Reconnect(Exception):
 
 
 class DeviceHealth:
-    def __init__(self, problems: Problems, announcer: Callable[[Announcement], None]) -> None:
+    """Announces each outage once. `post` queues an announcement."""
+
+    def __init__(self, problems: Problems, post: Callable[[Announcement], None]) -> None:
         self._problems = problems
-        self._announcer = announcer
+        self._post = post
         self._down: set[str] = set()
         self._have_worked: set[str] = set()
         self._back_at: dict[str, float] = {}
@@ -62,7 +61,7 @@ class DeviceHealth:
             self._down.add(part)
         # Glasses that are put on after the start have not stopped working.
         if newly_failed and ("speaker" not in newly_failed or "speaker" in self._have_worked):
-            self._announcer(Announcement(_in_words(newly_failed), Earcon.ERROR))
+            self._post(Announcement(_in_words(newly_failed), Earcon.ERROR))
 
     def fault(self, part: str) -> DeviceError | None:
         faults = (DeviceError(p.message, p.fix) for p in self._problems.current if p.part == part)
@@ -96,9 +95,9 @@ def as_fault(error: BaseException) -> DeviceError:
 class BatteryMonitor:
     """It outlives each connection, so that coming back into range repeats no warning."""
 
-    def __init__(self, problems: Problems, announcer: Callable[[Announcement], None]) -> None:
+    def __init__(self, problems: Problems, post: Callable[[Announcement], None]) -> None:
         self._problems = problems
-        self._announcer = announcer
+        self._post = post
         self._vitals: Vitals | None = None
         self._warnings = 0
 
@@ -121,7 +120,7 @@ class BatteryMonitor:
         if due > self._warnings:
             self._warnings = due
             self._problems.report("battery", msg("The glasses' battery is low."), "Charge them.")
-            self._announcer(
+            self._post(
                 Announcement(msg("The glasses' battery is at {percent} percent.", percent=percent))
             )
         elif self._warnings and percent >= CHARGED_AT:
@@ -130,9 +129,14 @@ class BatteryMonitor:
 
 
 class StuckThreads:
-    def __init__(self, problems: Problems, announcer: Callable[[Announcement], None]) -> None:
+    """Driver threads that did not end when told to.
+
+    One may spin on a core, or hold a lock without which no sound device opens again.
+    """
+
+    def __init__(self, problems: Problems, post: Callable[[Announcement], None]) -> None:
         self._problems = problems
-        self._announcer = announcer
+        self._post = post
         self._stuck: set[asyncio.Future[Any]] = set()
 
     @property
@@ -147,33 +151,13 @@ class StuckThreads:
     def _report(self, ended: asyncio.Future[Any]) -> None:
         self._stuck.add(ended)
         ended.add_done_callback(self._clear)
-        if self._problems.report(PART, MESSAGE, FIX):
-            self._announcer(Announcement(sentences(MESSAGE, FIX), Earcon.ERROR))
+        if self._problems.report(STUCK_PART, _STUCK, _RESTARTING):
+            self._post(Announcement(sentences(_STUCK, _RESTARTING), Earcon.ERROR))
 
     def _clear(self, ended: asyncio.Future[Any]) -> None:
         self._stuck.remove(ended)
         if not self._stuck:
-            self._problems.clear(PART)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Inputs:
-    """What is connected now."""
-
-    button: bool = False
-    headset: bool = False
-    """Many take an open microphone for a call, and then keep their button's presses."""
-    keys: bool = False
-    page: bool = False
-
-    def how_to(self, goal: str, command: str) -> str:
-        if self.button and not self.headset:
-            return msg("Double tap to {goal}.", goal=goal)
-        way = msg("use the page") if self.page else msg("run {command}", command=command)
-        way = msg("press D") if self.keys else way
-        if self.button:
-            return msg("To {goal}, double tap, or {way}.", goal=goal, way=way)
-        return msg("To {goal}, {way}.", goal=goal, way=way)
+            self._problems.clear(STUCK_PART)
 
 
 def _in_words(parts: list[str]) -> str:

@@ -12,9 +12,9 @@ from earsight.config.settings import DeviceSettings
 from earsight.devices import catalog, selftest
 from earsight.devices.camera import CameraProxy
 from earsight.devices.connection import CAPTURING, DeviceConnection, PartProxy
-from earsight.devices.health import BatteryMonitor, DeviceHealth, Inputs, StuckThreads
+from earsight.devices.health import BatteryMonitor, DeviceHealth, StuckThreads
 from earsight.devices.mic import MicProxy
-from earsight.devices.peripherals import ButtonsProxy, DisplayProxy, HapticsProxy
+from earsight.devices.peripherals import ButtonsProxy, DisplayProxy, HapticsProxy, Inputs
 from earsight.devices.speaker import SpeakerProxy
 from earsight.events import Bus
 from earsight.problems import Finding, Problems, StartupError
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 
 class Devices:
-    """`chosen` is keyed by part. A device that is under several keys gets one link for them all."""
+    """`chosen` is keyed by part. A device under several keys gets one connection."""
 
     def __init__(
         self,
@@ -37,19 +37,19 @@ class Devices:
         settings: DeviceSettings,
         problems: Problems,
         bus: Bus,
-        announcer: Callable[[Announcement], None],
+        post: Callable[[Announcement], None],
     ) -> None:
         catalog.kinds().report(problems)
-        health = DeviceHealth(problems, announcer)
+        health = DeviceHealth(problems, post)
         self.mic = MicProxy(health, gated=settings.mic_gated)
         self.speaker = SpeakerProxy(health, chosen="speaker" in chosen, worn=settings.speaker_worn)
-        self.frames = CameraProxy(health, chosen="camera" in chosen)
+        self.camera = CameraProxy(health, chosen="camera" in chosen)
         self.display = DisplayProxy(bus)
         self._buttons = ButtonsProxy(bus)
         proxies: dict[str, PartProxy] = {
             "mic": self.mic,
             "speaker": self.speaker,
-            "camera": self.frames,
+            "camera": self.camera,
             "buttons": self._buttons,
             "keys": ButtonsProxy(bus),
             "display": self.display,
@@ -60,24 +60,24 @@ class Devices:
         self._settings = settings
         self._has_page = isinstance(chosen.get("mic"), Phone)
         self._private = False
-        self._stuck = StuckThreads(problems, announcer)
-        self._links = [
+        self._stuck = StuckThreads(problems, post)
+        self._connections = [
             DeviceConnection(
                 device,
                 {part: proxies[part] for part in chosen if chosen[part] is device},
                 health,
-                BatteryMonitor(problems, announcer),
+                BatteryMonitor(problems, post),
                 defaulted,
             )
             for device in {id(device): device for device in chosen.values()}.values()
         ]
 
     def status(self) -> list[dict[str, Any]]:
-        return [link.status() for link in self._links]
+        return [each.status() for each in self._connections]
 
     def how_to(self, goal: str, command: str) -> str:
         """A sentence for the wearer. The `command` does it where the devices have no way."""
-        parts = {part for link in self.status() if link["connected"] for part in link["parts"]}
+        parts = {part for each in self.status() if each["connected"] for part in each["parts"]}
         return Inputs(
             button="buttons" in parts,
             headset=self._settings.glasses.lower().startswith("headset"),
@@ -88,9 +88,10 @@ class Devices:
     def set_private(self, private: bool) -> None:
         """Stop the microphone and the camera at the source. The other parts go on."""
         self._private = private
-        self.mic.was_private |= private
-        for link in self._links:
-            link.set_private(private)
+        if private:
+            self.mic.discard_backlog()
+        for each in self._connections:
+            each.set_private(private)
 
     def heartbeat(self) -> object:
         """It changes whenever the audio loop takes audio, be that silence from absent glasses.
@@ -101,17 +102,17 @@ class Devices:
 
     async def selftest(self) -> list[Finding]:
         """Use each part for real, side by side. Somebody else must be reading the microphone."""
-        for link in self._links:
-            await link.tried.wait()
+        for each in self._connections:
+            await each.tried.wait()
         tests = {
             "mic": partial(selftest.listen, self.mic),
             "speaker": partial(selftest.beep, self.speaker),
-            "camera": partial(selftest.shoot, self.frames),
+            "camera": partial(selftest.shoot, self.camera),
         }
         return await asyncio.gather(*starmap(self._try, tests.items()), selftest.tap(self._buttons))
 
     async def _try(self, part: str, attempt: Callable[[], Awaitable[str]]) -> Finding:
-        if not any(part in link.parts for link in self._links):
+        if not any(part in each.parts for each in self._connections):
             return Finding(part, None, "there is none")
         if self._private and part in CAPTURING:
             fix = "With the daemon running, end it with: earsight private off"
@@ -129,23 +130,23 @@ class Devices:
         """Keep every device connected until cancelled, then close them all."""
         threads.on_stop.set(self._stuck.expect)
         async with asyncio.TaskGroup() as group:
-            for link in self._links:
-                group.create_task(link.run())
+            for each in self._connections:
+                group.create_task(each.run())
             await asyncio.Future()
 
     async def settled(self) -> None:
         """Wait until each device has had its first try, but not for one that is slow about it."""
         with suppress(TimeoutError):
             async with asyncio.timeout(SETTLE_S):
-                for link in self._links:
-                    await link.tried.wait()
-                await self.frames.tried.wait()
+                for each in self._connections:
+                    await each.tried.wait()
+                await self.camera.tried.wait()
 
 
 def choose_devices(settings: DeviceSettings) -> Mapping[str, Device]:
     """The device for each part that has one. Files are read and checked, so this blocks."""
     made: catalog.Made = {}
-    with _blaming("glasses"):
+    with _as_startup_error("glasses"):
         glasses = catalog.glasses(settings.glasses, made)
     if glasses and "mic" not in glasses and settings.mic is None:
         raise StartupError(
@@ -159,7 +160,7 @@ def choose_devices(settings: DeviceSettings) -> Mapping[str, Device]:
             continue
         chosen.pop(part, None)
         name = _default(part, bool(glasses)) if name is None else name
-        with _blaming(part):
+        with _as_startup_error(part):
             device = catalog.device(part, name, made)
         if device:
             chosen[part] = device
@@ -179,7 +180,7 @@ def _default(part: str, with_glasses: bool) -> str:
 
 
 @contextmanager
-def _blaming(part: str) -> Iterator[None]:
+def _as_startup_error(part: str) -> Iterator[None]:
     try:
         yield
     except BadDevice as error:

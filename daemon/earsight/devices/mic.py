@@ -85,28 +85,32 @@ class MicProxy:
         self._health = health
         self._gated = gated
         self._plugged: _Plugged | None = None
-        self._overhearers: dict[object, bytearray] = {}
+        self._copies: dict[object, bytearray] = {}
         self._reconnected_in_vain = False
         """The zeros have outlasted a reconnection, so they most likely mean muted."""
         self.given_until: float | None = None
-        self.was_private = False
+        self._stale = False
 
     @property
     def connected(self) -> bool:
         return self._plugged is not None
 
+    def discard_backlog(self) -> None:
+        """When it is next served, drop what the driver has gathered meanwhile."""
+        self._stale = True
+
     @contextmanager
     def overheard(self) -> Iterator[bytearray]:
         """Gathers a copy of what is read meanwhile."""
-        self._overhearers[key := object()] = bytearray()
+        self._copies[key := object()] = bytearray()
         try:
-            yield self._overhearers[key]
+            yield self._copies[key]
         finally:
-            del self._overhearers[key]
+            del self._copies[key]
 
     async def serve(self, mic: Microphone) -> None:
-        self._plugged = _Plugged(mic, self._gated or mic.gated, stale=self.was_private)
-        self.was_private = False
+        self._plugged = _Plugged(mic, self._gated or mic.gated, stale=self._stale)
+        self._stale = False
         try:
             raise await self._plugged.fault
         finally:
@@ -137,7 +141,7 @@ class MicProxy:
         self.given_until = now()
         if plugged and not plugged.fault.done():
             self._judge(plugged)
-        for copy in self._overhearers.values():
+        for copy in self._copies.values():
             copy += pcm
         return pcm
 

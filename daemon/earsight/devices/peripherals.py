@@ -1,12 +1,14 @@
-"""Buttons, displays and haptics."""
+"""Buttons, and how to tell the wearer to use them; displays and haptics."""
 
 import asyncio
 from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from math import inf
 
 from earsight.clock import now
 from earsight.devices.captions import Captions
 from earsight.events import Bus, Earcon, EarconPlayed, Event, Pressed, TextShown, Transcript
+from earsight.i18n import msg
 from earsight_drivers.types import Buttons, Display, Gesture, Haptics
 
 SHOW_S = 10
@@ -14,6 +16,26 @@ REDRAW_GAP_S = 0.25
 """A transcript comes a word at a time, and each drawing takes the radio from the audio."""
 
 BUZZES_S = {Earcon.LISTENING: 0.1, Earcon.ERROR: 0.3, Earcon.ALARM: 0.5}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    """The ways to give a gesture that are connected now."""
+
+    button: bool = False
+    headset: bool = False
+    """Many take an open microphone for a call, and then keep their button's presses."""
+    keys: bool = False
+    page: bool = False
+
+    def how_to(self, goal: str, command: str) -> str:
+        if self.button and not self.headset:
+            return msg("Double tap to {goal}.", goal=goal)
+        way = msg("use the page") if self.page else msg("run {command}", command=command)
+        way = msg("press D") if self.keys else way
+        if self.button:
+            return msg("To {goal}, double tap, or {way}.", goal=goal, way=way)
+        return msg("To {goal}, {way}.", goal=goal, way=way)
 
 
 class ButtonsProxy:

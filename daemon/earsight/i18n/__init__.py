@@ -192,13 +192,18 @@ def spans(text: str, catalog: "Catalog") -> Iterable[Span]:
     return text.render(catalog) if isinstance(text, Message) else [Span(text)]
 
 
+def language_code(language: str | None) -> str:
+    """`pt` for `pt-BR`. None is English."""
+    return (language or "en").partition("-")[0].lower()
+
+
 def is_english(language: str | None) -> bool:
-    return (language or "en").partition("-")[0].lower() == "en"
+    return language_code(language) == "en"
 
 
 def has_voice(language: str) -> bool:
     """Other than the English one, which says what has none."""
-    return language.partition("-")[0].lower() in VOICES
+    return language_code(language) in VOICES
 
 
 _MAKERS: dict[str, Callable[..., str]] = {

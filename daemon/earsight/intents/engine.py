@@ -13,7 +13,8 @@ from earsight.intents.device import DeviceIntents
 from earsight.intents.reading import ReadingIntents
 from earsight.problems import Problems
 from earsight.speech.grammar import BadSentences, Intent, plain
-from earsight.speech.stt import LONGEST_AUDIO_S, Expected, SpeechToText, is_too_long
+from earsight.speech.recognizer import Expected
+from earsight.speech.stt import LONGEST_AUDIO_S, SpeechToText, is_too_long
 from earsight.tools.runner import ToolRunner
 from earsight.types import Answer, QuestionFrame, ToolError
 from earsight.worker.process import Worker
@@ -33,21 +34,21 @@ class IntentEngine:
         tools: ToolRunner,
         worker: Worker,
         problems: Problems,
-        controls: DeviceIntents,
-        looking: ReadingIntents,
+        device: DeviceIntents,
+        reading: ReadingIntents,
     ) -> None:
         self._settings = settings
         self._stt = SpeechToText(settings.offline, worker, problems)
         self._sentences = sentences
         self._tools = tools
         self._problems = problems
-        self._handlers = timers.HANDLERS | lists.HANDLERS | controls.handlers() | looking.handlers()
+        self._handlers = timers.HANDLERS | lists.HANDLERS | device.handlers() | reading.handlers()
         self._handlers |= modes.HANDLERS | calendar.HANDLERS
         self._loading: asyncio.Task[Language] | None = None
         self._warming: asyncio.Task[None] | None = None
 
     async def check(self) -> None:
-        """Put in the status now what would otherwise be found out in a tunnel."""
+        """Put in the status now what would otherwise show only once the network is down."""
         self._stt.available()
         if self._own_files():
             await self.language()
@@ -120,9 +121,9 @@ class IntentEngine:
         """Two random words, or None if speech cannot be recognised here."""
         return passphrase.draw() if self.understands_speech else None
 
-    async def is_passphrase(self, audio: bytes, password: str) -> bool:
+    async def is_passphrase(self, audio: bytes, wanted: str) -> bool:
         guesses = await self._stt.recognize(audio, [passphrase.ANY_TWO])
-        return bool(guesses) and plain(guesses[0].text) == plain(password)
+        return bool(guesses) and plain(guesses[0].text) == plain(wanted)
 
     async def command_in(self, text: str) -> Intent | None:
         if len(text) > LONGEST_TEXT or text.startswith(confidence.UNCLEAR):

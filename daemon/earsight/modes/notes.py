@@ -158,7 +158,7 @@ class NoteTaking(Mode):
             try:
                 text = await self._transcriber.transcribe(audio)
             except WorkerError as error:
-                fix = error.fix(f"delete {self._transcriber.folder()}, and run: earsight models")
+                fix = error.fix(self._transcriber.folder())
                 self.host.problems.report("notes", msg("Transcribing the notes failed."), fix)
                 await asyncio.sleep(RETRY_S)
             else:

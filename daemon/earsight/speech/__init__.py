@@ -1,1 +1,1 @@
-"""Speech-to-text. The daemon uses `stt` and `grammar`. The rest is behind them."""
+"""Speech-to-text. The daemon uses `stt` for commands, and `transcriber` for free speech."""

@@ -13,8 +13,6 @@ from earsight.worker.models import RECOGNITION
 from earsight.worker.process import Worker, WorkerError
 from earsight_drivers.types import MIC_BYTES_PER_S
 
-__all__ = ["LONGEST_AUDIO_S", "Expected", "Hypothesis", "SpeechToText", "is_too_long"]
-
 LONGEST_AUDIO_S = 15
 """More would need more memory than a Pi Zero 2 W has."""
 
@@ -37,22 +35,20 @@ class SpeechToText:
             with suppress(WorkerError):  # `recognize` will fail in the same way, and report it
                 await self._worker.run(recognizer.prepare, folder, expected, urgent=True)
 
-    async def recognize(
-        self, audio: bytes, expected: Sequence[Expected] = (), *, urgent: bool = True
-    ) -> list[Hypothesis]:
+    async def recognize(self, audio: bytes, expected: Sequence[Expected] = ()) -> list[Hypothesis]:
         """The N-best list for 16 kHz PCM, biased towards `expected`, strongest bias first.
 
-        It is empty for noise, for audio that is too long, and on failure. `urgent` means that the
-        wearer is waiting, so it goes ahead of the worker's other jobs.
+        It is empty for noise, for audio that is too long, and on failure. The wearer is waiting,
+        so it goes ahead of the worker's other jobs.
         """
         if is_too_long(audio) or not (folder := self._folder()):
             return []
         try:
             hypotheses = await self._worker.run(
-                recognizer.recognize, folder, audio, expected, urgent=urgent
+                recognizer.recognize, folder, audio, expected, urgent=True
             )
         except WorkerError as error:
-            fix = error.fix(f"delete {folder}, and run: earsight models")
+            fix = error.fix(folder)
             self._problems.report("worker", msg("Recognising speech on the device failed."), fix)
             return []
         self._problems.clear("worker")

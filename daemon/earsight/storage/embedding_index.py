@@ -74,7 +74,7 @@ class EmbeddingIndex(StoreJob):
             return await self._worker.run(embed, folder, texts)
         except WorkerError as error:
             message = msg("Recalling by meaning failed.")
-            fix = error.fix(f"delete {folder}, and run: earsight models")
+            fix = error.fix(folder)
             self._problems.report(MEANING.part, message, fix)
             return []
 

@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from textwrap import wrap
 
-from earsight.i18n import has_voice, joined, msg, untranslated
+from earsight.i18n import has_voice, joined, language_code, msg, untranslated
 from earsight.types import Phrase
 
 WARNING = msg("(uncertain:")
@@ -39,7 +39,7 @@ def marked(first: Sequence[str], second: Sequence[str]) -> list[str]:
 
 def pieces_of(line: str, language: str) -> list[list[Phrase]]:
     """The wearer can go on from any piece, so each says for itself what is uncertain in it."""
-    code = language.partition("-")[0].lower()
+    code = language_code(language)
     pieces, within_warning = [], False
     for part in wrap(line, LONGEST_PIECE):
         text = f"{WARNING} {part}" if within_warning else part

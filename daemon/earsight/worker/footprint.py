@@ -5,6 +5,7 @@ import gc
 import platform
 
 from earsight.events import Event, State, StateChanged
+from earsight.worker.model_cache import give_back_memory
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
@@ -22,10 +23,9 @@ def share_one_heap() -> None:
 def shrink() -> None:
     """After a large input, which a reference cycle could keep for minutes."""
     gc.collect()
-    if _glibc:
-        _glibc.malloc_trim(0)
+    give_back_memory()
 
 
 def shrink_on_sleep(event: Event) -> None:
-    if _glibc and event == StateChanged(State.ASLEEP):
-        _glibc.malloc_trim(0)
+    if event == StateChanged(State.ASLEEP):
+        give_back_memory()

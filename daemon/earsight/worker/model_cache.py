@@ -46,9 +46,13 @@ def has_room(mib: int, load: Callable[[Path], object]) -> bool:
     return not mib or mib + sum(others) <= ROOM_MIB
 
 
+def host_memory_bytes() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
 def host_is_small() -> bool:
     """It has 512 MB, and so nothing to spare beyond `ROOM_MIB`."""
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") < 700 * 2**20
+    return host_memory_bytes() < 700 * 2**20
 
 
 def make_room(mib: int) -> None:
@@ -60,7 +64,7 @@ def make_room(mib: int) -> None:
 
 
 def give_back_memory() -> None:
-    """Of the holes in the heap, which are too small for a decoder's scratch memory to use."""
+    """Return the heap's free pages to the system. glibc would keep them for this process."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # only glibc has it
         trim(0)
 

@@ -40,8 +40,8 @@ _REUSE_MEMORY = {
 class WorkerError(Exception):
     """The function raised or took too long, or the child died. The next job starts afresh."""
 
-    def fix(self, remedy: str) -> str:
-        """For the status. `remedy` is for a damaged model, which is only one of the causes."""
+    def fix(self, folder: Path) -> str:
+        """For the status. The model in `folder` may be damaged, but that is only one cause."""
         return f"Check that the host has memory and processor time to spare. ({self})"
 
 
@@ -52,10 +52,12 @@ class JobError(WorkerError):
     def lacks_library(self) -> bool:
         return str(self).startswith(("ImportError", "ModuleNotFoundError"))
 
-    def fix(self, remedy: str) -> str:
+    def fix(self, folder: Path) -> str:
         if self.lacks_library:
             return f"Install the library that is missing. ({self})"
-        return f"It raised {self}. If the model is damaged, {remedy}"
+        return (
+            f"It raised {self}. If the model is damaged, delete {folder}, and run: earsight models"
+        )
 
 
 @dataclass(eq=False)
@@ -91,13 +93,13 @@ class Worker:
     async def open(cls, bus: Bus) -> AsyncIterator[Self]:
         worker = cls()
         try:
-            with bus.subscribed(worker._follow):
+            with bus.subscribed(worker._on_event):
                 yield worker
         finally:
             worker._closed = True
             worker._schedule()
             worker._kill_child()  # the thread may be waiting for it
-            ended = worker._dismiss()
+            ended = worker._end_soon()
             worker._thread.shutdown(wait=False)
             await asyncio.shield(ended)
 
@@ -135,7 +137,10 @@ class Worker:
         """In place of ending, an idle child calls this, which keeps a folder's model ready."""
         if standby != self._standby:
             self._standby, self._standing_by = standby, False
-            self._rest() if standby and not self._running else self._schedule()
+            if standby and not self._running:
+                self._on_idle()
+            else:
+                self._schedule()
 
     async def _submit(self, work: Callable[[], T], urgent: bool) -> T:
         self._waiting.append(job := _Job(work, urgent))
@@ -148,7 +153,7 @@ class Worker:
             del job  # or its exception would hold this frame, and so its input, in a cycle
             self._schedule()
 
-    def _follow(self, event: Event) -> None:
+    def _on_event(self, event: Event) -> None:
         if isinstance(event, StateChanged):
             self._asleep = event.state in (State.ASLEEP, State.PRIVATE)
             self._schedule()
@@ -173,11 +178,11 @@ class Worker:
             limit_at = running.began_at + _time_limit_s(running, self._waiting)
             self._timer = loop.call_at(limit_at, self._preempt, running)
         elif self._asleep and not (self._keepers or self._standing_by):
-            self._timer = loop.call_later(LINGER_S, self._rest)
+            self._timer = loop.call_later(LINGER_S, self._on_idle)
 
-    def _rest(self) -> None:
+    def _on_idle(self) -> None:
         if not self._standby:
-            self._dismiss()
+            self._end_soon()
             return
         self._standing_by = True
         job = _Job(partial(self._exchange, self._standby[0], self._standby[1:]), urgent=False)
@@ -204,7 +209,7 @@ class Worker:
             job.result.set_exception(WorkerError("it took too long"))
         self._schedule()
 
-    def _dismiss(self) -> asyncio.Future[int | None]:
+    def _end_soon(self) -> asyncio.Future[int | None]:
         return asyncio.get_running_loop().run_in_executor(self._thread, self._end)
 
     def _kill_child(self) -> None:
@@ -257,8 +262,8 @@ class Worker:
 
 def _time_limit_s(running: _Job, waiting: Sequence[_Job]) -> float:
     """A job that was preempted preempts none, or two slow ones would never let each other end."""
-    rivals = [job for job in waiting if not job.preemptions]
-    if not rivals:
+    contenders = [job for job in waiting if not job.preemptions]
+    if not contenders:
         return LONGEST_JOB_S
-    outranked = not running.urgent and any(job.urgent for job in rivals)
+    outranked = not running.urgent and any(job.urgent for job in contenders)
     return SHORT_SLICE_S if outranked or running.result.cancelled() else SLICE_S

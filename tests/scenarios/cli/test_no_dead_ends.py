@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 import soundfile
 
-from earsight.devices.health import Inputs
+from earsight.devices.peripherals import Inputs
 from tests.fakes.glasses import Glasses
 from tests.fakes.live import calls
 from tests.support import media

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from earsight import events
 from earsight.config.load import load_settings
 from earsight.config.settings import PrivacySettings
-from earsight.devices.health import Inputs
+from earsight.devices.peripherals import Inputs
 from earsight.privacy.mode import PrivateMode
 from earsight.privacy.state import PrivacyState
 from earsight.privacy.tools import privacy_tools

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from earsight.devices.health import Inputs
+from earsight.devices.peripherals import Inputs
 from earsight.events import Bus
 from earsight.tools.approval import ApprovalClosed, ApprovalOpened, Approvals
 from earsight.types import Action, Verdict
