@@ -1,7 +1,7 @@
-"""Text: repairs what comes from outside, and words a count.
+"""Repairs text that comes from outside, and words a count.
 
-It can hold lone surrogates, which UTF-8, and so SQLite and Gemini, refuse. They come from a JSON or
-YAML escape such as `\ud83d`, and from a file name that is not UTF-8.
+Such text can hold lone surrogates, which UTF-8, and so SQLite and Gemini, refuse. They come from a
+JSON or YAML escape such as `\ud83d`, and from a file name that is not UTF-8.
 """
 
 import re

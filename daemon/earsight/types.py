@@ -21,6 +21,13 @@ class ToolError(Exception):
         self.retry = retry
 
 
+class NotFound(ToolError):
+    """What was asked for by its id or name does not exist."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, retry=True)
+
+
 @dataclass(frozen=True)
 class Action:
     """What a call would do, as the wearer is asked about it."""
@@ -135,11 +142,14 @@ class Announcement:
 class Phrase:
     text: str
     language: str | None = None
-    """An ISO 639-1 code. The device's own words are English."""
+    """An ISO 639-1 code. None is English, unless the text is a `msg`, which is translated."""
 
 
 Piece = Sequence[Phrase] | bytes
-"""Of a recital: words, or 24 kHz audio. One that is cut off counts as not played."""
+"""Part of a recital, such as a letter read aloud: words, or 24 kHz audio.
+
+One that is cut off counts as not played.
+"""
 
 
 class Announcer(Protocol):
@@ -176,7 +186,7 @@ class Turn:
     """Its id, as in the journal of calls."""
     conversation: str
     asked_at: float
-    """On the wall clock."""
+    """A stamp: see `clock`."""
     heard: str
     """Empty if the daemon itself had the model tell a result."""
     said: str
@@ -186,10 +196,3 @@ class Turn:
     question_audio: bytes = field(default=b"", repr=False)
     reply_audio: bytes = field(default=b"", repr=False)
     jpeg: bytes | None = field(default=None, repr=False)
-
-
-class NotFound(ToolError):
-    """There is no such task, schedule or agent."""
-
-    def __init__(self, message: str) -> None:
-        super().__init__(message, retry=True)

@@ -31,7 +31,8 @@ _SPOKEN_ARGUMENT = {
 """What follows that argument is a fix, which is only shown."""
 _SPOKEN_KEYWORDS = {"announcement", "advice", "verb"}
 _NEVER_SPOKEN = re.compile(
-    r"log\.\w+|re\.\w+|\w+Error|Field|Finding|Result|Refused|TooMany|Withdrawn|CannotSpeak|reworded"
+    r"log\.\w+|re\.\w+|\w+Error|Field|Finding|Result|CallRefused|TooManyCalls|Withdrawn|"
+    r"CannotSpeak|reworded"
 )
 _FIX = re.compile(r"(.*_)?fix", re.IGNORECASE)
 _SENTENCE = re.compile(

@@ -26,18 +26,18 @@ class BargeInGuard:
         self.wearer_expected = False
         """They have addressed the daemon, which has stopped playback, and have yet to ask."""
 
-    def lingers(self, at: float) -> bool:
+    def may_be_audible(self, at: float) -> bool:
         """Playback is running, or its echo would not yet have died away."""
         echo = self._echo
         tail_s = LONGEST_DELAY_S if self._suspect and not echo.found else echo.delay_s
         return at <= echo.playback_ends_at + tail_s
 
-    def echoes(self, at: float) -> bool:
+    def may_be_echo(self, at: float) -> bool:
         """Speech at this moment may be playback's echo, since even a proven canceller can slip."""
         ruled_out = self._proven and (self.wearer_expected or not self._echo.found)
         return not ruled_out and at < self._echo.playback_ends_at + self._echo.delay_s
 
-    def drowns(self, probability: float, at: float, speech: Speech) -> bool:
+    def suppresses(self, probability: float, at: float, speech: Speech) -> bool:
         """Take a frame from near the daemon's own speech, and say whether to ignore it."""
         if speech is Speech.SURE:
             return False
@@ -48,7 +48,7 @@ class BargeInGuard:
         if due if echo.found else suspicious:
             self._searched_at = at
             echo.search()
-        if not self.lingers(at) or speech is Speech.MAYBE:
+        if not self.may_be_audible(at) or speech is Speech.MAYBE:
             return False
         if echo.found and at < echo.playback_began_at + echo.delay_s:
             self._unheard_s = 0.0  # each utterance shifts the echo a little, so prove it again

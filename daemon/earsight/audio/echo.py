@@ -1,6 +1,6 @@
 """Finds the daemon's own voice in the microphone, and takes it out.
 
-What is played goes onto a tape that is indexed like the microphone's samples. Correlating the two
+What is played goes into a ring buffer, indexed like the microphone's samples. Correlating the two
 shows whether there is an echo, and how late: Bluetooth delays it further than WebRTC's canceller
 can search by itself. Where there is none, as with earbuds, the canceller never runs.
 """

@@ -59,17 +59,17 @@ class AudioInput:
         self._listen = listen = settings.listen
         self._mic = mic
         self._echo = echo
-        self._own_voice = BargeInGuard(echo, speaker, listen)
+        self._barge_in = BargeInGuard(echo, speaker, listen)
         self._wake_word = WakeWord(listen.wake_word)
         self._detector: SpeechDetector | None = None
-        self._gate = Endpointer(settings)
+        self._endpointer = Endpointer(settings)
         self._wants_wake_word = self._wants_speech = False
         self._voiced_at = 0.0
         self._lead_in: deque[bytes] = deque(maxlen=_LEAD_IN_FRAMES)
         self._subscriptions: list[AudioSubscription] = []
         self._subscribers_want_speech = self._private = False
         # Theirs runs on while the conversation's rests, so that talk in the room opens no turn.
-        self._subscribers_gate = Endpointer(settings)
+        self._subscribers_endpointer = Endpointer(settings)
 
     @property
     def has_microphone(self) -> bool:
@@ -100,7 +100,7 @@ class AudioInput:
     def listen_for(self, *, wake_word: bool, speech: bool, expected: bool) -> None:
         """Choose what to listen for, since each costs CPU. Speech is `expected` once addressed."""
         self._wants_wake_word, self._wants_speech = wake_word, speech
-        self._own_voice.wearer_expected = expected
+        self._barge_in.wearer_expected = expected
 
     async def frames(self) -> AsyncIterator[AudioFrame]:
         """For the scheduler, whose reading also feeds the subscribers.
@@ -131,18 +131,18 @@ class AudioInput:
         for_subscribers = self._subscribers_want_speech and not self._private
         self._detect_speech(self._wants_speech or for_subscribers or near_own_voice)
         probability = self._detector(frame) if self._detector else 0.0
-        own, shared = self._gate, self._subscribers_gate
+        own, shared = self._endpointer, self._subscribers_endpointer
         speech = (own if self._wants_speech else shared).speech
-        deaf = near_own_voice and self._own_voice.drowns(probability, at, speech)
-        for gate, listening in (own, self._wants_speech), (shared, for_subscribers):
-            if deaf or not listening:
-                gate.reset()
+        suppressed = near_own_voice and self._barge_in.suppresses(probability, at, speech)
+        for endpointer, listening in (own, self._wants_speech), (shared, for_subscribers):
+            if suppressed or not listening:
+                endpointer.reset()
             else:
-                gate.hear(probability, at, may_be_sure=not self._own_voice.echoes(at))
+                endpointer.hear(probability, at, may_be_sure=not self._barge_in.may_be_echo(at))
         if probability > VOICED or not self._detector:
             self._voiced_at = at
-        woke = self._wants_wake_word and self._hears_wake_word(frame, at) and not deaf
-        own_voice = near_own_voice and self._own_voice.lingers(at)
+        woke = self._wants_wake_word and self._hears_wake_word(frame, at) and not suppressed
+        own_voice = near_own_voice and self._barge_in.may_be_audible(at)
         judged = AudioFrame(frame, at, woke, own.speech, own.began_at, own_voice, own.pausing)
         if self._subscriptions and not self._private:
             theirs = replace(

@@ -135,7 +135,7 @@ class AudioOutput:
         self._bus.publish(Transcript("device", "".join(phrase.text for phrase in phrases)))
 
     async def _speak(self, phrases: Sequence[Phrase]) -> bool:
-        """Its clauses count as one: `stop` ends them all, and one that is lost spoils the rest."""
+        """Its clauses count as one: `stop` ends them all, and if one is lost none was heard."""
         playback, stops = self._playback, None
         try:
             for phrase in phrases:

@@ -43,7 +43,7 @@ class SpeakerId:
 
     @property
     def speakers(self) -> Speakers:
-        """`listen.speakers`, as far as it can be kept."""
+        """`listen.speakers`, or what it falls back to with no model or no enrolled voice."""
         listen = self._settings.listen
         if not self._folder or listen.mode == "open":
             return "any"
@@ -60,7 +60,7 @@ class SpeakerId:
             self._review()
 
     def begin_conversation(self, pcm: bytes) -> None:
-        """This voice may go on with it."""
+        """Learn the voice that began it, which alone may follow up."""
         self.end_conversation()
         if self.speakers != "any":
             self._learning = asyncio.create_task(self._embed(pcm))
@@ -95,10 +95,10 @@ class SpeakerId:
         if not self._folder:
             raise ToolError(sentences(_NO_MODEL, _FETCH))
 
-    async def enrol(self, sentences: Sequence[bytes]) -> None:
+    async def enrol(self, utterances: Sequence[bytes]) -> None:
         """Store their voice as the owner's, or raise `ToolError` and keep what was there."""
         parts: list[Voiceprint] = []
-        for pcm in sentences:
+        for pcm in utterances:
             if not (part := await self._embed(pcm, evict=True)):
                 raise ToolError(msg("The model for telling voices apart failed."))
             if part.speech_s < _LEAST_SENTENCE_S:

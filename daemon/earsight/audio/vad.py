@@ -13,7 +13,7 @@ FRAME_S = 0.032
 VOICED = 0.2
 """Below this probability, a frame holds no trace of speech."""
 
-_NUMB_AFTER_S = 2
+_RESET_AFTER_QUIET_S = 2
 _ONSET = 0.5
 _SUSTAIN = 0.35
 _SURE_AFTER_S = 0.19  # a click or a grunt adds up to about 0.16 s, and "no" to 0.26 s
@@ -59,7 +59,7 @@ class SpeechDetector:
         samples = np.frombuffer(frame, "<i2") / 32768
         probability = self._model.process_samples((samples - samples.mean()).tolist())
         self._quiet_s = 0.0 if probability > VOICED else self._quiet_s + FRAME_S
-        if self._quiet_s >= _NUMB_AFTER_S:
+        if self._quiet_s >= _RESET_AFTER_QUIET_S:
             self.reset()
         return probability
 

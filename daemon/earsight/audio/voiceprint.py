@@ -33,7 +33,7 @@ _FRAME = 512
 _VOICED = 0.35
 _FEWEST_FRAMES = 4
 _CHUNK_S, _MOST_CHUNKS = 2, 4
-_MIB = 90 if host_is_small() else 0
+_MIB = 90 if host_is_small() else 0  # with memory to spare, it is never evicted
 _NARROWBAND = np.frombuffer(
     bytes.fromhex(
         "fef5e4fbcc1c112814f281c0f7eaef63e24cead02b05000dee16be2a012be60713022c2da4d231"

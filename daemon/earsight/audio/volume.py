@@ -12,7 +12,7 @@ SPEAKER_STEP = 0.1
 """Enough to move a headset, which has 15 steps."""
 SPEAKER_FLOOR = 0.2
 """-42 dB. Some headsets are silent below it."""
-_FAINT, _SPEAKER_LEAP, _GAIN_LEAP = 0.3, 0.3, 2
+_FAINT, _SPEAKER_JUMP, _GAIN_JUMP = 0.3, 0.3, 2
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Volume:
         """It may be too faint to notice, or much louder than the wearer expects."""
         rise = round((self.speaker or 0) - (before.speaker or 0), 2)
         fades = round(self.level, 2) < _FAINT and self.level < before.level
-        return fades or rise > _SPEAKER_LEAP or self.gain > before.gain * _GAIN_LEAP
+        return fades or rise > _SPEAKER_JUMP or self.gain > before.gain * _GAIN_JUMP
 
     def _with_gain(self, gain: float) -> "Volume":
         return replace(self, gain=round(min(max(gain, QUIETEST), LOUDEST), 3))

@@ -55,17 +55,19 @@ def _one_line(text: str) -> str:
     return line
 
 
-Message = Annotated[str, StringConstraints(max_length=LONGEST_MESSAGE), AfterValidator(_one_line)]
+MessageText = Annotated[
+    str, StringConstraints(max_length=LONGEST_MESSAGE), AfterValidator(_one_line)
+]
 
 _caller: ContextVar[tuple[str, str]] = ContextVar("caller")
 """The sender's name and the call's question. The model's calls have none, and are refused."""
 
 
-class Refused(Exception):
+class CallRefused(Exception):
     """The call was not taken, or was withdrawn."""
 
 
-class TooMany(Refused):
+class TooManyCalls(CallRefused):
     pass
 
 
@@ -99,8 +101,8 @@ class AgentTools:
             )
             self._tools = [
                 *map(self._for_agents, own),
-                self._lent("recall", asks=True),
-                *map(self._lent, _SHARED),
+                self._shared("recall", asks=True),
+                *map(self._shared, _SHARED),
             ]
         return self._tools
 
@@ -115,12 +117,12 @@ class AgentTools:
         action = Action(msg("let {sender} take a picture", sender=_sender()))
         return replace(self._as_the_model("look", {}).plan, action=action)
 
-    async def say(self, text: Message) -> Result:
+    async def say(self, text: MessageText) -> Result:
         """Have the glasses say a short message, with your name, at the next quiet moment."""
         await self._inbox.add(_from_caller(text))
         return Result({"output": "It is queued, and has not been heard yet."})
 
-    def ask(self, question: Message) -> Plan:
+    def ask(self, question: MessageText) -> Plan:
         """Ask the wearer aloud, and get their short spoken answer as text, which may be misheard.
         It may wait for their approval."""
         try:
@@ -150,34 +152,34 @@ class AgentTools:
             raise ToolError("The wearer gave no answer.")
         return {"answer": words, "cut_short": len(audio) >= LONGEST_ANSWER_S * MIC_BYTES_PER_S}
 
-    def _lent(self, name: str, *, asks: bool = False) -> Tool:
+    def _shared(self, name: str, *, asks: bool = False) -> Tool:
         """One of the model's tools."""
         theirs = self._catalog.named(name)
-        plan = partial(self._plan_lent, name)
+        plan = partial(self._plan_shared, name)
         return self._for_agents(replace(theirs, plan=plan, policy="ask" if asks else None))
 
-    def _plan_lent(self, name: str, arguments: dict[str, Any]) -> PlannedCall:
+    def _plan_shared(self, name: str, arguments: dict[str, Any]) -> PlannedCall:
         sender = _sender()
         if name == "set_timer" and arguments.get("label"):  # it will be said in the device's voice
             arguments = arguments | {"label": f"{sender}: {arguments['label']}"}
-        intent = self._as_the_model(name, arguments)
-        plan, action = intent.plan, intent.action
+        planned = self._as_the_model(name, arguments)
+        plan, action = planned.plan, planned.action
         action = replace(action, verb=msg("let {sender} {act}", sender=sender, act=action.verb))
         if name == "recall":
             verb = msg("let {sender} search your memories, notes and history for", sender=sender)
-            action = Action(verb, intent.arguments["query"] or msg("anything"), prose=True)
-        elif name != "add_to_list" and NOTES in (intent.arguments.get("list") or ""):
+            action = Action(verb, planned.arguments["query"] or msg("anything"), prose=True)
+        elif name != "add_to_list" and NOTES in (planned.arguments.get("list") or ""):
             # Or reading the notes would be a way round the approval of `recall`.
             if "recall" not in self.offered():
                 raise ToolError("The user's settings keep the notes from agents.")
             trusted = self._settings.policy_of(f"{_PREFIX}recall") == "allow"
             plan = replace(plan, must_ask=plan.must_ask or not trusted)
-        return replace(intent, plan=replace(plan, action=action))
+        return replace(planned, plan=replace(plan, action=action))
 
     def _as_the_model(self, name: str, arguments: dict[str, Any]) -> PlannedCall:
-        intent = self._catalog.understand(Call("", name, arguments))
-        must_ask = self._catalog.standing_approval(intent) is None
-        return replace(intent, plan=replace(intent.plan, must_ask=must_ask, permitted=False))
+        planned = self._catalog.understand(Call("", name, arguments))
+        must_ask = self._catalog.standing_approval(planned) is None
+        return replace(planned, plan=replace(planned.plan, must_ask=must_ask, permitted=False))
 
     def _for_agents(self, inner: Tool) -> Tool:
         def plan(arguments: dict[str, Any]) -> PlannedCall:
@@ -213,7 +215,7 @@ class AgentGateway:
         self._running: dict[asyncio.Task[Result], str] = {}
 
     async def call(self, sender: str, name: str, arguments: dict[str, Any]) -> Result:
-        """Raises `Refused` or `NotFound`. Cancelling it withdraws the call, as privacy does."""
+        """Raises `CallRefused` or `NotFound`. Cancelling it withdraws the call, as privacy does."""
         self._admit(sender, name)
         call, question = Call("", _PREFIX + name, arguments), f"agent-{sender}-{uuid.uuid4().hex}"
         withdrawn = False
@@ -234,7 +236,7 @@ class AgentGateway:
             self._runner.cancel(call, question)
             raise
         if withdrawn:
-            raise Refused("The wearer went private or erased something, so there is no result.")
+            raise CallRefused("The wearer went private or erased something, so there is no result.")
         if result.images and name != "look":  # only `look` has the shutter, and its approval
             result = Result({"output": {**result.response["output"], "pictures": "withheld"}})
         if name != "say":
@@ -256,17 +258,17 @@ class AgentGateway:
         if name not in self.offered():
             raise NotFound(f"There is no tool {name[:64]!r}, or the owner's settings deny it.")
         if self._conversation.state is State.PRIVATE:
-            raise Refused("The wearer wants privacy. Try again later.")
+            raise CallRefused("The wearer wants privacy. Try again later.")
         calls = self._calls[sender, name]
         for seconds, most in MOST_CALLS.items():
             if len(calls) >= most and (wait_s := calls[-most] + seconds - now()) > 0:
                 limit = f"The limit is {most} in {seconds} seconds."
-                raise TooMany(f"{limit} Try again in {wait_s + 1:.0f} seconds.")
+                raise TooManyCalls(f"{limit} Try again in {wait_s + 1:.0f} seconds.")
         if self._queue.messages_from(sender) >= MOST_WAITING:
-            raise TooMany(f"{MOST_WAITING} of your messages are waiting to be said.")
+            raise TooManyCalls(f"{MOST_WAITING} of your messages are waiting to be said.")
         under_way = sum(each != "say" for each in self._running.values())
         if name != "say" and under_way >= MOST_AT_ONCE:
-            raise TooMany(f"{MOST_AT_ONCE} calls are under way already.")
+            raise TooManyCalls(f"{MOST_AT_ONCE} calls are under way already.")
         calls.append(now())
 
 

@@ -76,7 +76,10 @@ class Capture:
         return (self._opening or b"") + bytes(self._recording)
 
     def set_contested(self, contested: bool) -> None:
-        self._recording.contest() if contested else self._recording.settle(stands=True)
+        if contested:
+            self._recording.contest()
+        else:
+            self._recording.settle(stands=True)
 
     def end_early(self) -> None:
         self._recording.end_early()
@@ -114,7 +117,7 @@ class Utterance:
         self._longest_s = longest_s
         self._pre_roll: deque[bytes] = deque(maxlen=_UTTERANCE_PRE_ROLL_FRAMES)
         self._audio = bytearray()
-        self._tainted: float | None = None  # speech that began while our own voice could be heard
+        self._overlapping: float | None = None  # start of speech that overlapped our own voice
 
     def add(self, frame: AudioFrame) -> bytes | None:
         """Give the utterance once it is whole."""
@@ -125,9 +128,9 @@ class Utterance:
         if frame.own_voice:
             self._pre_roll.clear()
             if frame.speech is not Speech.NONE:
-                self._tainted = frame.speech_began_at
+                self._overlapping = frame.speech_began_at
             return None
         self._pre_roll.append(frame.pcm)
-        if frame.speech is Speech.SURE and frame.speech_began_at != self._tainted:
+        if frame.speech is Speech.SURE and frame.speech_began_at != self._overlapping:
             self._audio += b"".join(self._pre_roll)
         return None

@@ -18,7 +18,7 @@ from earsight.waits import first_of
 _FALLBACK_NOTICE = msg("Gemini Live is unavailable, so a slower model answers, and it cannot act.")
 _MISSED_NOTICE = msg("You missed this while the speaker was away.")
 _MOST_MISSED = 3
-_EXPLAIN_AGAIN_S = 600
+_EXPLAIN_AGAIN_S = 600  # after this long with no question, the wearer may have forgotten the cause
 
 
 class AnswerPlayer:
@@ -28,7 +28,7 @@ class AnswerPlayer:
         self._output = output
         self._settings = settings
         self._announcements = announcements
-        self._explained = ("", -inf)  # a lasting error, and when the wearer last heard its cause
+        self._explained = ("", -inf)  # a lasting error, and when it last failed a question
         self._told_of_fallback = False
         self._missed: deque[Answer] = deque(maxlen=_MOST_MISSED)
         self._has_missed = asyncio.Event()

@@ -28,7 +28,7 @@ T = TypeVar("T")
 _Answerer = Callable[[Question], Coroutine[Any, Any, bool]]
 
 MOST_WAITING = 20
-_EAGER_TRIES = 30  # most outages are a tunnel, and end within a minute
+_EAGER_TRIES = 30  # most outages, as in a tunnel, end within a minute
 _LASTING_ERROR_S = 600
 _DELETE = "DELETE FROM waiting_questions WHERE id = ?"
 
@@ -96,7 +96,10 @@ class OfflineQueue:
 
     def hold(self, held: bool) -> None:
         """While it is held, not even a connection is tried."""
-        self._open.clear() if held else self._open.set()
+        if held:
+            self._open.clear()
+        else:
+            self._open.set()
 
     async def forget(self, since: float) -> None:
         rows = await self._store.execute(
@@ -117,7 +120,7 @@ class OfflineQueue:
         failures = 0
         while True:
             self._changed.clear()
-            self.waiting = await self._persistently(lambda: self._store.transact(_listed))
+            self.waiting = await self._retrying(lambda: self._store.transact(_listed))
             if not self.waiting:
                 await self._changed.wait()
                 continue
@@ -128,10 +131,10 @@ class OfflineQueue:
             try:
                 dealt_with = await first_of(self._until_withdrawn(), self._try(oldest, answer))
             except LiveError as error:
-                self._note(failure := error)
+                self._report(failure := error)
                 dealt_with = False
             if dealt_with:
-                await self._persistently(partial(self.drop, [oldest.id]))
+                await self._retrying(partial(self.drop, [oldest.id]))
                 failures = 0
                 continue
             failures += 1
@@ -152,7 +155,7 @@ class OfflineQueue:
         """One that has been dropped counts as dealt with, and must not be sent."""
         return await self._withdrawn.wait()
 
-    def _note(self, error: LiveError) -> None:
+    def _report(self, error: LiveError) -> None:
         """The wearer expects an answer once the network is back, so say what else is wrong."""
         self._session.report_failure(error)
         awaited = any(each.aloud for each in self.waiting)
@@ -163,7 +166,7 @@ class OfflineQueue:
 
     async def _read(self, id: str) -> Question | None:
         sql = "SELECT * FROM waiting_questions WHERE id = ?"
-        for row in await self._persistently(partial(self._store.execute, sql, id)):
+        for row in await self._retrying(partial(self._store.execute, sql, id)):
             image = None
             with suppress(ValueError):
                 image = row["jpeg"] and await self._camera.fit(row["jpeg"])
@@ -190,7 +193,7 @@ class OfflineQueue:
         finally:
             self._changed.set()  # even if cancelled: the write may be under way
 
-    async def _persistently(self, work: Callable[[], Awaitable[T]]) -> T:
+    async def _retrying(self, work: Callable[[], Awaitable[T]]) -> T:
         while True:  # giving up on a delete would have the question answered again and again
             try:
                 return await work()

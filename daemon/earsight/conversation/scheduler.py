@@ -213,7 +213,10 @@ class TurnScheduler:
         )
         if turn.free or turn.private:
             self._free.set()
-        self._public.clear() if turn.private else self._public.set()
+        if turn.private:
+            self._public.clear()
+        else:
+            self._public.set()
         if turn.state is not self._published:
             self._published = turn.state
             self._bus.publish(StateChanged(self._published))

@@ -28,8 +28,8 @@ class CheckSpeaker:
 class _Phrase:
     began_at: float
     utterance: float
-    doubted: bool
-    """It runs on from refused speech, so it gets no benefit of the doubt."""
+    after_refused: bool
+    """It runs on from refused speech, so only a clear match lets it in."""
     due_at: float
     check: CheckSpeaker | None = None
     pausing: bool = False
@@ -39,7 +39,7 @@ class _Phrase:
 class SpeakerFilter:
     def __init__(self) -> None:
         self._phrase: _Phrase | None = None
-        self._refused: float | None = None  # the utterance
+        self._refused: float | None = None  # when the refused utterance began
         self._pausing = False
         self.refused_until = -inf
         """No audio from before this may be sent."""
@@ -49,24 +49,28 @@ class SpeakerFilter:
         return self._phrase is not None
 
     @property
-    def doubts(self) -> bool:
-        return self._phrase is not None and self._phrase.doubted
+    def continues_refused(self) -> bool:
+        return self._phrase is not None and self._phrase.after_refused
 
     def refused(self, utterance: float | None) -> bool:
         return utterance is not None and utterance == self._refused
 
+    def admit_from(self, moment: float) -> None:
+        """The wake word came in refused speech, so the audio from here on may be sent after all."""
+        self.refused_until = min(self.refused_until, moment)
+
     def reset(self) -> None:
         self._phrase = self._refused = None
 
-    def hold(self, frame: AudioFrame, began_at: float, *, doubted: bool = False) -> None:
-        self._phrase = _Phrase(began_at, frame.speech_began_at, doubted, began_at + ENOUGH_S)
+    def hold(self, frame: AudioFrame, began_at: float, *, after_refused: bool = False) -> None:
+        self._phrase = _Phrase(began_at, frame.speech_began_at, after_refused, began_at + ENOUGH_S)
 
     def on_audio(self, frame: AudioFrame) -> list[CheckSpeaker]:
         went_on, self._pausing = self._pausing and not frame.pausing, frame.pausing
         ended = frame.speech is Speech.NONE
         if not self._phrase and not ended and self.refused(frame.speech_began_at):
-            if went_on:  # the wearer may have taken the gap
-                self.hold(frame, frame.at - FRAME_S, doubted=True)
+            if went_on:  # the wearer may have begun to speak in the pause
+                self.hold(frame, frame.at - FRAME_S, after_refused=True)
             elif not frame.pausing:
                 self.refused_until = frame.at
         if not (phrase := self._phrase) or phrase.check:
@@ -88,7 +92,7 @@ class SpeakerFilter:
             phrase.check = None
             return None
         self._phrase = None
-        if match is SpeakerMatch.SAME or not (match is SpeakerMatch.OTHER or phrase.doubted):
+        if match is SpeakerMatch.SAME or not (match is SpeakerMatch.OTHER or phrase.after_refused):
             return True
         self._refused, self.refused_until = phrase.utterance, now
         return False

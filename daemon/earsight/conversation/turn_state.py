@@ -10,8 +10,8 @@ a turn. Idle and awake is `listening`; idle and not is `asleep`.
 Halfway through the pause, the turn may end early, so that work on it can begin. It is still
 CAPTURING then, and if the wearer goes on, the early end is taken back.
 
-Unless `speakers` is `any`, speech that nobody announced opens a turn only once its voice has been
-judged: see `speaker_filter.py`.
+Unless `speakers` is `any`, speech with no wake word or gesture opens a turn only once its voice
+has been judged: see `speaker_filter.py`.
 """
 
 from collections import deque
@@ -35,7 +35,7 @@ NEXT_WAITING_SOUND_S = 4
 _BREATH_S = 0.3  # a shorter gap in the daemon's speech is no change of state
 _LAST_SYLLABLE_S = 0.2  # a button's release arrives ahead of the audio from that moment
 _LONGEST_EARLY_S = 15  # a longer question would be slow to send again
-_PAUSES_REMEMBERED, _MOST_INNER_PAUSES = 8, 2
+_PAUSES_REMEMBERED, _MOST_RESUMED_PAUSES = 8, 2
 
 
 class TurnPhase(Enum):
@@ -64,7 +64,7 @@ class Do(Enum):
 
 @dataclass(frozen=True)
 class BeginTurn:
-    """Implies `Do.STOP`."""
+    """It ends whatever has the turn. Unlike `Do.STOP`, it leaves tool calls running."""
 
     began_at: float
     follow_up: bool = False
@@ -76,12 +76,12 @@ class BeginTurn:
 TurnCommand = Do | BeginTurn | CheckSpeaker | Earcon
 
 
-class EarlyEnding:
-    """When a pause may be taken for the end of a turn. Each mistake is paid for with a request."""
+class EarlyEndPolicy:
+    """When a pause may be taken for the end of a turn. Each mistake costs a billed request."""
 
     def __init__(self, settings: ListenSettings) -> None:
         self._settings = settings
-        self._inner: deque[bool] = deque(maxlen=_PAUSES_REMEMBERED)  # whether the wearer went on
+        self._resumed: deque[bool] = deque(maxlen=_PAUSES_REMEMBERED)  # for each pause
         self._began_at = 0.0
         self._pausing = False
 
@@ -94,15 +94,15 @@ class EarlyEnding:
             return []
         self._pausing = frame.pausing
         if not frame.pausing:
-            self._inner.append(True)
+            self._resumed.append(True)
             return [Do.GO_ON]
-        fluent = sum(self._inner) <= _MOST_INNER_PAUSES
+        fluent = sum(self._resumed) <= _MOST_RESUMED_PAUSES
         short = frame.at <= self._began_at + _LONGEST_EARLY_S
         return [Do.END_EARLY] if self._settings.ask_early and fluent and short else []
 
     def end(self) -> None:
         if self._pausing:
-            self._inner.append(False)
+            self._resumed.append(False)
 
 
 class TurnState:
@@ -118,10 +118,10 @@ class TurnState:
         self._by_gesture = False  # the conversation was begun by one
         self._told_of_refusal = False
         self._awake = False
-        self._among_strangers = False  # this turn began while interpreting
+        self._began_while_interpreting = False
         self._deadline = inf  # for a first word, a turn's end or a waiting sound, by the phase
         self._turns = 0  # since the wearer last addressed the daemon
-        self._early = EarlyEnding(settings)
+        self._early = EarlyEndPolicy(settings)
         self._held = False
         self._paused = False
         self._speaking = False
@@ -159,7 +159,9 @@ class TurnState:
     @property
     def judging(self) -> bool:
         """Speech that may well be the wearer's is being held back."""
-        return bool(self._wake_check) or (self._filter.holding and not self._filter.doubts)
+        return bool(self._wake_check) or (
+            self._filter.holding and not self._filter.continues_refused
+        )
 
     @property
     def wants_wake_word(self) -> bool:
@@ -271,7 +273,7 @@ class TurnState:
 
     @property
     def _may_follow_up(self) -> bool:
-        allowed = self._settings.mode != "push" and not self._among_strangers
+        allowed = self._settings.mode != "push" and not self._began_while_interpreting
         return allowed and self._turns <= self._settings.max_follow_ups
 
     @property
@@ -315,7 +317,7 @@ class TurnState:
         # It is part of speech that was held back, and makes that a new conversation's question.
         self._turns, self._by_gesture, self._told_of_refusal = 0, False, False
         began_at = max(self._utterance, at - WAKE_WORD_S)
-        self._filter.refused_until = min(self._filter.refused_until, began_at)
+        self._filter.admit_from(began_at)
         return self._begin_turn(began_at, at)
 
     def _between_turns(self, frame: AudioFrame) -> list[TurnCommand]:
@@ -372,7 +374,7 @@ class TurnState:
         self._drop_checks()
         self._awake = True
         self._turns += 1
-        self._among_strangers = self.interpreting
+        self._began_while_interpreting = self.interpreting
         self._enter(TurnPhase.CAPTURING, now + self._settings.max_turn_s)
         self._held = push_to_talk
         self._early.begin(began_at)

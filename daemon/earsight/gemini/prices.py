@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 
 # US dollars for a million tokens in, and out. The first row whose key is part of the id wins.
 _TOKENS = {"flash-lite": (0.30, 2.50), "flash": (1.50, 7.50), "hydrogen": (1.50, 7.50)}
-_DEAREST = (4.0, 20.0)
-_PIECE = {"image": 0.034, "music": 0.08}
-_LEAST = {"research": 1.0, "agent": 0.25}
+_HIGHEST = (4.0, 20.0)
+_USD_PER_ITEM = {"image": 0.034, "music": 0.08}
+_LEAST_USD = {"research": 1.0, "agent": 0.25}
 """The low end of Google's estimates, in case an agent reports only part of its work."""
 
 
@@ -60,13 +60,15 @@ def price_interaction(body: Json, interaction: Interaction, purpose: Purpose, mo
         return sum(int(usage.get(f"total_{kind}_tokens") or 0) for kind in kinds)
 
     tokens_in, tokens_out = tokens("input", "tool_use"), tokens("output", "thought")
-    if purpose in _PIECE and interaction.media:
-        return Usage(tokens_in, tokens_out, _PIECE[purpose] * len(interaction.media), purpose)
+    if purpose in _USD_PER_ITEM and interaction.media:
+        return Usage(
+            tokens_in, tokens_out, _USD_PER_ITEM[purpose] * len(interaction.media), purpose
+        )
     if not (tokens_in or tokens_out) and interaction.phase is not InteractionStatus.FAILED:
         return unreported(purpose)
-    price_in, price_out = next((row for key, row in _TOKENS.items() if key in model), _DEAREST)
+    price_in, price_out = next((row for key, row in _TOKENS.items() if key in model), _HIGHEST)
     usd = (tokens_in * price_in + tokens_out * price_out) / 1e6 + SEARCH_USD * _searches(body)
-    least = _LEAST.get(purpose, 0) if interaction.phase is InteractionStatus.DONE else 0
+    least = _LEAST_USD.get(purpose, 0) if interaction.phase is InteractionStatus.DONE else 0
     return Usage(tokens_in, tokens_out, max(usd, least), purpose)
 
 

@@ -11,7 +11,7 @@ from string import Formatter
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 if TYPE_CHECKING:
-    from earsight.i18n.catalog import Catalog
+    from earsight.i18n.catalog import MessageCatalog
 
 _SENTENCE_END = re.compile(r"(?<=[^\d][.]) |(?<=^[.]) ")  # "4. Januar" is within one
 
@@ -34,12 +34,12 @@ class Span(NamedTuple):
 
 
 class Message(str):
-    render: Callable[["Catalog"], Iterable[Span]]
+    render: Callable[["MessageCatalog"], Iterable[Span]]
     recipe: Sequence[Any]
     """The name and the arguments of the function that made it, if it can be stored."""
 
     def __new__(
-        cls, english: str, render: Callable[["Catalog"], Iterable[Span]], *recipe: Any
+        cls, english: str, render: Callable[["MessageCatalog"], Iterable[Span]], *recipe: Any
     ) -> Self:
         message = super().__new__(cls, english)
         message.render, message.recipe = render, recipe
@@ -120,7 +120,7 @@ def recalled(english: str) -> str:
     if isinstance(english, Message):
         return english
 
-    def render(catalog: "Catalog") -> Iterator[Span]:
+    def render(catalog: "MessageCatalog") -> Iterator[Span]:
         text, values = catalog.template_of(english)
         if text is not None:
             yield from spans(msg(text, **values), catalog)
@@ -133,7 +133,7 @@ def recalled(english: str) -> str:
 
 
 def first_sentence(text: str) -> str:
-    def render(catalog: "Catalog") -> Iterator[Span]:
+    def render(catalog: "MessageCatalog") -> Iterator[Span]:
         for span in spans(text, catalog):
             first, *rest = _SENTENCE_END.split(span.text, maxsplit=1)
             yield span._replace(text=first)
@@ -187,7 +187,7 @@ def from_json(value: Any) -> Any:
     return value
 
 
-def spans(text: str, catalog: "Catalog") -> Iterable[Span]:
+def spans(text: str, catalog: "MessageCatalog") -> Iterable[Span]:
     """Plain text is the wearer's or the model's, and is said as it is."""
     return text.render(catalog) if isinstance(text, Message) else [Span(text)]
 
@@ -214,14 +214,14 @@ _MAKERS: dict[str, Callable[..., str]] = {
 }
 
 
-def _formatted(english: str, local: Callable[["Catalog"], str], *recipe: Any) -> Message:
+def _formatted(english: str, local: Callable[["MessageCatalog"], str], *recipe: Any) -> Message:
     return Message(
         english, lambda c: [Span(local(c)) if c.exists else Span(english, english=True)], *recipe
     )
 
 
 def _translated(
-    translation: str | None, template: str, values: dict[str, object], catalog: "Catalog"
+    translation: str | None, template: str, values: dict[str, object], catalog: "MessageCatalog"
 ) -> Iterator[Span]:
     filled = _filled(translation or template, values, catalog, english=not translation)
     # A translation may open with a placeholder where the English opens with a capital.
@@ -234,7 +234,7 @@ def _with_capital(parts: Iterable[Span]) -> Iterator[Span]:
 
 
 def _filled(
-    template: str, values: dict[str, object], catalog: "Catalog | None", *, english: bool
+    template: str, values: dict[str, object], catalog: "MessageCatalog | None", *, english: bool
 ) -> Iterator[Span]:
     for literal, name, spec, _ in Formatter().parse(template):
         if literal:

@@ -31,7 +31,7 @@ _SCRIPTS = {"Latn": "", "Jpan": "Hira Kana", "Hans": "Hani", "Hant": "Hani", "Ko
 Japanese one calls each kanji "Chinese letter"."""
 
 
-class Catalog:
+class MessageCatalog:
     def __init__(self, language: str, file: Path | None) -> None:
         self.exists = file is not None
         self._locale = _locale(language)
@@ -102,11 +102,11 @@ class Catalog:
 
 
 @lru_cache(maxsize=2)
-def load(language: str) -> Catalog:
+def load(language: str) -> MessageCatalog:
     """For `pt-BR` it is `pt_BR.po`, or else `pt.po`. With neither, it is empty."""
     files = {file.stem.lower(): file for file in FOLDER.glob("*.po")}
     name = language.lower().replace("-", "_")
-    return Catalog(language, files.get(name) or files.get(name.partition("_")[0]))
+    return MessageCatalog(language, files.get(name) or files.get(name.partition("_")[0]))
 
 
 def _locale(language: str) -> Locale:

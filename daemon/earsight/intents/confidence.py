@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 UNCLEAR = "(unclear) "
 
 _LIKELY, _POSSIBLE = 7, 3
-"""The head starts of commands. Any more, and other talk becomes one."""
+"""Biasing bonuses (`head_start`) of commands. With more, other talk would become one."""
 UNADDRESSED = 3
 """The head start of the few commands that are heard with no wake word."""
 _LEAST_UNADDRESSED = (-4, -5.5, -7)

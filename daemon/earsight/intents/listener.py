@@ -21,7 +21,7 @@ from earsight_drivers.types import MIC_BYTES_PER_S
 _LONGEST_S = 4
 """With its pre-roll and the pause that ends it. Longer talk is not even transcribed."""
 _PRE_ROLL_FRAMES = 16
-_NOT_OURS = (State.LISTENING, State.CONFIRMING, State.PRIVATE)
+_IGNORED_STATES = (State.LISTENING, State.CONFIRMING, State.PRIVATE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class CommandListener:
         self._intents = intents
         self._waiters: list[_Waiter] = []
         self._wanted = asyncio.Event()
-        self._deaf_until = -inf  # speech that began before this is a turn's, or is private
+        self._ignore_before = -inf  # speech that began before this is a turn's, or is private
         self._own_words: set[str] = set()  # of what is being played, or was played last
 
     @property
@@ -67,10 +67,10 @@ class CommandListener:
 
     def on_event(self, event: Event) -> None:
         match event:
-            case StateChanged() if event.state in _NOT_OURS:
-                self._deaf_until = inf
+            case StateChanged() if event.state in _IGNORED_STATES:
+                self._ignore_before = inf
             case StateChanged():
-                self._deaf_until = min(self._deaf_until, now())
+                self._ignore_before = min(self._ignore_before, now())
             case Transcript() if event.speaker != "wearer":
                 earlier = self._own_words if self._output.speaking else set()
                 self._own_words = earlier | set(plain(event.text).split())
@@ -80,7 +80,7 @@ class CommandListener:
     async def run(self) -> None:
         while True:
             await self._wanted.wait()
-            segmenter = _Segmenter()
+            segmenter = _CommandSegmenter()
             with self._audio.subscribe(speech=self._intents.understands_speech) as frames:
                 async for frame in frames:
                     if not self.wanted:
@@ -93,12 +93,12 @@ class CommandListener:
         began_at = spoken[0].speech_began_at
         # A worn speaker may be talked over, once the barge-in guard has passed it as free of echo.
         overlaps = any(frame.own_voice for frame in spoken)
-        if began_at < self._deaf_until or (overlaps and not self._output.worn):
+        if began_at < self._ignore_before or (overlaps and not self._output.worn):
             return
         suspect = self._own_words if overlaps else set()
         words = await self._transcribe(b"".join(frame.pcm for frame in utterance))
         may_be_echo = suspect.issuperset(plain(words).split())
-        if began_at >= self._deaf_until and not may_be_echo:
+        if began_at >= self._ignore_before and not may_be_echo:
             await self._deliver(words)
 
     async def _transcribe_if_short(self, stream: AsyncIterator[bytes]) -> str:
@@ -126,7 +126,7 @@ class CommandListener:
         return False
 
 
-class _Segmenter:
+class _CommandSegmenter:
     """Cuts frames into utterances that are short enough to be a command; no I/O."""
 
     def __init__(self) -> None:

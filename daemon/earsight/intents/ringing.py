@@ -49,7 +49,7 @@ class RingingIntents:
                 if command := await first_of(
                     self._listener.hear(COMMANDS), self._until(ringing=False)
                 ):
-                    await self._obey(command)
+                    await self._handle(command)
 
     def _on_event(self, event: Event) -> None:
         if isinstance(event, Ringing):
@@ -60,7 +60,7 @@ class RingingIntents:
             self._changed.clear()
             await self._changed.wait()
 
-    async def _obey(self, command: Intent) -> None:
+    async def _handle(self, command: Intent) -> None:
         """It says what it did, since the words may have been a bystander's."""
         try:
             stops = command.name == "stop"

@@ -34,8 +34,6 @@ _LONGEST_NAP = timedelta(hours=3)
 _ONE_DAY = timedelta(days=1)
 _CONTRADICTION = msg("That does not come to one time. Please say it another way.")
 
-Slots = Mapping[str, str]
-
 
 @dataclass(frozen=True)
 class When:
@@ -56,7 +54,7 @@ class _Recurrence:
         return self.period in ("hours", "minutes")
 
 
-def when(slots: Slots, language: "Language", now: datetime) -> When:
+def when(slots: Mapping[str, str], language: "Language", now: datetime) -> When:
     """When a new alarm or reminder is to ring."""
     every = _recurrence(slots["repeat"], language) if "repeat" in slots else None
     days = _days(slots, language, now)
@@ -78,7 +76,7 @@ def when(slots: Slots, language: "Language", now: datetime) -> When:
     return When(at, repeat)
 
 
-def times_meant(slots: Slots, language: "Language", now: datetime) -> list[str]:
+def times_meant(slots: Mapping[str, str], language: "Language", now: datetime) -> list[str]:
     """All that "my alarm at seven" may mean, as the tool `timers` takes them."""
     days = _days(slots, language, now)
     if not _names_a_time(slots):
@@ -89,7 +87,11 @@ def times_meant(slots: Slots, language: "Language", now: datetime) -> list[str]:
 
 
 def _first(
-    slots: Slots, language: "Language", now: datetime, days: list[date], every: _Recurrence | None
+    slots: Mapping[str, str],
+    language: "Language",
+    now: datetime,
+    days: list[date],
+    every: _Recurrence | None,
 ) -> tuple[date, datetime]:
     """The day that is meant, and the moment, which is on the next one if it is after midnight."""
     offsets = _offsets(slots, language)
@@ -112,15 +114,15 @@ def _first(
     return moments[0]
 
 
-def _names_a_time(slots: Slots) -> bool:
+def _names_a_time(slots: Mapping[str, str]) -> bool:
     return bool(slots.keys() & {"hour", "noon", "midnight"})
 
 
-def _parts_of_day(slots: Slots) -> set[str]:
+def _parts_of_day(slots: Mapping[str, str]) -> set[str]:
     return slots.keys() & {"am", "pm", "night", "noon", "midnight"}
 
 
-def _hour_and_minute(slots: Slots, language: "Language") -> tuple[int, int]:
+def _hour_and_minute(slots: Mapping[str, str], language: "Language") -> tuple[int, int]:
     hours, _, minutes = slots.get("hour", "12").replace(".", ":").partition(":")
     if hours.isdecimal() and len(hours) > 2 and not minutes:  # 630 is 6:30
         hours, minutes = hours[:-2], hours[-2:]
@@ -139,7 +141,7 @@ def _hour_and_minute(slots: Slots, language: "Language") -> tuple[int, int]:
     return int(hour), int(minute)
 
 
-def _offsets(slots: Slots, language: "Language") -> list[timedelta]:
+def _offsets(slots: Mapping[str, str], language: "Language") -> list[timedelta]:
     """What the time may mean, from the start of its day. A night runs on past 24 hours."""
     hour, minute = _hour_and_minute(slots, language)
     is_before = "to_the_hour" in slots
@@ -172,7 +174,7 @@ def _offsets(slots: Slots, language: "Language") -> list[timedelta]:
     return on_the_day or offsets[-1:]
 
 
-def _days(slots: Slots, language: "Language", now: datetime) -> list[date]:
+def _days(slots: Mapping[str, str], language: "Language", now: datetime) -> list[date]:
     """The days that fit all that was said, in order. Empty if it names none."""
     today, named = now.date(), []
     parts = plain(" ".join(slots[part] for part in _parts_of_day(slots))).split()

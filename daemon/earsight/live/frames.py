@@ -15,7 +15,7 @@ from earsight.types import NoPicture, View
 from earsight.vision.frames import FrameSelector
 
 _GAP_S = 1.05  # a little over, or jitter could bring two within a second of each other
-_WAKE_WORD_S = 2.5  # the wearer began to speak so long before the question itself
+_WAKE_WORD_LEAD_S = 2.5  # the wearer began to speak so long before the question itself
 _WAIT_FOR_SHARP_S = 4
 _WANTED_PICTURE_S = 10
 
@@ -69,7 +69,7 @@ class FrameSender:
         if after_next_frame:
             await self._camera.look()
         woke = question.addressed and not (question.push_to_talk or question.text)
-        since = question.began_at - (_WAKE_WORD_S if woke else 0)
+        since = question.began_at - (_WAKE_WORD_LEAD_S if woke else 0)
         return await self._camera.view_at(question.began_at, since=since)
 
     async def equivalent(self, view: View) -> View | None:

@@ -15,8 +15,8 @@ _LARGEST_CHUNK = MIC_BYTES_PER_S // 10  # Live takes 100 ms at most
 _OLD_S = 120
 
 
-class EarlyEnd:
-    """A pause that is probably a question's end. Nothing may come of it until it `holds`."""
+class ProvisionalEnd:
+    """A question's end that more speech may yet take back. Nothing acts on it until it `holds`."""
 
     def __init__(self) -> None:
         self.held = False
@@ -39,10 +39,10 @@ class Recording:
         self._changed = asyncio.Event()
         self._ended = asyncio.Event()
         self.ended_at: float | None = None
-        self.early_end: EarlyEnd | None = None
-        """While it is undecided."""
+        self.early_end: ProvisionalEnd | None = None
+        """A pause that is probably the end, while that is undecided."""
         self.has_wake_word = False
-        self._contested: EarlyEnd | None = None
+        self._contested: ProvisionalEnd | None = None
 
     @classmethod
     def whole(cls, pcm: bytes = b"") -> Self:
@@ -69,7 +69,7 @@ class Recording:
 
     def end_early(self) -> None:
         if not self.ended:
-            self.early_end = EarlyEnd()
+            self.early_end = ProvisionalEnd()
             self._changed.set()
 
     def go_on(self) -> None:
@@ -82,8 +82,8 @@ class Recording:
         self._changed.set()
 
     def contest(self) -> None:
-        """Somebody is speaking after its end, and it may be the wearer, taking it back."""
-        self._contested = self._contested or EarlyEnd()
+        """Speech after its end is with the speaker filter, and may be the wearer's correction."""
+        self._contested = self._contested or ProvisionalEnd()
 
     def settle(self, *, stands: bool) -> None:
         if self._contested:
@@ -91,13 +91,13 @@ class Recording:
             self._contested = None
 
     async def stands(self) -> bool:
-        """Wait for this before acting on it."""
+        """Wait until no speech contests it, and say whether it may still be acted on."""
         return not self._contested or await self._contested.holds()
 
     async def until_ended(self) -> None:
         await self._ended.wait()
 
-    async def until_early_end(self) -> EarlyEnd | None:
+    async def until_early_end(self) -> ProvisionalEnd | None:
         """None once it has really ended."""
         while not (self.early_end or self.ended):
             await self._next_change()

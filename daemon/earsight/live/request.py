@@ -15,7 +15,7 @@ from earsight.i18n import msg
 from earsight.live import prompt
 from earsight.live.connection import LiveConnection
 from earsight.live.frames import FrameChoice, FrameSender
-from earsight.live.question import EarlyEnd, Question
+from earsight.live.question import ProvisionalEnd, Question
 from earsight.live.reply import ReplyInput, ReplyState, ReplyStep, answer_in, entry_for
 from earsight.live.session import LiveSession
 from earsight.live.tool_calls import ToolCalls
@@ -94,7 +94,7 @@ class LiveRequest:
         """On the connection where it was last asked."""
         self.played = False
         """Some of an answer has been played."""
-        self._early_end: EarlyEnd | None = None  # on which it was last asked
+        self._early_end: ProvisionalEnd | None = None  # on which it was last asked
         self._taken_up: bool = earlier._taken_up if earlier else False
 
     @property

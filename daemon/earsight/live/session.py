@@ -30,7 +30,7 @@ _TURNS, _TURNS_AT_MOST = 4, 6
 _IDLE_RECONNECTS = 3  # past this, the next question does the connecting
 _MOST_UNTOLD = 20
 _QUICK_CONNECT_S = 1.0  # about a word and the pause after it, which is all that can hide the wait
-_RATIONED_S = 600
+_RATE_LIMITED_S = 600
 
 
 class LiveSession:
@@ -76,9 +76,9 @@ class LiveSession:
         return bool(self.connection and self.connection.has_call)
 
     def can_spare(self, connection: LiveConnection) -> bool:
-        """Another could take its place unnoticed, since they come quickly and are not rationed."""
+        """Another could take its place unnoticed, since they open quickly and none was refused."""
         quick = connection.connect_s <= _QUICK_CONNECT_S
-        return quick and now() > self._turned_away_at + _RATIONED_S
+        return quick and now() > self._turned_away_at + _RATE_LIMITED_S
 
     async def next_call(self) -> None:
         """Wait for a call from the model, or for a turn to end with one still unread."""

@@ -69,7 +69,7 @@ class Interpreter:
         self._capture = Capture()
         self._held_back: deque[AudioFrame] = deque(maxlen=_PRE_ROLL_OVER_OWN_VOICE)
         self._spent: float | None = None  # speech that ran over the limit, by when it began
-        self._paused = self._ringing = False
+        self._paused = self._alarm_playing = False
         self._addressed = asyncio.Event()
         self.wearer_done = asyncio.Event()
 
@@ -82,17 +82,17 @@ class Interpreter:
 
     def on_event(self, event: Event) -> None:
         match event:
-            case Pressed(Gesture.TAP) if not self._ringing:
+            case Pressed(Gesture.TAP) if not self._alarm_playing:
                 self._addressed.set()
                 self.wearer_done.set()
             case StateChanged(State.LISTENING):
                 self._addressed.set()
             case StateChanged(state):
-                self._ringing &= state is not State.ASLEEP
+                self._alarm_playing &= state is not State.ASLEEP
                 if self._addressed.is_set() and state is not State.THINKING:
                     self.wearer_done.set()
             case EarconPlayed(Earcon.ALARM):
-                self._ringing = True
+                self._alarm_playing = True
 
     async def _listen(self) -> None:
         idle_at = now() + IDLE_S
@@ -115,7 +115,7 @@ class Interpreter:
         """
         capture, began_at = self._capture, frame.speech_began_at
         voice = frame.speech is not Speech.NONE and began_at != self._spent
-        self._hold_playback(voice and not self._ringing)
+        self._hold_playback(voice and not self._alarm_playing)
         self._held_back.append(frame)
         while self._held_back and (voice or not frame.own_voice):
             capture.add(self._held_back.popleft(), capturing=not capture.ended)

@@ -142,11 +142,11 @@ class Modes:
     async def forget(self, since: float) -> int:
         """End the runs that began from this stamp on, and have each mode erase what it kept."""
         async with self._changing:
-            doomed = [each for each in self._active.values() if each.run.began_at >= since]
-            for active in doomed:
+            recent = [each for each in self._active.values() if each.run.began_at >= since]
+            for active in recent:
                 active.erased = True
                 active.stop()
-            for active in doomed:
+            for active in recent:
                 await asyncio.shield(active.ended)
             await self._host.store.execute("DELETE FROM modes WHERE at >= ?", since)
             count = 0
@@ -224,7 +224,7 @@ class Modes:
         """If the daemon stops meanwhile, the row stays for its next start."""
         run = active.run
         if active.reason is None:
-            await self._see_to_its_end(active)
+            await self._run_until_ended(active)
         self._publish(run, on=False)
         self._post(Announcement(active.reason or active.mode.stopped))
         ending = Ending()
@@ -242,7 +242,7 @@ class Modes:
         del self._active[run.mode]
         active.ended.set_result(ending)
 
-    async def _see_to_its_end(self, active: _Active) -> None:
+    async def _run_until_ended(self, active: _Active) -> None:
         mode, run = active.mode, active.run
         active.work = work = asyncio.create_task(self._announce_and_run(mode, run))
         try:

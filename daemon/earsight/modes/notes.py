@@ -35,7 +35,7 @@ MOST_FAILURES_IN_A_ROW = 3
 CATCH_UP_S = 10
 """How long "what did she just say?" waits for the transcript."""
 JUST_SAID_WORDS, JUST_SAID_S = 25, 20
-_WAKE_WORD_S = 3
+_OPENS_WITH_WAKE_WORD_S = 3
 
 OWN = "(wearer)"
 UNCLEAR = "(not transcribed)"
@@ -179,12 +179,12 @@ class NoteTaking(Mode):
 
     def _note_wake_word(self, frame: AudioFrame, began_at: float) -> None:
         """An utterance that opens with it is the wearer's question, not what they ask about."""
-        if frame.wake_word and _stamp(frame.at) - began_at < _WAKE_WORD_S:
+        if frame.wake_word and _stamp(frame.at) - began_at < _OPENS_WITH_WAKE_WORD_S:
             self._wake_word_at = began_at
 
     async def _just_said(self, id: int) -> dict[str, str]:
         asked_at = self._awake_since or clock.stamp()
-        if 0 < asked_at - self._wake_word_at < _WAKE_WORD_S + 1:
+        if 0 < asked_at - self._wake_word_at < _OPENS_WITH_WAKE_WORD_S + 1:
             asked_at = self._wake_word_at
         asked, deadline = SpooledUtterance(id, round(asked_at * 1000)), clock.now() + CATCH_UP_S
         while any(each and each < asked for each in [self._open, *await self._notes.spooled()]):

@@ -32,11 +32,11 @@ _STALE_S = 20  # a description that has not been said by then is of another view
 _MINUTE_QUOTA_S = 120  # a quota that holds for longer is the day's
 _LONGEST_TEXT = 400
 
-_NO_GUARD = msg(
+_SAFETY_REFUSAL = msg(
     "I will not watch traffic, a child or a person's health. I look only every few "
     "seconds, and I can be wrong."
 )
-_GUARDED = re.compile(
+_SAFETY_CRITICAL = re.compile(
     r"\b(traffic|cars|vehicles?|cyclists?|(car|bike|truck|lorry)( is|'s)? (com|approach)\w+"
     r"|crossing|crosswalk|(to|can|may) cross|(road|street)( is|'s) (clear|safe|empty)"
     r"|green man|walk (sign|signal)"
@@ -155,8 +155,8 @@ class Watch(Mode):
     async def prepare(self, about: str) -> str:
         if not 0 < len(about.strip()) <= _LONGEST_TEXT:
             raise ToolError(msg("Say in one sentence what I should watch for."), retry=True)
-        if _GUARDED.search(about):
-            raise ToolError(_NO_GUARD)
+        if _SAFETY_CRITICAL.search(about):
+            raise ToolError(_SAFETY_REFUSAL)
         try:
             self.host.interactions.require_access()
         except InteractionError as error:
@@ -226,7 +226,7 @@ class Watcher:
 
     def _on_sighting(self, sighting: Sighting) -> str:
         if sighting.verdict == "refused":
-            raise ToolError(_NO_GUARD)
+            raise ToolError(_SAFETY_REFUSAL)
         if sighting.verdict == "not_in_view":
             return self._state.missed(Trouble.NOT_IN_VIEW)
         if sighting.verdict == "changed" and sighting.description.strip():

@@ -1,7 +1,9 @@
 """Converts Moonshine and Whisper to 8-bit ONNX graphs, once, for `earsight models`.
 
-The ready-made graphs would not fit a small Pi together. They unpack their table of tokens into
-floats at every step, and Whisper's takes only 30 s of audio, once for each sentence in a search.
+The ready-made graphs would not fit a small Pi together. They dequantise their embedding table
+at every step, and Whisper's takes exactly 30 s of audio, with a copy for each beam of a search.
+
+In the names of tensors, `sound` is the cross-attention cache, and `first_place` a position offset.
 """
 
 import json
@@ -22,7 +24,7 @@ EMBEDDINGS = "decoder.embed_tokens.weight"
 _FUSED = "com.microsoft"  # the domain of ONNX Runtime's own operators
 _HEADS = 8
 _LARGEST_WEIGHT = 63  # with all 8 bits, the sums would overflow on older x86 processors
-_TURNED, _MOST_PLACES = 32, 1024  # of each head's channels; of 24 ms each
+_ROTARY_DIM, _MAX_POSITIONS = 32, 1024  # channels of a head; frames of 24 ms
 
 Weight = NDArray[np.float32]
 
@@ -49,7 +51,7 @@ class Network:
     layers: int
     width: int
     is_moonshine: bool
-    """It hears samples, marks places by rotation, and has gates in its decoder."""
+    """It takes the raw waveform, and has rotary position embeddings and a gated decoder MLP."""
 
 
 def encoder(network: Network) -> ModelProto:
@@ -65,7 +67,7 @@ def encoder(network: Network) -> ModelProto:
     else:
         x = graph.gelu(graph.convolution("features", "encoder.conv1", stride=1, pad=1))
         x = graph.gelu(graph.convolution(x, "encoder.conv2", stride=2, pad=1))
-    x = graph.placed(graph.op("Transpose", x, perm=[0, 2, 1]), "encoder")
+    x = graph.with_positions(graph.op("Transpose", x, perm=[0, 2, 1]), "encoder")
     for layer in range(network.layers):
         name = f"encoder.layers.{layer}"
         x = graph.feed_forward(graph.self_attention(x, name), name)
@@ -82,14 +84,14 @@ def encoder(network: Network) -> ModelProto:
 def decoder(network: Network) -> ModelProto:
     """From rows of embedded tokens to the logits of each row's next one."""
     graph = _Graph(network)
-    x = graph.placed("embeddings", "decoder")
+    x = graph.with_positions("embeddings", "decoder")
     for layer in range(network.layers):
         name = f"decoder.layers.{layer}"
         x = graph.self_attention(x, name, _cache("past", layer), _cache("present", layer))
-        x = graph.sound_attention(x, name, _cache("sound", layer))
+        x = graph.cross_attention(x, name, _cache("sound", layer))
         x = graph.feed_forward(x, name, gated=network.is_moonshine)
     last = graph.op("Gather", x, graph.constant(-1), axis=1)
-    logits = graph.product(graph.norm(last, "decoder.layer_norm"), EMBEDDINGS)
+    logits = graph.quantized_matmul(graph.norm(last, "decoder.layer_norm"), EMBEDDINGS)
     inputs = ["embeddings", "first_place", *_caches("sound", network), *_caches("past", network)]
     return graph.model(inputs, [logits, *_caches("present", network)])
 
@@ -114,9 +116,9 @@ class _Graph:
         self._network = network
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
-        angles = np.outer(range(_MOST_PLACES), 10_000 ** -np.arange(0, 1, 2 / _TURNED))
-        turns = (np.cos(angles), np.sin(angles)) if network.is_moonshine else ()
-        self._turns = [self.constant(each.astype(np.float32)) for each in turns]
+        angles = np.outer(range(_MAX_POSITIONS), 10_000 ** -np.arange(0, 1, 2 / _ROTARY_DIM))
+        tables = (np.cos(angles), np.sin(angles)) if network.is_moonshine else ()
+        self._rotary_tables = [self.constant(each.astype(np.float32)) for each in tables]
 
     def op(self, kind: str, *inputs: str, outputs: Sequence[str] = (), **attributes: Any) -> str:
         outputs = outputs or [f"{kind}{len(self._nodes)}"]
@@ -132,7 +134,7 @@ class _Graph:
         value = self._network.weight(name)
         return "" if value is None else self.constant(value)
 
-    def product(self, x: str, matrix: str, bias: str = "") -> str:
+    def quantized_matmul(self, x: str, matrix: str, bias: str = "") -> str:
         rows = self._network.weight(matrix)
         assert rows is not None, matrix
         scales = np.maximum(rows.max(axis=1), -rows.min(axis=1)).clip(min=1e-9) / _LARGEST_WEIGHT
@@ -141,7 +143,7 @@ class _Graph:
         return self.op("DynamicQuantizeMatMul", x, *weights, "", bias, domain=_FUSED)
 
     def linear(self, x: str, name: str) -> str:
-        return self.product(x, f"{name}.weight", self.weight(f"{name}.bias"))
+        return self.quantized_matmul(x, f"{name}.weight", self.weight(f"{name}.bias"))
 
     def convolution(self, x: str, name: str, *, stride: int, pad: int = 0) -> str:
         return self.op("Conv", x, *self._pair(name), strides=[stride], pads=[pad, pad])
@@ -152,7 +154,7 @@ class _Graph:
     def norm(self, x: str, name: str) -> str:
         return self.op("LayerNormalization", x, *self._pair(name))
 
-    def placed(self, x: str, half: str) -> str:
+    def with_positions(self, x: str, half: str) -> str:
         if self._network.is_moonshine:
             return x
         end = self.op("Add", "first_place", self.op("Shape", x, start=1, end=2))
@@ -174,13 +176,13 @@ class _Graph:
     ) -> str:
         normal = self.norm(x, f"{layer}.self_attn_layer_norm")
         q, k, v = (self.linear(normal, f"{layer}.self_attn.{kind}_proj") for kind in "qkv")
-        inputs = self._turned(q), self._turned(k), v, "", "", "", *past
+        inputs = self._rotary(q), self._rotary(k), v, "", "", "", *past
         outputs = f"{layer}.attended", *present
         attended = self._attention(*inputs, outputs=outputs, unidirectional=bool(past))
         return self.op("Add", x, self.linear(attended, f"{layer}.self_attn.out_proj"))
 
-    def sound_attention(self, x: str, layer: str, sound: Sequence[str]) -> str:
-        """All rows ask as one, so that they share the audio."""
+    def cross_attention(self, x: str, layer: str, sound: Sequence[str]) -> str:
+        """All beams form one batch of queries, so that they share the audio's keys and values."""
         normal = self.norm(x, f"{layer}.encoder_attn_layer_norm")
         queries = self.linear(normal, f"{layer}.encoder_attn.q_proj")
         as_one = self.op("Reshape", queries, self.constant([1, -1, self._network.width]))
@@ -196,15 +198,17 @@ class _Graph:
     def _pair(self, name: str) -> list[str]:
         return [part for kind in ("weight", "bias") if (part := self.weight(f"{name}.{kind}"))]
 
-    def _turned(self, x: str) -> str:
-        if not self._turns:
+    def _rotary(self, x: str) -> str:
+        if not self._rotary_tables:
             return x
         how: dict[str, Any] = {
             "interleaved": 1,
             "num_heads": _HEADS,
-            "rotary_embedding_dim": _TURNED,
+            "rotary_embedding_dim": _ROTARY_DIM,
         }
-        return self.op("RotaryEmbedding", x, "first_place", *self._turns, domain=_FUSED, **how)
+        return self.op(
+            "RotaryEmbedding", x, "first_place", *self._rotary_tables, domain=_FUSED, **how
+        )
 
     def _attention(self, *inputs: str, **how: Any) -> str:
         return self.op("MultiHeadAttention", *inputs, domain=_FUSED, num_heads=_HEADS, **how)

@@ -13,7 +13,7 @@ from earsight.i18n import Message, Span, joined, msg, spans, untranslated
 from earsight.types import Action, Announcement, Announcer, Verdict
 
 if TYPE_CHECKING:
-    from earsight.i18n.catalog import Catalog
+    from earsight.i18n.catalog import MessageCatalog
 
 LAPSE_S = 120
 MAX_OPEN = 8
@@ -129,7 +129,7 @@ class Approvals:
 
 
 def spoken(action: Action) -> str:
-    def render(catalog: "Catalog") -> Iterator[Span]:
+    def render(catalog: "MessageCatalog") -> Iterator[Span]:
         def said(text: str) -> str:
             return "".join(span.text for span in spans(text, catalog))
 

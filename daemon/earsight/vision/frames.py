@@ -67,7 +67,7 @@ class FrameSelector:
         while True:
             # Two huge frames do not fit in memory, so those are pulled only when one is awaited.
             while not (self._waiters or (self._watching and not self._buffer.is_overfull)):
-                await self._rest()
+                await self._idle()
             if self._buffer.is_overfull:
                 self._buffer.expire(inf)
             next_pull_at = now() + PULL_GAP_S
@@ -177,7 +177,7 @@ class FrameSelector:
         self._buffer = FrameBuffer()
         self._changed.set()
 
-    async def _rest(self) -> None:
+    async def _idle(self) -> None:
         """Wait for a change. Meanwhile, forget what has grown too old to be asked for."""
         self._changed.clear()
         with suppress(TimeoutError):

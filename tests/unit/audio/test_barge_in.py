@@ -18,7 +18,9 @@ def playing(*, worn=False, echo_found=False, **settings):
 
 
 def ignored(guard, probabilities, since=1.0):
-    return [guard.drowns(p, since + n * FRAME_S, Speech.NONE) for n, p in enumerate(probabilities)]
+    return [
+        guard.suppresses(p, since + n * FRAME_S, Speech.NONE) for n, p in enumerate(probabilities)
+    ]
 
 
 QUIET = [0.0] * 17
@@ -42,18 +44,22 @@ def test_gesture_mode_lets_no_speech_interrupt():
 
 @pytest.mark.parametrize("speech", [Speech.MAYBE, Speech.SURE])
 def test_speech_that_has_begun_is_never_cut(speech):
-    assert not playing().drowns(0.9, 1, speech)
+    assert not playing().suppresses(0.9, 1, speech)
 
 
 def test_an_echo_that_was_heard_but_not_located_is_waited_out_longer():
     clean, suspect = playing(), playing()
     ignored(suspect, [0.9])
-    assert clean.lingers(10.2) and not clean.lingers(10.4) and suspect.lingers(10.4)
+    assert (
+        clean.may_be_audible(10.2)
+        and not clean.may_be_audible(10.4)
+        and suspect.may_be_audible(10.4)
+    )
 
 
 def test_speech_over_a_cancelled_echo_is_trusted_only_if_the_wearer_is_expected():
     guard = playing(echo_found=True)
     ignored(guard, QUIET)
-    assert guard.echoes(5) and not guard.echoes(11)
+    assert guard.may_be_echo(5) and not guard.may_be_echo(11)
     guard.wearer_expected = True
-    assert not guard.echoes(5)
+    assert not guard.may_be_echo(5)

@@ -6,7 +6,7 @@ from string import Formatter
 import pytest
 
 from earsight.audio.piper_voices import fixed_phrases
-from earsight.i18n.catalog import FOLDER, Catalog
+from earsight.i18n.catalog import FOLDER, MessageCatalog
 from tests.support import messages
 
 UPDATE = "python -m tests.support.messages"
@@ -90,5 +90,5 @@ def test_a_translation_has_the_placeholders_of_its_message(file):
 
 @each_catalogue
 def test_each_phrase_that_is_made_ahead_is_a_message(file):
-    catalog = Catalog(file.stem, file)
+    catalog = MessageCatalog(file.stem, file)
     assert [each for each in fixed_phrases("en_US-any-low") if not catalog.get(each)] == []

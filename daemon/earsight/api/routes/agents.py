@@ -11,7 +11,7 @@ from pydantic import Field
 from earsight.api.auth import SENDER
 from earsight.api.route import route
 from earsight.api.schemas import ApiError, Body, Listing, Page, Response
-from earsight.conversation.agents import AgentGateway, Message, Refused, TooMany
+from earsight.conversation.agents import AgentGateway, CallRefused, MessageText, TooManyCalls
 from earsight.toolkit.schema import ArgumentSchema
 from earsight.types import Result
 
@@ -19,7 +19,7 @@ _LARGEST_BODY = 2**16
 
 
 class Say(Body):
-    text: Message
+    text: MessageText
 
 
 class MessageQueued(Response):
@@ -76,9 +76,9 @@ class AgentApi:
     async def _call(self, request: web.Request, name: str, arguments: dict[str, Any]) -> Result:
         try:
             return await self.gateway.call(request[SENDER], name, arguments)
-        except TooMany as limit:
+        except TooManyCalls as limit:
             raise ApiError(429, "busy", str(limit)) from None
-        except Refused as reason:
+        except CallRefused as reason:
             raise ApiError(409, "private", str(reason)) from None
 
 

@@ -17,7 +17,7 @@ _BACKGROUND: Json = {"background": True}
 _STREAMED: Json = {"stream": True}
 _UNSTORED: Json = {"store": False, "stream": True, "generation_config": {"thinking_level": "low"}}
 
-_MANNER: Mapping[Purpose, Json] = {
+_OPTIONS: Mapping[Purpose, Json] = {
     "think": _BACKGROUND | {"generation_config": {"thinking_summaries": "auto"}},
     "research": _BACKGROUND
     | {"agent_config": {"type": "deep-research", "thinking_summaries": "auto"}},
@@ -46,9 +46,9 @@ def body_of(request: InteractionRequest, settings: Settings, *, search: bool) ->
     purpose, instruction = request.purpose, request.instruction
     if instruction and wants_search(request) and not search:
         instruction += f"\n{CANNOT_SEARCH}"
-    doer = "agent" if purpose in ("research", "agent") else "model"
-    body = _MANNER[purpose] | {
-        doer: model_of(request, settings),
+    model_key = "agent" if purpose in ("research", "agent") else "model"
+    body = _OPTIONS[purpose] | {
+        model_key: model_of(request, settings),
         "system_instruction": instruction,
         "input": _input(request, _resolution(purpose, settings)),
         "previous_interaction_id": request.previous,
