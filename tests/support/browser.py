@@ -1,6 +1,7 @@
-"""Real Chromium, headless, with a sound file as its microphone, and ways to use the page."""
+"""Real browsers, headless, and ways to use the page. A browser's microphone is a sound file."""
 
 import asyncio
+import os
 import shutil
 import subprocess
 import sys
@@ -11,9 +12,12 @@ import pytest
 from playwright.async_api import async_playwright, expect
 from yarl import URL
 
+from tests.fakes.pulse import Pulse
+
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 DESKTOP = {"viewport": {"width": 1200, "height": 780}}
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
+FIREFOX = os.environ.get("PAGE_TESTS_FIREFOX")
 AXE = Path(sys.prefix, "node_modules/axe-core/axe.min.js")
 
 _FLAGS = [
@@ -26,6 +30,18 @@ _FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     *("--deny-permission-prompts", "--use-fake-device-for-media-stream"),
 ]
+
+_FIREFOX_PREFERENCES = {
+    "media.navigator.streams.fake": True,
+    "media.audio_loopback_dev": "Microphone",  # in place of the fake one's tone
+    "media.navigator.permission.disabled": True,
+    "network.dns.forceResolve": "127.0.0.1",
+}
+
+
+def chromium_only(needs):
+    return pytest.mark.skipif(bool(FIREFOX), reason=f"only Chromium gives a test {needs}")
+
 
 expect.set_options(timeout=60_000)
 
@@ -46,7 +62,32 @@ def chromium(folder, microphone):
 
 
 @asynccontextmanager
-async def visiting(address):
+async def in_chromium(address):
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.connect_over_cdp(address)
+        async with _visiting(browser, permissions=["microphone", "camera"]) as visit:
+            yield visit
+
+
+@asynccontextmanager
+async def in_firefox(program, microphone):
+    """A stock Firefox, through WebDriver BiDi. It runs no audio without a sound server."""
+    with Pulse() as pulse:
+        pulse.add_speaker("speaker")
+        pulse.add_mic("mic").play(microphone)
+        async with async_playwright() as playwright:
+            browser = await playwright.firefox.launch(
+                channel="moz-firefox",
+                executable_path=program,
+                firefox_user_prefs=_FIREFOX_PREFERENCES,
+                env=os.environ | pulse.env,
+            )
+            async with browser, _visiting(browser) as visit:
+                yield visit
+
+
+@asynccontextmanager
+async def _visiting(browser, **defaults):
     """Gives a function that opens a link in a profile of its own.
 
     A script error, or content that the page's policy refuses, fails the test.
@@ -54,7 +95,7 @@ async def visiting(address):
     faults, contexts = [], []
 
     async def visit(link, size=PHONE, script="", **options):
-        options = {"locale": "en-GB", "permissions": ["microphone", "camera"], **size, **options}
+        options = {"locale": "en-GB", **defaults, **size, **options}
         contexts.append(await browser.new_context(ignore_https_errors=True, **options))
         page = await contexts[-1].new_page()
         page.set_default_timeout(60_000)
@@ -65,18 +106,22 @@ async def visiting(address):
         await page.goto(link)
         return page
 
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.connect_over_cdp(address)
-        try:
-            yield visit
-        finally:
-            for context in contexts:
-                await context.close()
-    assert faults == []
+    try:
+        yield visit
+    finally:
+        for context in contexts:
+            await context.close()
+    # Firefox reports a socket that fails as a script error.
+    faults = [each for each in faults if "establish a connection" not in each]
+    assert faults == [], faults
 
 
 def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
+
+
+async def tap(target):
+    await (target.click() if FIREFOX else target.tap())  # Playwright cannot touch in Firefox
 
 
 async def open_view(page, name):

@@ -6,7 +6,7 @@ from playwright.async_api import expect
 from tests.fakes.interactions import answers
 from tests.fakes.live import calls, says
 from tests.support.api import link, phone_as_glasses
-from tests.support.browser import AXE, DESKTOP, button, open_view
+from tests.support.browser import AXE, DESKTOP, button, chromium_only, open_view
 
 VIEWS = {
     "Talk": "Note it.",
@@ -114,7 +114,7 @@ async def test_axe_finds_nothing_in_any_view(busy, visit):
     assert [*found, *await page.evaluate(VIOLATIONS)] == []
 
 
-async def test_a_list_by_keyboard_alone_and_the_manifest(quietly, visit):
+async def test_a_list_by_keyboard_alone(quietly, visit):
     async def tab_to(target):
         for _ in range(30):
             await page.keyboard.press("Tab")
@@ -139,6 +139,11 @@ async def test_a_list_by_keyboard_alone_and_the_manifest(quietly, visit):
         await expect(button(page, "Remove: tea")).to_be_focused()
         assert await wearer.items("shopping") == ["tea"]
 
+
+@chromium_only("the parsed manifest")
+async def test_the_manifest_parses(quietly, visit):
+    async with quietly() as wearer:
+        page = await visit(wearer.url)
         devtools = await page.context.new_cdp_session(page)
         manifest = await devtools.send("Page.getAppManifest")
         assert (manifest["errors"], manifest["manifest"]["name"]) == ([], "earsight")

@@ -7,7 +7,15 @@ from yarl import URL
 from earsight.api import tokens
 from tests.support import media
 from tests.support.api import LOOPBACK_HTTPS, link, phone_as_glasses
-from tests.support.browser import Network, button, eventually, open_view, type_in
+from tests.support.browser import (
+    FIREFOX,
+    Network,
+    button,
+    chromium_only,
+    eventually,
+    open_view,
+    type_in,
+)
 from tests.support.media import resemblance
 from tests.support.wearer import QUESTION, until
 
@@ -26,9 +34,16 @@ AudioBufferSourceNode.prototype.stop = function () {
 
 KEEPING_TRACKS = """
 window.tracks = [];
-const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
-navigator.mediaDevices.getUserMedia = async (wanted) => {
-  const stream = await open(wanted);
+window.contexts = [];
+window.AudioContext = class extends AudioContext {
+  constructor(options) {
+    super(options);
+    contexts.push(this);
+  }
+};
+const open = window.MediaDevices?.prototype.getUserMedia;
+if (open) MediaDevices.prototype.getUserMedia = async function (wanted) {
+  const stream = await open.call(this, wanted);
   tracks.push(...stream.getTracks());
   return stream;
 };
@@ -75,6 +90,7 @@ async def test_a_phone_talks_over_https_outlives_a_restart_and_is_revoked(wear, 
         assert QUESTION not in await page.content()
 
 
+@chromium_only("one permission without the other")
 async def test_a_refused_part_is_named_and_the_rest_goes_on(quietly, gemini, visit):
     async with quietly(glasses=phone_as_glasses()) as wearer:
         blind = await visit(await link(wearer), permissions=["microphone"])
@@ -109,8 +125,16 @@ async def test_a_stall_is_shown_and_loses_no_question(quietly, visit):
         await page.clock.install()
         await page.reload()
         await use(page)
-        await wearer.type("A secret.")
-        await expect(page.get_by_role("log")).to_contain_text("A secret.")
+        await button(page, "Hold to talk").focus()
+        await page.keyboard.down("Space")
+        await expect(page.get_by_alt_text("The picture that was sent")).to_be_visible()
+        await page.keyboard.up("Space")
+        await expect(page.get_by_role("log")).to_contain_text(QUESTION)
+        await wearer.reaches("asleep")
+        await page.evaluate("contexts[0].suspend()")  # as a phone call does
+        await expect(page.locator("#device-state")).to_contain_text("No sound")
+        await page.evaluate("contexts[0].resume()")
+        await expect(page.locator("#device-state")).to_have_text("In use")
         network.stall()
         await type_in(page, "Is anybody there?")
         await page.clock.run_for(5000)
@@ -123,7 +147,7 @@ async def test_a_stall_is_shown_and_loses_no_question(quietly, visit):
         network.cut()
         await page.clock.fast_forward(120_000)
         await eventually(page, ALL_STOPPED)
-        assert "A secret." not in await page.content()
+        assert QUESTION not in await page.content()
         network.mend()
         await expect(page.locator("#device-state")).to_have_text("In use")
         await button(page, "Private").click()
@@ -147,6 +171,7 @@ async def test_a_link_outlives_a_restart_or_says_that_it_is_too_old(quietly, vis
             await page.goto(url)
             await expect(page.locator("#state")).to_have_text("Asleep")
         (phone,) = (await wearer.get("/v1/phones"))["items"]
-        assert (phone["name"], phone["connected"]) == ("Chrome on Linux", True)
+        name = "Firefox on Linux" if FIREFOX else "Chrome on Linux"
+        assert (phone["name"], phone["connected"]) == (name, True)
         await open_view(page, "Settings")
         await expect(page.get_by_text(f"This is device {phone['id']},")).to_be_visible()

@@ -18,6 +18,7 @@ from tests.support.browser import (
     answer_dialog,
     button,
     open_view,
+    tap,
     type_in,
 )
 from tests.support.wearer import QUESTION, until
@@ -26,9 +27,8 @@ BRINGING = """([kind, data]) => {
   const files = new DataTransfer();
   const bytes = Uint8Array.from(atob(data), (c) => c.charCodeAt(0));
   files.items.add(new File([bytes], `${kind}.jpg`, { type: "image/jpeg" }));
-  document.body.dispatchEvent(kind === "paste"
-    ? new ClipboardEvent(kind, { clipboardData: files, bubbles: true })
-    : new DragEvent(kind, { dataTransfer: files, bubbles: true }));
+  const carried = { [kind === "paste" ? "clipboardData" : "dataTransfer"]: files };
+  document.body.dispatchEvent(Object.assign(new Event(kind, { bubbles: true }), carried));
 }"""
 
 BRIEF_TAP = """(hold) => {
@@ -60,6 +60,11 @@ async def test_asking_with_pictures_approving_and_stopping(quietly, gemini, visi
         await wearer.say(QUESTION)
         await page.keyboard.up("Space")
         await expect(page.get_by_role("log")).to_contain_text(QUESTION)
+
+        broken = {"name": "broken.png", "mimeType": "image/png", "buffer": b"nothing"}
+        await page.locator("#file").set_input_files(broken)
+        await type_in(page, "What is it?")
+        await expect(page.locator("#messages")).to_contain_text("Not sent. It is not a picture")
 
         for way in "choose", "paste", "drop":
             jpeg = media.picture(way)
@@ -96,7 +101,7 @@ async def test_lists_and_timers_with_one_thumb(quietly, visit):
     async with quietly() as wearer, Network(await link(wearer)) as network:
         page = await visit(network.link, timezone_id="Asia/Kolkata")
         await open_view(page, "Today")
-        await button(page, "New list").tap()
+        await tap(button(page, "New list"))
         await answer_dialog(page, "Add", item="milk")
         await page.get_by_label("Add to shopping").fill("  ")
         await page.keyboard.press("Enter")
@@ -106,37 +111,37 @@ async def test_lists_and_timers_with_one_thumb(quietly, visit):
         await page.keyboard.type("tea\negs\n")
         network.mend()
         await expect(page.locator(".item")).to_have_text(["milk", "tea", "egs"])
-        await button(page, "Edit: egs").tap()
+        await tap(button(page, "Edit: egs"))
         await answer_dialog(page, "Save", item="eggs")
         await button(page, "Remove: tea").click()
         await expect(page.locator(".item")).to_have_text(["milk", "eggs"])
         await button(page, "Remove: eggs").dispatch_event("click", {"detail": 2})  # a double click
         async with page.expect_response("**/v1/lists/shopping/*"):
-            await page.get_by_role("checkbox", name="milk").tap()
+            await tap(page.get_by_role("checkbox", name="milk"))
         assert await wearer.items("shopping") == ["eggs"]
-        await button(page, "Remove ticked: shopping").tap()
+        await tap(button(page, "Remove ticked: shopping"))
         await expect(page.locator(".item")).to_have_text(["eggs"])
 
         for wrong in "ten", "0":
             await page.get_by_label("Minutes").fill(wrong)
-            await button(page, "Start").tap()
+            await tap(button(page, "Start"))
             await expect(page.locator("#new-timer")).to_contain_text("Write a number")
             await expect(page.get_by_label("Minutes")).to_have_value(wrong)
         await page.get_by_label("Minutes").fill("20,5")
         await page.get_by_label("Name of the timer").fill("rice")
-        await button(page, "Start").tap()
-        await button(page, "Pause: rice").tap()
+        await tap(button(page, "Start"))
+        await tap(button(page, "Pause: rice"))
         await expect(button(page, "Resume: rice")).to_be_focused()
         (paused,) = (await wearer.get("/v1/timers"))["items"]
         async with page.expect_response("**/v1/timers/*"):
-            await button(page, "+1 min: rice").tap()
+            await tap(button(page, "+1 min: rice"))
         (longer,) = (await wearer.get("/v1/timers"))["items"]
         assert (paused["length_s"], longer["remaining_s"]) == (1230, paused["remaining_s"] + 60)
-        await button(page, "Cancel: rice").tap()
+        await tap(button(page, "Cancel: rice"))
         await expect(page.locator("#timers")).to_be_empty()
 
         day = datetime.now(UTC).replace(hour=4, minute=0, second=0, microsecond=0) + timedelta(2)
-        await button(page, "Alarm or reminder").tap()
+        await tap(button(page, "Alarm or reminder"))
         await page.get_by_role("dialog").get_by_label("When").fill("2020-03-03T07:00")
         await button(page, "Set").click()
         await expect(page.get_by_role("dialog")).to_contain_text("a time that is still to come")
@@ -147,7 +152,7 @@ async def test_lists_and_timers_with_one_thumb(quietly, visit):
 
         await open_view(page, "Talk")
         await wearer.request("POST", "/v1/timers", json={"seconds": 0.1, "label": "tea"})
-        await button(page, "Stop: tea").tap()
+        await tap(button(page, "Stop: tea"))
         await expect(page.locator("#ringing")).to_be_empty()
         assert len((await wearer.get("/v1/timers"))["items"]) == 1
 
@@ -233,6 +238,7 @@ async def test_history_is_whole_and_what_is_erased_goes_from_every_device(quietl
         for number in range(23):
             await wearer.type(f"Is it {number}?")
         laptop, phone = await visit(await link(wearer), DESKTOP), await visit(network.link)
+        await laptop.bring_to_front()
         await open_view(laptop, "History")
         await laptop.get_by_role("link", name="Show all 24 turns").click()
         await expect(laptop.locator(".turn")).to_have_count(24)

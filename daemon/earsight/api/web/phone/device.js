@@ -123,6 +123,7 @@ async function keepAwake() {
 function status() {
   if (!media) return "Not in use";
   if (!online) return media.isOpen ? "Not connected" : "Off until connected";
+  if (media.isOpen && !media.flowing) return "No sound: the browser has paused it";
   if (!ready) return "Connecting…";
   return isPrivate ? "Off while private" : "In use";
 }

@@ -108,8 +108,7 @@ export class Media {
   }
 
   resume() {
-    this.#in.resume();
-    this.#out.resume();
+    for (const context of [this.#in, this.#out]) context.resume().catch(() => {}); // see `flowing`
     if (this.offer.camera) this.#video.play().catch(() => {}); // a paused one gives no pictures
   }
 
@@ -140,6 +139,10 @@ export class Media {
 
   // A hidden page's video stands still, and an old picture must never pass for a new one.
   async shoot() {
+    // The daemon may ask before the camera's first frame, and would wait seconds to ask again.
+    if (this.#video.readyState < HTMLMediaElement.HAVE_CURRENT_DATA) {
+      await new Promise((done) => this.#video.addEventListener("loadeddata", done, { once: true }));
+    }
     const { videoWidth: width, videoHeight: height, paused } = this.#video;
     if (document.hidden || paused || !width) return null;
     const scale = Math.min(1, LONGEST_SIDE / Math.max(width, height));
