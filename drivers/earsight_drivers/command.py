@@ -23,10 +23,10 @@ from earsight_drivers.types import (
     byte_count,
 )
 
-WORTH_A_NAP_S = 0.05
+LEAST_SLEEP_S = 0.05
 """Sleeping through the program's small writes saves wake-ups, but can add one write's delay."""
 ONE_WRITE_S = 0.04
-"""After a nap, a read that is short by no more than this is not worth a second wake-up."""
+"""After such a sleep, a read that is short by no more than this is not worth a second wake-up."""
 CATCH_UP_S = 3
 FASTEST = 1.05
 """A program that outruns real time by more, as `cat` does, is held back by its pipe."""
@@ -72,7 +72,7 @@ class _PipeMic:
 
     async def read(self, seconds: float) -> bytes:
         held_back = self._gather()
-        if (missing_s := seconds - self._gathered_s) > WORTH_A_NAP_S:
+        if (missing_s := seconds - self._gathered_s) > LEAST_SLEEP_S:
             await asyncio.sleep(missing_s)
             held_back = self._gather()
             seconds -= ONE_WRITE_S

@@ -18,8 +18,8 @@ from earsight_drivers.threads import call_from_thread, together
 from earsight_drivers.types import MIC_RATE, SAMPLE_BYTES, SPEAKER_RATE, DeviceError, Parts
 
 KEEP_S = 5
-WORTH_A_NAP = 3
-"""Blocks in a read."""
+LEAST_BLOCKS_TO_SLEEP = 3
+"""Through a read of so many blocks, the callback's thread sleeps."""
 
 
 class HostMic:
@@ -143,7 +143,7 @@ class _Recorder:
 
     def attach(self, opened: _Opened) -> None:
         self._guard = opened.guard
-        self._may_nap = opened.stream.keeps_backlog
+        self._may_sleep = opened.stream.keeps_backlog
 
     def exchange(self, recorded: bytes | None, frames: int) -> None:
         self._blocks.append(self._convert(recorded or b""))
@@ -151,20 +151,19 @@ class _Recorder:
             self._wanted = None
             self._hurry.clear()
             call_from_thread(self._loop, self._complete.set)
-            if self._may_nap and wanted >= WORTH_A_NAP:
-                self._nap(wanted - 1)
+            if self._may_sleep and wanted >= LEAST_BLOCKS_TO_SLEEP:
+                self._sleep(wanted - 1)
 
-    def _nap(self, blocks: int) -> None:
+    def _sleep(self, blocks: int) -> None:
         """Waking costs more than a block does, so sleep through most of the next long read."""
-        if (
-            time.monotonic() - self._woke_at > self.block_s / 8
-        ):  # else it has some catching up to do
+        caught_up = time.monotonic() - self._woke_at > self.block_s / 8
+        if caught_up:
             self._hurry.wait(blocks * self.block_s)
         self._woke_at = time.monotonic()
 
     async def read(self, seconds: float) -> bytes:
         wanted = max(round(seconds / self.block_s), 1 if seconds else 0)
-        if wanted < WORTH_A_NAP:
+        if wanted < LEAST_BLOCKS_TO_SLEEP:
             self._hurry.set()
         while True:
             self._complete.clear()
@@ -246,5 +245,5 @@ def _matches(name: str, present: list[SoundDevice]) -> list[SoundDevice]:
         each
         for each in present
         if name.casefold() in f"{each.name}\n{each.description}".casefold()
-        and not each.is_monitor  # a headset's monitor is no fake for its microphone
+        and not each.is_monitor  # a headset's monitor must not be taken for its microphone
     ]

@@ -20,7 +20,7 @@ JPEG_END = b"\xff\xd9"
 _JPEG_SCAN = b"\xff\xda"
 _JPEGS = ("JPEG", "MPO")  # a phone's JPEG with a gain map or a depth map opens as the second
 
-SIGNATURE = b"\x89PNG\r\n\x1a\n"
+PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 MAX_CHUNKS = 1000
 
 
@@ -95,11 +95,14 @@ def require_picture(data: bytes, source: str) -> None:
 
 
 def without_damaged_extras(data: bytes) -> bytes:
-    """Any other data is left as it is. Pillow checks only the chunks before the pixels."""
-    if not data.startswith(SIGNATURE):
+    """A PNG without the optional chunks that fail their checksum, for which Pillow refuses it.
+
+    Pillow checks only the chunks before the pixels. Other formats are left as they are.
+    """
+    if not data.startswith(PNG_SIGNATURE):
         return data
     view = memoryview(data)
-    kept, kept_to, at = [], 0, len(SIGNATURE)
+    kept, kept_to, at = [], 0, len(PNG_SIGNATURE)
     for _ in range(MAX_CHUNKS):
         if at + 8 > len(data):
             break

@@ -1,4 +1,4 @@
-"""A child process that is always reaped, and whose last words explain its end."""
+"""A child process that is always reaped, and whose last line on stderr explains its end."""
 
 import asyncio
 import os
@@ -41,7 +41,7 @@ class Program(asyncio.SubprocessProtocol):
         """All of its output is in, or more than the limit."""
         self._arguments = argv[1:]
         self._limit = limit
-        self._complaints = b""
+        self._stderr = b""
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         assert isinstance(transport, asyncio.SubprocessTransport)
@@ -49,7 +49,7 @@ class Program(asyncio.SubprocessProtocol):
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == 2:
-            self._complaints = (self._complaints + data)[-8192:]
+            self._stderr = (self._stderr + data)[-8192:]
         elif len(self.output) <= self._limit:
             self.output += data
         else:
@@ -69,10 +69,12 @@ class Program(asyncio.SubprocessProtocol):
         """Wait until it has ended, and say how."""
         await self.exited.wait()
         await _briefly(self.done)
-        return DeviceError(f"{self.name} ended with status {self.status}{self._last_words()}.", FIX)
+        return DeviceError(
+            f"{self.name} ended with status {self.status}{self._last_error_line()}.", FIX
+        )
 
-    def _last_words(self) -> str:
-        lines = self._complaints.decode(errors="replace").strip().splitlines()
+    def _last_error_line(self) -> str:
+        lines = self._stderr.decode(errors="replace").strip().splitlines()
         if not lines:
             return ""
         # Programs repeat their arguments when they complain, and those may hold a password.

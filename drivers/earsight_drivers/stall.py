@@ -14,18 +14,18 @@ class StallDetector:
         self._waiting = waiting
         self._stalled = stalled
         self._written = 0
-        self._stirred = asyncio.Event()
+        self._activity = asyncio.Event()
 
     def add(self, size: int) -> None:
         """Note bytes that were queued, or with a negative size, that were taken back."""
         self._written += size
-        self._stirred.set()
+        self._activity.set()
 
     async def until_idle(self) -> None:
         """Return when a spell of playing is over. Raise if the speaker hangs during it."""
-        await self._stirred.wait()
-        while self._stirred.is_set() or self._waiting():
-            self._stirred.clear()
+        await self._activity.wait()
+        while self._activity.is_set() or self._waiting():
+            self._activity.clear()
             waiting, taken = self._waiting(), self._taken()
             await asyncio.sleep(STALL_S)
             if waiting and self._waiting() and self._taken() == taken:

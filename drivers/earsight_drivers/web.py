@@ -1,7 +1,8 @@
 """A camera behind a URL, which gives either one picture a request or an MJPEG stream.
 
-It refuses a whole reply for one malformed header, and drops a body that is shorter than its
-Content-Length. `http.client` would lose every header after the malformed one.
+Cameras send bad HTTP, so `LenientConnector` tidies each reply's head first. aiohttp refuses a whole
+reply for one malformed header, and drops a body that is shorter than its Content-Length.
+`http.client` would lose every header after the malformed one.
 """
 
 import asyncio

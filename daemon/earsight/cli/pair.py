@@ -17,7 +17,7 @@ from earsight_drivers.kinds import Kind, parse_address
 from earsight_drivers.types import BadDevice, DeviceError
 
 if TYPE_CHECKING:
-    from earsight_drivers.bluetooth.bluez import Known
+    from earsight_drivers.bluetooth.bluez import BluezDevice
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -74,15 +74,15 @@ async def pair(address: str, kind: str | None, *, again: bool) -> tuple[str, str
         return device["Alias"], f"{kind}:{await pairing.pair(device, bond=kinds[kind].bonds)}"
 
 
-def _kind_of(device: "Known", kinds: Mapping[str, Kind]) -> str | None:
+def _kind_of(device: "BluezDevice", kinds: Mapping[str, Kind]) -> str | None:
     """A service of its own comes first, since such glasses may be a headset as well."""
     offered = device["UUIDs"] or ()
     return next((name for name in kinds if kinds[name].service.lower() in offered), device.kind)
 
 
 def _choose(
-    found: "list[Known]", address: str, kind: str | None, kinds: Mapping[str, Kind]
-) -> "tuple[Known, str]":
+    found: "list[BluezDevice]", address: str, kind: str | None, kinds: Mapping[str, Kind]
+) -> "tuple[BluezDevice, str]":
     named = [(each, (address and kind) or _kind_of(each, kinds)) for each in found]
     fitting = [(each, name) for each, name in named if name and kind in (None, name)]
     if address and found and not fitting:

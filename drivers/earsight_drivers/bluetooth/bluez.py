@@ -25,7 +25,7 @@ _DENIED = ("This user may not use Bluetooth.", "Run: sudo adduser $USER bluetoot
 _BUS_FAULTS = {"ServiceUnknown": _NO_BLUEZ, "NoReply": _NO_BLUEZ, "AccessDenied": _DENIED}
 
 
-class Refused(DeviceError):
+class BluezError(DeviceError):
     """BlueZ answered a call with an error."""
 
     def __init__(self, name: str, detail: str) -> None:
@@ -34,7 +34,7 @@ class Refused(DeviceError):
 
 
 @dataclass(frozen=True)
-class Known:
+class BluezDevice:
     """A device that BlueZ has seen or remembers."""
 
     path: str
@@ -91,7 +91,7 @@ class Bluez:
         family, _, name = (reply.error_name or "").rpartition(".")
         if family == "org.freedesktop.DBus.Error" and name in _BUS_FAULTS:
             raise DeviceError(*_BUS_FAULTS[name])
-        raise Refused(name, str(reply.body[0]) if reply.body else "")
+        raise BluezError(name, str(reply.body[0]) if reply.body else "")
 
     async def switch_on(self, path: str, interface: str, name: str) -> None:
         await self.call(path, PROPERTIES, "Set", "ssv", interface, name, Variant("b", True))
@@ -111,7 +111,7 @@ class Bluez:
             if interfaces[ADAPTER]["Powered"]:
                 return path
         if power_on:
-            with suppress(Refused):
+            with suppress(BluezError):
                 await self.switch_on(first := next(iter(adapters)), ADAPTER, "Powered")
                 return first
         raise DeviceError(
@@ -119,10 +119,10 @@ class Bluez:
             "Run: sudo rfkill unblock bluetooth; bluetoothctl power on",
         )
 
-    async def devices(self) -> list[Known]:
-        return [Known(*each) for each in (await self._having(DEVICE)).items()]
+    async def devices(self) -> list[BluezDevice]:
+        return [BluezDevice(*each) for each in (await self._having(DEVICE)).items()]
 
-    async def device(self, path: str) -> Known | None:
+    async def device(self, path: str) -> BluezDevice | None:
         return next((each for each in await self.devices() if each.path == path), None)
 
     async def paired(self, kind: str) -> str:
@@ -137,7 +137,7 @@ class Bluez:
             raise DeviceError(f"No {NOUNS[kind]} is paired.", PAIR_THEM)
         return str(addresses[0])
 
-    async def follow(self, path: str) -> AsyncIterator[Known]:
+    async def follow(self, path: str) -> AsyncIterator[BluezDevice]:
         """The device, now and after each change. It raises once that is no longer connected."""
         changed = asyncio.Event()
         self._bus.add_message_handler(

@@ -10,8 +10,8 @@ from dbus_fast import Variant
 from dbus_fast.service import ServiceInterface, dbus_method
 
 from earsight_drivers import sound_server
-from earsight_drivers.bluetooth.bluez import DEVICE, PAIR_THEM, Bluez, Known, Refused
-from earsight_drivers.bluetooth.parts import Gauges, PushedButtons
+from earsight_drivers.bluetooth.bluez import DEVICE, PAIR_THEM, Bluez, BluezDevice, BluezError
+from earsight_drivers.bluetooth.parts import PushedButtons, PushedVitals
 from earsight_drivers.host import HostMic, HostSpeaker
 from earsight_drivers.kinds import parse_address
 from earsight_drivers.sound_server import PLAYBACK, RECORDING, Direction
@@ -35,26 +35,26 @@ class Headset:
         async with Bluez.open() as bluez:
             await bluez.adapter()
             headset = await self._paired(bluez)
-            await _call_up(bluez, headset)
+            await _connect(bluez, headset)
             source, sink = await hands_free(self._address)
-            mic, gauges = HeadsetMic(source), Gauges()
+            mic, vitals = HeadsetMic(source), PushedVitals()
 
             async def follow() -> None:
                 async for now in bluez.follow(headset.path):
                     battery = now.interfaces.get("org.bluez.Battery1", {})
-                    gauges.note_battery(battery.get("Percentage"))
+                    vitals.note_battery(battery.get("Percentage"))
 
             async with HostSpeaker(sink, worn=True).connect() as playing:
                 yield Parts(
                     mic=mic,
                     speaker=playing.speaker,
                     buttons=await media_button(bluez, headset),
-                    vitals=gauges,
+                    vitals=vitals,
                     rest_mic=mic.rest,
                     watch=partial(together, follow, mic.switch, playing.watch),
                 )
 
-    async def _paired(self, bluez: Bluez) -> Known:
+    async def _paired(self, bluez: Bluez) -> BluezDevice:
         self._address = self._address or await bluez.paired("headset")
         for device in await bluez.devices():
             if device["Address"] == self._address and device["Paired"]:
@@ -123,7 +123,7 @@ class _MediaPlayer(ServiceInterface):
         await self._pressed(Gesture.DOUBLE_TAP)
 
 
-async def media_button(bluez: Bluez, headset: Known) -> PushedButtons | None:
+async def media_button(bluez: Bluez, headset: BluezDevice) -> PushedButtons | None:
     """None where BlueZ takes no player."""
     buttons = PushedButtons()
 
@@ -140,7 +140,7 @@ async def media_button(bluez: Bluez, headset: Known) -> PushedButtons | None:
         ("CanControl", "CanPlay", "CanPause", "CanGoNext"), Variant("b", True)
     )
     properties = {**abilities, "PlaybackStatus": Variant("s", "Paused")}
-    with suppress(Refused):
+    with suppress(BluezError):
         await bluez.call(
             headset["Adapter"], "org.bluez.Media1", "RegisterPlayer", "oa{sv}", PLAYER, properties
         )
@@ -177,11 +177,11 @@ async def hands_free(address: str) -> tuple[str, str]:
     raise DeviceError("The sound server offers no hands-free sound for the headset.", SERVER_FIX)
 
 
-async def _call_up(bluez: Bluez, headset: Known) -> None:
+async def _connect(bluez: Bluez, headset: BluezDevice) -> None:
     """Even when it is connected, since it may be so without its hands-free service."""
     try:
         await bluez.call(headset.path, DEVICE, "Connect")
-    except Refused as refusal:
+    except BluezError as refusal:
         if (now := await bluez.device(headset.path)) and now["Connected"]:
             return
         if "profile-unavailable" in refusal.message or refusal.name == "NotAvailable":

@@ -16,7 +16,7 @@ from earsight_drivers.types import DeviceError
 SCAN_S = 8
 CONNECT_S = 12
 ANSWER_S = 8
-PARTING_S = 3
+DISCONNECT_S = 3
 
 
 class Finder:
@@ -51,7 +51,7 @@ class Finder:
             finally:
                 # Even after a drop, or bleak would leak a connection to D-Bus each time.
                 with suppress(BleakError, OSError, EOFError):
-                    async with asyncio.timeout(PARTING_S):
+                    async with asyncio.timeout(DISCONNECT_S):
                         await client.disconnect()
 
     async def _still_connected(self) -> BLEDevice | None:

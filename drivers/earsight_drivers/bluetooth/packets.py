@@ -68,7 +68,7 @@ class Uploads:
     def __init__(self) -> None:
         self._chunks = PhotoChunks()
         self._outcome: Upload | DeviceError | None = None
-        self._stirred = asyncio.Event()
+        self._activity = asyncio.Event()
         self.under_way = False
 
     def feed(self, packet: bytes) -> Upload | None:
@@ -86,9 +86,9 @@ class Uploads:
     async def next(self) -> Upload:
         try:
             while self._outcome is None:
-                self._stirred.clear()
+                self._activity.clear()
                 async with asyncio.timeout(SILENCE_S):
-                    await self._stirred.wait()
+                    await self._activity.wait()
         except TimeoutError:
             self.under_way = False
             raise DeviceError("The camera sends nothing.", "Restart the glasses.") from None
@@ -100,7 +100,7 @@ class Uploads:
     def _note(self, outcome: Upload | DeviceError | None) -> None:
         self._outcome = outcome or self._outcome
         self.under_way = outcome is None
-        self._stirred.set()
+        self._activity.set()
 
 
 def upright(jpeg: bytes, quarter_turns: int) -> bytes | None:

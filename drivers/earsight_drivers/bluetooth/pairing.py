@@ -7,7 +7,7 @@ from dbus_fast import DBusError
 from dbus_fast.annotations import DBusObjectPath, DBusStr, DBusUInt32
 from dbus_fast.service import ServiceInterface, dbus_method
 
-from earsight_drivers.bluetooth.bluez import ADAPTER, DEVICE, Bluez, Known, Refused
+from earsight_drivers.bluetooth.bluez import ADAPTER, DEVICE, Bluez, BluezDevice, BluezError
 from earsight_drivers.types import DeviceError
 
 SCAN_S = 12
@@ -47,7 +47,7 @@ class Pairing:
     def __init__(self, bluez: Bluez) -> None:
         self._bluez = bluez
 
-    async def scan(self, address: str) -> list[Known]:
+    async def scan(self, address: str) -> list[BluezDevice]:
         """What is in range. With an address, that device only, as soon as its kind is known."""
         adapter = await self._bluez.adapter(power_on=True)
         await self._bluez.call(adapter, ADAPTER, "StartDiscovery")
@@ -59,27 +59,27 @@ class Pairing:
                 if address and found and found[0].kind:
                     break
         finally:
-            with suppress(Refused):
+            with suppress(BluezError):
                 await self._bluez.call(adapter, ADAPTER, "StopDiscovery")
         return found
 
-    async def forget(self, device: Known) -> None:
+    async def forget(self, device: BluezDevice) -> None:
         await self._bluez.call(device["Adapter"], ADAPTER, "RemoveDevice", "o", device.path)
 
-    async def pair(self, device: Known, *, bond: bool) -> str:
+    async def pair(self, device: BluezDevice, *, bond: bool) -> str:
         """Return its lasting address, which pairing may only now have revealed."""
         if bond and not device["Paired"]:
             await self._bond(device)
         await self._bluez.switch_on(device.path, DEVICE, "Trusted")
         return str((await self._bluez.device(device.path) or device)["Address"])
 
-    async def _bond(self, device: Known) -> None:
+    async def _bond(self, device: BluezDevice) -> None:
         self._bluez.offer(AGENT, _Agent(device.path))
         manager = ("/org/bluez", "org.bluez.AgentManager1")
         await self._bluez.call(*manager, "RegisterAgent", "os", AGENT, "NoInputNoOutput")
         try:
             async with asyncio.timeout(PAIR_S):
                 await self._bluez.call(device.path, DEVICE, "Pair")
-        except (Refused, TimeoutError) as error:
-            why = error.name if isinstance(error, Refused) else "no answer"
+        except (BluezError, TimeoutError) as error:
+            why = error.name if isinstance(error, BluezError) else "no answer"
             raise DeviceError(f"The glasses would not pair ({why}).", _PAIRING_MODE) from None

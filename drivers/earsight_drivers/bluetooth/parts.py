@@ -22,7 +22,7 @@ Decode = Callable[[bytes | None], bytes]
 NARROW_RATE = 8000
 
 
-class Gauges:
+class PushedVitals:
     """`types.Vitals`."""
 
     def __init__(self) -> None:
@@ -52,11 +52,11 @@ class Gauges:
 class PushedMic:
     """`types.Microphone`. The glasses send audio only from a read until a `rest`."""
 
-    def __init__(self, decode: Decode, gauges: Gauges, *, gated: bool) -> None:
+    def __init__(self, decode: Decode, vitals: PushedVitals, *, gated: bool) -> None:
         self.gated = gated
         self._wanted, self._unwanted = asyncio.Event(), asyncio.Event()
         self._decode = decode
-        self._gauges = gauges
+        self._vitals = vitals
         self._pcm = bytearray()
         self._size = 0
         self._enough = asyncio.Event()
@@ -78,7 +78,7 @@ class PushedMic:
             return
         may_conceal = byte_count(LONGEST_CONCEALED_S, MIC_RATE)
         for frame in frames:
-            self._gauges.note_frame(lost=frame is None)
+            self._vitals.note_frame(lost=frame is None)
             if frame is None and may_conceal <= 0:
                 continue
             pcm = self._decode(frame)

@@ -10,12 +10,12 @@ from functools import partial
 
 from aiohttp import WSCloseCode, web
 
-from earsight_drivers.phone.protocol import REPLACED, PhoneConnection, ProtocolError, greeted
+from earsight_drivers.phone.protocol import REPLACED, PhoneConnection, ProtocolError, handshake
 from earsight_drivers.pictures import open_picture
 from earsight_drivers.types import BadDevice, DeviceError, Frame, Gesture, Parts
 
 PATIENCE_S = 25
-"""Waiting here, and not between tries, lets a phone in the moment that it calls."""
+"""Waiting here, and not between tries, lets a phone in the moment that it connects."""
 SHOT_S = 5
 FRESH_S = 1
 
@@ -31,7 +31,7 @@ class Phone:
     def __init__(self, argument: str) -> None:
         if argument:
             raise BadDevice("phone takes nothing after its name")
-        self._call: PhoneConnection | None = None
+        self._connection: PhoneConnection | None = None
         self._posted_to = False
         self._patience_s = 0  # so that the status tells of its absence from the start
         self._changed = asyncio.Event()
@@ -42,19 +42,21 @@ class Phone:
         self, socket: web.WebSocketResponse, on_gesture: Callable[[Gesture], None]
     ) -> None:
         """Serve a socket until it ends. The newest takes over, as the last may be a dead one."""
-        call = None
+        connection = None
         try:
-            call = await greeted(socket, self.offer, on_gesture)
-            if self._call:
-                self._call.disconnect(ProtocolError(REPLACED, "Another device has taken over."))
-            self._switch_to(call)
-            await call.run()
-        except ProtocolError as breach:
-            ending = breach
+            connection = await handshake(socket, self.offer, on_gesture)
+            if self._connection:
+                self._connection.disconnect(
+                    ProtocolError(REPLACED, "Another device has taken over.")
+                )
+            self._switch_to(connection)
+            await connection.run()
+        except ProtocolError as error:
+            ending = error
         else:
             ending = ProtocolError(WSCloseCode.OK, "")
         finally:
-            if call and self._call is call:
+            if connection and self._connection is connection:
                 self._switch_to(None)
         await socket.close(code=ending.code, message=str(ending).encode())
 
@@ -76,18 +78,18 @@ class Phone:
         patience_s, self._patience_s = self._patience_s, PATIENCE_S
         try:
             async with asyncio.timeout(patience_s):
-                while not (self._call or self._posted_to):
+                while not (self._connection or self._posted_to):
                     self._changed.clear()
                     await self._changed.wait()
         except TimeoutError:
             raise DeviceError(*ABSENT) from None
         self._changed.clear()
-        call = self._call
+        connection = self._connection
         yield Parts(
-            mic=call.mic if call else None,
-            speaker=call.speaker if call else None,
+            mic=connection.mic if connection else None,
+            speaker=connection.speaker if connection else None,
             camera=self if self._has_camera else None,
-            watch=partial(self._watch, call),
+            watch=partial(self._watch, connection),
         )
 
     async def capture(self) -> Frame:
@@ -95,8 +97,8 @@ class Phone:
         if not self._frame or now - self._frame.captured_at > FRESH_S:
             self._frame = None
             self._framed.clear()
-            if self._call and self._call.has_camera:
-                self._call.tell("capture")
+            if self._connection and self._connection.has_camera:
+                self._connection.tell("capture")
             with suppress(TimeoutError):
                 async with asyncio.timeout(SHOT_S):
                     await self._framed.wait()
@@ -109,14 +111,14 @@ class Phone:
 
     @property
     def _has_camera(self) -> bool:
-        return self._posted_to or bool(self._call and self._call.has_camera)
+        return self._posted_to or bool(self._connection and self._connection.has_camera)
 
-    def _switch_to(self, call: PhoneConnection | None) -> None:
-        self._call = call
+    def _switch_to(self, connection: PhoneConnection | None) -> None:
+        self._connection = connection
         self._changed.set()
 
-    async def _watch(self, call: PhoneConnection | None) -> None:
-        if call:
-            call.tell("ready")
+    async def _watch(self, connection: PhoneConnection | None) -> None:
+        if connection:
+            connection.tell("ready")
         await self._changed.wait()
         raise DeviceError(*ABSENT)

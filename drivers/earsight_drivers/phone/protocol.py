@@ -37,7 +37,7 @@ class Hello(BaseModel, defer_build=True):
     camera: bool = False
 
 
-class Gestured(BaseModel, defer_build=True):
+class GestureMessage(BaseModel, defer_build=True):
     type: Literal["gesture"]
     kind: Gesture
 
@@ -69,15 +69,15 @@ class _Mic:
 class _Speaker:
     lead_s = 0.3  # enough for a hiccup of the Wi-Fi
 
-    def __init__(self, call: "PhoneConnection", worn: bool) -> None:
-        self._call = call
+    def __init__(self, connection: "PhoneConnection", worn: bool) -> None:
+        self._connection = connection
         self.worn = worn
 
     def write(self, pcm: bytes) -> None:
-        self._call.send(AUDIO + pcm)
+        self._connection.send(AUDIO + pcm)
 
     def flush(self) -> None:
-        self._call.tell("flush")
+        self._connection.tell("flush")
 
 
 class PhoneConnection:
@@ -94,7 +94,7 @@ class PhoneConnection:
         self._unsent: deque[bytes | str] = deque()
         self._to_send = asyncio.Event()
         self._ending: ProtocolError | None = None
-        self._hung_up = asyncio.Event()
+        self._disconnected = asyncio.Event()
         self._holding = False
         self.mic = _Mic(hello.mic_rate) if hello.mic_rate else None
         self.speaker = _Speaker(self, hello.worn) if hello.speaker else None
@@ -104,7 +104,7 @@ class PhoneConnection:
         """Return when the phone leaves. Raise `ProtocolError` when it is to be sent away."""
         jobs = [asyncio.create_task(job) for job in (self._read(), self._write())]
         try:
-            await self._hung_up.wait()
+            await self._disconnected.wait()
         finally:
             for job in jobs:
                 job.cancel()
@@ -116,7 +116,7 @@ class PhoneConnection:
 
     def disconnect(self, why: ProtocolError | None = None) -> None:
         self._ending = self._ending or why
-        self._hung_up.set()
+        self._disconnected.set()
 
     def tell(self, what: Literal["ready", "flush", "capture"]) -> None:
         self.send(json.dumps({"type": what}))
@@ -155,7 +155,7 @@ class PhoneConnection:
 
     def _take(self, message: bytes | str) -> None:
         if isinstance(message, str):
-            gesture = Gestured.model_validate_json(message).kind
+            gesture = GestureMessage.model_validate_json(message).kind
             self._holding = gesture is Gesture.HOLD
             self._on_gesture(gesture)
         elif message[:1] == AUDIO and self.mic:
@@ -166,7 +166,7 @@ class PhoneConnection:
             raise ValueError("the first byte must be 1 (sound) or 2 (picture), as hello offered")
 
 
-async def greeted(
+async def handshake(
     socket: web.WebSocketResponse,
     on_picture: Callable[[bytes], None],
     on_gesture: Callable[[Gesture], None],

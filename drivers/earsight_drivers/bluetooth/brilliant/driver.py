@@ -12,10 +12,10 @@ from earsight_drivers.bluetooth.link import Finder, Gatt
 from earsight_drivers.bluetooth.packets import Uploads, photos_damaged, upright
 from earsight_drivers.bluetooth.parts import (
     NARROW_RATE,
-    Gauges,
     PcmDecoder,
     PushedButtons,
     PushedMic,
+    PushedVitals,
 )
 from earsight_drivers.kinds import BRILLIANT_SERVICE
 from earsight_drivers.sound import Converter
@@ -41,13 +41,13 @@ class HaloSpeaker:
         # Halo reads 480 bytes at a time and drops a partial frame, so only whole ones are sent.
         self._pcm_bytes = lc3.PCM_BYTES if codec else 80
         self._frames_per_write = gatt.room(protocol.SPEAKER) // (lc3.FRAME_BYTES if codec else 80)
-        self._stirred = asyncio.Event()
+        self._activity = asyncio.Event()
         self.flush()
 
     def write(self, pcm: bytes) -> None:
         self._queued += self._convert(pcm)
         self._holds_back = True
-        self._stirred.set()
+        self._activity.set()
         if len(self._queued) > MOST_FRAMES * self._pcm_bytes:
             raise DeviceError("The speaker has stopped taking sound.", "Bring the glasses nearer.")
 
@@ -60,11 +60,11 @@ class HaloSpeaker:
         while True:
             try:
                 async with asyncio.timeout(OVER_AFTER_S if self._holds_back else None):
-                    await self._stirred.wait()
+                    await self._activity.wait()
             except TimeoutError:
                 self._queued += self._convert(bytes(byte_count(PUSH_S, SPEAKER_RATE)))
                 self._holds_back = False
-            self._stirred.clear()
+            self._activity.clear()
             while packet := self._next_packet():
                 await self._gatt.write(protocol.SPEAKER, packet, response=False)
 
@@ -87,10 +87,10 @@ class Brilliant:
         async with self._finder.connect() as gatt:
             halo = gatt.has(protocol.SPEAKER)
             codec = lc3.Lc3(self._liblc3) if halo and self._liblc3 else None
-            gauges, buttons = Gauges(), PushedButtons()
-            lua = Lua(gatt, gauges.note_battery)
+            vitals, buttons = PushedVitals(), PushedButtons()
+            lua = Lua(gatt, vitals.note_battery)
             lua.listeners[b"g"] = lambda kind: buttons.push(protocol.GESTURES.get(kind))
-            mic = PushedMic(codec.decode if codec else PcmDecoder(), gauges, gated=False)
+            mic = PushedMic(codec.decode if codec else PcmDecoder(), vitals, gated=False)
             speaker = HaloSpeaker(gatt, codec) if halo else None
 
             async def start_mic() -> None:
@@ -107,7 +107,7 @@ class Brilliant:
                     camera=_Camera(lua),
                     buttons=buttons,
                     display=_Display(lua, halo=halo),
-                    vitals=gauges,
+                    vitals=vitals,
                     rest_mic=mic.rest,
                     watch=partial(gatt.hold, *loops),
                 )
@@ -119,7 +119,7 @@ class _Camera:
         self._lua = lua
         self._uploads = Uploads()
         self._shutter_at = 0.0
-        lua.listeners |= {b"s": self._shutter_fell, b"p": self._take, b"e": self._failed}
+        lua.listeners |= {b"s": self._on_shutter, b"p": self._take, b"e": self._failed}
 
     async def capture(self) -> Frame:
         loop = asyncio.get_running_loop()
@@ -133,7 +133,7 @@ class _Camera:
                 return Frame(jpeg, self._shutter_at)
         raise photos_damaged()
 
-    def _shutter_fell(self, _: bytes) -> None:
+    def _on_shutter(self, _: bytes) -> None:
         self._shutter_at = asyncio.get_running_loop().time()
 
     def _take(self, packet: bytes) -> None:

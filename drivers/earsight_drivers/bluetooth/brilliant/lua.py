@@ -11,8 +11,8 @@ from earsight_drivers.types import DeviceError
 SETTLE_S = 0.2
 REPLY_S = 2
 TRIES = 3
-PARTING_S = 1.5
-PULSE_S = 10
+HAND_BACK_S = 1.5
+KEEP_ALIVE_S = 10
 """The program ends after 30 s without a command."""
 
 RESTART_THEM = "Restart the glasses, and update their firmware."
@@ -42,7 +42,7 @@ class Lua:
             yield
         finally:
             with suppress(DeviceError, TimeoutError):
-                async with asyncio.timeout(PARTING_S):
+                async with asyncio.timeout(HAND_BACK_S):
                     await self._hand_back()
 
     async def command(self, command: bytes) -> None:
@@ -60,7 +60,7 @@ class Lua:
     async def keep_alive(self) -> None:
         while True:
             await self.command(b"b")
-            await asyncio.sleep(PULSE_S)
+            await asyncio.sleep(KEEP_ALIVE_S)
 
     async def watch(self) -> None:
         """The program prints only as it ends."""
@@ -74,11 +74,11 @@ class Lua:
             await asyncio.sleep(SETTLE_S)
         for _ in range(TRIES - 1):  # the restart runs it again, and it may take a while to load
             with suppress(DeviceError):
-                await self._break_in()
+                await self._interrupt()
                 return
-        await self._break_in()
+        await self._interrupt()
 
-    async def _break_in(self) -> None:
+    async def _interrupt(self) -> None:
         await self._write(protocol.INTERRUPT)
         await asyncio.sleep(SETTLE_S)
         await self._run(protocol.HELLO, "hello")

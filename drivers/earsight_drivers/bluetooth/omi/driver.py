@@ -1,8 +1,4 @@
-"""Models and firmware differ, so each part is offered only if its characteristic is there.
-
-Its single buffer is filled again the moment an upload ends. So what it sends is the view from the
-end of the upload before, which after a rest may be hours old.
-"""
+"""Models and firmware differ, so each part is offered only if its characteristic is there."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -13,7 +9,13 @@ from math import inf
 from earsight_drivers.bluetooth.link import Finder, Gatt, too_narrow
 from earsight_drivers.bluetooth.omi import protocol
 from earsight_drivers.bluetooth.packets import Uploads, photos_damaged, upright
-from earsight_drivers.bluetooth.parts import Decode, Gauges, PcmDecoder, PushedButtons, PushedMic
+from earsight_drivers.bluetooth.parts import (
+    Decode,
+    PcmDecoder,
+    PushedButtons,
+    PushedMic,
+    PushedVitals,
+)
 from earsight_drivers.kinds import OMI_SERVICE
 from earsight_drivers.types import MIC_RATE, DeviceError, Frame, Parts
 
@@ -23,6 +25,11 @@ MOST_UPLOADS = 4
 
 
 class OmiCamera:
+    """Its single buffer is filled again the moment an upload ends.
+
+    So what it sends is the view from the end of the upload before, which may be hours old.
+    """
+
     delay_s = 30.0
     """Two slow uploads. It is not measured, since a busy scene takes many times a plain one's."""
 
@@ -62,33 +69,33 @@ class Omi:
     @asynccontextmanager
     async def connect(self) -> AsyncIterator[Parts]:
         async with self._finder.connect() as gatt:
-            gauges = await _gauges(gatt)
+            vitals = await _vitals(gatt)
             camera = await _camera(gatt)
             is_glass = camera is not None
-            mic = await _mic(gatt, gauges, is_glass=is_glass)
+            mic = await _mic(gatt, vitals, is_glass=is_glass)
             listen = partial(_listen, gatt, mic, is_glass=is_glass) if mic else None
             yield Parts(
                 mic=mic,
                 camera=camera,
                 buttons=await _buttons(gatt),
                 haptics=_Motor(gatt) if gatt.has(protocol.HAPTIC) else None,
-                vitals=gauges,
+                vitals=vitals,
                 rest_mic=mic.rest if mic else None,
                 watch=partial(gatt.hold, listen),
             )
 
 
-async def _gauges(gatt: Gatt) -> Gauges:
-    gauges = Gauges()
+async def _vitals(gatt: Gatt) -> PushedVitals:
+    vitals = PushedVitals()
 
     def note(level: bytes) -> None:
-        gauges.note_battery(level[0] if level else None)
+        vitals.note_battery(level[0] if level else None)
 
     if gatt.has(protocol.BATTERY):
         with suppress(DeviceError):  # not worth the link
             note(await gatt.read(protocol.BATTERY))
             await gatt.subscribe(protocol.BATTERY, note)
-    return gauges
+    return vitals
 
 
 async def _camera(gatt: Gatt) -> OmiCamera | None:
@@ -99,7 +106,7 @@ async def _camera(gatt: Gatt) -> OmiCamera | None:
     return OmiCamera(gatt)
 
 
-async def _mic(gatt: Gatt, gauges: Gauges, *, is_glass: bool) -> PushedMic | None:
+async def _mic(gatt: Gatt, vitals: PushedVitals, *, is_glass: bool) -> PushedMic | None:
     if not (gatt.has(protocol.AUDIO) and gatt.has(protocol.CODEC)):
         return None
     codec = int.from_bytes(await gatt.read(protocol.CODEC), "little")
@@ -110,7 +117,7 @@ async def _mic(gatt: Gatt, gauges: Gauges, *, is_glass: bool) -> PushedMic | Non
         )
     decode = await asyncio.to_thread(_CODECS[codec])
     # The pendant's microphone sleeps while it is quiet.
-    return PushedMic(decode, gauges, gated=not is_glass)
+    return PushedMic(decode, vitals, gated=not is_glass)
 
 
 async def _listen(gatt: Gatt, mic: PushedMic, *, is_glass: bool) -> None:
