@@ -14,7 +14,6 @@ from earsight.vision.tool_camera import (
     SLOWEST_CAMERA_S,
     ToolCamera,
     asked_about,
-    camera_needs_approval,
     require_camera,
 )
 from earsight.worker.process import Worker, WorkerError
@@ -51,7 +50,7 @@ class ReadingIntents:
             if text
             else msg("take a picture, to read its code")
         )
-        return Plan(Effect.NONE, run, action, must_ask=camera_needs_approval(self.settings))
+        return Plan(Effect.NONE, run, action, uses_camera=True)
 
     async def _handle(self, context: IntentContext, *, text: bool) -> str:
         if not (context.frame.fixed and context.frame.view):

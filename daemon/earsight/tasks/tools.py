@@ -95,6 +95,7 @@ def _start(manager: TaskManager, spec: TaskSpec, repeat: str, camera: ToolCamera
         Action(verb, subject, prose=True),
         prepare,
         must_ask=bool(reach),
+        uses_camera=bool(camera),
     )
 
 

@@ -66,6 +66,8 @@ class Plan:
     """It wants more than `policy = "allow"` grants."""
     stoppable: bool = True
     """A cancellation may stop it once it has begun. A `LOCAL` effect is never stopped."""
+    uses_camera: bool = False
+    """It takes or passes on a picture, so it needs approval whenever `look` does."""
 
 
 @dataclass(frozen=True)

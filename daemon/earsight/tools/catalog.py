@@ -113,7 +113,7 @@ class Catalog:
     def standing_approval(self, intent: PlannedCall) -> str | None:
         """What lets this run without asking, in a word for the journal."""
         plan = intent.plan
-        if plan.must_ask:
+        if plan.must_ask or (plan.uses_camera and self._settings.policy_of("look") == "ask"):
             return None
         own = self._settings.tools.get(intent.tool.name)
         if plan.permitted or (own and any(_covers(rule, intent.arguments) for rule in own.allow)):

@@ -13,7 +13,6 @@ from earsight.types import Action, NotFound, ToolError
 from earsight.vision.tool_camera import (
     SLOWEST_CAMERA_S,
     ToolCamera,
-    camera_needs_approval,
     in_time,
     question_frame,
     require_camera,
@@ -43,8 +42,7 @@ class Photos:
                     raise ToolError(msg("No photo was taken, since the question is not about now."))
                 return msg("Saved as {path}.", path=(await self.take())[0].path)
 
-            must_ask = camera_needs_approval(self._settings)
-            return Plan(Effect.LOCAL, run, Action(msg("take a photo")), must_ask=must_ask)
+            return Plan(Effect.LOCAL, run, Action(msg("take a photo")), uses_camera=True)
 
         return [planner(take_photo, patience_s=SLOWEST_CAMERA_S + 5)]
 

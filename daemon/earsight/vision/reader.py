@@ -25,7 +25,6 @@ from earsight.vision.tool_camera import (
     SLOWEST_CAMERA_S,
     ToolCamera,
     asked_about,
-    camera_needs_approval,
     require_camera,
 )
 from earsight.vision.transcripts import marked, pieces_of
@@ -109,7 +108,7 @@ class Reader:
         if do:  # it takes no picture
             return Plan(Effect.NONE, run)
         action = Action(msg("take a picture, to read its text"))
-        return Plan(Effect.NONE, run, action, must_ask=camera_needs_approval(self._settings))
+        return Plan(Effect.NONE, run, action, uses_camera=True)
 
     async def _read_aloud(self, do: str | None) -> Result:
         if do is None:

@@ -61,11 +61,6 @@ def require_camera(settings: ToolboxSettings) -> None:
         raise ToolError(msg("Your settings forbid the camera."))
 
 
-def camera_needs_approval(settings: ToolboxSettings) -> bool:
-    """The policy of `look` also holds for the other tools that take a picture of their own."""
-    return settings.policy_of("look") == "ask"
-
-
 async def asked_about(camera: ToolCamera, *, full_size: bool = False) -> bytes:
     """The JPEG of what this call's question was about, or a `ToolError`.
 

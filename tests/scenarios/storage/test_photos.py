@@ -107,6 +107,23 @@ async def test_the_model_asks_first_if_look_must(quietly, gemini, home):
         assert photos(home) == []
 
 
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("remember", {"text": "The gate", "picture": True}),
+        ("remember", {"text": "I parked here"}),
+        ("start_task", {"request": "What is it?", "picture": True}),
+    ],
+)
+async def test_no_other_tool_gets_round_the_approval_of_look(quietly, gemini, tool, arguments):
+    async with quietly("tools.look.policy=ask") as wearer:
+        gemini.script.append(calls(tool, arguments))
+        await wearer.type("Go on.")
+        await until(lambda: wearer.told)
+        assert wearer.told[0].startswith("May I") and "with a picture" in wearer.told[0]
+        assert await wearer.get("/v1/memories") == await wearer.get("/v1/tasks") == {"items": []}
+
+
 async def test_a_question_about_a_posted_picture_takes_none(quietly, gemini, home):
     async with quietly() as wearer:
         gemini.script.append(calls("take_photo", {}))

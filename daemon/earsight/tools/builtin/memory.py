@@ -10,12 +10,13 @@ from pydantic import AfterValidator, Field, StringConstraints
 from earsight import clock
 from earsight.clock import timestamp
 from earsight.config.settings import LONGEST_MEMORY
+from earsight.i18n import msg
 from earsight.storage.memories import Memories
 from earsight.storage.recall import Recall, SearchHit, SearchResults
 from earsight.storage.search import PassageKind, terms_of
 from earsight.text import visible
 from earsight.toolkit.tool import UNCONFIRMED, Effect, Plan, Tool, planner, tool
-from earsight.types import Image, Result, ToolError
+from earsight.types import Action, Image, Result, ToolError
 from earsight.vision.tool_camera import SLOWEST_CAMERA_S, CameraIfAllowed, ToolCamera, asked_about
 
 EXCERPT = 600
@@ -41,18 +42,21 @@ def memory_tools(memories: Memories, search: Recall, camera: CameraIfAllowed) ->
     def remember(text: Fact, picture: bool | None = None, preference: bool = False) -> Plan:
         """Keep a fact; picture only if asked to remember the view."""
         pointed = not preference and bool(_PUT_HERE.search(text))
+        with_picture = pointed if picture is None else picture
         jpeg, remark = None, ""
 
         async def prepare() -> None:
             nonlocal jpeg, remark
-            if pointed if picture is None else picture:
-                jpeg, remark = await _view(camera())
+            jpeg, remark = await _view(camera())
 
         async def run() -> str:
             await memories.add(text, preference=preference, picture=jpeg)
             return f"Stored{remark}. The device says so itself."
 
-        return Plan(Effect.LOCAL, run, prepare=prepare)
+        if not with_picture:
+            return Plan(Effect.LOCAL, run)
+        action = Action(msg("remember, with a picture"), text, prose=True)
+        return Plan(Effect.LOCAL, run, action, prepare, uses_camera=True)
 
     async def recall(query: Query, since: str = "", until: str = "") -> Result:
         """Search memories, notes, history and tasks. ISO dates."""

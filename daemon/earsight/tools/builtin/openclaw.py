@@ -70,7 +70,13 @@ class OpenClaw:
 
         verb = msg("ask OpenClaw, with a picture") if camera else msg("ask OpenClaw")
         action = Action(verb, request, prose=True)
-        return Plan(Effect.OUTSIDE, lambda: self._send(parts), action, prepare=attach_view)
+        return Plan(
+            Effect.OUTSIDE,
+            lambda: self._send(parts),
+            action,
+            prepare=attach_view,
+            uses_camera=bool(camera),
+        )
 
     async def _send(self, parts: list[dict[str, Any]]) -> str:
         settings = self._settings

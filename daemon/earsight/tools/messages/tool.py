@@ -43,7 +43,13 @@ def tools(context: ToolContext) -> list[Tool]:
         if not (text := visible(text).strip()):
             raise ToolError(msg("The message has no text."), retry=True)
         message = Message(context, to, text, picture)
-        return Plan(Effect.OUTSIDE, message.send, message.action, prepare=message.prepare)
+        return Plan(
+            Effect.OUTSIDE,
+            message.send,
+            message.action,
+            prepare=message.prepare,
+            uses_camera=picture,
+        )
 
     return [planner(send_message, caseless=True)]
 
