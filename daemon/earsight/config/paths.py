@@ -83,7 +83,7 @@ def claimed(paths: Paths) -> Iterator[None]:
     """The kernel holds the lock, so a crash cannot leave a stale one."""
     try:
         paths.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = open(paths.address, "a", opener=_private)  # noqa: SIM115
+        lock = open(paths.address, "a", opener=private_opener)  # noqa: SIM115
     except OSError as error:
         raise StartupError(f"cannot use {paths.data_dir}: {error.strerror}") from None
     with lock:
@@ -121,7 +121,7 @@ def running_address(paths: Paths) -> str | None:
 def token(paths: Paths) -> str:
     """The control endpoint's token, which is made on first use."""
     try:
-        with open(paths.token, "a+", encoding="utf-8-sig", opener=_private) as file:
+        with open(paths.token, "a+", encoding="utf-8-sig", opener=private_opener) as file:
             os.fchmod(file.fileno(), 0o600)
             file.seek(0)
             known = file.read().strip()
@@ -136,5 +136,5 @@ def _address_link(paths: Paths) -> Path:
     return paths.address.with_suffix(".link")
 
 
-def _private(path: str | Path, flags: int) -> int:
+def private_opener(path: str | Path, flags: int) -> int:
     return os.open(path, flags, 0o600)

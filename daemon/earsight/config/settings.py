@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, SecretStr, StringConstraints
 
 from earsight.config.section import Section
 from earsight.config.tasks import TaskSettings
-from earsight.config.tools import Folder, ToolboxSettings
+from earsight.config.tools import AbsolutePath, ToolboxSettings
 
 LONGEST_MEMORY = 2000
 """Characters. The device reads each memory aloud."""
@@ -203,7 +203,7 @@ class ControlSettings(Section):
     """The port for HTTPS."""
     names: tuple[HostName, ...] = ()
     """Further host names of this machine, such as a proxy's. The first goes in the QR code."""
-    certificate: Folder | None = None
+    certificate: AbsolutePath | None = None
     """A PEM file with your own certificate and its key. Unset, one is self-signed."""
 
 
@@ -230,5 +230,5 @@ class Settings(ToolboxSettings):
 
     @property
     def server_turns(self) -> bool:
-        """A stream of frames has no bracket to travel in, so it selects server turns."""
+        """Streamed frames fall outside any `activityStart`, so they need server turns."""
         return self.listen.turns == "server" or self.camera.send == "stream"

@@ -7,12 +7,12 @@ from pydantic import Field, SecretStr, StringConstraints
 from earsight.config.section import Section
 from earsight.config.tools import ServerName, WebAddress
 
-Kind = Literal["think", "research", "agent", "image", "music"]
+TaskKind = Literal["think", "research", "agent", "image", "music"]
 
 ModelId = Annotated[str, StringConstraints(pattern=r"^[\w./-]{1,200}\Z")]
 Domain = Annotated[str, StringConstraints(to_lower=True, pattern=r"^(\*|(\*\.)?[\w.-]+)\Z")]
 
-Purpose = Kind | Literal["answer", "read", "watch", "summary"]
+Purpose = TaskKind | Literal["answer", "read", "watch", "summary"]
 """It chooses the model. Only a task is stored at Google."""
 
 

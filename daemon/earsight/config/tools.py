@@ -46,7 +46,7 @@ def _subscription(url: SecretStr) -> SecretStr:
     return _web_address(SecretStr(re.sub(r"^webcals?://", "https://", url.get_secret_value())))
 
 
-def _folder(path: Path) -> Path:
+def _absolute(path: Path) -> Path:
     path = path.expanduser()
     if not path.is_absolute():
         raise ValueError("must start with / or ~")
@@ -54,7 +54,7 @@ def _folder(path: Path) -> Path:
 
 
 CommandPattern = Annotated[str, AfterValidator(_command_pattern)]
-Folder = Annotated[Path, AfterValidator(_folder)]
+AbsolutePath = Annotated[Path, AfterValidator(_absolute)]
 Host = Annotated[
     str, StringConstraints(to_lower=True, pattern=r"^((\*\.)?[\w.-]+|\[[\w:.]+\])(:\d{1,5})?$")
 ]
@@ -81,7 +81,7 @@ class ShellSettings(Section):
     """Patterns of commands that run without approval, with no shell."""
     allow_online: tuple[CommandPattern, ...] = ()
     """The same, with the network."""
-    programs: tuple[Folder, ...] = ()
+    programs: tuple[AbsolutePath, ...] = ()
     """More folders of programs for the sandbox."""
     timeout_s: float = Field(default=120, gt=0, le=3600)
     """A command is ended after this long."""
@@ -97,7 +97,7 @@ class FetchSettings(Section):
 
 
 class SkillSettings(Section):
-    folders: tuple[Folder, ...] = ()
+    folders: tuple[AbsolutePath, ...] = ()
     """More folders to find skills in."""
     env: dict[str, SecretStr] = Field(default_factory=dict)
     """Values for the variables that skills declare."""

@@ -82,7 +82,7 @@ class Eraser:
     conversation: Conversation
     store: Store
     bus: Bus
-    keepers: Mapping[str, Callable[[float], Awaitable[int]]]
+    stores: Mapping[str, Callable[[float], Awaitable[int]]]
     """Each deletes what it has kept since a moment, and counts it."""
     clear_google: Callable[[], Awaitable[int]]
     sent_since: Callable[[float], Awaitable[Sequence[Mapping[str, Any]]]]
@@ -106,7 +106,7 @@ class Eraser:
         with self.conversation.held_back():
             async with self.store.erasing():
                 await self.conversation.forget(since)
-                erased = {name: await forget(since) for name, forget in self.keepers.items()}
+                erased = {name: await forget(since) for name, forget in self.stores.items()}
                 await self.store.scrub()  # a copy may hold what the database no longer does
         self.bus.publish(Changed("history"))
         sent = await self.sent_since(since)

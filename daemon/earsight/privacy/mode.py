@@ -115,10 +115,10 @@ class PrivateMode:
         self._conversation.set_private(True, saying)
         return saying
 
-    def _apply(self, farewell: str = "") -> None:
+    def _apply(self, on_end: str = "") -> None:
         if (private := self.ends_at is not None) != self._private:
             self._stop_capture(private)
-            self._conversation.set_private(private, "" if private else farewell)
+            self._conversation.set_private(private, "" if private else on_end)
 
     def _stop_capture(self, private: bool) -> None:
         self._private = private

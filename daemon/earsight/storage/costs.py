@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from earsight import clock
 from earsight.config.settings import BudgetSettings
-from earsight.config.tasks import Kind, Purpose
+from earsight.config.tasks import Purpose, TaskKind
 from earsight.events import Event, SettingsChanged, Usage
 from earsight.i18n import msg, reworded
 from earsight.problems import Problems
@@ -86,7 +86,7 @@ class CostTracker(StoreJob):
         self._in_file: Spend | None = None
         self._assumed_on = ""
         """The day whose total rests on an assumption."""
-        self._reserved: list[Kind] = []
+        self._reserved: list[TaskKind] = []
         self._movable: deque[_Charge] = deque(maxlen=MOST_MOVABLE)
         self._dated_by = clock.read().current.stamp
 
@@ -132,7 +132,7 @@ class CostTracker(StoreJob):
         if not reserved and self._left_usd() <= self.reserved_usd:
             raise OverBudget(SET_ASIDE)
 
-    def afford(self, kind: Kind) -> None:
+    def afford(self, kind: TaskKind) -> None:
         """Raise `OverBudget` unless there is room for one more such task."""
         self.admit()
         if (free := self._left_usd() - self.reserved_usd) < USUAL_USD[kind]:
@@ -145,7 +145,7 @@ class CostTracker(StoreJob):
             )
 
     @contextmanager
-    def reserved(self, kind: Kind) -> Iterator[None]:
+    def reserved(self, kind: TaskKind) -> Iterator[None]:
         """Set a task's usual cost aside, whether or not there is room."""
         self._reserved.append(kind)
         try:

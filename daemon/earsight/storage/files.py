@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from earsight import clock
+from earsight.config.paths import private_opener
 from earsight.storage import schema
 from earsight.storage.errors import Damaged
 
@@ -49,7 +50,7 @@ class StoreFiles:
 
     def keep_reserve(self) -> None:
         """It never takes more than half of the free space."""
-        with suppress(OSError), open(self.reserve, "ab", opener=_private) as file:
+        with suppress(OSError), open(self.reserve, "ab", opener=private_opener) as file:
             room = (shutil.disk_usage(self.folder).free + file.tell()) // 2
             os.posix_fallocate(file.fileno(), 0, min(RESERVE_BYTES, room))
 
@@ -134,7 +135,3 @@ def sync(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)

@@ -53,7 +53,7 @@ Text = Annotated[
 ]
 
 _Row = Mapping[str, Any]
-Wanted = int | str
+ItemReference = int | str
 """An item's id, or its words."""
 
 
@@ -186,7 +186,7 @@ def adding(name: str, texts: Sequence[str], *, confirmed: bool) -> ListChange:
 
 def editing(
     name: str,
-    wanted: Sequence[Wanted],
+    wanted: Sequence[ItemReference],
     *,
     text: str | None = None,
     done: bool | None = None,
@@ -230,7 +230,7 @@ def editing(
     return change
 
 
-def removing(name: str, wanted: Sequence[Wanted]) -> ListChange:
+def removing(name: str, wanted: Sequence[ItemReference]) -> ListChange:
     def change(db: sqlite3.Connection) -> ListOutcome:
         key = _resolve(db, name)
         old = _choose(db, key, wanted, done=False)
@@ -275,7 +275,7 @@ def _rows(db: sqlite3.Connection, key: str, holding: str = "") -> list[_Row]:
 
 
 def _choose(
-    db: sqlite3.Connection, key: str, wanted: Sequence[Wanted], *, done: bool
+    db: sqlite3.Connection, key: str, wanted: Sequence[ItemReference], *, done: bool
 ) -> list[_Row]:
     """All of them, or `ToolError`. "*" is the whole list."""
     if "*" in wanted and _extent(db, key)[1] > MAX_BYTES:  # 0.1.0 had no such limit
@@ -293,7 +293,7 @@ def _choose(
     return [*chosen.values()]
 
 
-def _find(db: sqlite3.Connection, key: str, wanted: Wanted, *, done: bool) -> _Row | None:
+def _find(db: sqlite3.Connection, key: str, wanted: ItemReference, *, done: bool) -> _Row | None:
     """Of several, one that is ticked as `done` says, then the very words, then the newest."""
     if isinstance(wanted, int):
         row = db.execute("SELECT * FROM list_items WHERE list = ? AND id = ?", (key, wanted))

@@ -7,7 +7,7 @@ from math import inf
 from typing import Any
 
 from earsight.i18n import msg
-from earsight.storage.search import telling_words
+from earsight.storage.search import content_words
 from earsight.types import NotFound
 
 CONTEXT_S = 30 * 60
@@ -63,7 +63,7 @@ def questions_that_drew_on(db: sqlite3.Connection, id: int) -> set[str]:
     time when the model knew it: from the prompt, from the turns before, or from a recalled turn.
     """
     memory = _memory(db, id)
-    words = telling_words(memory["text"])
+    words = content_words(memory["text"])
     sql = f"{_STORED_IT} UNION {_MODEL_WAS_GIVEN_IT}"
     questions = {question for (question,) in db.execute(sql, memory)}
     quotes: set[int | str] = set()
@@ -77,7 +77,7 @@ def questions_that_drew_on(db: sqlite3.Connection, id: int) -> set[str]:
         if not (follows_one or at_hand or turn["at"] <= known_until):
             continue
         known_until = max(known_until, turn["ended_at"] + CONTEXT_S)
-        heard, said = (words & telling_words(turn[side]) for side in ("heard", "said"))
+        heard, said = (words & content_words(turn[side]) for side in ("heard", "said"))
         overlap = _Overlap(words, heard, said)
         if follows_one := follows_one or overlap.gives_it_away or (at_hand and overlap.adds_a_word):
             questions.add(turn["question"])

@@ -87,7 +87,7 @@ def _find(
     if not terms:
         for kind in PassageKind:  # or a long list would crowd out the memories
             ids += newest(db, narrowed(db, Scope(kind.first, kind.last, since, until)), NEWEST)
-        return [_finding(db, id) for id in ids]
+        return [_hit(db, id) for id in ids]
     for whole, quota in _QUOTAS.items():
         scope = narrowed(db, replace(whole, since=since, until=until))
         exact = with_every(db, terms, scope, CANDIDATES)
@@ -98,7 +98,7 @@ def _find(
         if whole is _KEPT:
             ranked = _confirmed_first(db, terms, scope, ranked, quota)
         ids += ranked[:quota]
-    return [_finding(db, id) for id in ids]
+    return [_hit(db, id) for id in ids]
 
 
 def _confirmed_first(
@@ -128,7 +128,7 @@ def _fused(*rankings: Sequence[int]) -> list[int]:
     return sorted(scores, key=lambda id: (-scores[id], -id))
 
 
-def _finding(db: sqlite3.Connection, passage: int) -> SearchHit:
+def _hit(db: sqlite3.Connection, passage: int) -> SearchHit:
     kind, id = source_of(passage)
     at, text = db.execute("SELECT at, text FROM passages WHERE id = ?", [passage]).fetchone()
     pictures = {

@@ -11,7 +11,7 @@ COMMON = 1000
 
 _KIND_BITS = 40
 _WORD = re.compile(r"[^\W_]+")
-_FILLERS = frozenset(
+_STOP_WORDS = frozenset(
     re.findall(
         r"\w+",
         """a about again an and are as at be by can could did do does for from had has have how i if
@@ -26,6 +26,7 @@ class PassageKind(IntEnum):
 
     MEMORY = 0
     NOTE = 1
+    """An item of any list. The notes of a meeting are a `TRANSCRIPT`."""
     TASK = 2
     HISTORY = 3
     TRANSCRIPT = 4
@@ -75,8 +76,8 @@ def is_confirmed(db: sqlite3.Connection, passage: int) -> bool:
 def terms_of(query: str) -> list[str]:
     """Quoted, so that nothing in a query is taken for the index's own syntax."""
     words = list(dict.fromkeys(_WORD.findall(query.lower())))
-    telling = [word for word in words if word not in _FILLERS]
-    return [f'"{word}"' for word in (telling or words)[:MOST_WORDS]]
+    content = [word for word in words if word not in _STOP_WORDS]
+    return [f'"{word}"' for word in (content or words)[:MOST_WORDS]]
 
 
 def prefixes_of(query: str) -> list[str]:
@@ -84,8 +85,8 @@ def prefixes_of(query: str) -> list[str]:
     return [f"{term}*" if len(term.strip('"')) > 2 else term for term in terms_of(query)]
 
 
-def telling_words(text: str) -> set[str]:
-    return set(_WORD.findall(text.lower())) - _FILLERS
+def content_words(text: str) -> set[str]:
+    return set(_WORD.findall(text.lower())) - _STOP_WORDS
 
 
 def with_every(db: sqlite3.Connection, terms: list[str], scope: Scope, limit: int) -> list[int]:

@@ -13,7 +13,7 @@ from earsight.storage.database import Store
 from earsight.tasks.cleanup import Agents, Cleanup
 from earsight.tasks.outputs import Outputs
 from earsight.tasks.requests import TaskRequests
-from earsight.tasks.run import Context
+from earsight.tasks.run import TaskContext
 from earsight.tasks.schedules import Schedules
 from earsight.tasks.spec import TaskSpec
 from earsight.tasks.supervisor import Supervisor
@@ -33,7 +33,7 @@ class TaskManager:
         settings: Settings,
         store: Store,
         service: Interactions,
-        kit: Toolbox,
+        toolbox: Toolbox,
         announcer: Announcer,
         bus: Bus,
         problems: Problems,
@@ -43,14 +43,21 @@ class TaskManager:
         self._service = service
         self._problems = problems
         self._table = TaskTable(store, bus)
-        self._outputs = Outputs(kit.workspace, self._table)
+        self._outputs = Outputs(toolbox.workspace, self._table)
         self._music = Recital(announcer)
         self.agents = Agents(store, service)
         self._requests = TaskRequests(
-            settings, self._table, self.agents, self._outputs, kit.runner, kit.skill_folder
+            settings, self._table, self.agents, self._outputs, toolbox.runner, toolbox.skill_folder
         )
-        context = Context(
-            service, self._table, self._requests, self._outputs, kit.runner, problems, budget, bus
+        context = TaskContext(
+            service,
+            self._table,
+            self._requests,
+            self._outputs,
+            toolbox.runner,
+            problems,
+            budget,
+            bus,
         )
         self._cleanup = Cleanup(store, problems, service, settings.tasks.keep_hours * 3600)
         self._supervisor = Supervisor(

@@ -56,7 +56,7 @@ _TURNED_AWAY = (Reason.OFFLINE, Reason.BUSY, Reason.QUOTA)
 
 
 @dataclass(frozen=True)
-class Context:
+class TaskContext:
     service: Interactions
     table: TaskTable
     requests: TaskRequests
@@ -77,7 +77,9 @@ class _Ended(Exception):
 class TaskRun:
     """It is also the `CreateLog` of its own creates."""
 
-    def __init__(self, task: Task, context: Context, tell: Callable[[Announcement], None]) -> None:
+    def __init__(
+        self, task: Task, context: TaskContext, tell: Callable[[Announcement], None]
+    ) -> None:
         self._task = task
         self._context = context
         self._table = context.table
@@ -132,7 +134,7 @@ class TaskRun:
                 self._context.budget.afford(self._task.spec.kind)
                 return
             except OverBudget as over:
-                await self._sit_out(InteractionError.over_budget(over), RECHECK_S)
+                await self._wait_to_retry(InteractionError.over_budget(over), RECHECK_S)
 
     async def _follow(self) -> None:
         if self._task.sending:
@@ -184,7 +186,7 @@ class TaskRun:
                 if (wait_s := retries.after_create(failure)) is None:
                     status = TaskStatus.UNKNOWN if self._task.sending else TaskStatus.FAILED
                     raise _Ended(status, failure.message, failure.fix) from failure
-                await self._sit_out(failure, wait_s)
+                await self._wait_to_retry(failure, wait_s)
                 continue
             if self._task.sending and reply.phase is InteractionStatus.WORKING:
                 raise _Ended(TaskStatus.UNKNOWN, msg("Gemini did not say where to find it."))
@@ -232,7 +234,7 @@ class TaskRun:
                 )
             await asyncio.sleep(backoff_s(polls + 1, longest_s=LONGEST_POLL_GAP_S))
             reply = await self._poll()
-        await self._table.at_rest(self._task.interaction)
+        await self._table.mark_stopped(self._task.interaction)
         return reply
 
     async def _poll(self) -> Interaction:
@@ -243,12 +245,12 @@ class TaskRun:
             except InteractionError as failure:
                 if (wait_s := retries.after_poll(failure)) is None:
                     raise _Ended(TaskStatus.UNKNOWN, failure.message, failure.fix) from failure
-                await self._sit_out(failure, wait_s)
+                await self._wait_to_retry(failure, wait_s)
             else:
                 self._context.problems.clear("tasks")
                 return reply
 
-    async def _sit_out(self, failure: InteractionError, wait_s: float) -> None:
+    async def _wait_to_retry(self, failure: InteractionError, wait_s: float) -> None:
         self._context.problems.report("tasks", failure.message, failure.fix)
         await self._note(failure.message)
         unstarted = failure.reason is Reason.OFFLINE and not self._task.rounds

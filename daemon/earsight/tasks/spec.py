@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from earsight.config.tasks import Kind
+from earsight.config.tasks import TaskKind
 
 Id = Annotated[int, Field(ge=1, lt=2**53)]
 AGENT_NAME = r"^[A-Za-z][A-Za-z0-9-]{0,62}$"
@@ -23,7 +23,7 @@ class TaskSpec(BaseModel):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, defer_build=True)
 
     request: str = Field(min_length=1, max_length=100_000)
-    kind: Kind = "think"
+    kind: TaskKind = "think"
     after: Id | None = Field(default=None, description="The task that this one follows up")
     web: bool = Field(default=False, description="A think task may open any address")
     video: str | None = Field(default=None, pattern=r"^https://\S+$", max_length=2000)

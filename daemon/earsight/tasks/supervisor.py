@@ -8,7 +8,7 @@ from earsight.storage.database import Store
 from earsight.storage.errors import StoreError, report_store
 from earsight.storage.jobs import RECHECK_S, StoreJob
 from earsight.tasks import wording
-from earsight.tasks.run import Context, TaskRun
+from earsight.tasks.run import TaskContext, TaskRun
 from earsight.tasks.table import Task
 from earsight.types import Announcement, Announcer
 
@@ -22,7 +22,7 @@ class Supervisor(StoreJob):
     def __init__(
         self,
         store: Store,
-        context: Context,
+        context: TaskContext,
         announcer: Announcer,
         at_once: int,
         on_end: Callable[[], None],
@@ -63,12 +63,12 @@ class Supervisor(StoreJob):
 
         try:
             async with self._slots:
-                await self._despite_the_disk(task.id, tell)
+                await self._run_retrying_the_store(task.id, tell)
         finally:
             for delay in delays:  # if it is still unsaid, it is stale
                 delay.cancel()
 
-    async def _despite_the_disk(self, id: int, tell: Callable[[Announcement], None]) -> None:
+    async def _run_retrying_the_store(self, id: int, tell: Callable[[Announcement], None]) -> None:
         while True:
             try:
                 if (task := await self._context.table.get(id)).open:

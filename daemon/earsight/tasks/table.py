@@ -127,7 +127,7 @@ class TaskTable:
 
         return await self._store.transact(add)
 
-    async def at_rest(self, interaction: str) -> None:
+    async def mark_stopped(self, interaction: str) -> None:
         await self._store.execute(
             "DELETE FROM held_at_google WHERE what = 'run' AND name = ?", interaction
         )

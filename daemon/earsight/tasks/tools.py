@@ -1,4 +1,4 @@
-"""Tasks as the model meets them. What is seldom wanted is explained in the skill `tasks`."""
+"""The model's tools for tasks. What is seldom wanted is explained in the skill `tasks`."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import Field, ValidationError
 
 from earsight import clock
-from earsight.config.tasks import Kind
+from earsight.config.tasks import TaskKind
 from earsight.gemini.interactions import InteractionError
 from earsight.i18n import joined, msg, sentences
 from earsight.tasks import wording
@@ -36,7 +36,7 @@ _COSTLY = {
 def task_tools(manager: TaskManager, camera: CameraIfAllowed) -> list[Tool]:
     def start_task(
         request: str,
-        kind: Kind = "think",
+        kind: TaskKind = "think",
         picture: bool = False,
         options: dict[str, Any] | None = None,
     ) -> Plan:

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from earsight.clock.timeline import Timeline
 from earsight.i18n import msg
-from earsight.timers.timer import Kind, Timer
+from earsight.timers.timer import Timer, TimerKind
 from earsight.timers.wording import NO_SUCH, titles
 from earsight.types import NotFound, ToolError
 
@@ -19,7 +19,7 @@ class Which:
     """All that is given must hold."""
 
     id: int | None = None
-    kinds: Sequence[Kind] = ()
+    kinds: Sequence[TimerKind] = ()
     """Any of these."""
     label: str = ""
     """The whole label, or else some of its words in a row. `ALL` allows several matches."""

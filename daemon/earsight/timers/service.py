@@ -20,7 +20,7 @@ from earsight.storage.changes import insert_row, replace_rows
 from earsight.storage.database import Store
 from earsight.timers.ringer import Ringer
 from earsight.timers.selection import Which
-from earsight.timers.timer import LONGEST_S, Kind, Timer, new_timer
+from earsight.timers.timer import LONGEST_S, Timer, TimerKind, new_timer
 from earsight.timers.wording import outlook, titles, was_set
 from earsight.types import Announcer, ToolError
 
@@ -31,7 +31,7 @@ SNOOZE_S = 300
 @dataclass(frozen=True)
 class ListedTimer:
     id: int
-    kind: Kind
+    kind: TimerKind
     label: str
     due_at: str | None
     """None while it is paused."""
@@ -112,7 +112,7 @@ class Timers:
         self.ringer.reconsider()
 
     def setting(
-        self, *, seconds: float, at: str, repeat: str, label: str, kind: Kind | None
+        self, *, seconds: float, at: str, repeat: str, label: str, kind: TimerKind | None
     ) -> TimerChange:
         """Raises `ToolError` at once for a time that makes no sense."""
         tzset()

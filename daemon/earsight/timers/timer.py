@@ -15,7 +15,7 @@ from earsight.i18n import msg
 from earsight.timers.recurrence import Recurrence
 from earsight.types import ToolError
 
-Kind = Literal["timer", "alarm", "reminder"]
+TimerKind = Literal["timer", "alarm", "reminder"]
 
 LONGEST_S = 10 * 366 * DAY_S
 
@@ -25,7 +25,7 @@ _STILL_MEANT_S = 3600
 
 @dataclass(frozen=True)
 class Timer:
-    kind: Kind
+    kind: TimerKind
     label: str
     id: int | None = None
     due_at: float = 0
@@ -144,12 +144,12 @@ class Timer:
         return due, now
 
 
-def usual_kind(label: str, *, timed: bool) -> Kind:
+def usual_kind(label: str, *, timed: bool) -> TimerKind:
     return ("reminder" if label else "alarm") if timed else "timer"
 
 
 def new_timer(
-    timeline: Timeline, *, seconds: float, at: str, repeat: str, label: str, kind: Kind | None
+    timeline: Timeline, *, seconds: float, at: str, repeat: str, label: str, kind: TimerKind | None
 ) -> Timer:
     """Raises `ToolError`."""
     if (seconds and at) or not (seconds or at or repeat):

@@ -1,4 +1,4 @@
-"""What any part needs to offer a tool: its form, the workspace, and the time of day."""
+"""The public API for writing a tool: see docs/tools.md."""
 
 from earsight.toolkit.tool import Effect, Plan, Tool, Transaction, planner, tool
 from earsight.types import ToolError

@@ -1,7 +1,7 @@
 """The shape of a tool's arguments: from any JSON Schema, to the subset that Live accepts, and back.
 
 What Live cannot describe (a free-form object, a recursive type) is declared as JSON in a string.
-`Shape.coerce` turns what the model then sends into what the original schema meant.
+`ArgumentSchema.coerce` turns what the model then sends into what the original schema meant.
 """
 
 import json

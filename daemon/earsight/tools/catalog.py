@@ -83,9 +83,9 @@ class Catalog:
         return self._tools[name]
 
     def declarations(self) -> list[Declaration]:
-        visiting = (each for source in self.sources for each in source.declared())
+        from_sources = (each for source in self.sources for each in source.declared())
         tools = dict(self._tools)
-        for each in visiting:
+        for each in from_sources:
             tools.setdefault(each.name, each)  # Live refuses a name that is declared twice
         return [each.declaration for each in tools.values() if not self.denies(each)]
 
@@ -106,20 +106,20 @@ class Catalog:
             raise ToolError(f"There is no tool {call.name[:128]!r}.{hint}", retry=bool(close))
         self._refuse_if_denied(found)
         _check_json(call.arguments)
-        intent = found.intend(dict(call.arguments))
-        self._refuse_if_denied(intent.tool)  # one tool may stand in for another
-        return intent
+        planned = found.intend(dict(call.arguments))
+        self._refuse_if_denied(planned.tool)  # one tool may stand in for another
+        return planned
 
-    def standing_approval(self, intent: PlannedCall) -> str | None:
+    def standing_approval(self, planned: PlannedCall) -> str | None:
         """What lets this run without asking, in a word for the journal."""
-        plan = intent.plan
+        plan = planned.plan
         if plan.must_ask or (plan.uses_camera and self._settings.policy_of("look") == "ask"):
             return None
-        own = self._settings.tools.get(intent.tool.name)
-        if plan.permitted or (own and any(_covers(rule, intent.arguments) for rule in own.allow)):
+        own = self._settings.tools.get(planned.tool.name)
+        if plan.permitted or (own and any(_covers(rule, planned.arguments) for rule in own.allow)):
             return "standing permission"
         default = "ask" if plan.effect is Effect.OUTSIDE else "allow"
-        return "policy" if (self._policy(intent.tool) or default) == "allow" else None
+        return "policy" if (self._policy(planned.tool) or default) == "allow" else None
 
     def _all(self) -> Iterator[Tool]:
         yield from self._tools.values()

@@ -48,43 +48,43 @@ class Journal:
         self._problems = problems
         self._life = uuid.uuid4().hex
 
-    async def earlier(self, draft: JournalEntry) -> ToolCall | None:
+    async def earlier(self, entry: JournalEntry) -> ToolCall | None:
         """The same effect within the same question, if it was ever begun."""
-        return await self._transact(lambda db: _earlier(db, draft))
+        return await self._transact(lambda db: _earlier(db, entry))
 
-    async def begin(self, draft: JournalEntry, *, sync: bool) -> ToolCall | None:
+    async def begin(self, entry: JournalEntry, *, sync: bool) -> ToolCall | None:
         """Save it, unless there is an `earlier`, which is returned instead."""
         found = await self._transact(
-            lambda db: _earlier(db, draft) or _write(db, draft, self._life), sync
+            lambda db: _earlier(db, entry) or _write(db, entry, self._life), sync
         )
         if isinstance(found, ToolCall):
             return found
-        draft.id = found
+        entry.id = found
         return None
 
     async def commit(
-        self, draft: JournalEntry, work: Callable[[sqlite3.Connection], str]
+        self, entry: JournalEntry, work: Callable[[sqlite3.Connection], str]
     ) -> ToolCall | None:
         """`begin`, do the work and save its response: all or nothing. The next `save` syncs it."""
 
         def do(db: sqlite3.Connection) -> tuple[int, Mapping[str, Any]]:
             response = {"output": work(db)}
-            done = replace(draft, outcome=Outcome.DONE, response=response)
+            done = replace(entry, outcome=Outcome.DONE, response=response)
             return _write(db, done, self._life), response
 
-        found = await self._transact(lambda db: _earlier(db, draft) or do(db), sync=False)
+        found = await self._transact(lambda db: _earlier(db, entry) or do(db), sync=False)
         if isinstance(found, ToolCall):
             return found
-        draft.id, draft.response = found
+        entry.id, entry.response = found
         return None
 
-    async def save(self, draft: JournalEntry, *, sync: bool = True) -> None:
+    async def save(self, entry: JournalEntry, *, sync: bool = True) -> None:
         def save(db: sqlite3.Connection) -> int:
-            _drop_oldest(db, id := _write(db, draft, self._life))
+            _drop_oldest(db, id := _write(db, entry, self._life))
             return id
 
-        draft.id = await self._transact(save, sync)
-        if draft.outcome is Outcome.DONE:
+        entry.id = await self._transact(save, sync)
+        if entry.outcome is Outcome.DONE:
             self._problems.clear("store")
 
     def report(self, error: StoreError) -> None:
@@ -148,13 +148,13 @@ def abridged(arguments: Mapping[str, Any], limit: int = MAX_ARGUMENT) -> dict[st
     return well_formed(kept)
 
 
-def _write(db: sqlite3.Connection, draft: JournalEntry, life: str) -> int:
-    row = vars(draft) | {
+def _write(db: sqlite3.Connection, entry: JournalEntry, life: str) -> int:
+    row = vars(entry) | {
         "at": clock.stamp(),
         "life": life,
-        "tool": well_formed(draft.tool[:128]),
-        "arguments": json.dumps(abridged(draft.arguments)),
-        "response": draft.response and json.dumps(draft.response),
+        "tool": well_formed(entry.tool[:128]),
+        "arguments": json.dumps(abridged(entry.arguments)),
+        "response": entry.response and json.dumps(entry.response),
     }
     (id,) = db.execute(
         """INSERT INTO calls VALUES (:id, :at, :life, :question, :tool, :arguments,
@@ -176,7 +176,7 @@ def _drop_oldest(db: sqlite3.Connection, newest: int) -> None:
     )
 
 
-def _earlier(db: sqlite3.Connection, draft: JournalEntry) -> ToolCall | None:
+def _earlier(db: sqlite3.Connection, entry: JournalEntry) -> ToolCall | None:
     sql = "SELECT * FROM calls WHERE question = ? AND fingerprint = ? AND id IS NOT ?"
-    row = db.execute(sql, (draft.question, draft.fingerprint, draft.id)).fetchone()
+    row = db.execute(sql, (entry.question, entry.fingerprint, entry.id)).fetchone()
     return ToolCall.of(row) if row else None

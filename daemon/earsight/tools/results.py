@@ -36,9 +36,9 @@ def stored_response(entry: ToolCall) -> Mapping[str, Any]:
     return entry.response or failure(NEVER_BEGAN if never_began else INTERRUPTED).response
 
 
-def effect_line(draft: JournalEntry) -> str:
-    ending = f" {clip(_json(draft.response), 500)}" if draft.response else ""
-    return f"{_signature(draft)}: {draft.outcome}{ending}"
+def effect_line(entry: JournalEntry) -> str:
+    ending = f" {clip(_json(entry.response), 500)}" if entry.response else ""
+    return f"{_signature(entry)}: {entry.outcome}{ending}"
 
 
 def announcement(call: JournalEntry | ToolCall, result: Result) -> Announcement:

@@ -62,17 +62,17 @@ class ToolRunner:
         With `ask_first`, any effect needs approval, whatever its policy.
         """
         try:
-            intent = self._catalog.understand(call)
+            planned = self._catalog.understand(call)
         except Exception as error:
             return await self._turn_down(call, question, error)
-        must_confirm = ask_first and intent.plan.effect is not Effect.NONE
-        standing = None if must_confirm else self._catalog.standing_approval(intent)
-        job = Job(intent, question, standing, wait_for_result=wait_for_result)
+        must_confirm = ask_first and planned.plan.effect is not Effect.NONE
+        standing = None if must_confirm else self._catalog.standing_approval(planned)
+        job = Job(planned, question, standing, wait_for_result=wait_for_result)
         twin = self._twin_of(job)
         if twin and not twin.stopped:
             twin.call_ids.add(call.id)
             result = await twin.answer()
-            await self._note(JournalEntry(question, twin.draft.tool, intent.arguments), result)
+            await self._note(JournalEntry(question, twin.entry.tool, planned.arguments), result)
             return result
         if self._closed or len(self._live) + len(self._telling) >= MAX_JOBS:
             busy = ToolError(msg("No more calls can be taken just now."), retry=True)
@@ -84,7 +84,7 @@ class ToolRunner:
     def cancel(self, call: Call, question: str) -> None:
         """Stop the work behind a call, if it is still going."""
         for job in self._live:
-            if job.draft.question == question and call.id in job.call_ids:
+            if job.entry.question == question and call.id in job.call_ids:
                 job.call_ids.remove(call.id)
                 if not job.call_ids:  # else a repeat of it is still wanted
                     job.stop()
@@ -92,24 +92,24 @@ class ToolRunner:
     def effects(self, question: str) -> Sequence[str]:
         """A line for each effect that this question has had or begun, for the model to read."""
         return [
-            results.effect_line(job.draft)
+            results.effect_line(job.entry)
             for job in self._claims(question)
-            if job.intent.plan.effect is not Effect.NONE
+            if job.planned.plan.effect is not Effect.NONE
         ]
 
     def forget(self, since: float) -> None:
         """Drop the results that are held in memory. The journal still stops a repeat."""
         self._ended.clear()
         for job in self._live:
-            if job.began_at >= since and job.draft.tool != "forget":
+            if job.began_at >= since and job.entry.tool != "forget":
                 job.erase()
 
     def erase(self, questions: Collection[str]) -> None:
         """Stop the calls of these questions, and keep none of their words."""
-        for job in [job for job in self._ended if job.draft.question in questions]:
+        for job in [job for job in self._ended if job.entry.question in questions]:
             self._ended.remove(job)
         for job in self._live:
-            if job.draft.question in questions and job.draft.tool != "forget":
+            if job.entry.question in questions and job.entry.tool != "forget":
                 job.erase()
 
     async def run(self) -> None:
@@ -130,11 +130,11 @@ class ToolRunner:
 
     def _claims(self, question: str) -> list[Job]:
         jobs = (*self._ended, *self._live)
-        return [job for job in jobs if job.draft.question == question and job.draft.fingerprint]
+        return [job for job in jobs if job.entry.question == question and job.entry.fingerprint]
 
     def _twin_of(self, job: Job) -> Job | None:
-        claims = reversed(self._claims(job.draft.question))
-        return next((c for c in claims if c.draft.fingerprint == job.draft.fingerprint), None)
+        claims = reversed(self._claims(job.entry.question))
+        return next((c for c in claims if c.entry.fingerprint == job.entry.fingerprint), None)
 
     async def _work(self, job: Job, frame: QuestionFrame | None, after: Job | None) -> None:
         question_frame.set(frame)
@@ -142,11 +142,11 @@ class ToolRunner:
             await after.ended.wait()
         result = await job.run(self._journal, self._approver)
         del self._live[job]
-        if job.draft.fingerprint:
+        if job.entry.fingerprint:
             self._ended.append(job)
-        self._publish(job.draft)
-        if job.draft.untold and not self._closed:
-            self._in_background(self._tell(job.draft, result))
+        self._publish(job.entry)
+        if job.entry.untold and not self._closed:
+            self._in_background(self._tell(job.entry, result))
 
     def _in_background(self, telling: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(telling)
@@ -169,13 +169,13 @@ class ToolRunner:
         return result
 
     async def _note(
-        self, draft: JournalEntry, result: Result, outcome: Outcome = Outcome.REPEAT
+        self, entry: JournalEntry, result: Result, outcome: Outcome = Outcome.REPEAT
     ) -> None:
         """Journal a call that had no job of its own."""
-        draft.outcome, draft.response = outcome, result.response
-        self._publish(draft)
+        entry.outcome, entry.response = outcome, result.response
+        self._publish(entry)
         with suppress(StoreError):
-            await self._journal.save(draft, sync=False)
+            await self._journal.save(entry, sync=False)
 
-    def _publish(self, draft: JournalEntry) -> None:
-        self._bus.publish(ToolCalled(draft.tool[:128], abridged(draft.arguments), draft.outcome))
+    def _publish(self, entry: JournalEntry) -> None:
+        self._bus.publish(ToolCalled(entry.tool[:128], abridged(entry.arguments), entry.outcome))

@@ -1,4 +1,4 @@
-"""Builds the runner with every tool, and keeps going what they need."""
+"""Builds the runner with every tool, and runs the background work that they need."""
 
 import asyncio
 import difflib
@@ -157,7 +157,7 @@ class Toolbox:
 
     async def _load_skills(self) -> None:
         found = await asyncio.to_thread(find_skills, self._settings, self._paths, self._sandbox)
-        self._skills.stock(found)
+        self._skills.load(found)
         if absent := [s.folder for s in found if s.lacks == (NO_FOLDER,)]:
             self._problems.report(
                 "skills",
@@ -166,8 +166,8 @@ class Toolbox:
             )
 
     def _known_names(self) -> list[str]:
-        visiting = (each.name for source in self.catalog.sources for each in source.tools())
-        return [*self.catalog.names(), *visiting, *_ONCE_SET_UP]
+        from_sources = (each.name for source in self.catalog.sources for each in source.tools())
+        return [*self.catalog.names(), *from_sources, *_ONCE_SET_UP]
 
     def _check_names_of(self, server: Server) -> None:
         known, part = self._known_names(), f"tools.{server.name}"

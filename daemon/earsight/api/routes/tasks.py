@@ -12,7 +12,7 @@ from pydantic import Field
 from earsight.api.bodies import MEDIA_BODY
 from earsight.api.route import route
 from earsight.api.schemas import ApiError, Base64, Body, Listing, Numbered, Page, Response, fitted
-from earsight.config.tasks import Kind
+from earsight.config.tasks import TaskKind
 from earsight.tasks.manager import TaskManager
 from earsight.tasks.spec import AgentName, Id, TaskSpec
 from earsight.toolkit.folder import Folder
@@ -63,7 +63,7 @@ class TaskItem(Response):
     id: int
     at: str
     request: str
-    kind: Kind
+    kind: TaskKind
     after: int | None
     status: Literal["waiting", "running", "completed", "failed", "cancelled", "unknown"]
     note: str
@@ -75,7 +75,7 @@ class TaskItem(Response):
 class Schedule(Response):
     id: int
     request: str
-    kind: Kind
+    kind: TaskKind
     repeat: str
     next_at: str | None
 

@@ -10,7 +10,7 @@ from earsight.api.schemas import ApiError, Body, Listing, Numbered, Page, Respon
 from earsight.tasks.spec import Id
 from earsight.timers.selection import Which
 from earsight.timers.service import SNOOZE_S, TimerChange, Timers
-from earsight.timers.timer import LONGEST_S, Kind
+from earsight.timers.timer import LONGEST_S, TimerKind
 
 Seconds = Annotated[float, Field(strict=True, gt=0, le=LONGEST_S)]
 
@@ -19,7 +19,7 @@ class NewTimer(Body):
     seconds: Seconds | None = None
     at: str = Field("", max_length=100, description="HH:MM, fri HH:MM or YYYY-MM-DDTHH:MM, local")
     label: str = Field("", max_length=500)
-    kind: Kind | None = None
+    kind: TimerKind | None = None
     repeat: str | None = Field(None, max_length=500, description="As in: weekdays; or an RRULE")
 
 
@@ -38,7 +38,7 @@ class TimerPage(Page):
 
 class TimerResponse(Response):
     id: int
-    kind: Kind
+    kind: TimerKind
     label: str
     due_at: str | None = Field(description="Null while it is paused")
     remaining_s: int

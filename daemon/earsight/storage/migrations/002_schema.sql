@@ -1,12 +1,8 @@
--- Whether a waiting question's answer is played. An older typed one may have had no `speak`.
-ALTER TABLE waiting_questions ADD COLUMN aloud INTEGER NOT NULL DEFAULT 0;
-UPDATE waiting_questions SET aloud = text IS NULL;
-
+-- A record's time is a stamp, which never goes backwards, unless a comment says otherwise.
 
 -- The clock
 
--- The times of records are stamps, which never go backwards. These rows give their dates and ages:
--- see clock/timeline.py.
+-- These rows give each stamp its date and age: see clock/timeline.py.
 CREATE TABLE clock_segments (
     stamp REAL PRIMARY KEY,
     boot TEXT NOT NULL,
@@ -16,19 +12,41 @@ CREATE TABLE clock_segments (
     seconds REAL NOT NULL
 ) WITHOUT ROWID;
 
--- A countdown was set at the stamp due_at - seconds. Its boot and due_uptime are no longer read,
--- and stay because the records for undo name them.
-ALTER TABLE timers ADD COLUMN set_at REAL;  -- the stamp of a reminder
+-- Timers and schedules
+
+-- See timers/timer.py. The older columns boot and due_uptime are no longer read. They stay because
+-- the records for undo name them.
+ALTER TABLE timers ADD COLUMN set_at REAL;
+ALTER TABLE timers ADD COLUMN kind TEXT;
+ALTER TABLE timers ADD COLUMN length_s REAL;
+ALTER TABLE timers ADD COLUMN paused_s REAL;
+ALTER TABLE timers ADD COLUMN repeat TEXT;
+ALTER TABLE timers ADD COLUMN repeat_from TEXT;  -- local, in ISO 8601: the rule's DTSTART
+ALTER TABLE timers ADD COLUMN moved_s REAL NOT NULL DEFAULT 0;
+ALTER TABLE timers ADD COLUMN missed_at REAL;
+ALTER TABLE schedules ADD COLUMN repeat_from TEXT;
+
+-- Lists, memories and undo
+
+-- The words are the wearer's own, not a model's. Of an older item, that is not known.
+ALTER TABLE list_items ADD COLUMN confirmed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE list_items ADD COLUMN done INTEGER NOT NULL DEFAULT 0;
 
 -- Its read-out was cut off or could not be given, so it stays unconfirmed and is not read again.
 ALTER TABLE memories ADD COLUMN dismissed INTEGER NOT NULL DEFAULT 0;
--- The words are the wearer's own, not a model's. Of an older item, that is not known.
-ALTER TABLE list_items ADD COLUMN confirmed INTEGER NOT NULL DEFAULT 0;
+
 -- The change was taken back, and this row holds what it takes to restore it.
 ALTER TABLE changes ADD COLUMN undone INTEGER NOT NULL DEFAULT 0;
 
+-- Waiting questions
 
--- Modes that are on, or have yet to finish.
+-- Whether the answer is played. An older typed question may have had no `speak`.
+ALTER TABLE waiting_questions ADD COLUMN aloud INTEGER NOT NULL DEFAULT 0;
+UPDATE waiting_questions SET aloud = text IS NULL;
+
+-- Modes
+
+-- Those that are on, or have yet to finish.
 CREATE TABLE modes (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     at REAL NOT NULL,
@@ -38,20 +56,6 @@ CREATE TABLE modes (
     announced INTEGER NOT NULL DEFAULT 0,
     state TEXT NOT NULL DEFAULT '{}'  -- JSON, which only the mode reads
 );
-
-
--- Timers and lists: see timers/timer.py
-
-ALTER TABLE timers ADD COLUMN kind TEXT;
-ALTER TABLE timers ADD COLUMN length_s REAL;
-ALTER TABLE timers ADD COLUMN paused_s REAL;
-ALTER TABLE timers ADD COLUMN repeat TEXT;
-ALTER TABLE timers ADD COLUMN repeat_from TEXT;  -- local, in ISO 8601: the rule's DTSTART
-ALTER TABLE timers ADD COLUMN moved_s REAL NOT NULL DEFAULT 0;
-ALTER TABLE timers ADD COLUMN missed_at REAL;
-ALTER TABLE schedules ADD COLUMN repeat_from TEXT;
-ALTER TABLE list_items ADD COLUMN done INTEGER NOT NULL DEFAULT 0;
-
 
 -- Notes of meetings
 
@@ -85,11 +89,13 @@ CREATE TABLE invitations (
     remote INTEGER NOT NULL,
     made_at REAL NOT NULL
 );
--- The tokens of other programs. They are apart from the phones, so that none can be taken for one.
+-- Other programs
+
+-- Their tokens. They are apart from the phones, so that none can be taken for one.
 CREATE TABLE scoped_tokens (
     name TEXT PRIMARY KEY COLLATE NOCASE,
     digest BLOB NOT NULL,  -- SHA-256 of the token
-    scope TEXT NOT NULL,  -- a key of SCOPES, in api/auth.py
+    scope TEXT NOT NULL,  -- a key of SCOPES, in api/tokens.py
     remote INTEGER NOT NULL,
     made_at REAL NOT NULL
 );
@@ -102,7 +108,9 @@ CREATE TABLE inbox (
 );
 
 
--- The owner's voice, if it is enrolled: see audio/speaker_id.py
+-- The owner's voice
+
+-- One row, if it is enrolled: see audio/speaker_id.py
 CREATE TABLE voiceprint (
     id INTEGER PRIMARY KEY CHECK (id = 1),
     at REAL NOT NULL,

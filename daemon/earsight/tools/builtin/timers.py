@@ -11,7 +11,7 @@ from earsight import clock
 from earsight.clock import iso_time
 from earsight.timers.selection import Which
 from earsight.timers.service import SNOOZE_S, ListedTimer, TimerChange, Timers
-from earsight.timers.timer import LONGEST_S, Kind
+from earsight.timers.timer import LONGEST_S, TimerKind
 from earsight.toolkit.tool import Effect, Plan, Tool, Transaction, planner
 from earsight.types import ToolError
 
@@ -19,7 +19,7 @@ _MOST_LISTED = 50
 
 Label = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
 Seconds = Annotated[float, Field(ge=0, le=LONGEST_S)]
-Verb = Literal["cancel", "pause", "resume", "add", "snooze", "dismiss", "missed"]
+TimerAction = Literal["cancel", "pause", "resume", "add", "snooze", "dismiss", "missed"]
 
 
 class TimerTools:
@@ -38,7 +38,7 @@ class TimerTools:
         seconds: Seconds = 0,
         label: Label = "",
         at: Label = "",
-        kind: Kind | None = None,
+        kind: TimerKind | None = None,
         repeat: Label = "",
     ) -> Plan:
         """In seconds, or at a local HH:MM, fri HH:MM or YYYY-MM-DDTHH:MM.
@@ -49,15 +49,15 @@ class TimerTools:
 
     def timers(
         self,
-        action: Verb | None = None,
+        action: TimerAction | None = None,
         id: int | None = None,
         label: Label = "",
         seconds: Annotated[float, Field(ge=-LONGEST_S, le=LONGEST_S)] = 0,
-        kind: Kind | None = None,
+        kind: TimerKind | None = None,
         at: Annotated[tuple[Label, ...], Field(max_length=20)] = (),
         length_s: Seconds = 0,
         cancel: Label = "",
-        other_kind: Kind | None = None,
+        other_kind: TimerKind | None = None,
         rung: bool = False,
     ) -> Plan:
         """Get the time, timers, alarms and reminders. Or act on one; label * for all."""

@@ -1,1 +1,1 @@
-"""Tools from MCP servers. Only `link` imports the `mcp` package, and only if one is set up."""
+"""Tools from MCP servers. Only `client` imports the `mcp` package, and only if one is set up."""

@@ -52,7 +52,7 @@ class McpClient:
         self._client = client
         self._over_sse = over_sse
 
-    async def offers(self) -> list[McpTool]:
+    async def list_tools(self) -> list[McpTool]:
         found: list[McpTool] = []
         cursor = None
         while len(found) < MAX_TOOLS:
@@ -101,7 +101,7 @@ async def connect(
     async with AsyncExitStack() as stack:
         if settings.url:
             remote = _Remote(settings.url, settings.headers, note_sent)
-            yield await remote.link(stack)
+            yield await remote.connect(stack)
         else:
             yield McpClient(await stack.enter_async_context(_client(_child(settings, stack))))
 
@@ -118,7 +118,7 @@ class _Remote:
         self._note_sent = note_sent
         self._last_status = 0
 
-    async def link(self, stack: AsyncExitStack) -> McpClient:
+    async def connect(self, stack: AsyncExitStack) -> McpClient:
         """Streamable HTTP, or else the SSE transport that it replaced, as the protocol says."""
         with self._naming_refusals():
             try:

@@ -56,21 +56,21 @@ class Server:
         self._bus = bus or Bus()
         self._problems = problems
         self._offers: list[McpTool] = []
-        self._link: McpClient | None = None
-        self._linked = asyncio.Event()
+        self._client: McpClient | None = None
+        self._ready = asyncio.Event()
         self._calls = 0
         self._used = False
         """Since it was last checked."""
         self._lost: asyncio.Queue[Exception | None] = asyncio.Queue(1)
 
-    async def run(self, restocked: Callable[[], None]) -> None:
-        """`restocked` is called whenever its tools have changed."""
+    async def run(self, on_new_tools: Callable[[], None]) -> None:
+        """`on_new_tools` is called whenever its tools have changed."""
         await asyncio.to_thread(importlib.import_module, "earsight.tools.mcp.client")
         failures = 0
         while True:
             began, refused = now(), False
             try:
-                await self._serve(restocked)
+                await self._serve(on_new_tools)
                 failures = 0  # its session lapsed, which is no fault
             except Exception as error:
                 self._report(error)
@@ -80,26 +80,26 @@ class Server:
             failures = 1 if had_been_working else failures + 1
             await asyncio.sleep(RETRY_S if refused else backoff_s(failures, longest_s=RETRY_S))
 
-    async def _serve(self, restocked: Callable[[], None]) -> None:
+    async def _serve(self, on_new_tools: Callable[[], None]) -> None:
         from earsight.tools.mcp.client import connect
 
         self._lost = asyncio.Queue(1)
         async with (
             asyncio.timeout(START_S) as starting,
-            connect(self._settings, self._note_sent) as link,
+            connect(self._settings, self._note_sent) as client,
         ):
             starting.reschedule(None)
-            take_stock = partial(self._take_stock, link, restocked)
+            refresh = partial(self._refresh_tools, client, on_new_tools)
             try:
-                await take_stock()
-                self._link = link
-                self._linked.set()
+                await refresh()
+                self._client = client
+                self._ready.set()
                 self._problems.clear(f"mcp.{self.name}")
                 self.tried.set()
-                await self._watch(take_stock)
+                await self._watch(refresh)
             finally:
-                self._link = None
-                self._linked.clear()
+                self._client = None
+                self._ready.clear()
 
     def _note_sent(self, host: str, size: int) -> None:
         self._bus.publish(Sent(host, f"MCP server {self.name}", size))
@@ -117,13 +117,13 @@ class Server:
         if lost:
             raise lost
 
-    async def _take_stock(self, link: "McpClient", restocked: Callable[[], None]) -> None:
+    async def _refresh_tools(self, client: "McpClient", on_new_tools: Callable[[], None]) -> None:
         async with asyncio.timeout(self._settings.timeout_s):
-            offers = await link.offers()
+            offers = await client.list_tools()
         if offers != self._offers:
             self.tools = await asyncio.to_thread(self._make_tools, offers)
             self._offers = offers
-            restocked()
+            on_new_tools()
 
     def _make_tools(self, offers: "list[McpTool]") -> list[Tool]:
         taken, tools = set(self._reserved), []
@@ -146,14 +146,14 @@ class Server:
         return made
 
     def _connected(self) -> "McpClient":
-        if self._link is None:
+        if self._client is None:
             raise ToolError(msg("The MCP server {name} is away.", name=self.name), retry=True)
-        return self._link
+        return self._client
 
     async def _call(self, name: str, arguments: dict[str, Any]) -> Result:
         if not (answer := await self._send(name, arguments)):  # a session lapses while it is idle
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._linked.wait(), self._settings.timeout_s)
+                await asyncio.wait_for(self._ready.wait(), self._settings.timeout_s)
             if not (answer := await self._send(name, arguments)):
                 raise ToolError(
                     msg("The MCP server {name} drops its sessions.", name=self.name), retry=True
@@ -168,14 +168,14 @@ class Server:
         return Result({"output": text or "Done."}, images)
 
     async def _send(self, name: str, arguments: dict[str, Any]) -> "McpResult | None":
-        link = self._connected()
+        client = self._connected()
         self._calls += 1
         self._used = True
         try:
             async with asyncio.timeout(self._settings.timeout_s):
-                answer = await link.call(name, arguments)
+                answer = await client.call(name, arguments)
         except Exception as error:
-            self._disconnect(link, error)
+            self._disconnect(client, error)
             reason = self._describe(error)
             raise ToolError(
                 msg("{reason} The call may or may not have worked.", reason=reason)
@@ -183,13 +183,13 @@ class Server:
         finally:
             self._calls -= 1
         if not answer:
-            self._disconnect(link, None)
+            self._disconnect(client, None)
         return answer
 
-    def _disconnect(self, link: "McpClient", error: Exception | None) -> None:
+    def _disconnect(self, client: "McpClient", error: Exception | None) -> None:
         """`run` then reports the error, if there is one, and connects again."""
-        if link is self._link and self._linked.is_set():
-            self._linked.clear()
+        if client is self._client and self._ready.is_set():
+            self._ready.clear()
             self._lost.put_nowait(error)
 
     async def _fit(self, encoded: str) -> Image | None:

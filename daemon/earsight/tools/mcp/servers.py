@@ -26,7 +26,7 @@ _CALL = {
 
 
 class Servers:
-    """A `catalog.Source`."""
+    """A `ToolSource`."""
 
     def __init__(
         self,
@@ -75,7 +75,7 @@ class Servers:
         return found
 
     def _forward(self, arguments: dict[str, Any]) -> PlannedCall:
-        """The intent is the other tool's own, and so are its policy and its read-back."""
+        """The plan is the other tool's own, and so are its policy and its read-back."""
         for each in (each for server in self.all for each in server.tools):
             if each.name == arguments["name"]:
                 return each.intend(arguments.get("arguments", {}))

@@ -42,7 +42,7 @@ def tools(context: ToolContext) -> list[Tool]:
         # What cannot be heard in the read-back must not be sent.
         if not (text := visible(text).strip()):
             raise ToolError(msg("The message has no text."), retry=True)
-        message = Message(context, to, text, picture)
+        message = OutgoingMessage(context, to, text, picture)
         return Plan(
             Effect.OUTSIDE,
             message.send,
@@ -67,7 +67,7 @@ def check_contact(name: str, url: SecretStr) -> Finding:
 
 
 @dataclass
-class Message:
+class OutgoingMessage:
     context: ToolContext
     to: str
     text: str

@@ -1,4 +1,4 @@
-"""The skills as the model meets them: a few lines in the prompt, and `use_skill` for the rest."""
+"""The skills as the model sees them: a few lines in the prompt, and `use_skill` for the rest."""
 
 import asyncio
 import re
@@ -28,7 +28,7 @@ class Library:
         self._unready: dict[str, Skill] = {}
         self.loaded = asyncio.Event()
 
-    def stock(self, skills: Sequence[Skill]) -> None:
+    def load(self, skills: Sequence[Skill]) -> None:
         offered = [each for each in skills if each.for_model]
         self._ready = {each.name: each for each in offered if not each.lacks}
         self._unready = {each.name: each for each in offered if each.lacks}
