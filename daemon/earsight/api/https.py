@@ -12,6 +12,7 @@ from earsight.api.listener import bind, listening, url_of
 from earsight.api.schemas import ApiError
 from earsight.api.tokens import TokenStore
 from earsight.config.settings import ControlSettings
+from earsight.i18n import msg
 from earsight.problems import Problems, StartupError
 
 RETRY_S = 30
@@ -44,7 +45,7 @@ class HttpsServer:
                     await (self._start() if self._tokens.expects_remote else self._stop())
                     problems.clear("https")
                 except StartupError as error:
-                    problems.report("https", "Phones cannot connect.", f"Fix this: {error}.")
+                    problems.report("https", msg("Phones cannot connect."), f"Fix this: {error}.")
                     asyncio.get_running_loop().call_later(RETRY_S, self._tokens.changed.set)
                 await self._tokens.changed.wait()
         finally:

@@ -1,4 +1,4 @@
-"""Privacy as the model meets it. It may begin privacy, but has no way to end or shorten it."""
+"""The model's tools for privacy. It may begin privacy, but has no way to end or shorten it."""
 
 from functools import partial
 from typing import Annotated
@@ -49,7 +49,9 @@ def _forget_minutes(eraser: Eraser, minutes: float) -> Plan:
     else:
         span = plural("{count} minute", "{count} minutes", round(minutes, 1))
     verb = msg(
-        "erase for good the history, memories, list items and tasks of the last {span}", span=span
+        "erase for good the history, memories, list items, tasks, photos, transcripts and any "
+        "voiceprint of the last {span}",
+        span=span,
     )
     return Plan(Effect.OUTSIDE, run, Action(verb))
 

@@ -9,7 +9,8 @@ from datetime import datetime
 from pathlib import Path
 
 from earsight import clock
-from earsight.i18n import dated, joined, listed, msg, sentences
+from earsight.i18n import joined, listed, msg, sentences
+from earsight.i18n.dates import moment_in_words
 from earsight.problems import StartupError
 from earsight.storage import schema
 from earsight.storage.errors import FAILURES, Locked, classified, is_disk_fault
@@ -35,6 +36,7 @@ _NOUNS = {
     "invitations": msg("paired phones"),
     "scoped_tokens": msg("tokens"),
     "inbox": msg("waiting messages"),
+    "voiceprint": msg("voiceprint"),
     "turns": msg("history"),
     "conversations": msg("history"),
     "turn_media": msg("history"),
@@ -224,9 +226,7 @@ def _losses(incomplete: set[str], read_any: bool, snapshot_at: float | None) -> 
         unread = msg("All was recovered but part of the {nouns}.", nouns=joined(", ", nouns))
     if not snapshot_at:
         return sentences(unread, msg("There was no snapshot, so that is lost."))
-    taken = datetime.fromtimestamp(snapshot_at)
-    day = dated(f"{taken:%A %-d %B}", taken, "MMMMEEEEd")
-    when = joined(", ", [day, dated(f"{taken:%H:%M}", taken, "Hm")])
+    when = moment_in_words(datetime.fromtimestamp(snapshot_at), clock.local())
     gone = listed(_NOUNS[table] for table in _NEVER_FROM_SNAPSHOT if table in incomplete)
     filled = sentences(
         unread,

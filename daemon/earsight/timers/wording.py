@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from earsight.clock.timeline import Timeline
-from earsight.i18n import dated, duration, joined, listed, msg, plural, reworded
+from earsight.i18n import duration, joined, listed, msg, plural, reworded
+from earsight.i18n.dates import moment_in_words
 from earsight.timers.timer import Timer
 
 YOURS = {"timer": msg("your timer"), "alarm": msg("your alarm"), "reminder": msg("your reminder")}
@@ -60,6 +61,4 @@ def outlook(timer: Timer, timeline: Timeline) -> str:
 
 def _date(timer: Timer, timeline: Timeline) -> str:
     due = datetime.fromtimestamp(round(timeline.wall + timer.left_s(timeline)))
-    year = "" if due.year == datetime.fromtimestamp(timeline.wall).year else f" {due.year}"
-    day = dated(f"{due:%A %-d %B}{year}", due, "yMMMMEEEEd" if year else "MMMMEEEEd")
-    return joined(", ", [day, dated(f"{due:%H:%M}", due, "Hm")])
+    return moment_in_words(due, datetime.fromtimestamp(timeline.wall))

@@ -156,6 +156,15 @@ async def test_damage_to_the_receipt_costs_no_memory(quietly, gemini, home):
         assert "receipt" in (await wearer.problems())["recovery"]["message"] and not wearer.told
 
 
+async def test_a_lost_voiceprint_is_not_reported_as_recovered(tmp_path):
+    async with Store.open(path := tmp_path / "db") as store:
+        await store.execute("INSERT INTO voiceprint VALUES (1, 0, x'00', 9)")
+    damage(path, "voiceprint")
+    async with Store.open(path):
+        (report,) = tmp_path.glob("set-aside/*/report.txt")
+    assert "voiceprint. There was no snapshot, so that is lost." in report.read_text()
+
+
 @fast
 @pytest.mark.parametrize("snapshot", [True, False])
 async def test_a_file_cut_to_nothing_is_never_taken_for_new(quietly, gemini, home, snapshot):

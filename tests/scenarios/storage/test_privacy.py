@@ -218,6 +218,7 @@ async def test_the_model_cannot_erase_unless_the_wearer_approves(quietly, gemini
         await wearer.reaches("confirming")
         await asyncio.sleep(12)
         assert "erase for good" in wearer.told[-1] and "10 minutes" in wearer.told[-1]
+        assert all(kept in wearer.told[-1] for kept in ("photos", "transcripts", "voiceprint"))
         await wearer.press("double_tap")
         await until(lambda: "Already sent" in (gemini.turns[-1].text or ""))
         assert traces(home, "Secretalfa") == []

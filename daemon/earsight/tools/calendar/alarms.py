@@ -7,7 +7,8 @@ from contextlib import suppress
 from datetime import datetime
 
 from earsight import clock
-from earsight.i18n import dated, msg
+from earsight.i18n import msg
+from earsight.i18n.dates import day_in_words, time_in_words
 from earsight.storage.database import Store
 from earsight.storage.errors import StoreError
 from earsight.tools.calendar.events import CalendarEvent
@@ -69,18 +70,9 @@ class CalendarAlarms:
                 return
 
 
-def day_in_words(moment: datetime) -> str:
-    year = "" if moment.year == clock.local().year else f" {moment.year}"
-    english = f"{moment:%A} {moment.day} {moment:%B}{year}"
-    return dated(english, moment, "yMMMMEEEEd" if year else "MMMMEEEEd")
-
-
-def time_in_words(moment: datetime) -> str:
-    return dated(f"{moment:%H:%M}", moment, "Hm")
-
-
 def when_in_words(start: datetime, *, all_day: bool, unknown_zone: bool) -> str:
-    when = msg("today") if start.date() == clock.local().date() else day_in_words(start)
+    now = clock.local()
+    when = msg("today") if start.date() == now.date() else day_in_words(start, now)
     if not all_day:
         when = msg("{day} at {time}", day=when, time=time_in_words(start))
     return msg("{when}, in a time zone that I do not know", when=when) if unknown_zone else when

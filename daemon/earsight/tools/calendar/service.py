@@ -13,11 +13,12 @@ from earsight import clock
 from earsight.config.tools import CalendarSettings
 from earsight.events import Bus
 from earsight.i18n import duration, joined, msg, plural, sentences
+from earsight.i18n.dates import day_in_words, time_in_words
 from earsight.problems import Problems
 from earsight.storage.database import Store
 from earsight.storage.errors import StoreError
 from earsight.toolkit.tool import MAX_OUTPUT, Effect, Plan, Tool, planner, tool
-from earsight.tools.calendar.alarms import CalendarAlarms, day_in_words, time_in_words
+from earsight.tools.calendar.alarms import CalendarAlarms
 from earsight.tools.calendar.events import MAX_TEXT, CalendarEvent, one_line
 from earsight.tools.calendar.source import DAYS_AHEAD, CalendarSource
 from earsight.types import Action, Announcement, Announcer, Result, ToolError
@@ -215,11 +216,12 @@ def _new_event(title: str, start: str, end: str, place: str, alarm: int | None) 
 
 def _when(event: CalendarEvent) -> str:
     start, length = event.start.astimezone(), event.end - event.start
-    day = day_in_words(start)
+    day = day_in_words(start, now := clock.local())
     if event.all_day and length.days == 1:
         return msg("all day on {day}", day=day)
     if event.all_day:
-        return msg("from {day} to {last}", day=day, last=day_in_words(event.end - timedelta(1)))
+        last = day_in_words(event.end - timedelta(1), now)
+        return msg("from {day} to {last}", day=day, last=last)
     at, lasts = time_in_words(start), duration(length.total_seconds())
     return msg("on {day} at {time} for {duration}", day=day, time=at, duration=lasts)
 
