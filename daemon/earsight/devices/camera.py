@@ -42,6 +42,7 @@ class CameraProxy:
         probe, self._probe = self._probe, None
         if probe and now() - probe.captured_at < PROBE_GAP_S:
             return probe
+        del probe  # or a stale frame would stay in memory until after the next
         if not self._outcome:
             raise NoPicture(self._absence)
         self._asked.set()
