@@ -26,6 +26,7 @@ MODES = {
     "interpret": "English and Spanish",
     "watch": "when the oven's lamp goes out",
 }
+ALLOWED = "send_message", "add_event", "summarize_notes"
 SENTENCE = "The quick delivery of these parcels depends on the weather in the hills."
 
 
@@ -42,7 +43,7 @@ def accounts(home, google_certificate):
             settings = {
                 "contacts": mail.contacts(),
                 "calendars": dav.calendars(),
-                "tools": {name: {"policy": "allow"} for name in ("send_message", "add_event")},
+                "tools": {name: {"policy": "allow"} for name in ALLOWED},
                 "offline": {"neural_voice": False},
                 "listen": {"follow_up_s": 0},
             }
@@ -92,7 +93,7 @@ class Features(Jobs):
 
         start = f"{datetime.now() + timedelta(days=2):%Y-%m-%dT09:00}"
         return {
-            f"The first reading of a calendar of {EVENTS:,} events": fetched,
+            f"The first `calendar`, of {EVENTS:,} events": fetched,
             "`calendar`, for today": self.tool("calendar"),
             "`calendar`, for a year": self.tool("calendar", days=365),
             "`add_event`": self.tool("add_event", title="Dentist", start=start),
@@ -175,9 +176,11 @@ class Features(Jobs):
             jobs[f"A sentence is spoken during {mode}, with its announcement"] = talk
             jobs |= self.timed("DELETE /v1/modes/{id}", f", for {mode}")
         return jobs | {
+            "`summarize_notes`": self.tool("summarize_notes"),
             "`start_mode`": self.tool("start_mode", mode="guide", about=MODES["guide"]),
             **self.timed("GET /v1/modes"),
             "`earsight mode`": self.command("mode"),
+            "`go_to_step`": self.tool("go_to_step", step=39),
             "`stop_mode`": self.tool("stop_mode"),
         }
 

@@ -75,6 +75,7 @@ class Jobs:
             "read_list": {"list": "shopping"},
             "remove_from_list": {"list": "shopping", "item": "milk"},
             "undo": {},
+            "device": {"do": "status"},
             "scan": {},
             "take_photo": {},
             "run_command": {"command": "wc big.txt"},
