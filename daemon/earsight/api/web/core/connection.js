@@ -10,7 +10,7 @@ const LONG_OFFLINE_MS = 120_000; // it may have been revoked, or have missed an 
 
 const UNREACHABLE =
   "earsight cannot be reached. Check the network, and that this device is still paired. " +
-  "If it has stopped, start it with `earsight run` or `systemctl --user start earsight`.";
+  "If earsight has stopped, start it with `earsight run` or `systemctl --user start earsight`.";
 
 let online = null;
 let watchdogs = [];
