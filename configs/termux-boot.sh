@@ -1,5 +1,5 @@
 #!/data/data/com.termux/files/usr/bin/sh
-# Starts earsight when the phone boots. Copy it to ~/.termux/boot/ in Termux. See docs/phone.md.
+# Starts earsight when the phone boots. Copy it to ~/.termux/boot/ in Termux. See docs/getting-started/android.md.
 termux-wake-lock
 
 # A socket in Termux's own folder, because any app on the phone could reach a TCP port.

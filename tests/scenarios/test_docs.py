@@ -27,7 +27,7 @@ CLIENT = re.compile(r"TOKEN=|curl |earsight (?!run|demo|doctor|pair|service|mode
 
 
 def test_the_settings_page_is_current():
-    fix = "docs/settings.md is stale; run: .venv/bin/python -m tests.support.settings_page"
+    fix = "docs/reference/settings.md is stale; run: .venv/bin/python -m tests.support.settings_page"
     assert settings_page.PAGE.read_text() == settings_page.page(), fix
 
 
@@ -42,7 +42,7 @@ def test_every_dependency_has_its_licence_noted():
     names = {
         re.match(r"[\w-]+", n)[0] for needs in (project["dependencies"], *extras) for n in needs
     }
-    assert names <= set(spans(ROOT / "docs/licences.md"))
+    assert names <= set(spans(ROOT / "docs/reference/licences.md"))
 
 
 @each_page
@@ -92,7 +92,7 @@ def furnish(folder, home):
     (folder / ".local/share").mkdir(parents=True)
     (folder / ".local/share/earsight").symlink_to(home)
     (home / "commands").mkdir(parents=True)
-    for number, text in enumerate(blocks(ROOT / "docs/offline.md", "yaml")):
+    for number, text in enumerate(blocks(ROOT / "docs/how-to/add-commands.md", "yaml")):
         (home / f"commands/{number}.yaml").write_text(text)
     examples = "".join(line for page in PAGES for line in shell_lines(page))
     for name in re.findall(r"\w+\.jpg", examples):

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from tests.support.installed import COMMAND
 
 ROOT = Path(__file__).parents[2]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*/*.md")])
 
 
 @cache

@@ -15,14 +15,15 @@ import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
-from tests.support.docs import ROOT, blocks
+from tests.support.docs import PAGES, blocks
 
 PASSWORD = "hunter2hunter2"
 
 
 def how_to(table, replacements):
-    """The block of docs/reach.md that begins with this table, as its reader would fill it in."""
-    text = next(b for b in blocks(ROOT / "docs/reach.md", "toml") if b.startswith(f"[{table}"))
+    """The manual's block that begins with this table, as its reader would fill it in."""
+    examples = (block for page in PAGES for block in blocks(page, "toml"))
+    (text,) = (block for block in examples if block.startswith(f"[{table}"))
     for old, new in {"PASSWORD": PASSWORD, **replacements}.items():
         text = text.replace(old, new)
     return tomllib.loads(text)

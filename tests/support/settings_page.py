@@ -1,4 +1,4 @@
-"""Writes the tables of docs/settings.md from the typed settings and their docstrings.
+"""Writes the tables of docs/reference/settings.md from the typed settings and their docstrings.
 
 Run it after changing a setting: `.venv/bin/python -m tests.support.settings_page`
 """
@@ -13,7 +13,7 @@ from pydantic import SecretStr
 
 from earsight.config.settings import Settings
 
-PAGE = Path(__file__).parents[2] / "docs" / "settings.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/settings.md"
 MARK = "<!-- The rest is written by: python -m tests.support.settings_page -->\n"
 KINDS = {"boolean": "`true`, `false`", "string": "text", "array": "list", "object": "table"}
 

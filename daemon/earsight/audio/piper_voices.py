@@ -25,7 +25,7 @@ DEFAULT_VOICES = {
     "es": "es_ES-davefx-medium",
     "fr": "fr_FR-siwis-medium",
 }
-"""Their recordings are free for any use: see docs/licences.md."""
+"""Their recordings are free for any use: see docs/reference/licences.md."""
 HAS_MEMORY_TO_SPARE = host_memory_bytes() > 1.5e9
 _LEAST_GFLOPS = 20
 """Of one core. That makes speech about three times as fast as it is said."""

@@ -93,7 +93,7 @@ class _Relay:
             ) as response:
                 answer = await response.json()
         except aiohttp.ClientConnectorCertificateError as error:
-            fix = "Set SSL_CERT_FILE to a copy of the daemon's: see docs/agents.md."
+            fix = "Set SSL_CERT_FILE to a copy of the daemon's: see docs/how-to/connect-agents.md."
             raise StartupError(f"Bad certificate: {error.certificate_error}. {fix}") from None
         except (aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError, aiohttp.ContentTypeError):
             fix = "Give --url one like http://127.0.0.1:8741."

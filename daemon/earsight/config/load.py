@@ -23,7 +23,7 @@ _PLAINLY = {
     "dict_type": "should be a table",
     "tuple_type": "should be a list, in square brackets",
     "string_type": "should be text, in quotes",
-    "string_pattern_mismatch": "is not written as it should be; see docs/settings.md",
+    "string_pattern_mismatch": "is not written as it should be; see docs/reference/settings.md",
     "float_parsing": "should be a number, such as 1.50",
     "int_parsing": "should be a whole number",
 }

@@ -1,4 +1,4 @@
-"""Every setting, with its type, limits, default and description, as in `docs/settings.md`."""
+"""Every setting, with its type, limits, default and description, as in `docs/reference/settings.md`."""
 
 from datetime import datetime, time
 from pathlib import Path

@@ -1,4 +1,4 @@
-# What the device understands by itself. docs/offline.md explains how to add to this.
+# What the device understands by itself. docs/how-to/add-commands.md explains how to add to this.
 #
 #   (a | b) either   [a] optional   <rule> a rule   {slot} a rule, or else any words, handed on
 #   {slot:rule} that rule, handed on as that slot

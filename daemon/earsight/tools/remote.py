@@ -62,7 +62,7 @@ def from_connection(error: BaseException, setting: str) -> RemoteError | None:
             reason = str(getattr(cause, "verify_message", "not trusted")).partition(",")[0]
             fix = (
                 f"Use the name on the certificate in {setting}, and check the clock. "
-                "For your own authority, see docs/reach.md#certificates."
+                "For your own authority, see docs/how-to/troubleshoot.md#certificates."
             )
             what = msg("has a certificate that is not valid ({reason})", reason=reason)
             return RemoteError(what, fix)

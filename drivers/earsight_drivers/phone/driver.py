@@ -1,4 +1,4 @@
-"""The page, or any relay that speaks the protocol in docs/page.md.
+"""The page, or any relay that speaks the protocol in docs/reference/phone-protocol.md.
 
 It connects to the daemon: the control endpoint hands it each socket and each posted picture.
 """

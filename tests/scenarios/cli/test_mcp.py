@@ -1,4 +1,4 @@
-"""`earsight mcp`, set up as docs/agents.md says, and driven by the `mcp` package's client."""
+"""`earsight mcp`, set up as docs/how-to/connect-agents.md says, and driven by the `mcp` package's client."""
 
 import asyncio
 import base64
@@ -21,7 +21,7 @@ async def test_an_agent_sees_and_speaks_until_it_is_revoked(gemini, home, tmp_pa
 
     (picture := tmp_path / "view.jpg").write_bytes(media.picture("TEA"))
     devices = "--mic", "none", "--speaker", "none", "--camera", f"file:{picture}"
-    (example,) = blocks(ROOT / "docs/agents.md", "json")
+    (example,) = blocks(ROOT / "docs/how-to/connect-agents.md", "json")
     entry = json.loads(example)["mcpServers"]["earsight"]
     async with daemon(home, *devices) as owner:
         token = (await earsight(home, "tokens", "add", "Claw", "--scope", "agent")).out.strip()

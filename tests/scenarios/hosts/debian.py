@@ -30,7 +30,7 @@ def run(*argv, **options):
 def folder_for(*programs):
     """Where the roots are kept. The test is skipped unless it was asked for."""
     if not (folder := os.environ.get("HOST_TESTS_DIR")):
-        pytest.skip("opt-in: set HOST_TESTS_DIR, as docs/raspberry-pi.md describes")
+        pytest.skip("opt-in: set HOST_TESTS_DIR, as docs/internals/testing.md describes")
     assert os.geteuid() == 0, "this test needs root"
     missing = [name for name in ("mmdebstrap", *programs) if not shutil.which(name)]
     assert not missing, f"this test needs {missing}"

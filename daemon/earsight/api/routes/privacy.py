@@ -80,5 +80,5 @@ class PrivacyApi:
 
     @route("POST", "/v1/forget")
     async def forget(self, body: Forget) -> ErasureResponse:
-        """Erase for good what was kept of the last minutes: see docs/privacy.md."""
+        """Erase for good what was kept of the last minutes: see docs/reference/privacy.md."""
         return ErasureResponse.of(await self.eraser.forget_last(body.minutes))

@@ -1,4 +1,4 @@
-// Lends this device's microphone, speaker and camera to the daemon. See docs/page.md.
+// Lends this device's microphone, speaker and camera to the daemon. See docs/reference/phone-protocol.md.
 
 import { backoffMs, get, on, reloadOn, token } from "../core/api.js";
 import { $ } from "../core/dom.js";
