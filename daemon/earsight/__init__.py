@@ -2,7 +2,7 @@
 
 import os
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # The arrays here are tiny. Pools of threads would cost memory, and make the speech detector spin
 # for ten times the CPU that it needs. Libraries read these as they load.

@@ -27,7 +27,7 @@ CLIENT = re.compile(r"TOKEN=|curl |earsight (?!run|demo|doctor|pair|service|mode
 
 
 def test_the_settings_page_is_current():
-    fix = "docs/reference/settings.md is stale; run: .venv/bin/python -m tests.support.settings_page"
+    fix = "the page is stale; run: .venv/bin/python -m tests.support.settings_page"
     assert settings_page.PAGE.read_text() == settings_page.page(), fix
 
 

@@ -180,7 +180,7 @@ def _linger(verb: str) -> None:
 
 def _systemctl(*arguments: str, check: bool = True) -> None:
     if not shutil.which("systemctl"):
-        raise StartupError("there is no systemd here; for a phone, see docs/getting-started/android.md")
+        raise StartupError("no systemd here; for a phone, see docs/getting-started/android.md")
     _run("systemctl", "--user", *arguments, check=check)
 
 

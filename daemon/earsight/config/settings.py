@@ -1,4 +1,4 @@
-"""Every setting, with its type, limits, default and description, as in `docs/reference/settings.md`."""
+"""Every setting, with its type, limits, default and description, from which its page is written."""
 
 from datetime import datetime, time
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`earsight mcp`, set up as docs/how-to/connect-agents.md says, and driven by the `mcp` package's client."""
+"""`earsight mcp`, set up as the manual says, and driven by the `mcp` package's client."""
 
 import asyncio
 import base64

@@ -122,7 +122,7 @@ class PhoneApi:
 
     @route("GET", "/v1/phone/socket", gives="application/octet-stream")
     async def socket(self, request: web.Request) -> web.StreamResponse:
-        """The WebSocket of the `phone` device. Its protocol is in docs/reference/phone-protocol.md."""
+        """The WebSocket of the `phone` device: see docs/reference/phone-protocol.md."""
         phone = self._phone(next(iter(self._parts), "glasses"))
         socket = web.WebSocketResponse(
             protocols=[SUBPROTOCOL],
