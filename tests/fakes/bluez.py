@@ -24,13 +24,14 @@ HOP_S = 0.01
 
 _SIGNATURES = {bool: "b", str: "s", bytes: "ay", list: "as"}
 _SPECIAL = {"RSSI": "n", "MTU": "q", "Class": "u", "Percentage": "y"}
-_CONFIG = """<busconfig><listen>{}</listen><auth>EXTERNAL</auth><policy context="default">
+_CONFIG = """<busconfig><listen>unix:path={0}</listen><servicedir>{0.parent}</servicedir>
+<auth>EXTERNAL</auth><policy context="default">
 <allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/></policy></busconfig>"""
 
 
 def private_bus_command(socket_path):
-    """The bus prints a line once it listens. It starts no services."""
-    (config := Path(f"{socket_path}.conf")).write_text(_CONFIG.format(f"unix:path={socket_path}"))
+    """The bus prints a line once it listens. It starts only the services beside its socket."""
+    (config := Path(f"{socket_path}.conf")).write_text(_CONFIG.format(Path(socket_path)))
     return ["dbus-daemon", "--nofork", "--print-address", f"--config-file={config}"]
 
 
@@ -119,6 +120,13 @@ class BlueZ:
     async def crash(self):
         """It says nothing of the links that die with it."""
         await self.bus.release_name("org.bluez")
+
+    async def fail_to_start(self):
+        """It is installed, but the bus cannot start it, as on a host with no adapter."""
+        service = Path(self._socket).with_name("org.bluez.service")
+        service.write_text("[D-BUS Service]\nName=org.bluez\nExec=/bin/false\n")
+        await self.bus.call(Message(BUS, "/", BUS, "ReloadConfig"))
+        await self.crash()
 
     async def clients(self):
         reply = await self.bus.call(Message(BUS, "/", BUS, "ListNames"))

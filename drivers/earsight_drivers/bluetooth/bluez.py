@@ -17,12 +17,15 @@ from earsight_drivers.types import DeviceError
 ADAPTER = "org.bluez.Adapter1"
 DEVICE = "org.bluez.Device1"
 PROPERTIES = "org.freedesktop.DBus.Properties"
+_BUS = "org.freedesktop.DBus"
 
 OUT_OF_REACH = "Switch them on, bring them near, and disconnect them from any phone."
 PAIR_THEM = "Put the glasses in pairing mode, and run: earsight pair"
-_NO_BLUEZ = ("Bluetooth is not running.", "Install bluez, and run: sudo systemctl start bluetooth")
+_NO_BLUEZ = (
+    "Bluetooth is not running.",
+    "It needs an adapter and the bluez package. Then run: sudo systemctl enable --now bluetooth",
+)
 _DENIED = ("This user may not use Bluetooth.", "Run: sudo adduser $USER bluetooth, and reboot.")
-_BUS_FAULTS = {"ServiceUnknown": _NO_BLUEZ, "NoReply": _NO_BLUEZ, "AccessDenied": _DENIED}
 
 
 class BluezError(DeviceError):
@@ -88,9 +91,9 @@ class Bluez:
             raise DeviceError(*_NO_BLUEZ)
         if reply.message_type is not MessageType.ERROR:
             return list(unpack_variants(reply.body))
-        family, _, name = (reply.error_name or "").rpartition(".")
-        if family == "org.freedesktop.DBus.Error" and name in _BUS_FAULTS:
-            raise DeviceError(*_BUS_FAULTS[name])
+        name = (reply.error_name or "").rpartition(".")[2]
+        if reply.sender == _BUS:  # the bus answers for a service that it cannot start or reach
+            raise DeviceError(*(_DENIED if name == "AccessDenied" else _NO_BLUEZ))
         raise BluezError(name, str(reply.body[0]) if reply.body else "")
 
     async def switch_on(self, path: str, interface: str, name: str) -> None:
@@ -148,8 +151,7 @@ class Bluez:
             f"sender='org.bluez',path='/',arg0path='{path}'",
             "member='NameOwnerChanged',arg0='org.bluez'",
         ):
-            bus = "org.freedesktop.DBus"
-            await self.call("/", bus, "AddMatch", "s", f"type='signal',{rule}", destination=bus)
+            await self.call("/", _BUS, "AddMatch", "s", f"type='signal',{rule}", destination=_BUS)
         while (device := await self.device(path)) and device["Connected"]:
             yield device
             await changed.wait()

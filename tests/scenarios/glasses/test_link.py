@@ -51,6 +51,13 @@ async def test_each_missing_piece_is_named_in_turn(kind, bluez):
         await says("is paired")
 
 
+async def test_a_bluez_that_cannot_start_is_not_blamed_on_the_glasses(bluez):
+    await bluez.fail_to_start()
+    with pytest.raises(DeviceError, match="Bluetooth is not running"):
+        async with catalog.device("mic", "omi").connect():
+            pass
+
+
 async def test_a_first_try_that_the_radio_aborts_is_no_drop(bluez, room):
     glasses, bluez.aborts = bluez.add(Pendant(room), paired=True), 1
     async with catalog.device("mic", "omi").connect() as parts:
