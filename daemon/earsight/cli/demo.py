@@ -181,6 +181,8 @@ async def play(
             try:
                 await _act(scene, log)
                 if parts.dialog.intents.understands_speech:
+                    await _say_unaddressed(scene, "Stop.")
+                    await log.until(lambda seen: events.Ringing(()) in seen)
                     await _follow_a_guide(scene, log, parts.modes)
             except TimeoutError:
                 raise StartupError(" ".join(["The scene did not play out.", *troubles])) from None
@@ -211,10 +213,14 @@ async def _follow_a_guide(scene: DemoGlasses, log: "_EventLog", modes: Modes) ->
     await modes.start("guide", RECIPE)
     for step, line in enumerate(GUIDED, 1):
         await log.until_told(f"Step {step} ")
-        await asyncio.sleep(_PAUSE_S)
-        print(f'\nThe wearer says, with no wake word: "{line}"', flush=True)
-        await scene.say(line)
+        await _say_unaddressed(scene, line)
     await log.until_told(modes.named("guide").stopped)
+
+
+async def _say_unaddressed(scene: DemoGlasses, line: str) -> None:
+    await asyncio.sleep(_PAUSE_S)
+    print(f'\nThe wearer says, with no wake word: "{line}"', flush=True)
+    await scene.say(line)
 
 
 class _EventLog:

@@ -211,6 +211,7 @@ async def test_the_demo_with_no_key(no_key, recognition, home, capsys):
     printed = await play_demo(home, capsys)
     for said in "list: tomatoes", "Tomato soup", "time for your timer", "The device answered":
         assert said in printed
+    assert "time for your timer" not in printed.partition("start guide")[2]
     assert "Step 2 of 2" in printed and "The guide has ended" in printed
 
 
