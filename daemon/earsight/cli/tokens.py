@@ -40,7 +40,8 @@ def _list(_: Namespace) -> tuple[Json, str]:
 def _add(args: Namespace) -> tuple[Json, str]:
     wanted = {"name": args.name, "scope": args.scope, "remote": args.remote}
     answer = call(Paths.from_environment(), "/v1/tokens", wanted, timeout_s=60)
-    print(f"It works at {' or '.join(answer['urls'])}, and is not shown again.", file=sys.stderr)
+    urls = " or ".join(answer["urls"])
+    print(f"The token works at {urls}, and is not shown again.", file=sys.stderr)
     return answer, answer["token"]
 
 

@@ -60,7 +60,7 @@ def check_contact(name: str, url: SecretStr) -> Finding:
     try:
         channel = _open(name, url)
         if channel.sign_in():
-            return Finding(part, True, "the mail server took the connection and any password")
+            return Finding(part, True, "the mail server accepted the sign-in")
     except RemoteError as fault:
         return Finding(part, False, _describe(name, fault), fault.fix)
     return Finding(part, None, f"a valid address for {channel.kind}, which only a message can try")
