@@ -1,4 +1,4 @@
-"""Repairs text that comes from outside, and words a count.
+r"""Repairs text that comes from outside, and words a count.
 
 Such text can hold lone surrogates, which UTF-8, and so SQLite and Gemini, refuse. They come from a
 JSON or YAML escape such as `\ud83d`, and from a file name that is not UTF-8.

@@ -22,6 +22,7 @@ BOOT = """#!/bin/busybox sh
 for module in /modules/*; do busybox insmod $module; done
 busybox mount -t devtmpfs dev /dev
 busybox mount -t ext4 /dev/vda /root
+busybox mkdir -p /root/dev /root/proc /root/sys
 busybox mount -t devtmpfs dev /root/dev
 busybox mount -t proc proc /root/proc
 busybox mount -t sysfs sys /root/sys
