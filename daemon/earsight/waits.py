@@ -25,6 +25,12 @@ async def forever() -> NoReturn:
         await asyncio.Future()
 
 
+def raise_if_cancelled() -> None:
+    """For a loop that retries: a library's error in closing can replace the cancellation."""
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError
+
+
 def backoff_s(failures: int, *, longest_s: float) -> float:
     """The wait after so many failures in a row: a quarter second, doubling up to `longest_s`."""
     return min(longest_s, 0.25 * 2.0 ** min(failures - 1, 20))

@@ -9,7 +9,7 @@ from earsight.clock import now
 from earsight.devices.health import NOUNS, BatteryMonitor, DeviceHealth, Reconnect, as_fault
 from earsight.devices.speaker import SpeakerProxy
 from earsight.i18n import msg
-from earsight.waits import backoff_s
+from earsight.waits import backoff_s, raise_if_cancelled
 from earsight_drivers.types import Device, DeviceError, Parts
 
 CONNECT_S = 30
@@ -73,7 +73,6 @@ class DeviceConnection:
         (self._public if private else self._private).clear()
 
     async def run(self) -> None:
-        task = asyncio.current_task()
         failures = 0
         while True:
             if self._private.is_set() and self._only_captures:
@@ -91,8 +90,7 @@ class DeviceConnection:
                 essentials = [name for name in self.parts if name in ESSENTIALS]
                 self._health.failed(essentials or self.parts, fault := as_fault(error))
                 self.tried.set()
-            if task and task.cancelling():  # a driver's error took the place of the cancellation
-                raise asyncio.CancelledError
+            raise_if_cancelled()
             failures = 1 if now() - began >= STABLE_S else failures + 1
             await _wait_to_retry(fault, backoff_s(failures, longest_s=LONGEST_WAIT_S))
 

@@ -20,7 +20,7 @@ from earsight.toolkit.tool import Effect, Plan, PlannedCall, Tool, clip
 from earsight.tools.remote import LoginRefused, RemoteError, from_connection
 from earsight.types import Image, Result, ToolError
 from earsight.vision.frames import FitImage
-from earsight.waits import backoff_s
+from earsight.waits import backoff_s, raise_if_cancelled
 
 if TYPE_CHECKING:
     from earsight.tools.mcp.client import McpClient, McpResult, McpTool
@@ -73,6 +73,7 @@ class Server:
                 await self._serve(on_new_tools)
                 failures = 0  # its session lapsed, which is no fault
             except Exception as error:
+                raise_if_cancelled()
                 self._report(error)
                 refused = isinstance(self._remote_fault(error), LoginRefused)
             self.tried.set()
