@@ -27,8 +27,9 @@ function frame.sleep(seconds)
   if coroutine.yield(seconds) then error('interrupted') end
   frame['yield']()
 end
-frame.camera = {}
-for _, name in ipairs({'capture', 'image_ready', 'read', 'power_save'}) do
+-- What may raise gets no table: lupa would release it, with the traceback, after its coroutine.
+frame.camera = { capture = function(wanted) host.camera_capture(wanted.resolution) end }
+for _, name in ipairs({'image_ready', 'read', 'power_save'}) do
   frame.camera[name] = host['camera_' .. name]
 end
 frame.bluetooth.send, frame.bluetooth.is_connected = host.send, host.is_connected
@@ -37,7 +38,9 @@ local function spy(library, name, tell)
   local real = library[name]
   library[name] = function(...) tell(...) return real(...) end
 end
-spy(frame.microphone, 'start', host.mic_started)
+spy(frame.microphone, 'start', function(w)
+  host.mic_started(w.encoder, w.sample_rate, w.bit_depth, w.bitrate, w.duration)
+end)
 spy(frame.microphone, 'stop', host.mic_stopped)
 spy(frame.speaker, 'start', host.speaker_started)
 spy(frame.display, 'text', host.drew)
@@ -46,8 +49,11 @@ if not is_halo then
   frame.button, frame.speaker, frame.camera.auto = nil, nil, host.camera_auto
   frame.display = { text = host.drew, show = host.flipped }
 end
+-- lupa releases a value through the coroutine that passed it, so none may be collected.
+KEPT_COROUTINES = {}
 return function(line)
   return coroutine.wrap(function()
+    table.insert(KEPT_COROUTINES, (coroutine.running()))
     local ran, why = pcall(function() assert(load(line))() end)
     if not ran then print(why) end
   end)
@@ -162,9 +168,9 @@ class Halo(Peripheral):
         self._radio_free_at = max(self._radio_free_at, now()) + len(message) / 40_000
         self.notify(NOTIFY, b"\1" + message.encode("latin-1"))
 
-    def mic_started(self, wanted):
-        assert wanted.encoder != "lc3" or (wanted.bitrate, wanted.duration) == (32_000, 1000)
-        self.mic_format = (wanted.encoder or "pcm", wanted.sample_rate)
+    def mic_started(self, encoder, sample_rate, bit_depth, bitrate, duration):
+        assert encoder != "lc3" or (bitrate, duration) == (32_000, 1000)
+        self.mic_format = (encoder or "pcm", sample_rate)
 
     def mic_stopped(self):
         self.mic_format = None
@@ -183,8 +189,8 @@ class Halo(Peripheral):
     def camera_power_save(self, asleep):
         self.camera_asleep = asleep
 
-    def camera_capture(self, wanted):
-        assert not self.camera_asleep and wanted.resolution == 640
+    def camera_capture(self, resolution):
+        assert not self.camera_asleep and resolution == 640
         if not self.camera_works:
             raise RuntimeError("Capture error occurred")
         self.shots += 1
@@ -204,11 +210,11 @@ class Frame(Halo):
     characteristics = (WRITE, NOTIFY)
     exposures = 0
 
-    def mic_started(self, wanted):
+    def mic_started(self, encoder, sample_rate, bit_depth, *lc3_options):
         if self.mic_format:
             raise RuntimeError("already started")
-        assert wanted.bit_depth == 16 and not wanted.encoder
-        super().mic_started(wanted)
+        assert bit_depth == 16 and not encoder
+        super().mic_started(encoder, sample_rate, bit_depth, *lc3_options)
 
     def camera_auto(self, _):
         self.exposures += 1
