@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 
 from earsight.config.settings import OfflineSettings
@@ -13,6 +12,7 @@ from earsight.worker.models import MEANING, RECOGNITION
 from tests.scenarios.hosts import debian
 from tests.scenarios.hosts.debian import run
 from tests.support import media
+from tests.support.wearer import addressed
 
 PACKAGES = ("linux-image-cloud-arm64", "busybox-static", "dash", "coreutils", "libc-bin")
 SPOKEN = {"question": "What is this?", "command": "Set a timer for five minutes."}
@@ -58,8 +58,7 @@ def make_disk(root, disk):
         assert found, "run `earsight models` first"
         shutil.copytree(found, model.own_folder(OfflineSettings(models=f"{inputs}/models")))
     for name, words in SPOKEN.items():
-        breath = np.concatenate([media.speech("Okay Nabu"), media.speech(words)])
-        (inputs / f"{name}.pcm").write_bytes(breath.tobytes())
+        (inputs / f"{name}.pcm").write_bytes(addressed(words).tobytes())
     (inputs / "view.png").write_bytes(media.picture("MILK", (1280, 720), ".png"))
     run("mke2fs", "-q", "-t", "ext4", "-d", root, disk, "3G")
 
