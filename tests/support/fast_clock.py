@@ -58,5 +58,8 @@ class FastClockLoop(asyncio.SelectorEventLoop):
         future.add_done_callback(self._work_done)
         return future
 
+    async def shutdown_default_executor(self, timeout=None):
+        await super().shutdown_default_executor()  # a time limit would be over at once
+
     def _work_done(self, _):
         self._selector.outside_work -= 1
