@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 from contextlib import AsyncExitStack
 
 import pytest
@@ -37,6 +38,15 @@ def pytest_collection_finish():
 
 def pytest_runtest_teardown():
     web_app._cached_build_middleware.cache_clear()  # it would keep every test's daemon in memory
+
+
+@pytest.fixture(autouse=True)
+def restore_log_levels():
+    """A command that runs in this process sets logging up, which would empty a later `caplog`."""
+    levels = {name: logging.getLogger(name).level for name in ("", "earsight", "earsight_drivers")}
+    yield
+    for name, level in levels.items():
+        logging.getLogger(name).setLevel(level)
 
 
 @pytest.fixture
