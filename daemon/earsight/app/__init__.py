@@ -1,1 +1,1 @@
-"""The one place that builds the parts and ties them together."""
+"""What spans all the parts: building them, running them, and backing up what they store."""

@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from earsight.app.backup import back_up
 from earsight.config.paths import Paths
-from earsight.storage.backup import back_up
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from earsight.app.backup import restore
 from earsight.config.paths import Paths, claimed, running_address
 from earsight.problems import StartupError
-from earsight.storage.backup import restore
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -7,9 +7,9 @@ import re
 
 import pytest
 
+from earsight.app.backup import back_up, restore
 from earsight.config.paths import Paths
 from earsight.events import Earcon
-from earsight.storage.backup import back_up, restore
 from tests.fakes.live import calls, says
 from tests.support.wearer import until
 

@@ -10,9 +10,9 @@ from contextlib import closing
 
 import pytest
 
+from earsight.app.backup import FORMAT, back_up, restore
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
-from earsight.storage.backup import FORMAT, back_up, restore
 from earsight.storage.database import Store
 from tests.fakes.interactions import answers
 from tests.support import installed

@@ -6,11 +6,11 @@ from contextlib import closing
 
 import pytest
 
+from earsight.app.backup import back_up, restore
 from earsight.config.paths import Paths
 from earsight.intents import ringing
 from earsight.intents.language import Language
 from earsight.speech.grammar import match
-from earsight.storage.backup import back_up, restore
 from tests.support.storage import send, traces
 from tests.support.wearer import until
 
@@ -161,6 +161,23 @@ async def test_a_restore_rings_nothing_that_has_rung(quietly, home, wall, tmp_pa
         assert not wearer.told
         assert await labels(wearer) == ["insulin", "vet"]
         assert "no longer be changed" in await say(wearer, "Undo")
+
+
+async def test_a_restored_repeat_that_was_cancelled_goes_on_from_now(quietly, home, wall, tmp_path):
+    paths, file = Paths(home, home), tmp_path / "backup.zip"
+    async with quietly() as wearer:
+        await send(wearer, "POST", "/v1/timers", repeat="every 2 hours", label="insulin")
+        back_up(paths, file)
+        wall.skip(hours=2)
+        await until(lambda: "alarm" in wearer.earcons)
+        await say(wearer, "Stop")
+        await send(wearer, "DELETE", "/v1/timers/1")
+    restore(paths, file)
+    async with quietly() as wearer:
+        await asyncio.sleep(30)
+        assert not wearer.told
+        wall.skip(hours=2)
+        await until(lambda: any("insulin" in text for text in wearer.told))
 
 
 @pytest.mark.parametrize(

@@ -10,17 +10,19 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from earsight import clock
 from earsight.config.paths import Paths
 from earsight.problems import StartupError
 from earsight.storage import schema
-from earsight.storage.changes import settle_edits
+from earsight.storage.changes import insert, settle_edits
 from earsight.storage.errors import FAILURES, DiskFull, classified
 from earsight.storage.files import StoreFiles, copy_database, new_file, open_to_read, sync
 from earsight.storage.recovery import cancel_pending_work, continue_ids
 from earsight.storage.spend_file import SpendFile
+from earsight.timers.timer import Timer
 
 FORMAT = b"earsight backup 1"
 """The archive's comment."""
@@ -194,18 +196,22 @@ def _carry_over(current: Path, db: sqlite3.Connection) -> None:
 
 def _drop_past_rings(db: sqlite3.Connection) -> None:
     """A reminder that has rung since must not come back as missed, or a pill is taken twice."""
+    timeline = clock.read()
     rows = db.execute(
-        """SELECT id FROM main.timers AS old
+        """SELECT * FROM main.timers AS old
            WHERE due_at < ? AND paused_s IS NULL AND missed_at IS NULL
            AND id <= (SELECT seq FROM current.sqlite_sequence WHERE name = 'timers')
-           AND coalesce(
-               (SELECT label = old.label FROM current.timers WHERE id = old.id), repeat IS NULL)""",
-        [clock.stamp()],
+           AND coalesce((SELECT label = old.label FROM current.timers WHERE id = old.id), true)""",
+        [timeline.stamp],
     ).fetchall()
-    for (id,) in rows:
-        db.execute("DELETE FROM main.timers WHERE id = ?", [id])
-        db.execute("INSERT INTO main.timers SELECT * FROM current.timers WHERE id = ?", [id])
-        settle_edits(db, "timers", id)
+    for timer in map(Timer.of, rows):
+        db.execute("DELETE FROM main.timers WHERE id = ?", [timer.id])
+        sql = "INSERT INTO main.timers SELECT * FROM current.timers WHERE id = ?"
+        gone = not db.execute(sql, [timer.id]).rowcount
+        # The stamps are the daemon's, which this process cannot date.
+        if gone and (following := replace(timer, set_at=None).following(timeline)):
+            insert(db, "timers", replace(following, set_at=None).row)
+        settle_edits(db, "timers", timer.id)
 
 
 def _put_back(file: Path, destination: Path, replaced: Path) -> None:
