@@ -16,7 +16,7 @@ from earsight import clock
 from earsight.clock import timestamp
 from earsight.events import Bus, ListsChanged
 from earsight.i18n import listed, msg, plural, sentences
-from earsight.storage.changes import insert, replace_rows, replaced_since
+from earsight.storage.changes import Change, insert, replace_rows, replaced_since
 from earsight.storage.database import Store
 from earsight.toolkit.tool import clip
 from earsight.types import NotFound, ToolError
@@ -201,11 +201,7 @@ def editing(
         if text is not None:
             if len(old) != 1:
                 raise ToolError(msg("Only one item can be reworded at a time."), retry=True)
-            twin = None if key == NOTES else _find(db, key, text, done=False)
-            if twin and twin["id"] != old[0]["id"] and not twin["done"]:
-                raise ToolError(
-                    msg("The {list} list already has {items}.", list=key, items=_named([twin]))
-                )
+            _require_no_twin(db, key, text, replaced=[old[0]["id"]])
             edits |= {"item": text} | _authorship(confirmed)
             summary = msg(
                 "Changed {items} to {text} on the {list} list.",
@@ -259,6 +255,20 @@ def clearing_done(name: str) -> ListChange:
         return ListOutcome(summary, old)
 
     return change
+
+
+def require_no_duplicate(db: sqlite3.Connection, change: Change) -> None:
+    """Before a redo, since what was undone may have been added anew."""
+    if change.undone and change.details["table"] == "list_items":
+        for row in change.details["removed"]:
+            if not row.get("done"):
+                _require_no_twin(db, row["list"], row["item"], replaced=change.details["added"])
+
+
+def _require_no_twin(db: sqlite3.Connection, key: str, text: str, replaced: Sequence[int]) -> None:
+    twin = None if key == NOTES else _find(db, key, text, done=False)
+    if twin and twin["id"] not in replaced and not twin["done"]:
+        raise ToolError(msg("The {list} list already has {items}.", list=key, items=_named([twin])))
 
 
 def _resolve(db: sqlite3.Connection, name: str) -> str:

@@ -52,6 +52,15 @@ async def test_an_undo_that_comes_too_late_says_so_and_takes_back_nothing_else(q
         assert await labels(wearer) == ["take insulin"]
 
 
+async def test_redo_adds_no_duplicate(quietly):
+    async with quietly() as wearer:
+        await say(wearer, "Add eggs to my shopping list", "Undo", "Add an egg to my shopping list")
+        assert "already has an egg" in await say(wearer, "Redo")
+        assert await wearer.items("shopping") == ["an egg"]
+        assert "Restored" in await say(wearer, "Remove the egg from my shopping list", "Redo")
+        assert await wearer.items("shopping") == ["eggs"]
+
+
 async def test_undo_reaches_back_a_week_and_keeps_nothing_longer(quietly, home, wall):
     async with quietly("history.enabled=false") as wearer:
         await say(wearer, "Add jam to my shopping list", "Add quinine to my shopping list", "Undo")

@@ -8,6 +8,7 @@ from functools import partial
 from earsight.i18n import joined, msg
 from earsight.storage.changes import Change, delete, is_as_recorded, is_recent, newest, reverse_rows
 from earsight.storage.database import Store
+from earsight.storage.lists import require_no_duplicate
 from earsight.toolkit.tool import Effect, Plan, Tool, planner
 from earsight.types import Action, Result, ToolError
 
@@ -67,6 +68,7 @@ class Undo:
 
         def reverse(db: sqlite3.Connection) -> str:
             require_unchanged(db)
+            require_no_duplicate(db, change)
             delete(db, "changes", [change.id])
             if not reverse_rows(db, change):
                 return joined(": ", [msg("That can no longer be changed"), change.summary])
