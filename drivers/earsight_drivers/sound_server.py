@@ -8,6 +8,7 @@ import asyncio
 import json
 import math
 import os
+import re
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -86,7 +87,20 @@ async def set_profile(card: str, profile: str) -> None:
 
 
 async def volume(sink: str) -> float | None:
-    """That of its loudest channel, or None if it is gone."""
+    """That of its loudest channel, or None if it is gone.
+
+    After a change of profile, PipeWire may go on listing a headset at 100% while its node has the
+    real volume. One step down from the listed volume would then be a leap up.
+    """
+    listed = await _listed_volume(sink)
+    if listed and sink.startswith("bluez_") and shutil.which("pw-dump"):
+        node = await _run("pw-dump", "--no-colors", sink) or ""
+        if found := re.search(r'"channelVolumes": (\[[^]]+\])', node):
+            return min(listed, math.cbrt(max(json.loads(found[1]))))
+    return listed
+
+
+async def _listed_volume(sink: str) -> float | None:
     for item in await _list("sink") or ():
         if item["name"] == sink:
             loudest = max(int(channel["value"]) for channel in item["volume"].values())
@@ -96,7 +110,9 @@ async def volume(sink: str) -> float | None:
 
 async def set_volume(sink: str, wanted: float) -> None:
     """By a factor, which keeps the balance: an absolute volume would unmute a silenced ear."""
-    now = await volume(sink)
+    now = await _listed_volume(sink)
+    if now == wanted:  # the server would skip it, though the listed volume may be out of date
+        wanted *= 0.999
     # The server's scale is cubic, and pactl takes a signed number of decibels as a factor.
     change = f"{60 * math.log10(wanted / now):+.3f}dB" if now else f"{wanted:.0%}"
     if await _ask("--", "set-sink-volume", sink, change) is None:
@@ -197,12 +213,16 @@ async def _list(what: str) -> list[dict[str, Any]] | None:
 
 
 async def _ask(*arguments: str) -> str | None:
+    return await _run("pactl", *arguments)
+
+
+async def _run(*command: str) -> str | None:
     try:
         async with (
             asyncio.timeout(ANSWER_S),
-            running(["pactl", *arguments], env=os.environ | {"LC_ALL": "C"}) as pactl,
+            running([*command], env=os.environ | {"LC_ALL": "C"}) as program,
         ):
-            await pactl.done.wait()
+            await program.done.wait()
     except TimeoutError:
         raise DeviceError(*_NO_ANSWER) from None
-    return None if pactl.status else pactl.output.decode(errors="replace")
+    return None if program.status else program.output.decode(errors="replace")

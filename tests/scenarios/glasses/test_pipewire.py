@@ -90,3 +90,14 @@ async def test_the_whole_range_of_volume_is_reached_but_only_by_asking(
         assert await command("Louder", 15) == "Volume 141 percent."
         assert await command("Volume to 30 percent", 4.5) == "Volume 30 percent."
         assert await command("Quieter", 3) == "Volume 20 percent."
+
+        await command("Full volume", 15)
+        await list_a_stale_volume(headset)
+        assert await command("Quieter", 4.5) == "Volume 30 percent."
+
+
+async def list_a_stale_volume(headset):
+    """Put the node at 40% and leave the card's route, as PipeWire does once in 100 connections."""
+    node = f"bluez_output.{headset.address.replace(':', '_')}.1"
+    setting = headset.server.spawn("pw-cli", "set-param", node, "Props", "{channelVolumes:[0.064]}")
+    assert await asyncio.to_thread(setting.wait) == 0
