@@ -15,7 +15,7 @@ from earsight_drivers.bluetooth.parts import PushedButtons, PushedVitals
 from earsight_drivers.host import HostMic, HostSpeaker
 from earsight_drivers.kinds import parse_address
 from earsight_drivers.sound_server import PLAYBACK, RECORDING, Direction
-from earsight_drivers.threads import together
+from earsight_drivers.threads import Work, together
 from earsight_drivers.types import DeviceError, Gesture, Microphone, Parts
 
 PLAYER = "/org/earsight/player"
@@ -23,6 +23,7 @@ REMOTE = "org.bluez.MediaControl1"
 
 LOOKS = 32
 LOOK_GAP_S = 0.25
+EMPTY_LOOKS = 6
 SERVER_FIX = "Install libspa-0.2-bluetooth, and run: earsight service install"
 
 
@@ -36,7 +37,7 @@ class Headset:
             await bluez.adapter()
             headset = await self._paired(bluez)
             await _connect(bluez, headset)
-            source, sink = await hands_free(self._address)
+            source, sink = await hands_free(self._address, partial(_reconnect, bluez, headset))
             mic, vitals = HeadsetMic(source), PushedVitals()
 
             async def follow() -> None:
@@ -148,13 +149,14 @@ async def media_button(bluez: Bluez, headset: BluezDevice) -> PushedButtons | No
     return None
 
 
-async def hands_free(address: str) -> tuple[str, str]:
+async def hands_free(address: str, reconnect: Work) -> tuple[str, str]:
     """The names of its microphone and its speaker. The server takes a moment to offer them.
 
     A card that is in the profile already is switched off first. Its voice link (SCO) may have
     dropped, which PipeWire does not show, and does not recover from until the profile changes.
+    PipeWire may also make a card with no profiles at all, which lasts as long as the connection.
     """
-    found_in, was_off = "", False
+    found_in, was_off, seen_empty = "", False, 0
     for _ in range(LOOKS):
         cards = await sound_server.cards()
         if cards is None:
@@ -163,6 +165,9 @@ async def hands_free(address: str) -> tuple[str, str]:
         offered = _hands_free_profiles(card["profiles"]) if card else []
         if not card:
             pass  # devices that are there by now may be A2DP's: WirePlumber 0.5 gives it a source
+        elif not card["profiles"]:
+            if (seen_empty := seen_empty + 1) == EMPTY_LOOKS:
+                await reconnect()
         elif card["active_profile"] not in offered:
             was_off = True
             if offered:  # the owner may have chosen a codec, since the best fails on some adapters
@@ -187,6 +192,11 @@ async def _connect(bluez: Bluez, headset: BluezDevice) -> None:
         if "profile-unavailable" in refusal.message or refusal.name == "NotAvailable":
             raise DeviceError("No sound server takes Bluetooth headsets.", SERVER_FIX) from None
         raise
+
+
+async def _reconnect(bluez: Bluez, headset: BluezDevice) -> None:
+    await bluez.call(headset.path, DEVICE, "Disconnect")
+    await _connect(bluez, headset)
 
 
 def _hands_free_profiles(profiles: Mapping[str, Any]) -> list[str]:

@@ -8,6 +8,7 @@ from earsight.cli.checks import check_standalone
 from earsight.config.paths import Paths
 from earsight.config.settings import Settings
 from earsight.devices import selftest
+from earsight_drivers import sound_server
 from tests.fakes.radio import RATE, paired_headset
 from tests.support.devices import listening, seconds_of, tone, until
 from tests.support.glasses import running, worn
@@ -50,6 +51,20 @@ async def test_a_dropped_voice_link_comes_back_at_the_volume_it_had(headset):
         await hears_and_is_heard(rig, heard, headset)
         assert not rig.said
     assert headset.connections == 1 and set(headset.gains) == {3}
+
+
+async def test_a_card_with_no_profiles_is_made_anew(headset, monkeypatch):
+    """PipeWire makes one by chance, in about one connection in 100 on a busy host."""
+    real_cards = sound_server.cards
+
+    async def cards():
+        empty = {"profiles": {}, "active_profile": None} if headset.connections == 1 else {}
+        return [card | empty for card in await real_cards()]
+
+    monkeypatch.setattr(sound_server, "cards", cards)
+    async with running("headset") as rig, listening(rig.mic) as heard:
+        await hears_and_is_heard(rig, heard, headset)
+    assert headset.connections > 1
 
 
 @pytest.mark.parametrize("sends_media_keys", [True, False])
