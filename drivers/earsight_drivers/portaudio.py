@@ -98,6 +98,7 @@ class Stream:
                     cleanup.callback(_abort, stream)
                 finally:
                     _LIBRARY.release()
+                stream.start_stream()  # without the lock: a start that fails can hang for good
                 on_ready()
                 while (running := self._commands.get()) is not None:
                     stream.start_stream() if running else stream.stop_stream()
@@ -123,6 +124,7 @@ class Stream:
                         pyaudio.paInt16,
                         frames_per_buffer=round(rate * self._client.block_s),
                         stream_callback=self._callback,
+                        start=False,
                         **where,
                     )
             except OSError as error:

@@ -3,10 +3,12 @@
 import asyncio
 import subprocess
 import sys
+import threading
 import time
 import wave
 from pathlib import Path
 
+import pyaudio
 import pytest
 
 from earsight.devices import connection
@@ -50,6 +52,27 @@ async def test_named_devices_carry_sound_both_ways_with_no_noise_on_stderr(pulse
     assert not seconds_of(1000, heard, 16_000) and not seconds_of(500, heard, 16_000)
     assert capfd.readouterr().err == ""
     assert "ALSA" not in pulse.pactl("list", "clients")
+
+
+async def test_a_start_that_hangs_holds_up_no_other_stream(pulse, hum, monkeypatch):
+    start, hung, released = pyaudio.pa.start_stream, threading.Event(), threading.Event()
+
+    def hang_once(stream):
+        if not hung.is_set():
+            hung.set()
+            released.wait()
+        start(stream)
+
+    monkeypatch.setattr(pyaudio.pa, "start_stream", hang_once)
+    pulse.add_mic("glasses").play(hum(500))
+    pulse.add_speaker("ear")
+    async with running(speaker="host:ear"):
+        try:
+            await until(hung.is_set)
+            async with running(mic="host:glasses") as rig, listening(rig.mic) as heard:
+                await until(lambda: seconds_of(500, heard, 16_000))
+        finally:
+            released.set()
 
 
 @pytest.mark.parametrize("name", ["host", "host:glasses"])
