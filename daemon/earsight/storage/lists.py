@@ -259,10 +259,9 @@ def clearing_done(name: str) -> ListChange:
 
 def require_no_duplicate(db: sqlite3.Connection, change: Change) -> None:
     """Before a redo, since what was undone may have been added anew."""
-    if change.undone and change.details["table"] == "list_items":
-        for row in change.details["removed"]:
-            if not row.get("done"):
-                _require_no_twin(db, row["list"], row["item"], replaced=change.details["added"])
+    for row in change.details["removed"]:
+        if not row.get("done"):
+            _require_no_twin(db, row["list"], row["item"], replaced=change.details["added"])
 
 
 def _require_no_twin(db: sqlite3.Connection, key: str, text: str, replaced: Sequence[int]) -> None:

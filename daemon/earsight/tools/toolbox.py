@@ -16,7 +16,7 @@ from earsight.i18n import msg
 from earsight.problems import Problems, StartupError
 from earsight.storage.calls import ToolCall
 from earsight.storage.database import Store
-from earsight.storage.lists import Lists
+from earsight.storage.lists import Lists, require_no_duplicate
 from earsight.timers.service import Timers
 from earsight.toolkit.folder import Folder
 from earsight.toolkit.tool import Tool
@@ -65,7 +65,8 @@ class Toolbox:
         files = Files(self.workspace, store, self._skills)
         shell = Shell(settings.shell, self._sandbox, self._skills, problems, bus)
         after_undo = self.timers.ringer.reconsider, self.lists.publish_change
-        self.undo = undo = Undo(store, {"file": files.take_back}, after=after_undo)
+        redo_checks = {"list_items": require_no_duplicate}
+        self.undo = undo = Undo(store, {"file": files.take_back}, redo_checks, after=after_undo)
 
         catalog = self.catalog = Catalog(settings)
         self._context = ToolContext(

@@ -8,7 +8,6 @@ from functools import partial
 from earsight.i18n import joined, msg
 from earsight.storage.changes import Change, delete, is_as_recorded, is_recent, newest, reverse_rows
 from earsight.storage.database import Store
-from earsight.storage.lists import require_no_duplicate
 from earsight.toolkit.tool import Effect, Plan, Tool, planner
 from earsight.types import Action, Result, ToolError
 
@@ -18,14 +17,22 @@ Undoer = Callable[[Change], Awaitable[str]]
 Check = Callable[[sqlite3.Connection], None]
 """Raises `ToolError` if a table has no room for the rows that were put back."""
 
+RedoCheck = Callable[[sqlite3.Connection, Change], None]
+"""Raises `ToolError` if a change conflicts with what was done after it was undone."""
+
 
 class Undo:
     def __init__(
-        self, store: Store, undoers: Mapping[str, Undoer], after: Iterable[Callable[[], None]]
+        self,
+        store: Store,
+        undoers: Mapping[str, Undoer],
+        redo_checks: Mapping[str, RedoCheck],
+        after: Iterable[Callable[[], None]],
     ) -> None:
-        """`undoers` go by the kind of change. A change to rows needs none."""
+        """`undoers` go by kind of change, and one to rows needs none. `redo_checks` go by table."""
         self._store = store
         self._undoers = undoers
+        self._redo_checks = redo_checks
         self._after = [*after]
         self._guarded: dict[str, Check] = {}
         self._reversing = asyncio.Lock()
@@ -68,7 +75,8 @@ class Undo:
 
         def reverse(db: sqlite3.Connection) -> str:
             require_unchanged(db)
-            require_no_duplicate(db, change)
+            if change.undone and (redo_check := self._redo_checks.get(change.details["table"])):
+                redo_check(db, change)
             delete(db, "changes", [change.id])
             if not reverse_rows(db, change):
                 return joined(": ", [msg("That can no longer be changed"), change.summary])
