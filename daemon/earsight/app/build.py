@@ -214,6 +214,7 @@ class Dialog:
     ringing: RingingIntents
     history: HistoryWriter
     retention: Retention
+    turn_eraser: TurnEraser
     voices: SpeakerId
     inbox: Inbox
 
@@ -281,6 +282,7 @@ def build_dialog(
         ringing,
         history,
         retention,
+        TurnEraser(store, history, conversation, bus),
         voices,
         inbox,
     )
@@ -297,9 +299,8 @@ class Captures:
 
 def build_captures(core: Core, streams: Streams, actions: Actions, dialog: Dialog) -> Captures:
     toolbox = actions.toolbox
-    erase_turns = TurnEraser(core.store, dialog.history, dialog.conversation, core.bus).erase
     photos = Photos(toolbox.workspace, core.store, streams.tool_camera, core.settings)
-    notes = Notes(toolbox.workspace, core.paths.spool, core.store, erase_turns)
+    notes = Notes(toolbox.workspace, core.paths.spool, core.store, dialog.turn_eraser.erase)
     summaries = Summaries(notes, actions.interactions, core.announcements.post)
     toolbox.add(*photos.tools())
     toolbox.add_source(summaries)
@@ -354,7 +355,7 @@ def build_personal_data(
 ) -> PersonalData:
     settings, store, problems = core.settings, core.store, core.problems
     toolbox, tasks, conversation = actions.toolbox, actions.tasks, dialog.conversation
-    erase_turns = TurnEraser(store, dialog.history, conversation, core.bus).erase
+    erase_turns = dialog.turn_eraser.erase
     memories = Memories(store, core.announcements, problems, erase_turns)
     embeddings = EmbeddingIndex(settings, store, core.worker, problems)
     sensors = [streams.set_private, modes.set_private]
