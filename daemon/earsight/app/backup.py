@@ -33,7 +33,8 @@ _ONLY_IF_ABSENT = ("token", "https.pem", "privacy")
 _COMPRESSED = (".jpg", ".png", ".mp3")
 """Deflating these would take most of a backup's time, and save nothing."""
 _SQLITE_HEADER = b"SQLite format 3\0"
-_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
+_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+"""zipfile raises a RuntimeError for an encrypted member, or an unknown compression method."""
 # What has happened since the backup was made. An erased task stands for what Google still holds.
 _CARRIED_OVER = (
     # A phone that was revoked stays revoked.
